@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(mpiwhy VERSION 0.1.0 DESCRIPTION "Says why an MPI job is slow" LANGUAGES C CXX)
+
+option(MPIWHY_RECORDER "Build the parts that need MPI: the recorder, mpiwhy-mpi and the examples" ON)
+option(MPIWHY_TESTS "Build the tests and benchmarks" OFF)
+option(MPIWHY_WERROR "Treat compiler warnings as errors" OFF)
+option(MPIWHY_UNITY "Compile several files at a time: faster from scratch, slower after one edit" ON)
+set(MPIWHY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(formats)
+if(MPIWHY_RECORDER)
+  include(cmake/MpiLibraries.cmake OPTIONAL)
+  mpiwhy_add_if_present(interposer examples)
+endif()
+add_subdirectory(analyzer)
+if(MPIWHY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/Install.cmake OPTIONAL)

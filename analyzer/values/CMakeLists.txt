@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_values mpiwhy_base fmt::fmt)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/values/cause.hpp"
+
+namespace mpiwhy {
+
+struct Finding {
+  Cause cause{};
+  std::optional<std::string> reason;  // empty where the evidence does not settle it
+  double seconds = 0;
+  std::vector<std::uint32_t> ranks;
+  std::string evidence;
+  std::string advice;
+  bool inferred = false;  // from timings alone, not measured in a trace
+};
+
+}  // namespace mpiwhy

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "analyzer/views/document.hpp"
+
+namespace mpiwhy::views {
+
+using Json = nlohmann::ordered_json;
+
+// One command's result in each of its forms. Only the form asked for is built.
+struct Answer {
+  std::vector<std::string> warnings;
+  std::function<Json()> json;  // without "schema" and "warnings", which the view adds
+  std::function<Document()> document;
+  std::function<Table()> csv;
+};
+
+}  // namespace mpiwhy::views

@@ -1,0 +1,66 @@
+# Compiler settings, and the functions that declare a stage or its tests.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# The build tree has the installed layout, so programs find the libraries the same way in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>")
+if(MPIWHY_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
+endif()
+if(MPIWHY_SANITIZE)
+  add_compile_options(-fsanitize=${MPIWHY_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${MPIWHY_SANITIZE})
+endif()
+
+function(mpiwhy_use_folder_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  target_sources(${target} PRIVATE ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${MPIWHY_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+endfunction()
+
+# A static library of the current folder's sources, which may use only the targets named after it.
+function(mpiwhy_library name)
+  add_library(${name} STATIC)
+  mpiwhy_use_folder_sources(${name})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# A GoogleTest program of the current folder's sources.
+function(mpiwhy_unit_tests name)
+  add_executable(${name})
+  mpiwhy_use_folder_sources(${name})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
+    PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+function(mpiwhy_add_if_present)
+  foreach(folder ${ARGN})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endfunction()
+
+function(mpiwhy_add_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list ${lists})
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
