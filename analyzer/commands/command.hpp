@@ -1,10 +1,11 @@
 #pragma once
 
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "analyzer/cli/usage_error.hpp"
 
 namespace mpiwhy::commands {
 
@@ -12,9 +13,7 @@ inline constexpr int exit_done = 0;
 inline constexpr int exit_fault_found = 1;
 inline constexpr int exit_bad_input = 2;
 
-class UsageError : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using cli::UsageError;
 
 struct Command {
   int position;  // in `mpiwhy --help`

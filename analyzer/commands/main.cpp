@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "analyzer/cli/output.hpp"
 #include "analyzer/commands/command.hpp"
 
 namespace mpiwhy::commands {
@@ -43,7 +44,7 @@ int main(int argc, char** argv) {
   try {
     return mpiwhy::commands::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "mpiwhy: %s\n", error.what());
+    mpiwhy::cli::print_error(error.what());
     return mpiwhy::commands::exit_bad_input;
   }
 }

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <clocale>
 #include <cmath>
+#include <cwchar>
+#include <cwctype>
 #include <vector>
 
 namespace mpiwhy::words {
@@ -34,6 +37,18 @@ std::string join(std::vector<std::string> parts, std::size_t left_out) {
     text += parts[i];
   }
   return text;
+}
+
+// The length of the printable UTF-8 character that starts `text`, or 0 if there is none.
+std::size_t printable_length(std::string_view text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  wchar_t character = 0;
+  std::mbstate_t state{};
+  const std::size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
+  const bool printable = length <= text.size() && std::iswprint(character) != 0;
+  uselocale(previous);
+  return printable ? length : 0;
 }
 
 }  // namespace
@@ -104,6 +119,20 @@ std::string shell_word(std::string_view text) {
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";
+}
+
+std::string harmless(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t length = text[0] >= ' ' && text[0] <= '~' ? 1 : printable_length(text);
+    if (length > 0) {
+      shown += text.substr(0, length);
+    } else {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
 }
 
 }  // namespace mpiwhy::words

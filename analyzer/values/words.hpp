@@ -23,4 +23,7 @@ std::string list(std::span<const std::string> items);      // "a, b and c", cut 
 std::string capitalized(std::string text);
 std::string shell_word(std::string_view text);  // quoted if a shell would act on it
 
+// Control characters and bytes that are not UTF-8 become visible escapes, so a terminal cannot act on them.
+std::string harmless(std::string_view text);
+
 }  // namespace mpiwhy::words

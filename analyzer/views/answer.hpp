@@ -17,6 +17,10 @@ struct Answer {
   std::function<Json()> json;  // without "schema" and "warnings", which the view adds
   std::function<Document()> document;
   std::function<Table()> csv;
+  std::function<std::vector<Section>()> pictures;  // optional; HTML shows them after the findings
 };
+
+// The whole JSON document.
+std::string to_json_text(const Answer& answer);
 
 }  // namespace mpiwhy::views

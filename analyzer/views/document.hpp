@@ -3,8 +3,10 @@
 // A result laid out for people. The text and HTML views render it; all strings are plain text, and the views
 // escape them.
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -18,11 +20,23 @@ struct Cell {
   std::optional<double> value;  // a figure: right-aligned, sorted by, and what CSV holds
 };
 
+inline constexpr std::string_view unknown_figure = "-";
+
+// Figures as cells. What the input cannot tell is a dash for people, and empty in CSV.
+Cell seconds_cell(std::optional<double> seconds);
+Cell change_cell(std::optional<double> seconds);  // with its sign
+Cell bytes_cell(std::optional<double> bytes);
+Cell count_cell(std::optional<std::uint64_t> count);
+Cell percent_cell(std::optional<double> fraction);
+Cell number_cell(std::optional<double> value, int decimals);
+
 struct Table {
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows;
   std::size_t terminal_rows = 12;  // the terminal shows this many, and counts the rest
 };
+
+bool holds_figures(const Table& table, std::size_t column);
 
 struct Paragraph {
   std::string text;
@@ -48,7 +62,13 @@ struct Findings {
   double total_seconds = 0;
 };
 
-using Block = std::variant<Paragraph, Facts, Verbatim, Table, CauseBars, Findings>;
+// Shown in HTML only. `svg` is finished markup from analyzer/pictures, the one string that is not escaped.
+struct Picture {
+  std::string caption;
+  std::string svg;
+};
+
+using Block = std::variant<Paragraph, Facts, Verbatim, Table, CauseBars, Findings, Picture>;
 
 struct Section {
   std::string heading;

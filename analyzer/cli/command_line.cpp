@@ -1,0 +1,95 @@
+#include "analyzer/cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <iostream>
+
+namespace mpiwhy::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr unsigned help_width = 100;
+
+po::options_description described(const Syntax& syntax) {
+  po::options_description description("Options", help_width, help_width * 2 / 3);
+  for (const Option& option : syntax.options) {
+    if (option.value.empty()) {
+      description.add_options()(option.name.c_str(), option.help.c_str());
+    } else {
+      description.add_options()(option.name.c_str(), po::value<std::string>()->value_name(option.value),
+                                option.help.c_str());
+    }
+  }
+  description.add_options()("help,h", "show this help");
+  return description;
+}
+
+void print_help(const Syntax& syntax) {
+  std::cout << "Usage: " << syntax.command << " [OPTIONS] " << syntax.arguments << "\n\n"
+            << syntax.about << "\n\n"
+            << described(syntax);
+  if (!syntax.examples.empty()) std::cout << "\nExamples:\n";
+  for (const std::string& example : syntax.examples) std::cout << "  " << example << '\n';
+}
+
+// Boost offers each word to this first. At the first one that is no option, it takes all that are left.
+std::vector<po::option> take_command(std::vector<std::string>& words) {
+  std::vector<po::option> taken;
+  if (words.front().starts_with('-')) return taken;
+  for (const std::string& word : words) {
+    po::option& argument = taken.emplace_back();
+    argument.value = argument.original_tokens = {word};
+  }
+  words.clear();
+  return taken;
+}
+
+CommandLine read_words(const Syntax& syntax, const std::vector<std::string>& words) {
+  const po::options_description description = described(syntax);
+  po::command_line_parser parser(words);
+  // An abbreviation that works today would break when a later release adds an option.
+  parser.options(description)
+      .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing);
+  if (syntax.runs_a_command) parser.extra_style_parser(take_command);
+  CommandLine line;
+  for (const po::option& option : parser.run().options) {
+    const std::string value = option.value.empty() ? "" : option.value.front();
+    if (option.string_key.empty()) {
+      line.arguments.push_back(value);
+    } else if (line.options.emplace(option.string_key, value).first->second != value) {
+      throw po::error(fmt::format("--{} was given twice", option.string_key));
+    }
+  }
+  return line;
+}
+
+}  // namespace
+
+std::optional<std::string> CommandLine::value(const std::string& name) const {
+  return has(name) ? std::optional(options.at(name)) : std::nullopt;
+}
+
+std::optional<CommandLine> parse(const Syntax& syntax, const std::vector<std::string>& words) {
+  CommandLine line;
+  try {
+    line = read_words(syntax, words);
+  } catch (const po::error& error) {
+    throw UsageError(fmt::format("{}; see {} --help", error.what(), syntax.command));
+  }
+  if (line.has("help")) {
+    print_help(syntax);
+    return std::nullopt;
+  }
+  const std::size_t given = line.arguments.size();
+  if (given < syntax.fewest_arguments || given > syntax.most_arguments) {
+    throw UsageError(fmt::format("too {} arguments. Usage: {} [OPTIONS] {}",
+                                 given < syntax.fewest_arguments ? "few" : "many", syntax.command,
+                                 syntax.arguments));
+  }
+  return line;
+}
+
+}  // namespace mpiwhy::cli

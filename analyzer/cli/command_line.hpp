@@ -1,0 +1,43 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/cli/usage_error.hpp"
+
+namespace mpiwhy::cli {
+
+struct Option {
+  std::string name;   // "weak", or "output,o" with a short form
+  std::string value;  // its name in --help, such as "FILE"; empty for a flag
+  std::string help;
+};
+
+inline constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
+
+struct Syntax {
+  std::string command;    // "mpiwhy diff"
+  std::string arguments;  // "A B"
+  std::string about;
+  std::vector<Option> options;
+  std::vector<std::string> examples;
+  std::size_t fewest_arguments = 1;
+  std::size_t most_arguments = 1;
+  bool runs_a_command = false;  // everything from the first argument, or after --, is left as it is
+};
+
+struct CommandLine {
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> options;  // by long name
+
+  bool has(const std::string& name) const { return options.contains(name); }
+  std::optional<std::string> value(const std::string& name) const;
+};
+
+// Empty if --help was asked for, and has been printed. Throws UsageError.
+std::optional<CommandLine> parse(const Syntax& syntax, const std::vector<std::string>& words);
+
+}  // namespace mpiwhy::cli

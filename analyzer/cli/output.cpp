@@ -1,0 +1,73 @@
+#include "analyzer/cli/output.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "analyzer/cli/sink.hpp"
+#include "analyzer/cli/terminal.hpp"
+#include "analyzer/values/words.hpp"
+#include "analyzer/views/csv.hpp"
+#include "analyzer/views/text.hpp"
+
+namespace mpiwhy::cli {
+namespace {
+
+constexpr std::array<std::string_view, 4> answer_formats = {"text", "json", "csv", "html"};
+
+std::string format_by_ending(std::string_view path) {
+  for (const std::string_view format : answer_formats) {
+    if (path.ends_with(fmt::format(".{}", format))) return std::string(format);
+  }
+  return "text";
+}
+
+views::TextStyle style_for_standard_output() {
+  views::TextStyle style;
+  if (const auto columns = terminal_columns(STDOUT_FILENO)) {
+    const char* const no_colour = std::getenv("NO_COLOR");
+    style.width = std::min(*columns, style.width);
+    style.colour = no_colour == nullptr || *no_colour == '\0';
+  }
+  return style;
+}
+
+}  // namespace
+
+std::vector<Option> with_output_options(std::vector<Option> options) {
+  options.push_back({"format", "FORMAT", "text, json, csv or html (default: by FILE's ending, or text)"});
+  options.push_back({"output,o", "FILE", "write the result to FILE"});
+  return options;
+}
+
+Output::Output(const CommandLine& line)
+    : path_(output_path(line)), format_(line.value("format").value_or(format_by_ending(path_.value_or("")))) {
+  if (std::ranges::find(answer_formats, format_) == answer_formats.end())
+    throw UsageError(fmt::format("--format needs text, json, csv or html, not '{}'", format_));
+}
+
+void Output::emit(const views::Answer& answer) const {
+  const std::string text = rendered(answer);
+  for (const std::string& warning : answer.warnings) print_warning(warning);
+  Sink sink(path_);
+  sink.write(text);
+  sink.close();
+}
+
+std::string Output::rendered(const views::Answer& answer) const {
+  if (format_ == "json") return views::to_json_text(answer);
+  if (format_ == "csv") return views::to_csv(answer.csv());
+  if (format_ == "html") throw UsageError("this build has no HTML view");
+  return views::to_text(answer.document(), path_ ? views::TextStyle{} : style_for_standard_output());
+}
+
+void print_warning(std::string_view text) { print_error(fmt::format("warning: {}", text)); }
+
+void print_error(std::string_view text) {
+  std::fprintf(stderr, "mpiwhy: %s\n", words::harmless(text).c_str());
+}
+
+}  // namespace mpiwhy::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/cli/command_line.hpp"
+#include "analyzer/views/answer.hpp"
+
+namespace mpiwhy::cli {
+
+// A command's own options, followed by --format and -o.
+std::vector<Option> with_output_options(std::vector<Option> options = {});
+
+// Where an analysis command's answer goes. Make it before the analysis, so that a mistake shows at once.
+class Output {
+ public:
+  explicit Output(const CommandLine& line);
+
+  void emit(const views::Answer& answer) const;
+
+ private:
+  std::string rendered(const views::Answer& answer) const;
+
+  std::optional<std::string> path_;
+  std::string format_;
+};
+
+// Both go to standard error, with control characters made harmless.
+void print_warning(std::string_view text);
+void print_error(std::string_view text);
+
+}  // namespace mpiwhy::cli

@@ -1,0 +1,101 @@
+#include "analyzer/cli/quantities.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+namespace mpiwhy::cli {
+namespace {
+
+constexpr double largest_number = 1e15;
+
+struct Quantity {
+  double number = 0;
+  std::string unit;  // without spaces
+};
+
+std::string in_lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+std::optional<double> read_rate(const Quantity& quantity) {
+  std::string_view unit = quantity.unit;
+  if (unit.empty() || quantity.number <= 0) return std::nullopt;
+  double scale = 1;
+  if (const auto step = std::string_view("kmgt").find(in_lower_case(quantity.unit)[0]);
+      step != std::string::npos) {
+    const bool binary = unit.substr(1).starts_with('i');
+    scale = std::pow(binary ? 1024 : 1000, step + 1);
+    unit.remove_prefix(binary ? 2 : 1);
+  }
+  std::string name = in_lower_case(std::string(unit));
+  for (const std::string_view per_second : {"/sec", "/s", "ps"}) {
+    if (name.ends_with(per_second)) name.resize(name.size() - per_second.size());
+  }
+  if (name == "byte" || name == "bytes" || (name == "b" && unit[0] == 'B')) return quantity.number * scale;
+  // Links are sold in bits: "100G" and "100GbE" mean 100 Gbit/s.
+  if (name == "bit" || name == "bits" || name == "b" || name == "be" || unit.empty())
+    return quantity.number * scale / 8;
+  return std::nullopt;
+}
+
+std::optional<double> read_time(const Quantity& quantity) {
+  static const std::map<std::string, double> units = {
+      {"ns", 1e-9}, {"nsec", 1e-9}, {"us", 1e-6}, {"usec", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6},
+      {"ms", 1e-3}, {"msec", 1e-3}, {"s", 1},     {"sec", 1},     {"min", 60},  {"h", 3600}};
+  if (quantity.number == 0 && quantity.unit.empty()) return 0;
+  const auto unit = units.find(in_lower_case(quantity.unit));
+  return unit == units.end() ? std::nullopt : std::optional(quantity.number * unit->second);
+}
+
+std::optional<double> read_fraction(const Quantity& quantity) {
+  // A bare 0.05 could mean 5% or 0.05%.
+  const bool clear = quantity.unit.empty() && (quantity.number == 0 || quantity.number >= 1);
+  return quantity.unit == "%" || clear ? std::optional(quantity.number / 100) : std::nullopt;
+}
+
+std::optional<double> read_count(const Quantity& quantity) {
+  const bool whole = quantity.unit.empty() && quantity.number == std::floor(quantity.number);
+  return whole && quantity.number >= 1 && quantity.number <= std::numeric_limits<std::int32_t>::max()
+             ? std::optional(quantity.number)
+             : std::nullopt;
+}
+
+std::optional<double> read_option(const CommandLine& line, const std::string& option,
+                                  std::optional<double> (*read)(const Quantity&), std::string_view wanted) {
+  const auto typed = line.value(option);
+  if (!typed) return std::nullopt;
+  Quantity quantity;
+  const char* const end = typed->data() + typed->size();
+  const auto [rest, error] = std::from_chars(typed->data(), end, quantity.number);
+  std::remove_copy(rest, end, std::back_inserter(quantity.unit), ' ');
+  if (error == std::errc() && quantity.number >= 0 && quantity.number <= largest_number) {
+    if (const auto value = read(quantity)) return value;
+  }
+  throw UsageError(fmt::format("--{} needs {}, not '{}'", option, wanted, *typed));
+}
+
+}  // namespace
+
+std::optional<double> bytes_per_second(const CommandLine& line, const std::string& option) {
+  return read_option(line, option, read_rate, "a rate with its unit, such as 100Gbit or 12.5GB/s");
+}
+
+std::optional<double> seconds(const CommandLine& line, const std::string& option) {
+  return read_option(line, option, read_time, "a time with its unit, such as 2us or 1.5s");
+}
+
+std::optional<double> fraction(const CommandLine& line, const std::string& option) {
+  return read_option(line, option, read_fraction, "a percentage, such as 5%");
+}
+
+std::optional<std::uint32_t> count(const CommandLine& line, const std::string& option) {
+  const auto value = read_option(line, option, read_count, "a whole number from 1");
+  return value ? std::optional(static_cast<std::uint32_t>(*value)) : std::nullopt;
+}
+
+}  // namespace mpiwhy::cli

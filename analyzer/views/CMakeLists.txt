@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_views mpiwhy_values nlohmann_json::nlohmann_json)
