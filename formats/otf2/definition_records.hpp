@@ -1,0 +1,57 @@
+#pragma once
+
+// The definition records as stored, before their references are followed: tools write them in any order.
+
+#include <otf2/otf2.h>
+
+#include <exception>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "formats/otf2/definitions.hpp"
+
+namespace mpiwhy::formats::otf2 {
+
+struct DefinitionRecords {
+  using Id = std::uint32_t;
+  struct TreeNode {
+    Id name, kind, parent;
+  };
+  struct Thread {
+    Location location;
+    Id process;
+  };
+  struct Region {
+    Id name;
+    OTF2_Paradigm paradigm;
+    OTF2_RegionRole role;
+    Id file;
+  };
+  struct Property {
+    Id process, name, value;
+  };
+
+  Definitions& definitions;  // takes what needs no second look: strings, groups, the clock
+  std::exception_ptr failure;
+  std::map<Id, TreeNode> tree;
+  std::set<Id> shared_memory_nodes;
+  std::map<Id, Id> tree_node_of_process;
+  std::vector<Thread> threads;
+  std::vector<std::uint64_t> main_threads;  // by rank
+  std::vector<Property> properties;
+  std::map<Id, Region> regions;
+  IdMap groups;
+  std::map<Id, std::pair<Id, std::optional<Id>>> communicators;
+  std::map<Id, Id> windows, attribute_names, metric_member_names, first_metric_members, io_paradigm_names;
+  std::map<Id, std::pair<Id, Id>> files;               // communicator, paradigm
+  std::map<Id, std::pair<Id, std::uint32_t>> sources;  // file, line
+  std::map<Id, Id> region_of_source;
+
+  const std::string& text(Id string) const;
+};
+
+void read_records(OTF2_Reader* reader, DefinitionRecords& records);
+
+}  // namespace mpiwhy::formats::otf2

@@ -1,0 +1,253 @@
+#include "formats/otf2/definitions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+#include <unordered_map>
+
+#include "formats/base/archive_names.hpp"
+#include "formats/base/input_error.hpp"
+#include "formats/otf2/anchor.hpp"
+#include "formats/otf2/definition_records.hpp"
+#include "formats/otf2/library.hpp"
+
+namespace mpiwhy::formats::otf2 {
+namespace {
+
+std::string take_string(char* allocated) {
+  std::string text = allocated == nullptr ? "" : allocated;
+  std::free(allocated);
+  return text;
+}
+
+void read_anchor(OTF2_Reader* reader, Definitions& definitions) {
+  char* text = nullptr;
+  OTF2_Reader_GetCreator(reader, &text);
+  definitions.creator = take_string(text);
+  OTF2_Reader_GetTraceId(reader, &definitions.trace_id);
+  text = nullptr;
+  if (OTF2_Reader_GetProperty(reader, archive::version_property, &text) != OTF2_SUCCESS) return;
+  definitions.format_version = std::atoi(take_string(text).c_str());
+  if (definitions.format_version > archive::version) {
+    throw InputError(
+        definitions.anchor,
+        fmt::format("written by a newer mpiwhy (format {}; this one reads up to {}); upgrade mpiwhy",
+                    *definitions.format_version, archive::version));
+  }
+}
+
+// The nearest node above a process that is marked as a host.
+std::optional<std::uint32_t> marked_host(const DefinitionRecords& records, std::uint32_t node) {
+  for (std::size_t depth = 0; depth < records.tree.size() && records.tree.contains(node); ++depth) {
+    const auto& [name, kind, parent] = records.tree.at(node);
+    if (records.shared_memory_nodes.contains(node) || records.text(kind) == "node") return node;
+    node = parent;
+  }
+  return std::nullopt;
+}
+
+void resolve_ranks(DefinitionRecords& records, Definitions& definitions) {
+  if (records.main_threads.empty()) throw InputError(definitions.anchor, "the trace has no MPI ranks");
+  std::unordered_map<std::uint64_t, Rank> rank_of_thread;
+  for (Rank rank = 0; rank < records.main_threads.size(); ++rank)
+    rank_of_thread[records.main_threads[rank]] = rank;
+
+  definitions.ranks.resize(records.main_threads.size());
+  std::vector<std::uint32_t> nodes(definitions.ranks.size(), OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+  IdMap rank_of_process;
+  for (const auto& thread : records.threads) {
+    const auto main = rank_of_thread.find(thread.location.id);
+    if (main == rank_of_thread.end()) continue;
+    rank_of_process.set(thread.process, main->second);
+    definitions.ranks[main->second].threads.push_back(thread.location);
+    nodes[main->second] = records.tree_node_of_process[thread.process];
+  }
+  for (const auto& thread : records.threads) {
+    const auto rank = rank_of_process.find(thread.process);
+    if (rank && !rank_of_thread.contains(thread.location.id)) {
+      definitions.ranks[*rank].threads.push_back(thread.location);
+    }
+  }
+  const IdMap& strings = definitions.references.string;
+  for (const auto& property : records.properties) {
+    const auto rank = rank_of_process.find(property.process);
+    const auto name = strings.find(property.name);
+    const auto value = strings.find(property.value);
+    if (rank && name && value) definitions.ranks[*rank].properties.emplace_back(*name, *value);
+  }
+
+  std::map<std::uint32_t, std::uint32_t> host_of_node;
+  bool marked = false;
+  for (Rank rank = 0; rank < definitions.ranks.size(); ++rank) {
+    // A rank that left no record has no known host either; it must not count as one more.
+    if (definitions.property(rank, archive::property::ending) == "missing") continue;
+    const auto host = marked_host(records, nodes[rank]);
+    marked = marked || host.has_value();
+    const auto [entry, added] = host_of_node.emplace(host.value_or(nodes[rank]), definitions.hosts.size());
+    if (added) definitions.hosts.push_back(records.text(records.tree[entry->first].name));
+    definitions.ranks[rank].host = entry->second;
+  }
+  // A tree of one unmarked node is a placeholder.
+  definitions.hosts_known = !definitions.hosts.empty() && (marked || records.tree.size() > 1);
+  if (!definitions.hosts_known) definitions.hosts = {"unknown"};
+}
+
+// "MPI_Send" for it and for Fortran's "mpi_send_"; nothing for a function that is not MPI's.
+std::optional<std::string> mpi_name(std::string name) {
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  name.erase(std::min(name.find_first_of("( "), name.size()));
+  name.erase(name.find_last_not_of('_') + 1);
+  const std::size_t prefix = name.starts_with("mpi_") ? 4 : name.starts_with("mpix_") ? 5 : 0;
+  if (prefix == 0) return std::nullopt;
+  for (std::size_t i = 0; i <= prefix; ++i) name[i] = static_cast<char>(std::toupper(name[i]));
+  return name;
+}
+
+class PlaceTable {
+ public:
+  explicit PlaceTable(std::vector<Place>& places) : places_(places) { index_of({}); }
+
+  std::uint32_t index_of(Place place) {
+    const auto [entry, added] = indices_.emplace(std::move(place), places_.size());
+    if (added) places_.push_back(entry->first);
+    return entry->second;
+  }
+
+ private:
+  std::vector<Place>& places_;
+  std::map<Place, std::uint32_t> indices_;
+};
+
+void resolve_regions(const DefinitionRecords& records, Definitions& definitions) {
+  const auto is_mpi = [](const auto& entry) { return entry.second.paradigm == OTF2_PARADIGM_MPI; };
+  // Where MPI's regions are marked, a user's own "mpi_setup" is not one of them.
+  const bool marked = std::ranges::any_of(records.regions, is_mpi);
+  PlaceTable places(definitions.places);
+  std::map<std::string, std::vector<std::uint32_t>> regions_by_function;
+  for (const auto& entry : records.regions) {
+    const auto& [id, region] = entry;
+    const auto name = !marked || is_mpi(entry) ? mpi_name(records.text(region.name)) : std::nullopt;
+    if (name) {
+      regions_by_function[*name].push_back(id);
+    } else if (region.role != OTF2_REGION_ROLE_ARTIFICIAL) {
+      definitions.references.place_of_region.set(
+          id, places.index_of({records.text(region.name), records.text(region.file)}));
+    }
+  }
+  if (regions_by_function.size() >= most_functions) {
+    throw InputError(definitions.anchor, fmt::format("more than {} MPI functions", most_functions - 1));
+  }
+  for (const auto& [name, regions] : regions_by_function) {
+    for (const auto id : regions)
+      definitions.references.function_of_region.set(id, definitions.functions.size());
+    definitions.functions.push_back(name);
+  }
+  for (const auto& [id, source] : records.sources) {
+    Place place{.file = records.text(source.first), .line = source.second};
+    const auto region = records.region_of_source.find(id);
+    if (region != records.region_of_source.end() && records.regions.contains(region->second)) {
+      place.caller = records.text(records.regions.at(region->second).name);
+    }
+    definitions.references.place_of_source.set(id, places.index_of(std::move(place)));
+  }
+}
+
+void resolve_communicators(const DefinitionRecords& records, Definitions& definitions) {
+  for (const Group& group : definitions.groups) {
+    if (std::ranges::any_of(group.members, [&](Rank rank) { return rank >= definitions.ranks.size(); })) {
+      throw InputError(definitions.anchor, "a communicator names a rank that the trace does not have");
+    }
+  }
+  if (records.communicators.size() > most_communicators) {
+    throw InputError(definitions.anchor, fmt::format("more than {} communicators", most_communicators));
+  }
+  References& references = definitions.references;
+  for (const auto& [id, groups] : records.communicators) {
+    const auto first = records.groups.find(groups.first);
+    if (!first) continue;
+    Communicator communicator{*first, groups.second ? records.groups.find(*groups.second) : std::nullopt};
+    if (communicator.second_group) {
+      communicator.sorted_first_group = definitions.groups[*first].members;
+      std::ranges::sort(communicator.sorted_first_group);
+    }
+    references.communicator.set(id, definitions.communicators.size());
+    definitions.communicators.push_back(std::move(communicator));
+  }
+  for (const auto& [id, communicator] : records.windows)
+    references.communicator_of_window.set(id, communicator);
+  for (const auto& [id, file] : records.files) {
+    const auto paradigm = records.io_paradigm_names.find(file.second);
+    if (paradigm != records.io_paradigm_names.end() && records.text(paradigm->second) == "MPI-IO") {
+      references.communicator_of_file.set(id, file.first);
+    }
+  }
+}
+
+void resolve_extensions(const DefinitionRecords& records, References& references) {
+  for (const auto& [id, name] : records.attribute_names) {
+    const std::string& text = records.text(name);
+    if (text == archive::attribute::call_site) references.call_site = id;
+    if (text == archive::attribute::folded_calls) references.folded_calls = id;
+    if (text == archive::attribute::folded_ticks) references.folded_ticks = id;
+    if (text == archive::attribute::unfinished) references.unfinished = id;
+  }
+  for (const auto& [id, member] : records.first_metric_members) {
+    const auto name = records.metric_member_names.find(member);
+    if (name != records.metric_member_names.end() &&
+        records.text(name->second) == archive::sample_metrics[0]) {
+      references.sample_metric = id;
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::string_view> Definitions::property(Rank rank, std::string_view name) const {
+  for (const auto& [key, value] : ranks[rank].properties) {
+    if (strings[key] == name) return strings[value];
+  }
+  return std::nullopt;
+}
+
+std::optional<double> Definitions::number(Rank rank, std::string_view name) const {
+  const auto text = property(rank, name);
+  double value = 0;
+  if (!text || std::from_chars(text->data(), text->data() + text->size(), value).ec != std::errc()) return {};
+  return value;
+}
+
+std::vector<std::pair<std::string_view, std::string_view>> Definitions::properties(
+    Rank rank, std::string_view prefix) const {
+  std::vector<std::pair<std::string_view, std::string_view>> found;
+  for (const auto& [key, value] : ranks[rank].properties) {
+    const std::string_view name = strings[key];
+    if (name.starts_with(prefix)) found.emplace_back(name.substr(prefix.size()), strings[value]);
+  }
+  return found;
+}
+
+std::filesystem::path Definitions::file_of(const Location& location, std::string_view extension) const {
+  return std::filesystem::path(anchor).replace_extension() / fmt::format("{}.{}", location.id, extension);
+}
+
+Definitions read_definitions(const std::filesystem::path& trace) {
+  Definitions definitions;
+  definitions.anchor = find_anchor(trace);
+  const Reader reader = open_reader(definitions.anchor);
+  read_anchor(reader.get(), definitions);
+  DefinitionRecords records{definitions};
+  read_records(reader.get(), records);
+  if (definitions.references.nanoseconds_per_tick == 0) {
+    throw InputError(definitions.anchor, "the trace's clock has no resolution");
+  }
+  resolve_ranks(records, definitions);
+  resolve_regions(records, definitions);
+  resolve_communicators(records, definitions);
+  resolve_extensions(records, definitions.references);
+  return definitions;
+}
+
+}  // namespace mpiwhy::formats::otf2

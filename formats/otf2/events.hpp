@@ -1,0 +1,105 @@
+#pragma once
+
+// Streams one thread's MPI events at a time, in constant memory.
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "formats/base/archive_names.hpp"
+#include "formats/otf2/definitions.hpp"
+
+namespace mpiwhy::formats::otf2 {
+
+using Request = std::uint64_t;  // unique within a rank while it is pending
+
+struct Entry {
+  Time time;
+  std::uint16_t function = 0;
+  std::uint32_t place = 0;
+  std::uint64_t calls = 1;     // more for folded polls
+  std::optional<Time> inside;  // of folded polls: the part of the region spent in the calls
+};
+
+struct Envelope {
+  Rank peer = no_rank;
+  std::uint32_t communicator = 0;
+  std::uint32_t tag = 0;
+  std::uint64_t bytes = 0;
+};
+
+// Who needs whose data. `handshake` makes or frees a handle, and need not synchronize.
+enum class Pattern : std::uint8_t {
+  barrier,
+  all_reduce,
+  all_gather,
+  all_to_all,
+  broadcast,
+  scatter,
+  reduce,
+  gather,
+  scan,
+  handshake
+};
+
+// Windows and files order their collectives apart from the communicator that they were made on.
+enum class Scope : std::uint8_t { communicator, window, file };
+
+struct Collective {
+  Pattern pattern{};
+  Scope scope{};
+  std::uint32_t communicator = 0;
+  Rank root = no_rank;
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+};
+
+using Sample = std::array<std::uint64_t, archive::sample_field_count>;
+
+// Sees only outermost MPI calls, each entered and left, with times that never go back. All but `sample` and
+// `recording` come between an enter and its leave.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+  virtual void enter(const Entry& entry) = 0;
+  // `awaited` is set for a call that never returned; see archive::attribute::unfinished.
+  virtual void leave(Time time, std::optional<std::string_view> awaited) = 0;
+  virtual void send(const Envelope& /*message*/, std::optional<Request> /*request*/) {}
+  virtual void send_completed(Request /*request*/) {}
+  virtual void receive_posted(Request /*request*/) {}
+  virtual void receive(const Envelope& /*message*/, std::optional<Request> /*request*/) {}
+  virtual void cancelled(Request /*request*/) {}
+  virtual void collective_posted(Request /*request*/) {}
+  virtual void collective(const Collective& /*operation*/, std::optional<Request> /*request*/) {}
+  virtual void one_sided(Rank /*target*/, std::uint64_t /*sent*/, std::uint64_t /*received*/) {}
+  virtual void file_access(std::uint64_t /*written*/, std::uint64_t /*read*/) {}
+  virtual void sample(Time /*time*/, const Sample& /*values*/) {}
+  virtual void recording(Time /*time*/, bool /*on*/) {}
+};
+
+struct ThreadSummary {
+  std::uint64_t events = 0;
+  Time first{};
+  Time last{};
+  std::uint64_t unbalanced = 0;  // Enters never left, and Leaves never entered
+  std::uint64_t stray = 0;       // MPI records outside a call, or naming what is not defined
+  std::uint64_t backwards = 0;   // events earlier than the one before
+};
+
+// Reads the ranks [first, end). It holds one file open at a time. The library searches its locations
+// linearly, so make one reader per few dozen ranks. Throws InputError.
+class EventReader {
+ public:
+  EventReader(const Definitions& definitions, Rank first, Rank end);
+  ~EventReader();
+
+  ThreadSummary read(Rank rank, const Location& thread, EventSink& sink);
+
+ private:
+  struct Library;
+  const Definitions& definitions_;
+  std::unique_ptr<Library> library_;
+};
+
+}  // namespace mpiwhy::formats::otf2

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+namespace mpiwhy::formats::otf2 {
+
+// From a definition's id to an index of ours. Most tools count ids from 0; EZTrace spreads them over 32 bits.
+class IdMap {
+ public:
+  void set(std::uint64_t id, std::uint32_t index) {
+    if (id >= dense_ids) {
+      sparse_[id] = index;
+      return;
+    }
+    if (id >= dense_.size()) dense_.resize(id + 1, absent);
+    dense_[id] = index;
+  }
+
+  std::optional<std::uint32_t> find(std::uint64_t id) const {
+    if (id < dense_.size()) return dense_[id] == absent ? std::nullopt : std::optional(dense_[id]);
+    const auto found = sparse_.find(id);
+    return found == sparse_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  static constexpr std::uint64_t dense_ids = 1U << 22U;
+  static constexpr std::uint32_t absent = UINT32_MAX;
+  std::vector<std::uint32_t> dense_;
+  std::unordered_map<std::uint64_t, std::uint32_t> sparse_;
+};
+
+}  // namespace mpiwhy::formats::otf2
