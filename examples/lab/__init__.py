@@ -1,0 +1,1 @@
+"""Runs the example programs under planted faults, and checks what mpiwhy says of them."""

@@ -1,0 +1,112 @@
+"""Plants causes of slowness, and scores mpiwhy's findings against control runs that lack them.
+Prints a Markdown table. The exit status is 1 if a case is missed."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from .cases import CASES, Case, Run
+from .job import Job
+from .product import Json, Unavailable, answer
+from .session import print_table, run_chosen
+
+SINGLE_TOLERANCE = 0.10
+MIX_TOLERANCE = 0.20
+HEALTHY_LIMIT = 0.10
+
+
+@dataclass(frozen=True)
+class Observation:
+    seconds: float  # the wall time, or for a scaling case the loss
+    findings: list[Json]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A planted cause beside the finding that stands in its place."""
+
+    planted: str
+    measured_s: float  # the difference to the control run; for a healthy run, its wall time
+    found: str
+    found_s: float
+
+    def error(self) -> float:
+        return self.found_s / self.measured_s - 1
+
+
+def recorded(run: Run, trace: Path) -> Path:
+    if not trace.exists():
+        run.record(trace)
+    return trace
+
+
+def observe(case: Case, run: Run, trace: Path) -> Observation:
+    recorded(run, trace)
+    if not case.beside:
+        report = answer("report", trace)
+        return Observation(report["wall_s"], report["findings"])
+    assert isinstance(run, Job)
+    others = [recorded(run.but(hosts=hosts, ranks_per_host=ranks), Path(f"{trace}-{hosts}x{ranks}"))
+              for hosts, ranks in case.beside]
+    scaled = answer("scaling", trace, *others)["runs"][0]
+    return Observation(scaled["loss_s"], scaled["findings"])
+
+
+def label(finding: Json) -> str:
+    return "/".join(filter(None, (finding["cause"], finding["reason"])))
+
+
+def measure(case: Case, folder: Path, repeats: int) -> list[Line]:
+    """Planted and control runs alternate, so that a drift in the machine's speed touches both alike."""
+    roles = ("planted", "control", "second-control")
+    rounds = [[observe(case, run, folder / f"{role}-{number}") for role, run in zip(roles, case.runs)]
+              for number in range(1, repeats + 1)]
+    typical = sorted((runs[0] for runs in rounds), key=lambda run: run.seconds)[repeats // 2]
+    found = [(label(finding), finding["seconds"]) for finding in typical.findings] + [("nothing", 0.0)] * 2
+    if not case.planted:
+        return [Line("nothing", typical.seconds, *found[0])]
+    seconds = [median(run.seconds for run in role) for role in zip(*rounds)]
+    return [Line(planted, seconds[place] - seconds[place + 1], *found[place])
+            for place, planted in enumerate(case.planted)]
+
+
+def verdict(case: Case, line: Line) -> str:
+    if not case.planted:
+        return "ok" if line.found_s <= HEALTHY_LIMIT * line.measured_s else "FALSE ALARM"
+    if line.found != line.planted:
+        return "WRONG CAUSE"
+    tolerance = SINGLE_TOLERANCE if len(case.planted) == 1 else MIX_TOLERANCE
+    return "ok" if abs(line.error()) <= tolerance else "WRONG SIZE"
+
+
+def rows_of(case: Case, lines: list[Line]) -> list[list[str]]:
+    if not case.planted:
+        line = lines[0]
+        return [[case.name, case.description, "nothing", line.found, "", f"{line.found_s:.2f}",
+                 f"{line.found_s / line.measured_s:.0%} of the run", verdict(case, line)]]
+    return [[case.name if first else "", case.description if first else "second cause", line.planted,
+             "the same" if line.found == line.planted else line.found, f"{line.measured_s:.2f}",
+             f"{line.found_s:.2f}", f"{line.error():+.0%}", verdict(case, line)]
+            for first, line in zip((True, False), lines)]
+
+
+def main() -> int:
+    results = run_chosen("examples/scoreboard", __doc__, list(CASES),
+                         lambda name, folder, repeats: measure(CASES[name], folder, repeats))
+    rows, verdicts = [], []
+    for name, lines in results.items():
+        if isinstance(lines, Unavailable):
+            rows.append([name, f"not run: {lines}"])
+        else:
+            rows += rows_of(CASES[name], lines)
+            verdicts.append(verdict(CASES[name], lines[0]))
+    print_table(["Case", "Run", "Planted", "Found", "Control run says (s)", "mpiwhy says (s)", "Error",
+                 "Verdict"], rows)
+    print(f"\nBy their first finding, {verdicts.count('ok')} of {len(verdicts)} cases are right; "
+          f"{verdicts.count('WRONG SIZE')} more have the right cause and reason, but not the right size.")
+    return 0 if set(verdicts) <= {"ok"} else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
