@@ -9,7 +9,7 @@ from statistics import median
 from .cases import CASES, Case, Run
 from .job import Job
 from .product import Json, Unavailable, answer
-from .session import print_table, run_chosen
+from .session import print_table, recorded, run_chosen
 
 SINGLE_TOLERANCE = 0.10
 MIX_TOLERANCE = 0.20
@@ -33,12 +33,6 @@ class Line:
 
     def error(self) -> float:
         return self.found_s / self.measured_s - 1
-
-
-def recorded(run: Run, trace: Path) -> Path:
-    if not trace.exists():
-        run.record(trace)
-    return trace
 
 
 def observe(case: Case, run: Run, trace: Path) -> Observation:

@@ -1,4 +1,4 @@
-"""What the scoreboard and the validation of predictions share: their options, and the table they print."""
+"""What the scoreboard and the validation of predictions share: options, kept traces, and the table."""
 
 import argparse
 import fnmatch
@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from .cases import Run
 from .product import Unavailable
 
 Result = TypeVar("Result")
@@ -41,6 +42,12 @@ def run_chosen(program: str, about: str | None, names: Sequence[str],
             except Unavailable as reason:
                 results[name] = reason
     return results
+
+
+def recorded(run: Run, trace: Path) -> Path:
+    if not trace.exists():
+        run.record(trace)
+    return trace
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
