@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "analyzer/values/cause.hpp"
 
 namespace mpiwhy {
+
+// A table of rates shows that a cause is there, but not its seconds. JSON has null for this.
+inline constexpr double unknown_seconds = std::numeric_limits<double>::quiet_NaN();
 
 struct Finding {
   Cause cause{};

@@ -20,6 +20,7 @@ std::string title_of(const Finding& finding) {
 }
 
 std::string size_of(const Finding& finding, double total_seconds) {
+  if (std::isnan(finding.seconds)) return "inferred";
   std::string size = words::seconds(finding.seconds);
   if (total_seconds != 0) size += ", " + words::percent(finding.seconds / total_seconds);
   return finding.inferred ? size + ", inferred" : size;

@@ -1,0 +1,49 @@
+#include "analyzer/logs/diff.hpp"
+
+#include <fmt/format.h>
+
+#include "analyzer/cli/output.hpp"
+#include "analyzer/cli/quantities.hpp"
+#include "analyzer/commands/command.hpp"
+
+namespace mpiwhy::commands {
+namespace {
+
+// Both return by how much B is slower.
+double diff_logs(const cli::CommandLine& line, const cli::Output& output) {
+  const auto a = formats::logs::read_log(formats::text::read_text_file(line.arguments[0]));
+  const auto b = formats::logs::read_log(formats::text::read_text_file(line.arguments[1]));
+  const logs::LogDiff diff = logs::diff(a, b);
+  output.emit(logs::answer_for(diff));
+  return diff.worst_change();
+}
+
+int run_diff(const std::vector<std::string>& words) {
+  const auto line = cli::parse(
+      {.command = "mpiwhy diff",
+       .arguments = "A B",
+       .about = "Says why run B is slower or faster than run A. Both are traces, or both are logs of the "
+                "Intel MPI\n"
+                "Benchmarks, the OSU micro-benchmarks or NAMD.",
+       .options = cli::with_output_options(
+           {{"fail-above", "PERCENT",
+             "exit with status 1 if B, or any benchmark in it, is more than this slower"}}),
+       .examples = {"mpiwhy diff before after", "mpiwhy diff osu-old.txt osu-new.txt --fail-above 5%"},
+       .fewest_arguments = 2,
+       .most_arguments = 2},
+      words);
+  if (!line) return exit_done;
+  const cli::Output output(*line);
+  const auto allowed = cli::fraction(*line, "fail-above");
+  const double slowdown = diff_logs(*line, output);
+  // Exactly 5% must not fail a gate of 5% by a rounding error.
+  if (!allowed || slowdown <= *allowed + 1e-9) return exit_done;
+  cli::print_error(
+      fmt::format("B is {:.1f}% slower, and --fail-above allows {:g}%", slowdown * 100, *allowed * 100));
+  return exit_fault_found;
+}
+
+const Registration diff_command({40, "diff", "why one run is slower than another", run_diff});
+
+}  // namespace
+}  // namespace mpiwhy::commands

@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_logs mpiwhy_log_formats mpiwhy_views)

@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analyzer/tables/scaling.hpp"
+#include "analyzer/values/words.hpp"
+#include "analyzer/views/json.hpp"
+
+namespace mpiwhy::tables {
+namespace {
+
+using views::Json;
+using views::or_null;
+
+constexpr std::size_t most_findings_shown = 3;
+
+std::optional<double> in_seconds(const Scaling& scaling, double cost) {
+  return scaling.is_rate ? std::nullopt : std::optional(cost);
+}
+
+std::optional<double> host_cost_s(const Scaling& scaling, const Run& run) {
+  return run.twin ? in_seconds(scaling, scaling.cost_of_hosts(run)) : std::nullopt;
+}
+
+std::vector<const Run*> by_size(const Scaling& scaling) {
+  std::vector<const Run*> runs;
+  runs.reserve(scaling.runs.size());
+  for (const Run& run : scaling.runs) runs.push_back(&run);
+  std::ranges::stable_sort(runs, {}, [](const Run* run) { return std::pair(run->layout.hosts, run->size); });
+  return runs;
+}
+
+// The base, the fastest run, and the run that loses most, with its twin.
+std::vector<std::string> record_commands(const Scaling& scaling) {
+  const auto worst =
+      std::ranges::max_element(scaling.runs, {}, [](const Run& run) { return run.loss * run.size; });
+  std::set<std::size_t> chosen = {scaling.base, scaling.fastest,
+                                  static_cast<std::size_t>(worst - scaling.runs.begin())};
+  if (worst->twin) chosen.insert(*worst->twin);
+  std::vector<std::string> commands;
+  std::string comparison = scaling.weak ? "mpiwhy scaling --weak" : "mpiwhy scaling";
+  for (const std::size_t index : chosen) {
+    const auto& [ranks, hosts, threads, cores] = scaling.runs[index].layout;
+    std::string folder = scaling.runs[index].name;
+    std::erase(folder, ',');
+    std::ranges::replace(folder, ' ', '-');
+    std::string command = threads ? fmt::format("OMP_NUM_THREADS={} mpirun", *threads) : "mpirun";
+    command += ranks ? fmt::format(" -np {}", *ranks) : " -np RANKS";
+    if (ranks && hosts) command += fmt::format(" --map-by ppr:{}:node", (*ranks + *hosts - 1) / *hosts);
+    if (threads > 1U) command += fmt::format("{}:pe={}", ranks && hosts ? "" : " --map-by slot", *threads);
+    commands.push_back(fmt::format("{} mpiwhy record -o run-{} ./app", command, folder));
+    comparison += fmt::format(" run-{}", folder);
+  }
+  commands.push_back(comparison);
+  return commands;
+}
+
+views::Table run_table(const Scaling& scaling) {
+  const auto any = [&](auto test) { return std::ranges::any_of(scaling.runs, test); };
+  const bool has_repeats = any([](const Run& run) { return run.repeats > 1; });
+  const bool has_twins = any([](const Run& run) { return run.twin.has_value(); }) && !scaling.is_rate;
+  const Layout& layout = scaling.runs.front().layout;
+  views::Table table{{}, {}, 100};
+  for (const Run* run : by_size(scaling)) {
+    auto& row = table.rows.emplace_back();
+    const auto add = [&](bool wanted, const std::string& column, const views::Cell& cell) {
+      if (wanted && table.rows.size() == 1) table.columns.push_back(column);
+      if (wanted) row.push_back(cell);
+    };
+    const auto value = [&](double figure) {
+      return scaling.is_rate ? fmt::format("{:.6g}", figure) : scaling.shown(figure);
+    };
+    const char* const hosts_by = layout.threads ? "Hosts x ranks x threads" : "Hosts x ranks";
+    add(true,
+        layout.hosts && layout.ranks     ? hosts_by
+        : layout.threads && layout.ranks ? "Ranks x threads"
+                                         : "Run",
+        {run->name});
+    add(layout.cores && (layout.hosts || layout.threads), "Cores", views::count_cell(run->layout.cores));
+    add(true, scaling.is_rate ? scaling.measure : "Time", {value(run->value), run->value});
+    add(has_repeats, "Repeats",
+        {run->repeats > 1 ? fmt::format("{}: {} to {}", run->repeats, value(run->least), value(run->greatest))
+                          : "1"});
+    add(true, scaling.weak ? "Scaled speedup" : "Speedup", views::number_cell(run->speedup, 2));
+    add(true, "Efficiency", views::percent_cell(run->efficiency));
+    add(!scaling.is_rate, "Lost", views::seconds_cell(run->loss));
+    add(!scaling.weak, "Serial fraction", views::percent_cell(run->serial_fraction));
+    add(has_twins, "Crossing hosts", views::change_cell(host_cost_s(scaling, *run)));
+  }
+  return table;
+}
+
+views::Document scaling_document(const Scaling& scaling) {
+  const std::vector<std::string> sentences = conclusions(scaling);
+  views::Document document{fmt::format("{} scaling of {}, by '{}'", scaling.weak ? "Weak" : "Strong",
+                                       scaling.name, scaling.measure),
+                           sentences.front()};
+  const bool has_repeats = std::ranges::any_of(scaling.runs, [](const Run& run) { return run.repeats > 1; });
+  document.sections.push_back(
+      {has_repeats ? "Runs (the median of the repeats)" : "Runs", {run_table(scaling)}});
+  std::vector<const Run*> with_findings = by_size(scaling);
+  std::erase_if(with_findings, [](const Run* run) { return run->findings.empty(); });
+  std::ranges::stable_sort(with_findings, {}, [&](const Run* run) { return -scaling.cost_of_hosts(*run); });
+  views::Findings findings;
+  for (std::size_t i = 0; i < std::min(with_findings.size(), most_findings_shown); ++i) {
+    Finding& finding = findings.findings.emplace_back(with_findings[i]->findings.front());
+    finding.evidence = fmt::format("At {}. {}", with_findings[i]->name, finding.evidence);
+    if (i > 0) finding.advice.clear();
+  }
+  views::Section inferred{"Inferred from the timings alone"};
+  if (!findings.findings.empty()) inferred.blocks.emplace_back(findings);
+  for (std::size_t i = 1; i < sentences.size(); ++i)
+    inferred.blocks.emplace_back(views::Paragraph{sentences[i]});
+  if (!inferred.blocks.empty()) document.sections.push_back(inferred);
+  document.sections.push_back(
+      {"To measure the causes",
+       {views::Paragraph{
+            "Timings only let causes be inferred. Record these runs, with your own program and launcher "
+            "(the flags are Open MPI's):"},
+        views::Verbatim{record_commands(scaling)}}});
+  return document;
+}
+
+Json scaling_json(const Scaling& scaling) {
+  Json json;
+  json["inferred"] = true;
+  json["weak"] = scaling.weak;
+  json["measure"] = scaling.measure;
+  for (const Run& run : scaling.runs) {
+    Json& entry = json["runs"].emplace_back();
+    entry["name"] = run.name;
+    entry["ranks"] = or_null(run.layout.ranks);
+    entry["hosts"] = or_null(run.layout.hosts);
+    entry["threads"] = or_null(run.layout.threads);
+    entry["cores"] = or_null(run.layout.cores);
+    entry["wall_s"] = or_null(in_seconds(scaling, run.cost));
+    entry["rate"] = scaling.is_rate ? Json(run.value) : Json();
+    entry["repeats"] = {{"count", run.repeats}, {"min", run.least}, {"max", run.greatest}};
+    entry["speedup"] = run.speedup;
+    entry["efficiency"] = run.efficiency;
+    entry["loss_s"] = or_null(in_seconds(scaling, run.loss));
+    entry["serial_fraction"] = or_null(run.serial_fraction);
+    entry["crossing_hosts_s"] = or_null(host_cost_s(scaling, run));
+    entry["causes_s"] = nullptr;
+    entry["findings"] = views::to_json(run.findings);
+  }
+  json["base"] = scaling.base;
+  json["fastest"] = scaling.fastest;
+  json["serial_fraction"] = or_null(scaling.serial_fraction);
+  json["conclusions"] = conclusions(scaling);
+  json["commands"] = record_commands(scaling);
+  return json;
+}
+
+views::Table scaling_csv(const Scaling& scaling) {
+  views::Table table{{"name", "ranks", "hosts", "threads", "cores", "wall_s", "rate", "repeats", "min", "max",
+                      "speedup", "efficiency", "loss_s", "serial_fraction", "crossing_hosts_s"}};
+  for (const Run& run : scaling.runs) {
+    auto& row = table.rows.emplace_back(1, views::Cell{run.name});
+    const std::initializer_list<std::optional<double>> figures = {
+        run.layout.ranks,
+        run.layout.hosts,
+        run.layout.threads,
+        run.layout.cores,
+        in_seconds(scaling, run.cost),
+        scaling.is_rate ? std::optional(run.value) : std::nullopt,
+        run.repeats,
+        run.least,
+        run.greatest,
+        run.speedup,
+        run.efficiency,
+        in_seconds(scaling, run.loss),
+        run.serial_fraction,
+        host_cost_s(scaling, run)};
+    for (const auto& figure : figures) row.push_back({"", figure});
+  }
+  return table;
+}
+
+}  // namespace
+
+views::Answer answer_for(const Scaling& scaling) {
+  return {scaling.warnings, [&scaling] { return scaling_json(scaling); },
+          [&scaling] { return scaling_document(scaling); }, [&scaling] { return scaling_csv(scaling); }};
+}
+
+}  // namespace mpiwhy::tables

@@ -1,0 +1,62 @@
+#pragma once
+
+// What timings alone say of a job's scaling. Nothing here is measured in a trace, so all of it is inferred.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/views/answer.hpp"
+#include "formats/logs/log.hpp"
+#include "formats/tables/timings.hpp"
+
+namespace mpiwhy::tables {
+
+using formats::tables::Layout;
+using formats::tables::Timings;
+
+// A "cost" is a time in seconds, or one over a rate.
+struct Run {
+  std::string name;
+  Layout layout;
+  double size = 0;  // cores, or hosts if the table has nothing else
+  std::size_t repeats = 0;
+  double value = 0;  // the median of the repeats, in the table's measure
+  double least = 0;
+  double greatest = 0;
+  double cost = 0;
+  double speedup = 0;
+  double efficiency = 0;
+  double loss = 0;                        // cost above perfect scaling
+  std::optional<double> serial_fraction;  // Karp and Flatt's
+  std::optional<std::size_t> twin;        // the run with the same ranks and threads on the fewest hosts
+  std::vector<Finding> findings;
+};
+
+struct Scaling {
+  std::string name;
+  std::string measure;
+  bool is_rate = false;
+  bool weak = false;
+  std::vector<Run> runs;  // in the order given
+  std::size_t base = 0;
+  std::size_t fastest = 0;
+  std::optional<double> serial_fraction;  // Amdahl's, fitted to the runs up to the fastest
+  std::vector<std::string> warnings;
+
+  double cost_of_hosts(const Run& run) const { return run.twin ? run.cost - runs[*run.twin].cost : 0; }
+  std::string shown(double value) const;  // "5.30 s", "247 ns/day"
+};
+
+// The logs' seconds per step.
+Timings timings_of(const std::vector<formats::logs::Log>& namd_logs);
+
+Scaling scaling_of(const Timings& timings, bool weak);
+
+// What the runs show, in sentences, the verdict first.
+std::vector<std::string> conclusions(const Scaling& scaling);
+
+// The answer refers to `scaling`.
+views::Answer answer_for(const Scaling& scaling);
+
+}  // namespace mpiwhy::tables

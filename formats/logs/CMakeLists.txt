@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_log_formats mpiwhy_text)

@@ -1,0 +1,177 @@
+#include "formats/logs/columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/text/strings.hpp"
+
+namespace mpiwhy::formats::logs {
+namespace {
+
+using text::contains;
+using text::is_among;
+
+constexpr double largest_message = 0x1p50;
+constexpr std::size_t most_words_in_a_name = 5;
+
+// `name` is in lower case, without spaces.
+Column column_named(std::string_view name) {
+  if (name == "group") return Column::group;
+  if (is_among(name, "bytes size size(b) size(bytes)")) return Column::bytes;
+  if (is_among(name, "repetitions iterations")) return Column::repetitions;
+  if (name == "validation") return Column::word;
+  if (contains(name, "tail")) return Column::other;
+  if (is_among(name, "msg/sec messages/s")) return Column::message_rate;
+  if (contains(name, "mbytes/sec") || contains(name, "mb/s")) return Column::rate;
+  if (name.starts_with("t_min[") || name.starts_with("minlatency")) return Column::min_time;
+  if (name.starts_with("t_max[") || name.starts_with("maxlatency")) return Column::max_time;
+  if (is_among(name, "t[usec] t_avg[usec] t_pure[usec] latency(us) avglatency(us) purecomm.(us)"))
+    return Column::time;
+  return Column::other;
+}
+
+bool ends_name(std::string_view word) {
+  return word.ends_with(')') || word.ends_with(']') ||
+         is_among(
+             word,
+             "group bytes size repetitions iterations validation defects mbytes/sec msg/sec mb/s messages/s");
+}
+
+bool is_whole(const Figure& figure) {
+  return figure.value >= 0 && figure.value <= largest_message && figure.value == std::floor(figure.value);
+}
+
+template <typename Test>
+bool most_rows_pass(const std::vector<NumberRow>& rows, Test test) {
+  const auto passes = [&](const NumberRow& row) { return test(row.figures); };
+  return 2 * static_cast<std::size_t>(std::ranges::count_if(rows, passes)) > rows.size();
+}
+
+bool has_rate_and_message_rate(const std::vector<NumberRow>& rows, std::size_t first) {
+  return most_rows_pass(rows, [&](const std::vector<Figure>& row) {
+    const double megabytes = row[0].value * row[first + 1].value / 1e6;
+    return std::abs(megabytes - row[first].value) <= 0.06 * std::abs(megabytes) + 0.01;
+  });
+}
+
+bool lies_between(const std::vector<NumberRow>& rows, std::size_t low, std::size_t middle, std::size_t high) {
+  return most_rows_pass(rows, [&](const std::vector<Figure>& row) {
+    return row[low].low() <= row[middle].high() && row[middle].low() <= row[high].high();
+  });
+}
+
+bool counts_repetitions(const std::vector<NumberRow>& rows, std::size_t column) {
+  return std::ranges::all_of(rows, [&](const NumberRow& row) {
+    return is_whole(row.figures[column]) && row.figures[column].value >= 1;
+  });
+}
+
+// The slope of the second column over the sizes from `smallest` to `largest`, on logarithmic axes.
+std::optional<double> growth(const std::vector<NumberRow>& rows, double smallest, double largest) {
+  std::vector<const NumberRow*> chosen;
+  for (const NumberRow& row : rows) {
+    if (row.figures[0].value >= smallest && row.figures[0].value <= largest && row.figures[1].value > 0)
+      chosen.push_back(&row);
+  }
+  if (chosen.size() < 3) return std::nullopt;
+  const auto &first = chosen.front()->figures, &last = chosen.back()->figures;
+  return std::log(last[1].value / first[1].value) / std::log(last[0].value / first[0].value);
+}
+
+// Small messages all take the same time, and large ones all reach the same rate.
+std::optional<Column> time_or_rate(const std::vector<NumberRow>& rows, std::string_view name) {
+  if (!name.empty()) return contains(name, "bw") ? Column::rate : Column::time;
+  const auto of_small = growth(rows, 1, 512);
+  const auto of_large = growth(rows, 65536, largest_message);
+  if (of_small > 0.7 && !(of_large > 0.7)) return Column::rate;
+  if (of_large > 0.7 && !(of_small > 0.7)) return Column::time;
+  if (of_small) return std::abs(*of_small) < 0.3 && !of_large ? std::optional(Column::time) : std::nullopt;
+  return of_large && std::abs(*of_large) < 0.3 ? std::optional(Column::rate) : std::nullopt;
+}
+
+bool starts_with_sizes(const std::vector<NumberRow>& rows) {
+  double previous = -1;
+  for (const NumberRow& row : rows) {
+    if (!is_whole(row.figures[0]) || row.figures[0].value <= previous) return false;
+    previous = row.figures[0].value;
+  }
+  return most_rows_pass(rows, [](const std::vector<Figure>& row) {
+    int exponent = 0;
+    return std::frexp(row[0].value, &exponent) == 0.5;
+  });
+}
+
+}  // namespace
+
+std::optional<Columns> columns_by_header(const Line& line) {
+  if (!line.has("us") && !line.has("/s")) return std::nullopt;
+  Columns columns{line.has("repetitions") ? Format::imb : Format::osu, {}, line.has("bi-bandwidth")};
+  std::string name;
+  std::size_t words_in_name = 0;
+  const auto words = text::split(line.text());
+  for (std::size_t i = line.labels(); i < words.size(); ++i) {
+    name += words[i];
+    if (++words_in_name > most_words_in_a_name) return std::nullopt;
+    if (!ends_name(words[i])) continue;
+    columns.kinds.push_back(column_named(name));
+    name.clear();
+    words_in_name = 0;
+  }
+  const auto has = [&](Column kind) { return std::ranges::count(columns.kinds, kind) == 1; };
+  // OSU's barriers have no size; IMB's have repetitions in its place.
+  const bool anchored =
+      has(Column::bytes) || has(Column::repetitions) || line.has("latency(us)") || line.has("overall(us)");
+  const bool measures = has(Column::time) || has(Column::rate) || has(Column::message_rate);
+  return anchored && measures ? std::optional(columns) : std::nullopt;
+}
+
+std::optional<Columns> columns_by_numbers(const std::vector<NumberRow>& rows, const Benchmark& benchmark) {
+  using enum Column;
+  const std::size_t width = rows.front().figures.size();
+  if (rows.size() < (benchmark.name.empty() ? 3 : 1) || !starts_with_sizes(rows)) return std::nullopt;
+  if (width == 2) {
+    const auto kind = time_or_rate(rows, benchmark.format == Format::osu ? benchmark.name : "");
+    return kind ? std::optional(Columns{Format::osu, {bytes, *kind}}) : std::nullopt;
+  }
+  if (width == 3 && has_rate_and_message_rate(rows, 1))
+    return Columns{Format::osu, {bytes, rate, message_rate}};
+  if (counts_repetitions(rows, 1)) {
+    if (width == 4 && has_rate_and_message_rate(rows, 2))
+      return Columns{Format::imb, {bytes, repetitions, rate, message_rate}};
+    if (width == 4) return Columns{Format::imb, {bytes, repetitions, time, rate}};
+    if (width == 5 && has_rate_and_message_rate(rows, 3))
+      return Columns{Format::imb, {bytes, repetitions, time, rate, message_rate}};
+    if (width == 5 && lies_between(rows, 2, 4, 3))
+      return Columns{Format::imb, {bytes, repetitions, min_time, max_time, time}};
+    if (width == 6 && lies_between(rows, 2, 4, 3))
+      return Columns{Format::imb, {bytes, repetitions, min_time, max_time, time, rate}};
+  }
+  if (width == 5 && counts_repetitions(rows, 4) && lies_between(rows, 2, 1, 3))
+    return Columns{Format::osu, {bytes, time, min_time, max_time, repetitions}};
+  return std::nullopt;
+}
+
+std::optional<Row> to_row(const NumberRow& numbers, const Columns& columns) {
+  // The numbers end at a column of words, such as OSU's "Pass".
+  const std::size_t width = std::ranges::find(columns.kinds, Column::word) - columns.kinds.begin();
+  if (numbers.figures.size() != width) return std::nullopt;
+  Row row{numbers.line};
+  for (std::size_t i = 0; i < width; ++i) {
+    const Figure& figure = numbers.figures[i];
+    const Column kind = columns.kinds[i];
+    if ((kind == Column::bytes || kind == Column::group) && !is_whole(figure)) return std::nullopt;
+    switch (kind) {
+      case Column::group: row.group = static_cast<std::uint64_t>(figure.value); break;
+      case Column::bytes: row.bytes = static_cast<std::uint64_t>(figure.value); break;
+      case Column::time: row.time_us = figure; break;
+      case Column::min_time: row.min_time_us = figure; break;
+      case Column::max_time: row.max_time_us = figure; break;
+      case Column::rate: row.megabytes_per_second = figure; break;
+      case Column::message_rate: row.messages_per_second = figure; break;
+      default: break;
+    }
+  }
+  return row;
+}
+
+}  // namespace mpiwhy::formats::logs

@@ -1,0 +1,34 @@
+#pragma once
+
+// What a column's name says that it holds.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/tables/timings.hpp"
+
+namespace mpiwhy::formats::tables {
+
+struct Meaning {
+  Role role = Role::none;
+  int certainty =
+      0;  // of several columns in one role, the most certain is taken: "wall time" before "I/O time"
+  std::optional<double> unit_seconds;
+  bool is_hours_and_minutes = false;  // "[h:mm]"
+  bool is_repeat = false;             // "run 2"
+};
+
+Meaning meaning_of(std::string_view name);
+
+inline bool is_measure(Role role) { return role == Role::time || role == Role::rate; }
+inline bool is_layout(Role role) { return role != Role::none && !is_measure(role); }
+
+// Whether rows that differ in this column may still be repeats of one run, as with a date or a job number.
+bool labels_repeats(std::string_view name);
+
+// The names in a header whose words are only separated by spaces: "nodes ranks per node wall time (s)".
+std::vector<std::string> names_among(const std::vector<std::string>& words);
+
+}  // namespace mpiwhy::formats::tables

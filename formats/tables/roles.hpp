@@ -1,0 +1,26 @@
+#pragma once
+
+// Which column plays which role. Where that is not clear, these throw an InputError that lists the columns
+// and names the flag that chooses.
+
+#include <map>
+#include <vector>
+
+#include "formats/tables/grid.hpp"
+#include "formats/tables/timings.hpp"
+
+namespace mpiwhy::formats::tables {
+
+std::size_t column_called(const std::string& file, const Grid& grid, const std::string& name_or_number);
+
+std::map<Role, std::size_t> layout_columns(const std::string& file, const Grid& grid, const Choices& choices);
+
+struct MeasureColumns {
+  Role role = Role::time;
+  std::vector<std::size_t> columns;  // several if repeats stand side by side
+};
+
+MeasureColumns measure_columns(const std::string& file, const Grid& grid, const Choices& choices,
+                               const std::map<Role, std::size_t>& layout);
+
+}  // namespace mpiwhy::formats::tables

@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_text mpiwhy_base fmt::fmt)

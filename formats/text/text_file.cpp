@@ -1,0 +1,84 @@
+#include "formats/text/text_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <utility>
+
+#include "formats/base/input_error.hpp"
+
+namespace mpiwhy::formats::text {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 12> look_alikes = {{{"\r\r\n", "\n"},
+                                                                                        {"\r\n", "\n"},
+                                                                                        {"\r", "\n"},
+                                                                                        {"\u00a0", " "},
+                                                                                        {"\u2002", " "},
+                                                                                        {"\u2003", " "},
+                                                                                        {"\u2009", " "},
+                                                                                        {"\u202f", " "},
+                                                                                        {"\u200b", ""},
+                                                                                        {"\ufeff", ""},
+                                                                                        {"\u2212", "-"},
+                                                                                        {"\u00d7", "x"}}};
+
+// How many bytes at the start of `text` are shown as something else, and as what.
+std::pair<std::size_t, std::string_view> shown_as(std::string_view text) {
+  if (text.starts_with("\x1b["))
+    return {std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1, ""};
+  for (const auto& [bytes, shown] : look_alikes) {
+    if (text.starts_with(bytes)) return {bytes.size(), shown};
+  }
+  return {1, text.substr(0, 1)};
+}
+
+}  // namespace
+
+std::string visible(std::string bytes) {
+  // Never part of UTF-8 text; ranks that share an output file over NFS leave runs of NULs in it.
+  std::erase_if(bytes, [](char c) { return c == '\0' || c == '\xfe' || c == '\xff'; });
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < bytes.size();) {
+    if (bytes[at] >= ' ' && bytes[at] <= '~') {
+      bytes[kept++] = bytes[at++];
+      continue;
+    }
+    const auto [length, shown] = shown_as(std::string_view(bytes).substr(at));
+    for (const char c : shown) bytes[kept++] = c;
+    at += length;
+  }
+  bytes.resize(kept);
+  return bytes;
+}
+
+TextFile read_text_file(const std::string& path) {
+  std::error_code no_size;
+  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  const std::string too_large = fmt::format("is larger than the limit of {} MB", most_file_bytes / 1'000'000);
+  if (!no_size && size > most_file_bytes) throw InputError(path, too_large);
+  if (std::filesystem::is_directory(path, no_size)) throw InputError(path, "is a folder, not a text file");
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, 1 << 16> block{};
+  while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+    if (bytes.size() + file.gcount() > most_file_bytes) throw InputError(path, too_large);
+    bytes.append(block.data(), file.gcount());
+  }
+  if (!file.eof()) throw InputError(path, fmt::format("cannot be read: {}", std::strerror(errno)));
+  if (bytes.empty()) throw InputError(path, "is empty");
+  return {path, visible(std::move(bytes))};
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+}  // namespace mpiwhy::formats::text
