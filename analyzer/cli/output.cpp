@@ -11,6 +11,7 @@
 #include "analyzer/cli/terminal.hpp"
 #include "analyzer/values/words.hpp"
 #include "analyzer/views/csv.hpp"
+#include "analyzer/views/html.hpp"
 #include "analyzer/views/text.hpp"
 
 namespace mpiwhy::cli {
@@ -60,7 +61,7 @@ void Output::emit(const views::Answer& answer) const {
 std::string Output::rendered(const views::Answer& answer) const {
   if (format_ == "json") return views::to_json_text(answer);
   if (format_ == "csv") return views::to_csv(answer.csv());
-  if (format_ == "html") throw UsageError("this build has no HTML view");
+  if (format_ == "html") return views::to_html(answer);
   return views::to_text(answer.document(), path_ ? views::TextStyle{} : style_for_standard_output());
 }
 

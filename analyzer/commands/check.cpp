@@ -5,6 +5,7 @@
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/pictures/pictures.hpp"
 
 namespace mpiwhy::commands {
 namespace {
@@ -30,7 +31,9 @@ int run_check(const std::vector<std::string>& words) {
   std::vector<logs::CheckedLog> checked;
   for (const std::string& path : line->arguments)
     checked.push_back(logs::check(formats::logs::read_log(formats::text::read_text_file(path)), network));
-  output.emit(logs::answer_for(checked, network));
+  views::Answer answer = logs::answer_for(checked, network);
+  answer.pictures = [&] { return pictures::of(checked); };
+  output.emit(answer);
   return std::ranges::any_of(checked, &logs::CheckedLog::fault_count) ? exit_fault_found : exit_done;
 }
 

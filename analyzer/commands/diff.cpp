@@ -5,6 +5,7 @@
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/pictures/pictures.hpp"
 
 namespace mpiwhy::commands {
 namespace {
@@ -14,7 +15,9 @@ double diff_logs(const cli::CommandLine& line, const cli::Output& output) {
   const auto a = formats::logs::read_log(formats::text::read_text_file(line.arguments[0]));
   const auto b = formats::logs::read_log(formats::text::read_text_file(line.arguments[1]));
   const logs::LogDiff diff = logs::diff(a, b);
-  output.emit(logs::answer_for(diff));
+  views::Answer answer = logs::answer_for(diff);
+  answer.pictures = [&] { return pictures::of(diff); };
+  output.emit(answer);
   return diff.worst_change();
 }
 

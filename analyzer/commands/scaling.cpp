@@ -6,6 +6,7 @@
 
 #include "analyzer/cli/output.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/pictures/pictures.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/text/strings.hpp"
 
@@ -92,7 +93,9 @@ int run_scaling(const std::vector<std::string>& words) {
   if (!line) return exit_done;
   const cli::Output output(*line);
   const tables::Scaling scaling = tables::scaling_of(read_table_or_logs(*line), line->has("weak"));
-  output.emit(tables::answer_for(scaling));
+  views::Answer answer = tables::answer_for(scaling);
+  answer.pictures = [&] { return pictures::of(scaling); };
+  output.emit(answer);
   return exit_done;
 }
 

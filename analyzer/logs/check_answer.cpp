@@ -115,7 +115,7 @@ views::Table namd_table(const CheckedLog& log) {
                           views::count_cell(run.cpus),
                           views::count_cell(run.hosts),
                           views::seconds_cell(run.startup_s),
-                          views::seconds_cell(step_seconds(run)),
+                          views::exact_seconds_cell(step_seconds(run)),
                           views::number_cell(speed_of(run), 3),
                           views::seconds_cell(run.wall_s)});
   }
@@ -136,8 +136,8 @@ void add_fault_sections(views::Document& document, std::vector<Fault> faults, co
                             views::number_cell(next->printed, decimals),
                             views::number_cell(next->proper, decimals)});
     }
-    document.sections.push_back(
-        {fmt::format("{}: {}", title, kind.summary), {table, views::Paragraph{first->explanation}}});
+    document.sections.push_back({fmt::format("{}: {}", title, kind.summary),
+                                 {without_unknown_columns(table), views::Paragraph{first->explanation}}});
     first = next;
   }
 }
@@ -183,8 +183,8 @@ views::Document check_document(const std::vector<CheckedLog>& logs, const Networ
   }
   for (const CheckedLog& log : logs) {
     views::Section section{logs.size() == 1 ? "Results" : log.name};
-    if (!log.curves.empty()) section.blocks.emplace_back(curve_table(log));
-    if (!log.namd_runs.empty()) section.blocks.emplace_back(namd_table(log));
+    if (!log.curves.empty()) section.blocks.emplace_back(without_unknown_columns(curve_table(log)));
+    if (!log.namd_runs.empty()) section.blocks.emplace_back(without_unknown_columns(namd_table(log)));
     document.sections.push_back(std::move(section));
   }
   return document;

@@ -114,8 +114,8 @@ views::Table namd_change_table(const NamdChange& namd) {
        {std::pair("Whole run", namd.wall_s), std::pair("Start-up", namd.startup_s),
         std::pair("Per step", namd.step_s)})
     table.rows.push_back({{name},
-                          views::seconds_cell(values.a),
-                          views::seconds_cell(values.b),
+                          views::exact_seconds_cell(values.a),
+                          views::exact_seconds_cell(values.b),
                           relative_cell(change_in(values))});
   return table;
 }

@@ -85,7 +85,9 @@ views::Table run_table(const Scaling& scaling) {
     add(true, scaling.weak ? "Scaled speedup" : "Speedup", views::number_cell(run->speedup, 2));
     add(true, "Efficiency", views::percent_cell(run->efficiency));
     add(!scaling.is_rate, "Lost", views::seconds_cell(run->loss));
-    add(!scaling.weak, "Serial fraction", views::percent_cell(run->serial_fraction));
+    // Above 100% the run is slower than the base, which no serial part explains.
+    add(!scaling.weak, "Serial fraction",
+        views::percent_cell(run->serial_fraction <= 1 ? run->serial_fraction : std::nullopt));
     add(has_twins, "Crossing hosts", views::change_cell(host_cost_s(scaling, *run)));
   }
   return table;

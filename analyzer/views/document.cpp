@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analyzer/values/words.hpp"
 
 namespace mpiwhy::views {
@@ -9,10 +11,21 @@ namespace {
 
 Cell unknown_cell() { return {std::string(unknown_figure), std::nullopt}; }
 
+bool is_all_unknown(const Table& table, std::size_t column) {
+  const auto is_unknown = [&](const auto& row) {
+    return column < row.size() && row[column].text == unknown_figure;
+  };
+  return !table.rows.empty() && std::ranges::all_of(table.rows, is_unknown);
+}
+
 }  // namespace
 
 Cell seconds_cell(std::optional<double> seconds) {
   return seconds ? Cell{words::seconds(*seconds), seconds} : unknown_cell();
+}
+
+Cell exact_seconds_cell(std::optional<double> seconds) {
+  return seconds ? Cell{fmt::format("{:g} s", *seconds), seconds} : unknown_cell();
 }
 
 Cell change_cell(std::optional<double> seconds) {
@@ -38,10 +51,18 @@ Cell number_cell(std::optional<double> value, int decimals) {
 }
 
 bool holds_figures(const Table& table, std::size_t column) {
-  for (const auto& row : table.rows) {
-    if (column < row.size() && row[column].value) return true;
+  const auto is_figure = [&](const auto& row) { return column < row.size() && row[column].value; };
+  return std::ranges::any_of(table.rows, is_figure) || is_all_unknown(table, column);
+}
+
+Table without_unknown_columns(Table table) {
+  for (std::size_t column = table.columns.size(); column-- > 0;) {
+    if (!is_all_unknown(table, column)) continue;
+    const auto at = static_cast<std::ptrdiff_t>(column);
+    table.columns.erase(table.columns.begin() + at);
+    for (auto& row : table.rows) row.erase(row.begin() + at);
   }
-  return false;
+  return table;
 }
 
 }  // namespace mpiwhy::views

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "analyzer/values/finding.hpp"
+#include "analyzer/views/picture.hpp"
 
 namespace mpiwhy::views {
 
@@ -24,7 +25,8 @@ inline constexpr std::string_view unknown_figure = "-";
 
 // Figures as cells. What the input cannot tell is a dash for people, and empty in CSV.
 Cell seconds_cell(std::optional<double> seconds);
-Cell change_cell(std::optional<double> seconds);  // with its sign
+Cell exact_seconds_cell(std::optional<double> seconds);  // six digits, to quote a log
+Cell change_cell(std::optional<double> seconds);         // with its sign
 Cell bytes_cell(std::optional<double> bytes);
 Cell count_cell(std::optional<std::uint64_t> count);
 Cell percent_cell(std::optional<double> fraction);
@@ -37,6 +39,7 @@ struct Table {
 };
 
 bool holds_figures(const Table& table, std::size_t column);
+Table without_unknown_columns(Table table);
 
 struct Paragraph {
   std::string text;
@@ -60,12 +63,6 @@ struct CauseBars {
 struct Findings {
   std::vector<Finding> findings;
   double total_seconds = 0;
-};
-
-// Shown in HTML only. `svg` is finished markup from analyzer/pictures, the one string that is not escaped.
-struct Picture {
-  std::string caption;
-  std::string svg;
 };
 
 using Block = std::variant<Paragraph, Facts, Verbatim, Table, CauseBars, Findings, Picture>;

@@ -143,7 +143,7 @@ class TextWriter {
       line(row == 0 ? painted(text, faint) : text);
     }
     if (shown < table.rows.size())
-      line(fmt::format("  ... and {} more; --format html lists them",
+      line(fmt::format("  ... and {} more; --format html shows more",
                        words::number(table.rows.size() - shown)));
   }
 

@@ -55,6 +55,8 @@ void BenchmarkReader::read(const Line& line) {
 }
 
 void BenchmarkReader::read_numbers(const Line& line) {
+  // IMB lists a large group's ranks in comments.
+  if (line.is_comment() && !columns_) return;
   const NumberRow numbers{line.number(), line.figures()};
   if (numbers.figures.empty() || (columns_ && line.labels() != header_labels_)) return;
   if (const auto row = columns_ ? to_row(numbers, *columns_) : std::nullopt) {

@@ -34,7 +34,8 @@ std::string without_markup(std::string_view text) {
 
 bool is_label(std::string_view word) {
   const bool is_date = word.size() == 10 && is_digit(word[0]) && word[4] == '-' && word[7] == '-';
-  return is_date || text::contains(word, ":") || (word.starts_with('[') && word.ends_with(']'));
+  return text::has_digit(word) &&
+         (is_date || text::contains(word, ":") || (word.starts_with('[') && word.ends_with(']')));
 }
 
 }  // namespace
@@ -44,6 +45,7 @@ Line::Line(std::size_t number, std::string_view text) : number_(number), text_("
   if (const auto tag = text.find("<stdout>:"); tag != std::string::npos)
     text = text.substr(text.find(':', tag) + 1);
   text.remove_prefix(std::min(text.find_first_not_of("> \t"), text.size()));
+  is_comment_ = text.starts_with('#');
   const std::string plain = without_markup(text);
   for (const std::string_view word : text::split(plain, " ")) {
     if (labels_ == words_.size() && is_label(word)) ++labels_;

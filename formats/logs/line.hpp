@@ -23,6 +23,8 @@ class Line {
   // How many of the first words are labels, such as "0:", "[1,0]<stdout>:" or a time of day.
   std::size_t labels() const { return labels_; }
 
+  bool is_comment() const { return is_comment_; }
+
   bool has(std::string_view phrase) const { return text_.find(phrase) != std::string::npos; }
   // The word that follows or precedes a phrase of whole words, in its own letter case; empty if there is
   // none.
@@ -39,6 +41,7 @@ class Line {
   std::string text_;
   std::vector<std::string> words_;
   std::size_t labels_ = 0;
+  bool is_comment_ = false;
 };
 
 std::optional<Figure> to_figure(std::string_view word);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <tuple>
 
 #include "formats/base/input_error.hpp"
@@ -75,40 +76,56 @@ void add_units(Grid& grid, const Record& units) {
   }
 }
 
-// The header is the line with the most known names that has numbers below it; a title may have one or two.
-Grid grid_of(std::vector<Record> records, char separator) {
-  Grid grid{separator};
-  const std::size_t width = usual_width(records);
-  const std::size_t first_data = std::ranges::find_if(records, is_data) - records.begin();
-  std::size_t first_row = first_data;
-  std::tuple<std::size_t, bool> best = {0, false};
-  std::size_t next_data = 0;
-  for (std::size_t i = 0; i < records.size() && (std::get<0>(best) < 2 || i < next_data); ++i) {
-    while (next_data < records.size() && (next_data <= i || !is_data(records[next_data]))) ++next_data;
-    if (next_data == records.size()) break;
-    const auto is_remark = [](const Record& record) { return record.is_comment; };
-    if (is_data(records[i]) || next_data - i > 100) continue;
-    if (next_data - i - 1 - std::count_if(&records[i + 1], &records[next_data], is_remark) >
-        most_lines_below_header)
-      continue;
-    auto names = separator == ' ' ? names_above_spaced_rows(records[i], width) : records[i].fields;
-    const bool fits = separator == ' ' ? names.size() == width : names.size() >= width;
-    if (names.size() < 2 || (separator == ' ' && (names.size() > width + 1 || names.size() + 3 < width)))
-      continue;
-    const std::tuple score = {known_names(names), fits};
-    if (score < best ||
-        (score == best && grid.header_line != 0 &&
-         (is_row_of_units(records[i]) || records[i].text.find_first_not_of("|-:=+ ") == std::string::npos ||
-          i > first_data)))
-      continue;
-    if (std::get<0>(score) == 0 && (i > first_data || records[i].is_comment)) continue;
-    best = score;
-    grid.header_line = records[i].line;
-    grid.names = std::move(names);
-    first_row = i + 1;
+struct Header {
+  std::size_t index = 0;
+  std::vector<std::string> names;
+  std::pair<std::size_t, bool> merit;  // known names, and whether there is a name for each column
+};
+
+// Of the lines just above the row of numbers at `first_row`. A title may have a known name or two, but fewer.
+std::optional<Header> header_above(const std::vector<Record>& records, std::size_t first_row, char separator,
+                                   std::size_t width) {
+  std::optional<Header> best;
+  std::size_t lines = 0;
+  for (std::size_t i = first_row; i-- > 0 && !is_data(records[i]) && lines <= most_lines_below_header;) {
+    const Record& record = records[i];
+    if (!record.is_comment) ++lines;
+    auto names = separator == ' ' ? names_above_spaced_rows(record, width) : record.fields;
+    const bool is_prose = separator == ' ' && (names.size() > width + 1 || names.size() + 3 < width);
+    const bool is_rule = record.text.find_first_not_of("|-:=+ ") == std::string::npos && !record.text.empty();
+    const std::pair merit = {known_names(names),
+                             separator == ' ' ? names.size() == width : names.size() >= width};
+    if (names.size() < 2 || is_prose || is_rule || (record.is_comment && merit.first == 0)) continue;
+    if (!best || merit > best->merit || (merit == best->merit && is_row_of_units(records[best->index])))
+      best = {i, std::move(names), merit};
   }
-  if (grid.header_line == 0) grid.names.resize(width);
-  if (grid.header_line != 0 && is_row_of_units(records[first_row])) add_units(grid, records[first_row++]);
+  return best;
+}
+
+// Details above the table, such as "Exported,2024,12", may be rows of numbers too.
+std::optional<Header> header_of(const std::vector<Record>& records, char separator, std::size_t width) {
+  std::optional<Header> best;
+  bool is_first = true;
+  for (std::size_t i = 0; i < records.size() && !(best && best->merit.first >= 2); ++i) {
+    if (!is_data(records[i])) continue;
+    auto header = header_above(records, i, separator, width);
+    if (header && (best ? header->merit > best->merit : is_first || header->merit.first > 0))
+      best = std::move(header);
+    is_first = false;
+  }
+  return best;
+}
+
+Grid grid_of(std::vector<Record> records, char separator) {
+  const std::size_t width = usual_width(records);
+  Grid grid{separator, 0, std::vector<std::string>(width)};
+  std::size_t first_row = std::ranges::find_if(records, is_data) - records.begin();
+  if (auto header = header_of(records, separator, width)) {
+    grid.header_line = records[header->index].line;
+    grid.names = std::move(header->names);
+    first_row = header->index + 1;
+    if (is_row_of_units(records[first_row])) add_units(grid, records[first_row++]);
+  }
   for (std::size_t i = first_row; i < records.size(); ++i) {
     if (!records[i].is_comment) grid.rows.push_back(std::move(records[i]));
   }

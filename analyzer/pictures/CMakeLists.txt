@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_pictures mpiwhy_tables)

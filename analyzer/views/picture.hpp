@@ -1,0 +1,69 @@
+#pragma once
+
+// A drawing, which only the HTML view shows. An x is a share of the drawing's width and a y is in pixels from
+// its top, so that it stretches from a phone to a sheet of paper while its text keeps its size.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mpiwhy::views {
+
+enum class Pen { fill, thin, thick, dashed, dot, ring };
+
+struct Position {
+  double x = 0;
+  double y = 0;
+};
+
+struct Box {
+  Position from;
+  Position to;
+  std::string colour;
+  std::string tip;  // shown under the pointer
+};
+
+struct Stroke {
+  Position from;
+  Position to;
+  std::string colour;
+  Pen pen = Pen::thin;
+};
+
+struct Dot {
+  Position at;
+  std::string colour;
+  std::string tip;
+  Pen pen = Pen::dot;
+};
+
+enum class Side { left, centred, right };
+
+struct Label {
+  Position at;
+  std::string text;
+  Side side = Side::centred;
+};
+
+struct Key {
+  std::string label;
+  std::string colour;
+  Pen pen = Pen::fill;
+  std::string figure;
+  std::string detail;
+};
+
+struct Picture {
+  std::string caption;
+  std::string x_title;
+  std::string y_title;
+  double height = 0;
+  std::optional<double> greatest_width;
+  std::vector<Box> boxes;  // drawn in this order: boxes, strokes, dots, labels
+  std::vector<Stroke> strokes;
+  std::vector<Dot> dots;
+  std::vector<Label> labels;
+  std::vector<Key> legend;
+};
+
+}  // namespace mpiwhy::views

@@ -1,0 +1,11 @@
+# libFuzzer targets, which ./run builds with Clang. Other builds only compile them, so that they cannot rot.
+foreach(reader logs tables)
+  if(MPIWHY_SANITIZE MATCHES fuzzer-no-link)
+    add_executable(fuzz_${reader} ${reader}.cpp)
+    target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${reader} OBJECT ${reader}.cpp)
+    target_compile_options(fuzz_${reader} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz_${reader} PRIVATE mpiwhy_tables)
+endforeach()
