@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_cli mpiwhy_views Boost::program_options Threads::Threads)
+mpiwhy_library(mpiwhy_cli mpiwhy_views mpiwhy_text Boost::program_options Threads::Threads)

@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
+#include "formats/text/strings.hpp"
+
 namespace mpiwhy::cli {
 namespace {
+
+using formats::text::lower_case;
 
 constexpr double largest_number = 1e15;
 
@@ -17,22 +20,17 @@ struct Quantity {
   std::string unit;  // without spaces
 };
 
-std::string in_lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
 std::optional<double> read_rate(const Quantity& quantity) {
   std::string_view unit = quantity.unit;
   if (unit.empty() || quantity.number <= 0) return std::nullopt;
   double scale = 1;
-  if (const auto step = std::string_view("kmgt").find(in_lower_case(quantity.unit)[0]);
+  if (const auto step = std::string_view("kmgt").find(lower_case(quantity.unit)[0]);
       step != std::string::npos) {
     const bool binary = unit.substr(1).starts_with('i');
     scale = std::pow(binary ? 1024 : 1000, step + 1);
     unit.remove_prefix(binary ? 2 : 1);
   }
-  std::string name = in_lower_case(std::string(unit));
+  std::string name = lower_case(unit);
   for (const std::string_view per_second : {"/sec", "/s", "ps"}) {
     if (name.ends_with(per_second)) name.resize(name.size() - per_second.size());
   }
@@ -48,8 +46,12 @@ std::optional<double> read_time(const Quantity& quantity) {
       {"ns", 1e-9}, {"nsec", 1e-9}, {"us", 1e-6}, {"usec", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6},
       {"ms", 1e-3}, {"msec", 1e-3}, {"s", 1},     {"sec", 1},     {"min", 60},  {"h", 3600}};
   if (quantity.number == 0 && quantity.unit.empty()) return 0;
-  const auto unit = units.find(in_lower_case(quantity.unit));
+  const auto unit = units.find(lower_case(quantity.unit));
   return unit == units.end() ? std::nullopt : std::optional(quantity.number * unit->second);
+}
+
+std::optional<double> read_moment(const Quantity& quantity) {
+  return quantity.unit.empty() ? quantity.number : read_time(quantity);
 }
 
 std::optional<double> read_fraction(const Quantity& quantity) {
@@ -89,6 +91,10 @@ std::optional<double> seconds(const CommandLine& line, const std::string& option
   return read_option(line, option, read_time, "a time with its unit, such as 2us or 1.5s");
 }
 
+std::optional<double> moment(const CommandLine& line, const std::string& option) {
+  return read_option(line, option, read_moment, "a time, such as 1.5 or 200ms");
+}
+
 std::optional<double> fraction(const CommandLine& line, const std::string& option) {
   return read_option(line, option, read_fraction, "a percentage, such as 5%");
 }
@@ -96,6 +102,29 @@ std::optional<double> fraction(const CommandLine& line, const std::string& optio
 std::optional<std::uint32_t> count(const CommandLine& line, const std::string& option) {
   const auto value = read_option(line, option, read_count, "a whole number from 1");
   return value ? std::optional(static_cast<std::uint32_t>(*value)) : std::nullopt;
+}
+
+std::vector<std::uint32_t> ranks(const CommandLine& line, const std::string& option, std::size_t rank_count) {
+  const std::string typed = line.value(option).value_or(fmt::format("0-{}", rank_count - 1));
+  const auto refusal = [&] {
+    return UsageError(fmt::format("--{} needs ranks from 0 to {}, listed as in 0-3,8, not '{}'", option,
+                                  rank_count - 1, typed));
+  };
+  std::vector<bool> chosen(rank_count);
+  for (const std::string_view part : formats::text::split(typed, ", ")) {
+    const auto first = formats::text::to_number(part.substr(0, part.find('-')));
+    const auto last = formats::text::to_number(part.substr(part.find('-') + 1));
+    if (!first || !last || *first > *last || *last >= static_cast<double>(rank_count) ||
+        formats::text::contains(part, "."))
+      throw refusal();
+    std::fill(chosen.begin() + std::lround(*first), chosen.begin() + std::lround(*last) + 1, true);
+  }
+  std::vector<std::uint32_t> listed;
+  for (std::uint32_t rank = 0; rank < rank_count; ++rank) {
+    if (chosen[rank]) listed.push_back(rank);
+  }
+  if (listed.empty()) throw refusal();
+  return listed;
 }
 
 }  // namespace mpiwhy::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "analyzer/logs/check.hpp"
 #include "analyzer/logs/namd.hpp"
@@ -21,10 +22,9 @@ struct FaultWords {
 };
 
 FaultWords words_for(FaultKind kind) {
-  constexpr std::array<FaultWords, 3> all = {
-      {{"exceeds_link", "limit", "faster than the link allows"},
-       {"overflow", "corrected", "spoilt by a 32-bit overflow"},
-       {"inconsistent", "expected", "in disagreement with the row's other figures"}}};
+  constexpr std::array<FaultWords, 3> all = {{{"exceeds_link", "limit", "faster than the link allows"},
+                                              {"overflow", "corrected", "spoilt by a 32-bit overflow"},
+                                              {"inconsistent", "expected", "self-contradictory"}}};
   return all[static_cast<std::size_t>(kind)];
 }
 
@@ -137,22 +137,25 @@ void add_fault_sections(views::Document& document, std::vector<Fault> faults, co
                             views::number_cell(next->proper, decimals)});
     }
     document.sections.push_back({fmt::format("{}: {}", title, kind.summary),
-                                 {without_unknown_columns(table), views::Paragraph{first->explanation}}});
+                                 {without_unknown_columns(table), views::Paragraph{first->explanation}},
+                                 true});
     first = next;
   }
 }
 
 std::string check_verdict(const std::vector<CheckedLog>& logs, const Network& network) {
   std::size_t rows = 0;
-  std::size_t faulty_rows = 0;
+  std::map<FaultKind, std::size_t> faulty_rows;
   std::size_t limited = 0;
   std::size_t with_rates = 0;
   double highest_share = 0;
   for (const CheckedLog& log : logs) {
     rows += log.rows;
-    for (const CheckedNamdRun& run : log.namd_runs) faulty_rows += run.faults.size();
+    for (const CheckedNamdRun& run : log.namd_runs) {
+      for (const Fault& fault : run.faults) ++faulty_rows[fault.kind];
+    }
     for (const Curve& curve : log.curves) {
-      faulty_rows += std::ranges::count_if(curve.points, &Point::faulty);
+      for (const Fault& fault : curve.faults) ++faulty_rows[fault.kind];
       if (!curve.peak_bytes_per_second) continue;
       ++with_rates;
       if (!curve.limit_bytes_per_second) continue;
@@ -160,10 +163,12 @@ std::string check_verdict(const std::vector<CheckedLog>& logs, const Network& ne
       highest_share = std::max(highest_share, *curve.peak_bytes_per_second / *curve.limit_bytes_per_second);
     }
   }
-  if (faulty_rows > 0) {
-    return fmt::format("{} of {} cannot be true{}.", words::number(faulty_rows), words::counted(rows, "row"),
-                       highest_share > 1 ? " of this link" : "");
-  }
+  std::vector<std::string> counts;
+  counts.reserve(faulty_rows.size());
+  for (const auto& [kind, count] : faulty_rows)
+    counts.push_back(
+        fmt::format("{} {} {}", words::number(count), count == 1 ? "is" : "are", words_for(kind).summary));
+  if (!counts.empty()) return fmt::format("Of {}, {}.", words::counted(rows, "row"), words::list(counts));
   std::string verdict = fmt::format("No fault in {}.", words::counted(rows, "row"));
   if (limited > 0)
     verdict += fmt::format(" The peak is {} of what the link allows.", words::percent(highest_share));

@@ -20,6 +20,8 @@ struct Answer {
   std::function<std::vector<Section>()> pictures;  // optional; HTML shows them after the findings
 };
 
+std::string json_string(std::string_view text);  // quoted
+
 // The whole JSON document.
 std::string to_json_text(const Answer& answer);
 

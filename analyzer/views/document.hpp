@@ -70,6 +70,7 @@ using Block = std::variant<Paragraph, Facts, Verbatim, Table, CauseBars, Finding
 struct Section {
   std::string heading;
   std::vector<Block> blocks;
+  bool precedes_pictures = false;  // as one with findings or cause bars does anyway
 };
 
 struct Document {

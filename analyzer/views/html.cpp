@@ -179,6 +179,7 @@ Data section_data(const Section& section) {
 std::vector<Section> with_pictures(std::vector<Section> sections, const std::vector<Section>& pictures) {
   std::size_t place = std::min<std::size_t>(1, sections.size());
   for (std::size_t i = 0; i < sections.size(); ++i) {
+    if (sections[i].precedes_pictures) place = i + 1;
     for (const Block& block : sections[i].blocks) {
       if (std::holds_alternative<Findings>(block) || std::holds_alternative<CauseBars>(block)) place = i + 1;
     }

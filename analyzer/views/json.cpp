@@ -23,6 +23,10 @@ Json to_json(const CauseSeconds& causes) {
   return seconds;
 }
 
+std::string json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string to_json_text(const Answer& answer) {
   Json document;
   document["schema"] = 1;

@@ -148,6 +148,21 @@ std::vector<Record> transposed(const std::vector<Record>& records) {
   return turned;
 }
 
+// People line columns up with as many tabs as it takes.
+void merge_tabs(Grid& grid) {
+  const auto filled = [](const std::vector<std::string>& fields) {
+    return fields.size() - std::ranges::count(fields, "");
+  };
+  const auto is_full = [&](const Record& row) {
+    return !is_data(row) || filled(row.fields) == filled(grid.names);
+  };
+  if (grid.separator != '\t' || grid.names.empty() || grid.names[0].empty() ||
+      !std::ranges::all_of(grid.rows, is_full))
+    return;
+  std::erase(grid.names, "");
+  for (Record& row : grid.rows) std::erase(row.fields, "");
+}
+
 // "nodes x cores" above "2x4" becomes two columns.
 void split_products(Grid& grid) {
   for (std::size_t column = 0; column < grid.names.size(); ++column) {
@@ -208,6 +223,7 @@ Grid find_grid(const text::TextFile& file) {
     if (std::get<1>(best_merit) == 0 && found.unclosed_line != 0) unclosed_line = found.unclosed_line;
     for (std::vector<Record> turned = transposed(found.records); auto* records : {&found.records, &turned}) {
       Grid grid = grid_of(std::move(*records), records == &turned ? ',' : separator);
+      merge_tabs(grid);
       split_products(grid);
       const auto merit = merit_of(grid);
       if (merit <= best_merit || (records == &turned && (std::get<0>(best_merit) || !std::get<0>(merit))))

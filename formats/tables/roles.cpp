@@ -93,6 +93,21 @@ double spread_of(const std::vector<double>& values) {
   return values.empty() ? 1 : std::ranges::max(values) / std::ranges::min(values);
 }
 
+// Columns that give the same speedups, such as seconds and minutes, need no choice.
+bool are_in_proportion(const std::string& file, const Grid& grid, const Choices& choices, Role role,
+                       const std::vector<std::size_t>& columns) {
+  const auto first = read_measures(file, grid, columns.front(), role, choices).values;
+  return std::all_of(columns.begin() + 1, columns.end(), [&](std::size_t column) {
+    const auto other = read_measures(file, grid, column, role, choices).values;
+    std::vector<double> ratios;
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      if (const auto& a = first[i], &b = other[i]; a && b) ratios.push_back(*a / *b);
+    }
+    const auto unit = [&](std::size_t i) { return meaning_of(grid.names[i]).unit_seconds; };
+    return spread_of(ratios) < 1.01 && (role == Role::rate || unit(column) != unit(columns.front()));
+  });
+}
+
 // A time that hardly varies is the length of a fixed run, and the rate is the result.
 Role time_or_rate(const std::string& file, const Grid& grid, const Choices& choices, std::size_t time,
                   std::size_t rate) {
@@ -110,7 +125,10 @@ Role time_or_rate(const std::string& file, const Grid& grid, const Choices& choi
   if (spread_of(known_times) < nearly_equal &&
       spread_of(known_rates) > spread_of(known_times) * spread_of(known_times))
     return Role::rate;
-  if (spread_of(work) < nearly_equal || spread_of(known_rates) == 1) return Role::time;
+  if (spread_of(known_rates) == 1) return Role::time;
+  // "hours/ns" is no run's time, so "ns/day" serves better.
+  if (spread_of(work) < nearly_equal)
+    return text::contains(grid.names[time], "/ns") ? Role::rate : Role::time;
   refuse(
       file, grid,
       fmt::format("'{}' and '{}' give different speedups; choose with --time-column {} or --rate-column {}",
@@ -167,7 +185,8 @@ std::map<Role, std::size_t> layout_columns(const std::string& file, const Grid& 
   }
   if (layout.empty())
     refuse(file, grid,
-           "no column gives the runs' size; choose one with --ranks-column NAME or --nodes-column NAME");
+           "no column gives the runs' size; choose one with --ranks-column NAME or --nodes-column NAME, or "
+           "call a column of layouts such as 2x4 'nodes x ranks'");
   return layout;
 }
 
@@ -186,6 +205,11 @@ MeasureColumns measure_columns(const std::string& file, const Grid& grid, const 
   if (!times.columns.empty() && rates.certainty <= 0) rates.columns.clear();
   const bool are_repeats =
       std::ranges::all_of(times.columns, [&](std::size_t i) { return meaning_of(grid.names[i]).is_repeat; });
+  if (times.columns.size() > 1 && !are_repeats &&
+      are_in_proportion(file, grid, choices, Role::time, times.columns))
+    times.columns.resize(1);
+  if (rates.columns.size() > 1 && are_in_proportion(file, grid, choices, Role::rate, rates.columns))
+    rates.columns.resize(1);
   if (times.columns.size() > 1 && !are_repeats) refuse_rivals(file, grid, Role::time, times.columns);
   if (times.columns.empty() && rates.columns.size() > 1) refuse_rivals(file, grid, Role::rate, rates.columns);
   if (times.columns.empty() && rates.columns.empty()) {

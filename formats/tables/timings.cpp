@@ -49,6 +49,32 @@ void keep_runs(Grid& grid, const LayoutColumns& columns, Timings& timings) {
   });
 }
 
+// A job that failed has a time too, but not that of the whole work.
+void drop_failed_runs(Grid& grid, Timings& timings) {
+  std::erase_if(grid.rows, [&](const Record& row) {
+    const auto failure = std::ranges::find_if(row.fields, [](const std::string& field) {
+      return text::is_among(text::lower_case(field),
+                            "failed timeout cancelled cancelled+ node_fail out_of_memory crashed");
+    });
+    if (failure != row.fields.end())
+      warn(timings, row.line, fmt::format("this run is marked '{}', and is left out", *failure));
+    return failure != row.fields.end();
+  });
+}
+
+// Beside the ranks, a count of cores may just be the allocation. It counts threads if it varies for the same
+// ranks.
+bool cores_count_threads(const Grid& grid, const LayoutColumns& columns) {
+  if (!columns.contains(Role::ranks) || !columns.contains(Role::cores) || columns.contains(Role::threads))
+    return false;
+  std::map<std::pair<std::string_view, std::string_view>, std::string_view> cores;
+  return std::ranges::any_of(grid.rows, [&](const Record& row) {
+    const std::string_view nodes = columns.contains(Role::nodes) ? row.field(columns.at(Role::nodes)) : "";
+    const std::string_view given = row.field(columns.at(Role::cores));
+    return cores.emplace(std::pair(nodes, row.field(columns.at(Role::ranks))), given).first->second != given;
+  });
+}
+
 void refuse_extra_numbers(const std::string& file, const Grid& grid) {
   if (grid.separator != ',' && grid.separator != ' ') return;
   for (const Record& row : grid.rows) {
@@ -64,7 +90,8 @@ void refuse_extra_numbers(const std::string& file, const Grid& grid) {
   }
 }
 
-Layout layout_of(const std::string& file, const Grid& grid, const Record& row, const LayoutColumns& columns) {
+Layout layout_of(const std::string& file, const Grid& grid, const Record& row, const LayoutColumns& columns,
+                 bool threads_by_cores) {
   std::map<Role, std::uint64_t> given;
   for (const auto& [role, column] : columns) {
     const auto count = count_in(row.field(column));
@@ -75,6 +102,8 @@ Layout layout_of(const std::string& file, const Grid& grid, const Record& row, c
     }
     given[role] = *count;
   }
+  if (threads_by_cores)
+    given[Role::threads] = std::max<std::uint64_t>(given[Role::cores] / given[Role::ranks], 1);
   // 0 stands for a count that the table does not give.
   const std::uint64_t threads = std::max<std::uint64_t>(given[Role::threads], 1);
   const auto per_thread = [&](std::uint64_t cores) {
@@ -94,7 +123,7 @@ Layout layout_of(const std::string& file, const Grid& grid, const Record& row, c
       throw InputError(file, row.line, "this run has more than 2^31 cores");
     return count == 0 ? std::nullopt : std::optional(static_cast<std::uint32_t>(count));
   };
-  // Beside the ranks, a count of cores may be the allocation and says nothing of what was used.
+
   return {known(ranks), known(hosts), known(given[Role::threads]),
           known(static_cast<double>(ranks) * static_cast<double>(threads))};
 }
@@ -138,7 +167,8 @@ Timings read_timings(const text::TextFile& file, const Choices& choices) {
   const LayoutColumns layout = layout_columns(file.name, grid, choices);
   Timings timings{file.name};
   keep_runs(grid, layout, timings);
-  if (grid.rows.empty()) throw InputError(file.name, "no row gives the size of a run");
+  drop_failed_runs(grid, timings);
+  if (grid.rows.empty()) throw InputError(file.name, "no row gives the size of a finished run");
   refuse_extra_numbers(file.name, grid);
   const auto [role, columns] = measure_columns(file.name, grid, choices, layout);
   timings.is_rate = role == Role::rate;
@@ -147,7 +177,9 @@ Timings read_timings(const text::TextFile& file, const Choices& choices) {
   if (columns.size() > 1) timings.measure += fmt::format(" to {}", grid.names[columns.back()]);
   std::vector<Layout> layouts;
   layouts.reserve(grid.rows.size());
-  for (const Record& row : grid.rows) layouts.push_back(layout_of(file.name, grid, row, layout));
+  const bool threads_by_cores = cores_count_threads(grid, layout);
+  for (const Record& row : grid.rows)
+    layouts.push_back(layout_of(file.name, grid, row, layout, threads_by_cores));
   refuse_several_series(file.name, grid, layouts);
   for (const std::size_t column : columns) {
     const Measures measures = read_measures(file.name, grid, column, role, choices);

@@ -65,6 +65,8 @@ ONE_TABLE = {
     "repeats side by side": "ranks,run 1,run 2,run 3\n4,1200.5,1100,1300\n8,700,630,600\n",
     "numbered repeats": "ranks,run,time\n4,1,1200\n4,2,1201\n8,1,620\n8,2,640\n",
     "time and a rate that agree": "ranks,time,GFLOPS\n4,1200.5,10.0\n8,630,19.1\n",
+    "seconds and minutes": "ranks,wall [s],wall [min]\n4,1200.5,20.01\n8,630,10.5\n",
+    "lined up with tabs": "ranks\ttime\n4\t\t1200.5\n8\t\t630\n",
     "across the page": "cores,4,8\ntime (s),1200.5,630\n",
     "a product": "nodes x ranks,time\n1x4,1200.5\n2 x 4,630\n",
     "size beside ranks": "N,ranks,t\n1000,4,1200.5\n1000,8,630\n",
@@ -114,6 +116,16 @@ def test_a_run_without_a_result_is_left_out_with_a_warning(tmp_path):
     result = answer("scaling", write(tmp_path, "ranks,time\n2,out of memory\n4,8\n8,4\n16,#N/A\n"))
     assert column(result, "ranks") == [4, 8]
     assert [warning.split(":")[1] for warning in result["warnings"]] == ["2", "5"]
+
+
+def test_a_failed_jobs_time_is_not_taken_for_a_result(tmp_path):
+    result = answer("scaling", write(tmp_path, "NTasks,Elapsed,State\n4,8,COMPLETED\n8,4,COMPLETED\n16,1,FAILED\n"))
+    assert column(result, "ranks") == [4, 8] and ":4: " in result["warnings"][0]
+
+
+@pytest.mark.parametrize("rows, cores", [("4,4,8\n4,8,5\n", [4, 8]), ("2,64,8\n4,64,5\n", [2, 4])])
+def test_cores_beside_ranks_count_only_if_they_show_threads(tmp_path, rows, cores):
+    assert column(answer("scaling", write(tmp_path, "ranks,cores,time\n" + rows)), "cores") == cores
 
 
 def test_repeats_show_their_spread(tmp_path):

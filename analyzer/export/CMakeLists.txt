@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_export mpiwhy_otf2 mpiwhy_views)
