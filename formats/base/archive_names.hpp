@@ -54,6 +54,8 @@ inline constexpr std::string_view untraced_prefix = "mpiwhy::untraced::";
 inline constexpr std::string_view untraced_ns = "mpiwhy::untraced_ns";  // from that point to the rank's end
 inline constexpr std::string_view recorder_ns =
     "mpiwhy::recorder_ns";  // our estimated cost, Init to Finalize
+// Functions that the rank called and whose communication is only timed, comma-separated.
+inline constexpr std::string_view unmodelled = "mpiwhy::unmodelled";
 }  // namespace property
 
 namespace attribute {

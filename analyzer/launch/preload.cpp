@@ -1,0 +1,97 @@
+#include "analyzer/launch/preload.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "analyzer/launch/installation.hpp"
+#include "formats/base/input_error.hpp"
+#include "formats/journal/options.hpp"
+
+namespace mpiwhy::launch {
+namespace {
+
+std::string inherited(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+// Ours goes last: sanitizers insist on being first, and another profiler then passes its calls on to us.
+std::string appended(const std::string& list, const std::string& item, char separator = ':') {
+  if (list.find(item) != std::string::npos) return list;
+  return list.empty() ? item : list + separator + item;
+}
+
+bool is_open_mpi_launcher(const std::string& name) {
+  const auto program = find_program(name);
+  if (!program) return false;
+  std::error_code unreadable;
+  const std::filesystem::path real = std::filesystem::canonical(*program, unreadable);
+  const std::string file = real.filename();
+  // From version 5, mpirun is a program of its own, with ompi_info beside it.
+  return file == "orterun" || file == "prterun" ||
+         (file == "mpirun" && std::filesystem::exists(real.parent_path() / "ompi_info", unreadable));
+}
+
+// mpirun refuses -x together with this list, so where the user has one it is extended instead.
+bool extend_variable_list(std::vector<std::string>& command, const std::vector<std::string>& names,
+                          Variables& variables) {
+  constexpr const char* variable = "OMPI_MCA_mca_base_env_list";
+  const auto option = std::ranges::find(command, "mca_base_env_list");
+  const bool on_command_line = option != command.end() && option + 1 != command.end();
+  if (!on_command_line && inherited(variable).empty()) return false;
+  std::string& list = on_command_line ? option[1] : variables[variable] = inherited(variable);
+  for (const std::string& name : names) list = appended(list, name, ';');
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::string> with_exports(const std::vector<std::string>& mpirun,
+                                      const std::vector<std::string>& names, const std::string& library) {
+  std::vector<std::string> command;
+  for (const std::string& word : mpirun) {
+    const bool begins_program = command.empty() || word == ":";
+    const bool sets_preload = !command.empty() && command.back() == "-x" && word.starts_with("LD_PRELOAD=");
+    command.push_back(sets_preload ? appended(word, library) : word);
+    if (!begins_program) continue;
+    for (const std::string& name : names) command.insert(command.end(), {"-x", name});
+  }
+  return command;
+}
+
+void run_recorded(std::vector<std::string> command, Variables variables) {
+  namespace journal = formats::journal;
+  std::string library = preload_library();
+  if (!std::filesystem::exists(library))
+    throw formats::InputError(library,
+                              "not there; this mpiwhy was built without the recorder (MPIWHY_RECORDER)");
+  // LD_PRELOAD has no way to quote a space.
+  if (library.find(' ') != std::string::npos) {
+    variables["LD_LIBRARY_PATH"] = appended(inherited("LD_LIBRARY_PATH"), preload_library().parent_path());
+    library = preload_library().filename();
+  }
+  variables["LD_PRELOAD"] = appended(inherited("LD_PRELOAD"), library);
+  for (const char* name : {journal::output_variable, journal::max_size_variable, journal::fold_polls_variable,
+                           journal::clock_variable, journal::quiet_variable}) {
+    if (!inherited(name).empty()) variables.try_emplace(name, inherited(name));
+  }
+
+  if (is_open_mpi_launcher(command[0])) {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : variables) names.push_back(name);
+    if (!extend_variable_list(command, names, variables)) command = with_exports(command, names, library);
+  }
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  throw formats::InputError(command[0], fmt::format("cannot run it: {}", std::strerror(errno)));
+}
+
+}  // namespace mpiwhy::launch

@@ -1,0 +1,34 @@
+#pragma once
+
+// Fits one host's clock correction. Messages that arrived there bound it from below, and messages that left
+// there from above. All values are nanoseconds.
+
+#include <vector>
+
+namespace mpiwhy::formats::convert {
+
+struct Point {
+  double time;
+  double correction;
+};
+
+// Straight between its knots, of which there are at least two, and beyond the outer ones.
+struct Curve {
+  std::vector<Point> knots;
+
+  double at(double time) const;
+};
+
+struct Corridor {
+  double begin;
+  double end;
+  std::vector<Point> floor;
+  std::vector<Point> ceiling;
+};
+
+// A curve through the corridor. Where that is narrow, it runs along the middle. Where it is wide, it takes
+// the first of the guesses that fits, or comes as near to the last as it can. It tilts and bends only if it
+// must.
+Curve fit_curve(const Corridor& corridor, const std::vector<double>& guesses);
+
+}  // namespace mpiwhy::formats::convert

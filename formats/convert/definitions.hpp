@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <tuple>
+
+#include "formats/convert/clocks.hpp"
+#include "formats/convert/communicators.hpp"
+#include "formats/convert/numbering.hpp"
+#include "formats/convert/symbols.hpp"
+
+namespace mpiwhy::formats::convert {
+
+// The definitions of a whole job, merged from its ranks' summaries. Time and memory grow with their sum.
+struct Definitions {
+  struct AwaitedPeer {
+    Id communicator;
+    bool from_second_group;
+    std::int32_t rank;
+  };
+  // Each vector of ids maps the rank's own to the archive's.
+  struct Rank {
+    Id host = no_id;  // no_id if the rank left no journal
+    Id clock = 0;
+    std::vector<RankLocation> locations;
+    std::vector<std::pair<Id, Id>> properties;
+    std::vector<std::vector<AwaitedPeer>> awaited;
+    std::vector<Id> strings, regions, paths, communicators, windows, files, groups;
+  };
+  struct Region {
+    Id name;
+    std::optional<journal::Role> role;  // empty for a function of the application
+    auto operator<=>(const Region&) const = default;
+  };
+  // One frame of a call path. Its id serves for both its calling context and its source code location.
+  struct Context {
+    Id parent;
+    Id region;
+    Id file;
+    std::uint32_t line;
+  };
+  struct Resource {
+    Id communicator;
+    Id file_name;
+  };
+
+  // Ids that the groups of communicators and epochs come after.
+  static constexpr Id all_locations_group = 0;
+  static constexpr Id self_group = 1;
+  static constexpr Id first_other_group = 2;
+
+  explicit Definitions(std::uint32_t rank_count);
+  void add(RankSummary summary);
+  // After the last rank: fills in the missing ones, and aligns the clocks.
+  void complete();
+
+  std::vector<Rank> ranks;
+  std::vector<std::uint32_t> missing_ranks;
+  bool has_every_message = true;
+  Numbering<std::string> strings;
+  Numbering<std::string> hosts;
+  Numbering<Region> regions;
+  Numbering<Communicators::Members> groups;
+  Numbering<Id> file_names;
+  std::vector<Context> contexts;
+  std::vector<Resource> windows;
+  std::vector<Resource> files;
+  Communicators communicators;
+  Clocks clocks;
+
+ private:
+  Id context_of(const std::vector<journal::Frame>& path, const std::vector<journal::Module>& modules);
+  std::string awaited_text(std::uint32_t rank, const std::vector<AwaitedPeer>& peers) const;
+
+  Numbering<std::tuple<std::string, std::uint64_t, std::int64_t>> module_ids_;
+  std::vector<Symbols> symbols_;
+  std::map<journal::Frame, Context> places_;
+  Numbering<std::pair<Id, journal::Frame>> context_ids_;
+  Numbering<std::uint64_t> window_ids_;
+  Numbering<std::uint64_t> file_ids_;
+};
+
+// Writes each location's definitions into STAGE/traces, then STAGE/head/traces.def and
+// STAGE/head/traces.otf2.
+void write_definitions(Definitions& definitions, const std::string& stage);
+
+}  // namespace mpiwhy::formats::convert

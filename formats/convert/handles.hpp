@@ -1,0 +1,50 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "formats/convert/summary.hpp"
+
+namespace mpiwhy::formats::convert {
+
+using journal::Handle;
+
+// Follows what a rank's handles of communicators, windows and files stand for as MPI reuses them, and lists
+// those objects in the summary. A handle that was never defined, or is not modelled, has no_id.
+//
+// An object's identity is a hash of things that all its members know: MPI has them make the children of one
+// communicator in the same order.
+class Handles {
+ public:
+  explicit Handles(RankSummary& summary) : summary_(summary) {}
+
+  Id communicator(Handle handle) const { return find(communicators_, handle); }
+  Id window(Handle handle) const { return find(windows_, handle); }
+  Id file(Handle handle) const { return find(files_, handle); }
+
+  void define_communicator(journal::Item item);
+  Id define_window(const journal::Opened& opened);
+  Id define_file(const journal::Opened& opened, std::string name);
+  void forget_communicator(Handle handle) { communicators_.erase(handle); }
+
+  // Whether point-to-point calls on the communicator can name this rank.
+  bool has_peer(Id communicator, std::int64_t rank) const;
+
+ private:
+  using Table = std::unordered_map<Handle, Id>;
+
+  static Id find(const Table& table, Handle handle) {
+    const auto found = table.find(handle);
+    return found == table.end() ? no_id : found->second;
+  }
+  std::uint64_t next_of(std::uint64_t series);
+  Id define_resource(Table& table, std::vector<RankResource>& list, std::uint64_t kind,
+                     const journal::Opened& opened, std::string name);
+
+  RankSummary& summary_;
+  Table communicators_;
+  Table windows_;
+  Table files_;
+  std::unordered_map<std::uint64_t, std::uint64_t> series_lengths_;
+};
+
+}  // namespace mpiwhy::formats::convert

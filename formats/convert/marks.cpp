@@ -1,0 +1,50 @@
+#include "formats/convert/marks.hpp"
+
+#include "formats/journal/hash.hpp"
+
+namespace mpiwhy::formats::convert {
+
+Marks::Marks(RankSummary& summary)
+    : summary_(summary),
+      capacity_(std::clamp<std::size_t>(2'000'000 / summary.ranks, 128, 32'768)),
+      threshold_(summary.ranks > 1 ? ~std::uint64_t{0} : 0) {}
+
+void Marks::send(Id communicator, std::int32_t to, std::int32_t tag, Ticks time) {
+  const RankCommunicator& over = summary_.communicators[communicator];
+  message(communicator, 2 * std::uint64_t{over.rank} + over.in_second_group, to, tag, time, false);
+}
+
+void Marks::receive(Id communicator, std::int32_t from, std::int32_t tag, Ticks time) {
+  const RankCommunicator& over = summary_.communicators[communicator];
+  const bool from_second_group = over.remote_size != 0 && !over.in_second_group;
+  message(communicator, 2 * std::uint64_t(from) + from_second_group, over.rank, tag, time, true);
+}
+
+void Marks::message(Id communicator, std::uint64_t from, std::uint64_t to, std::int32_t tag, Ticks time,
+                    bool is_effect) {
+  constexpr std::uint32_t tag_classes =
+      16;  // programs that count their steps in the tag must not fill memory
+  const RankCommunicator& over = summary_.communicators[communicator];
+  if (threshold_ == 0 || over.size + over.remote_size == 1) return;
+  const std::uint64_t channel =
+      journal::mix(over.identity, (from << 24 | to) << 8 | static_cast<std::uint32_t>(tag) % tag_classes);
+  keep({journal::mix(channel, counts_[channel + is_effect]++), time, is_effect});
+}
+
+void Marks::meeting(Id communicator, Ticks enter, Ticks leave) {
+  const RankCommunicator& over = summary_.communicators[communicator];
+  if (threshold_ == 0 || over.size == 1 || over.remote_size != 0) return;
+  const std::uint64_t key = journal::mix(~over.identity, counts_[~over.identity]++);
+  keep({key, enter, false});
+  keep({key, leave, true});
+}
+
+void Marks::keep(const Mark& mark) {
+  if (mark.key >= threshold_) return;
+  summary_.marks.push_back(mark);
+  if (summary_.marks.size() < capacity_) return;
+  threshold_ /= 2;
+  std::erase_if(summary_.marks, [&](const Mark& kept) { return kept.key >= threshold_; });
+}
+
+}  // namespace mpiwhy::formats::convert

@@ -1,0 +1,244 @@
+#include "formats/convert/rank_events.hpp"
+
+#include <unistd.h>
+
+#include <list>
+#include <queue>
+
+#include "formats/base/input_error.hpp"
+#include "formats/convert/call_details.hpp"
+#include "formats/convert/numbering.hpp"
+#include "formats/convert/rank_properties.hpp"
+#include "formats/journal/names.hpp"
+
+namespace mpiwhy::formats::convert {
+namespace {
+
+using journal::Entry;
+
+struct SiteIds {
+  Id region = no_id;
+  Id path = no_id;
+};
+
+struct ThreadStream {
+  ThreadStream(std::string path, std::uint32_t number)
+      : file(std::move(path)), reader(file), thread(number) {}
+
+  std::string file;
+  journal::Reader reader;
+  std::uint32_t thread;
+  OTF2_EvtWriter* writer = nullptr;
+  std::vector<SiteIds> sites;
+  bool was_polling = false;
+};
+
+// A thread can get a handle as soon as another has entered the call that frees it, and can use one as soon as
+// the call that made it has returned.
+Ticks turn_of(const Entry& entry) {
+  for (const journal::Item item : entry) {
+    using enum journal::Kind;
+    const journal::Kind kind = item.kind();
+    if (kind == request || kind == communicator || kind == message_matched || kind == window || kind == file)
+      return entry.leave;
+  }
+  return entry.enter;
+}
+
+class RankConverter {
+ public:
+  RankConverter(const std::string& trace, std::uint32_t rank, const std::string& stage)
+      : summary_(open_streams(trace, rank)),
+        archive_(stage, ArchiveWriter::Share::part),
+        details_(summary_, archive_) {}
+
+  RankSummary run() {
+    archive_.check(OTF2_Archive_OpenEvtFiles(archive_.get()));
+    ThreadStream& main = streams_.front();
+    using Turn = std::pair<Ticks, ThreadStream*>;
+    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+    for (ThreadStream& stream : streams_) {
+      if (!stream.reader.advance()) continue;
+      turns.emplace(turn_of(stream.reader.entry()), &stream);
+      summary_.clock.begin = std::min(summary_.clock.begin, stream.reader.entry().enter);
+    }
+    summary_.clock.end = summary_.clock.begin;
+    archive_.check(
+        OTF2_EvtWriter_ProgramBegin(writer_of(main), nullptr, summary_.clock.begin, 0, 0, nullptr));
+
+    while (!turns.empty()) {
+      ThreadStream& stream = *turns.top().second;
+      turns.pop();
+      bool more = false;
+      do {
+        write_entry(stream);
+        more = stream.reader.advance();
+      } while (more && (turns.empty() || turn_of(stream.reader.entry()) <= turns.top().first));
+      if (more) turns.emplace(turn_of(stream.reader.entry()), &stream);
+      if (!more && &stream != &main) close_writer(stream);
+    }
+
+    if (summary_.stop != journal::Stop::none || summary_.ending != journal::Ending::finalized)
+      summary_.clock.end = std::max(summary_.clock.end, last_sign_of_life());
+    archive_.check(OTF2_EvtWriter_ProgramEnd(main.writer, nullptr, summary_.clock.end, OTF2_UNDEFINED_INT64));
+    close_writer(main);
+    archive_.check(OTF2_Archive_CloseEvtFiles(archive_.get()));
+    archive_.close();
+    return finished_summary();
+  }
+
+ private:
+  RankSummary open_streams(const std::string& trace, std::uint32_t rank) {
+    streams_.emplace_back(journal::journal_file(trace, rank, 0), 0);
+    RankSummary summary = begin_summary(streams_.front().reader.header());
+    if (summary.rank != rank) throw InputError(streams_.front().file, "it is another rank's journal");
+    for (std::uint32_t thread = 1; thread < journal::max_threads; ++thread) {
+      const std::string file = journal::journal_file(trace, rank, thread);
+      if (access(file.c_str(), F_OK) != 0) break;
+      try {
+        streams_.emplace_back(file, thread);
+      } catch (const InputError& error) {
+        summary.damage.emplace_back(error.what());
+      }
+    }
+    return summary;
+  }
+
+  RankSummary finished_summary() {
+    std::vector<const journal::Header*> headers;
+    for (const ThreadStream& stream : streams_) {
+      headers.push_back(&stream.reader.header());
+      if (stream.reader.damaged())
+        summary_.damage.push_back(stream.file + ": damaged; used up to that point");
+    }
+    std::ranges::sort(summary_.locations, {}, &RankLocation::thread);
+    add_properties(summary_, streams_.front().reader.properties(), headers, calls_);
+    return std::move(summary_);
+  }
+
+  // On the timeline, which may have stopped earlier.
+  Ticks last_sign_of_life() const {
+    const journal::Process& process = streams_.front().reader.header().process;
+    return std::min(summary_.stop == journal::Stop::none ? summary_.clock.last.ticks : process.stopped_at,
+                    journal::latest_time);
+  }
+
+  OTF2_EvtWriter* writer_of(ThreadStream& stream) {
+    if (!stream.writer)
+      stream.writer = archive_.check(
+          OTF2_Archive_GetEvtWriter(archive_.get(), location_id(summary_.rank, stream.thread)));
+    return stream.writer;
+  }
+
+  void close_writer(ThreadStream& stream) {
+    if (!stream.writer) return;
+    RankLocation& location = summary_.locations.emplace_back(RankLocation{stream.thread, 0});
+    archive_.check(OTF2_EvtWriter_GetNumberOfEvents(stream.writer, &location.events));
+    archive_.check(OTF2_Archive_CloseEvtWriter(archive_.get(), stream.writer));
+  }
+
+  SiteIds ids_of(ThreadStream& stream, std::uint32_t number) {
+    if (number >= stream.sites.size()) stream.sites.resize(number + 1);
+    SiteIds& ids = stream.sites[number];
+    if (ids.region != no_id) return ids;
+    const journal::Site& site = stream.reader.sites()[number];
+    ids.region = regions_[site.function];
+    if (ids.region == summary_.regions.size()) summary_.regions.push_back({site.function, site.role});
+    std::vector<journal::Frame> frames = site.frames;
+    for (journal::Frame& frame : frames) {
+      const journal::Module& module = stream.reader.modules()[frame.module];
+      frame.module = modules_[module.path];
+      if (frame.module == summary_.modules.size()) summary_.modules.push_back(module);
+    }
+    if (!frames.empty()) ids.path = paths_[frames];
+    if (ids.path == summary_.paths.size()) summary_.paths.push_back(std::move(frames));
+    return ids;
+  }
+
+  void write_sample(OTF2_EvtWriter* writer, const std::optional<journal::Sample>& sample, Ticks time) {
+    if (!sample) return;
+    std::array<OTF2_Type, archive::sample_field_count> types;
+    std::array<OTF2_MetricValue, archive::sample_field_count> values;
+    types.fill(OTF2_TYPE_UINT64);
+    for (std::size_t field = 0; field < values.size(); ++field) values[field].unsigned_int = (*sample)[field];
+    archive_.check(OTF2_EvtWriter_Metric(writer, nullptr, time, sample_metric_id, values.size(), types.data(),
+                                         values.data()));
+  }
+
+  void write_entry(ThreadStream& stream) {
+    const Entry& entry = stream.reader.entry();
+    if (entry.type != Entry::Type::call) {
+      details_.note_pause();
+      const bool on = entry.type == Entry::Type::recording_on;
+      archive_.check(OTF2_EvtWriter_MeasurementOnOff(writer_of(stream), nullptr, entry.enter,
+                                                     on ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF));
+      summary_.clock.end = std::max(summary_.clock.end, entry.enter);
+    } else if (entry.site == journal::hidden_site) {
+      if (entry.returned) details_.translate(entry, nullptr);
+    } else if (entry.returned) {
+      write_call(stream, entry);
+    } else if (summary_.stop != journal::Stop::write_error) {  // else it is in the totals
+      Entry unfinished = entry;
+      unfinished.leave = std::max(entry.leave, last_sign_of_life());
+      write_call(stream, unfinished);
+    }
+  }
+
+  // A rank that waits by polling is between two calls about as often as inside one.
+  bool died_polling(ThreadStream& stream, const Entry& call) const {
+    const auto moment = static_cast<Ticks>(50e6 * summary_.clock.ticks_per_ns());
+    return summary_.ending == journal::Ending::killed && summary_.stop == journal::Stop::none &&
+           call.outcome == journal::Outcome::nothing_yet && (stream.was_polling || call.folded_calls > 1) &&
+           stream.reader.on_last_entry() && call.leave + moment >= last_sign_of_life();
+  }
+
+  void write_call(ThreadStream& stream, const Entry& call) {
+    OTF2_EvtWriter* writer = writer_of(stream);
+    OTF2_AttributeList* attributes = attributes_.get();
+    const SiteIds ids = ids_of(stream, call.site);
+    write_sample(writer, call.sample_at_enter, call.enter);
+    if (ids.path != no_id) OTF2_AttributeList_AddSourceCodeLocationRef(attributes, call_site_id, ids.path);
+    if (call.folded_calls > 1) {
+      OTF2_AttributeList_AddUint64(attributes, folded_calls_id, call.folded_calls);
+      OTF2_AttributeList_AddUint64(attributes, folded_ticks_id, call.folded_ticks);
+    }
+    archive_.check(OTF2_EvtWriter_Enter(writer, attributes, call.enter, ids.region));
+
+    if (!call.returned || died_polling(stream, call)) {
+      summary_.awaited.push_back(details_.awaited_by(call, stream.reader.header().waiting));
+      OTF2_AttributeList_AddStringRef(attributes, unfinished_id, summary_.awaited.size());
+    }
+    const std::string& function = summary_.regions[ids.region].name;
+    if (call.returned)
+      details_.translate(call, writer);
+    else if (!function.starts_with("MPI_I") && function.find("_init") == std::string::npos)
+      details_.translate_unfinished(call, writer);
+
+    write_sample(writer, call.sample_at_leave, call.leave);
+    archive_.check(OTF2_EvtWriter_Leave(writer, attributes, call.leave, ids.region));
+    stream.was_polling = call.outcome == journal::Outcome::nothing_yet;
+    summary_.clock.end = std::max(summary_.clock.end, call.leave);
+    if (summary_.clock.initialized == 0 && !summary_.communicators.empty())
+      summary_.clock.initialized = call.leave;
+    calls_ += std::max<std::uint64_t>(call.folded_calls, 1);
+  }
+
+  std::list<ThreadStream> streams_;
+  RankSummary summary_;
+  ArchiveWriter archive_;
+  CallDetails details_;
+  std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes_{
+      OTF2_AttributeList_New(), &OTF2_AttributeList_Delete};
+  Numbering<std::string> regions_;
+  Numbering<std::string> modules_;
+  Numbering<std::vector<journal::Frame>> paths_;
+  std::uint64_t calls_ = 0;
+};
+
+}  // namespace
+
+RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage) {
+  return RankConverter(trace, rank, stage).run();
+}
+
+}  // namespace mpiwhy::formats::convert

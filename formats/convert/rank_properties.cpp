@@ -1,0 +1,104 @@
+#include "formats/convert/rank_properties.hpp"
+
+#include <map>
+
+namespace mpiwhy::formats::convert {
+namespace {
+
+template <std::size_t size>
+std::string text_in(const std::array<char, size>& field, std::size_t offset = 0) {
+  const std::string_view rest = std::string_view(field.data(), size).substr(std::min(offset, size));
+  return std::string(rest.substr(0, rest.find('\0')));
+}
+
+const char* name_of(journal::Ending ending) {
+  switch (ending) {
+    case journal::Ending::finalized: return "finalized";
+    case journal::Ending::unfinalized: return "unfinalized";
+    case journal::Ending::aborted: return "aborted";
+    default: return "killed";
+  }
+}
+
+std::string as_nanoseconds(double ticks, const RankClock& clock) {
+  return std::to_string(static_cast<std::uint64_t>(std::clamp(ticks / clock.ticks_per_ns(), 0.0, 1e18)));
+}
+
+// Returns the number of calls in them.
+std::uint64_t add_totals(RankSummary& summary, std::span<const journal::Header* const> headers) {
+  std::map<std::string, journal::Total> totals;
+  std::uint64_t calls = 0;
+  for (const journal::Header* header : headers) {
+    for (const journal::Total& part : header->totals) {
+      if (part.function[0] == '\0') break;
+      journal::Total& total = totals[text_in(part.function)];
+      total.calls += part.calls;
+      total.ticks += part.ticks;
+      total.bytes_sent += part.bytes_sent;
+      total.bytes_received += part.bytes_received;
+      calls += part.calls;
+    }
+  }
+  for (const auto& [function, total] : totals) {
+    summary.properties.emplace_back(
+        std::string(archive::property::untraced_prefix) + function,
+        std::to_string(total.calls) + ' ' + as_nanoseconds(static_cast<double>(total.ticks), summary.clock) +
+            ' ' + std::to_string(total.bytes_sent) + ' ' + std::to_string(total.bytes_received));
+  }
+  return calls;
+}
+
+}  // namespace
+
+RankSummary begin_summary(const journal::Header& header) {
+  const journal::Process& process = header.process;
+  RankSummary summary{
+      .job = header.job, .rank = header.rank, .ranks = header.ranks, .host = text_in(process.host)};
+  summary.ending = process.ending;
+  summary.stop = process.stop;
+  RankClock& clock =
+      summary.clock = {process.clock_id, process.first_reading, process.last_reading.current()};
+  const double age_ns =
+      static_cast<double>(clock.first.monotonic_ns) - static_cast<double>(process.started_ns);
+  const Ticks first = std::min(clock.first.ticks, journal::latest_time);
+  clock.begin =
+      first - std::min(first, static_cast<Ticks>(std::clamp(age_ns * clock.ticks_per_ns(), 0.0, 1e18)));
+  return summary;
+}
+
+void add_properties(RankSummary& summary, const journal::Properties& recorded,
+                    std::span<const journal::Header* const> headers, std::uint64_t calls) {
+  namespace property = archive::property;
+  const journal::Process& process = headers.front()->process;
+  journal::Properties& properties = summary.properties = recorded;
+  for (const auto& [name, value] : recorded) {
+    if (name == property::program) summary.program = value;
+  }
+  for (std::size_t offset = 0; !text_in(process.survey.current(), offset).empty();) {
+    const std::string name = text_in(process.survey.current(), offset);
+    properties.emplace_back(name, text_in(process.survey.current(), offset + name.size() + 1));
+    offset += name.size() + properties.back().second.size() + 2;
+  }
+  properties.emplace_back(property::ending, name_of(summary.ending));
+
+  if (summary.stop != journal::Stop::none) {
+    properties.emplace_back(property::stopped,
+                            summary.stop == journal::Stop::max_size ? "max_size" : "write_error");
+    const double rest =
+        static_cast<double>(summary.clock.last.ticks) - static_cast<double>(summary.clock.end);
+    properties.emplace_back(property::untraced_ns, as_nanoseconds(rest, summary.clock));
+    calls += add_totals(summary, headers);
+  }
+
+  double cost = static_cast<double>(calls) * static_cast<double>(process.ticks_per_call);
+  for (const journal::Header* header : headers) cost += static_cast<double>(header->slow_path_ticks);
+  properties.emplace_back(property::recorder_ns, as_nanoseconds(cost, summary.clock));
+
+  std::string unmodelled;
+  for (const RankRegion& region : summary.regions) {
+    if (region.role == journal::Role::unmodelled) unmodelled += (unmodelled.empty() ? "" : ",") + region.name;
+  }
+  if (!unmodelled.empty()) properties.emplace_back(property::unmodelled, unmodelled);
+}
+
+}  // namespace mpiwhy::formats::convert

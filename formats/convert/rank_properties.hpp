@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "formats/convert/summary.hpp"
+
+namespace mpiwhy::formats::convert {
+
+// All that the header of a rank's first journal tells.
+RankSummary begin_summary(const journal::Header& header);
+
+// `headers` are those of all the rank's threads, the first thread's first. `calls` is the timeline's count.
+void add_properties(RankSummary& summary, const journal::Properties& recorded,
+                    std::span<const journal::Header* const> headers, std::uint64_t calls);
+
+}  // namespace mpiwhy::formats::convert

@@ -1,0 +1,94 @@
+#include "formats/convert/symbols.hpp"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <sys/stat.h>
+
+#include <charconv>
+#include <cstdlib>
+
+namespace mpiwhy::formats::convert {
+namespace {
+
+// Looks only under /usr/lib/debug. The standard search would also ask debuginfod servers over the network.
+constexpr Dwfl_Callbacks local_files_only = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_build_id_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+
+template <class Value>
+using Malloced = std::unique_ptr<Value, decltype(&std::free)>;
+
+// Compilers name their specialised copies "solve.constprop.0".
+std::string readable(const std::string& symbol) {
+  const std::string name = symbol.substr(0, symbol.find_first_of(".@", 1));
+  if (!name.starts_with("_Z")) return name;
+  const Malloced<char> demangled(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return demangled ? demangled.get() : name;
+}
+
+// Clang leaves out the index of addresses, and then every unit has to be asked.
+Dwarf_Die* unit_around(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  if (unit && dwarf_haspc(unit, address - bias) > 0) return unit;
+  for (unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias));) {
+    if (dwarf_haspc(unit, address - bias) > 0) break;
+  }
+  return unit;
+}
+
+// The innermost function, inlined or not, so that it agrees with the line.
+std::string function_around(Dwarf_Die* unit, Dwarf_Addr address) {
+  Dwarf_Die* found = nullptr;
+  const int count = dwarf_getscopes(unit, address, &found);
+  const Malloced<Dwarf_Die> scopes(found, &std::free);
+  for (int index = 0; index < count; ++index) {
+    Dwarf_Die* scope = found + index;
+    if (dwarf_tag(scope) != DW_TAG_subprogram && dwarf_tag(scope) != DW_TAG_inlined_subroutine) continue;
+    Dwarf_Attribute attribute;
+    const char* linkage = dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+    if (linkage && std::string_view(linkage).starts_with("_Z")) return readable(linkage);
+    const char* name = dwarf_diename(scope);
+    return name ? name : "";
+  }
+  return {};
+}
+
+}  // namespace
+
+Symbols::Symbols(const journal::Module& module)
+    : name_(module.path.substr(module.path.rfind('/') + 1)),
+      session_(dwfl_begin(&local_files_only), &dwfl_end) {
+  struct stat status {};
+  if (!session_ || stat(module.path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      static_cast<std::uint64_t>(status.st_size) != module.file.file_bytes ||
+      status.st_mtime != module.file.modified_s)
+    return;
+  module_ = dwfl_report_elf(session_.get(), name_.c_str(), module.path.c_str(), -1, 0, true);
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+}
+
+SourcePlace Symbols::place_of_call(std::uint64_t return_offset) const {
+  const Dwarf_Addr address = return_offset - 1;  // inside the call instruction
+  char digits[16];
+  SourcePlace place{.file = name_ + "+0x" +
+                            std::string(digits, std::to_chars(digits, digits + 16, address, 16).ptr)};
+  Dwarf_Addr bias = 0;
+  if (Dwarf_Die* unit = module_ ? unit_around(module_, address, bias) : nullptr) {
+    place.function = function_around(unit, address - bias);
+    Dwarf_Line* row = dwarf_getsrc_die(unit, address - bias);
+    const char* file = dwarf_linesrc(row, nullptr, nullptr);
+    if (int line = 0; file && dwarf_lineno(row, &line) == 0 && line > 0)
+      place = {place.function, file, static_cast<std::uint32_t>(line)};
+  }
+  if (module_ && place.function.empty()) {
+    GElf_Off inside = 0;
+    GElf_Sym symbol{};
+    const char* name = dwfl_module_addrinfo(module_, address, &inside, &symbol, nullptr, nullptr, nullptr);
+    if (name && inside < symbol.st_size) place.function = readable(name);
+  }
+  if (place.function.empty()) place.function = place.file;
+  return place;
+}
+
+}  // namespace mpiwhy::formats::convert

@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_journal mpiwhy_base)

@@ -1,0 +1,101 @@
+#pragma once
+
+// A journal is one thread's file: a Header, a ring, then the items that have left the ring. The recorder maps
+// the first two, so they outlive SIGKILL. Stored journals depend on every layout and number here.
+
+#include <array>
+#include <cstdint>
+
+namespace mpiwhy::formats::journal {
+
+using Word = std::uint64_t;
+using Ticks = std::uint64_t;
+using Handle = std::uint64_t;  // the bits of an MPI handle
+
+inline constexpr Word magic = 0x4a'59'48'57'49'50'4d'89;  // "\x89MPIWHYJ"
+inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint64_t header_bytes = 32768;
+inline constexpr std::uint32_t max_ranks = 1U << 20;
+inline constexpr std::uint32_t max_threads = 4096;
+inline constexpr Ticks latest_time = Ticks{1} << 62;  // decades of any counter; leaves room for signed sums
+
+inline constexpr std::int32_t any_source = -1;
+inline constexpr std::int32_t no_rank = -2;
+
+enum class Ending : std::uint32_t { killed, finalized, unfinalized, aborted };
+enum class Stop : std::uint32_t { none, max_size, write_error };
+
+// Three clocks at one moment.
+struct ClockReading {
+  Ticks ticks;
+  std::int64_t monotonic_ns;
+  std::int64_t realtime_ns;
+};
+
+// A value that is replaced while the process may be killed: the spare copy is filled, then made current.
+template <class Value>
+struct Replaceable {
+  std::array<Value, 2> copies;
+  std::uint64_t updates;
+
+  const Value& current() const { return copies[updates % 2]; }
+  void replace(const Value& value) {
+    copies[(updates + 1) % 2] = value;
+    __atomic_store_n(&updates, updates + 1, __ATOMIC_RELEASE);
+  }
+};
+
+// What the latest receive, probe, wait or test was waiting for.
+struct Waiting {
+  std::uint32_t site;
+  std::int32_t peer;  // or no_rank
+  Handle communicator;
+  std::uint64_t request_count;
+  std::array<Handle, 256> requests;
+};
+
+// One function's calls after the timeline has stopped.
+struct Total {
+  std::array<char, 48> function;
+  std::uint64_t calls;
+  Ticks ticks;
+  std::uint64_t bytes_sent;
+  std::uint64_t bytes_received;
+};
+
+// Properties that change during a run, as "name\0value\0" pairs.
+using Survey = std::array<char, 2048>;
+
+// Filled in for a rank's thread 0 only.
+struct Process {
+  std::array<char, 72> host;
+  std::uint64_t clock_id;   // equal where ticks come from one counter
+  std::int64_t started_ns;  // on the monotonic clock
+  ClockReading first_reading;
+  Replaceable<ClockReading> last_reading;  // also the last sign of life
+  Ticks ticks_per_call;                    // the recorder's estimate of its own cost
+  Ticks stopped_at;
+  Ending ending;
+  Stop stop;
+  Replaceable<Survey> survey;
+};
+
+struct Header {
+  Word magic;
+  std::uint32_t version;
+  std::uint32_t ring_words;
+  std::uint64_t job;
+  std::uint32_t rank;
+  std::uint32_t ranks;
+  std::uint32_t thread;
+  std::uint32_t pid;
+  std::uint64_t flushed;  // words after the ring
+  std::uint64_t written;  // words in all; those past `flushed` are at the start of the ring
+  Ticks slow_path_ticks;  // spent on flushes, samples and stack walks
+  Waiting waiting;
+  Process process;
+  std::array<Total, 320> totals;
+};
+static_assert(sizeof(Header) == 32032 && sizeof(Header) <= header_bytes);
+
+}  // namespace mpiwhy::formats::journal

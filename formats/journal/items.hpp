@@ -1,0 +1,224 @@
+#pragma once
+
+// The journal's stream is a sequence of items, each a whole number of 64-bit words. From the low bits up, the
+// first word holds:
+//   enter:  kind (8), site (20), ticks since the previous time (36)
+//   leave:  kind (8), outcome (20), ticks since the previous time (36)
+//   others: kind (8), words that follow (12), a value (44)
+// Items between an enter and its leave describe that call. Handles are raw; the converter follows their
+// reuse.
+
+#include <array>
+#include <cstdint>
+
+#include "formats/base/archive_names.hpp"
+#include "formats/journal/header.hpp"
+
+namespace mpiwhy::formats::journal {
+
+// Each comment gives the item's value, then its body. New kinds go at the end; readers skip unknown ones.
+enum class Kind : std::uint8_t {
+  none,
+  enter,
+  leave,
+  time,                // -, Ticks
+  sample,              // -, Sample: belongs to the next enter or leave
+  polls,               // site, Polls
+  recording,           // 1 on or 0 off, Ticks
+  site,                // Role, SiteDefinition, then its Frames and the function's name; ids count from 1
+  module,              // -, ModuleDefinition, then the path; ids count from 0
+  property,            // -, "name\0value"
+  send,                // bytes, Route
+  receive,             // bytes, Route: what arrived or, before a `request`, what was asked for
+  collective,          // Operation, Collective
+  request,             // 1 if persistent, Handle: the call's operations end when this request does
+  start,               // -, Start
+  completed,           // bytes, Completion
+  cancelled,           // -, Handle
+  request_freed,       // -, Handle
+  message_matched,     // -, Match
+  message_taken,       // -, Handle
+  communicator,        // Origin, Communicator, then optionally the world ranks of both groups, as int32
+  communicator_freed,  // -, Handle
+  communicator_named,  // -, Handle, then the name
+  window,              // 1 if MPI allocated the memory, Opened
+  window_access,       // Access, WindowAccess
+  window_sync,         // Sync, WindowSync, then the world ranks of its group, as int32
+  file,                // FileFlags, Opened, then the name
+  file_access,         // FileFlags, FileAccess
+  file_closed,         // -, Handle
+  exchange_receive,    // bytes, Route: what MPI_Isendrecv asked for
+};
+
+enum class Outcome : std::uint8_t { done, failed, nothing_yet };
+
+inline constexpr std::uint32_t hidden_site = 0;  // a call during a pause, kept for the handles it defines
+inline constexpr std::uint32_t max_sites = 1U << 20;
+inline constexpr std::size_t max_body_words = 4095;
+
+constexpr Word timed_head(Kind kind, std::uint32_t field, Ticks elapsed) {
+  return static_cast<Word>(kind) | Word{field} << 8 | elapsed << 28;
+}
+constexpr Word item_head(Kind kind, std::size_t body_words, std::uint64_t value) {
+  return static_cast<Word>(kind) | body_words << 8 | value << 20;
+}
+constexpr Kind kind_of(Word head) { return static_cast<Kind>(head & 0xff); }
+constexpr std::uint32_t timed_field(Word head) { return head >> 8 & (max_sites - 1); }
+constexpr Ticks timed_elapsed(Word head) { return head >> 28; }
+constexpr std::size_t body_words(Word head) { return head >> 8 & max_body_words; }
+constexpr std::uint64_t item_value(Word head) { return head >> 20; }
+
+using Sample = std::array<std::uint64_t, archive::sample_field_count>;
+
+// One site's share of a run of failed polls. The run's first item has its times; the others have zeros.
+struct Polls {
+  std::uint64_t calls;
+  Ticks ticks;
+  Ticks run_begin;
+  Ticks run_end;
+};
+inline constexpr std::size_t max_sites_in_run = 8;
+
+enum class Role : std::uint8_t {
+  plain,
+  unmodelled,  // communicates in a way that is only timed
+  point_to_point,
+  barrier,
+  one_to_all,
+  all_to_one,
+  all_to_all,
+  other_collective,
+  one_sided,
+  atomic,
+  allocation,
+  file_data,
+  file_metadata,
+};
+
+struct SiteDefinition {
+  std::uint64_t frame_count;
+};
+struct Frame {  // innermost first
+  std::uint64_t module;
+  std::uint64_t offset;  // of the return address, from the module's load bias
+  auto operator<=>(const Frame&) const = default;
+};
+struct ModuleDefinition {
+  std::uint64_t file_bytes;
+  std::int64_t modified_s;
+};
+
+struct Route {
+  std::int32_t peer;
+  std::int32_t tag;
+  Handle communicator;
+};
+struct Completion {
+  std::int32_t source;  // meaningless unless the request is a receive
+  std::int32_t tag;
+  Handle request;
+};
+struct Start {
+  Handle before;
+  Handle after;
+};
+struct Match {
+  Route route;
+  Handle message;
+};
+
+// The numbers are OTF2's.
+enum class Operation : std::uint8_t {
+  barrier,
+  bcast,
+  gather,
+  gatherv,
+  scatter,
+  scatterv,
+  allgather,
+  allgatherv,
+  alltoall,
+  alltoallv,
+  alltoallw,
+  allreduce,
+  reduce,
+  reduce_scatter,
+  scan,
+  exscan,
+  reduce_scatter_block,
+  create_handle,
+  destroy_handle,
+};
+inline constexpr std::int32_t no_root = -1;
+inline constexpr std::int32_t root_is_self = -2;
+inline constexpr std::int32_t root_in_own_group = -3;
+struct Collective {
+  Handle communicator;
+  std::uint64_t sent;
+  std::uint64_t received;
+  std::int32_t root;
+  std::uint32_t among_neighbours;
+};
+
+// How the members of a new communicator can tell, without talking, that they hold the same one.
+enum class Origin : std::uint8_t {
+  world,
+  self,
+  duplicate,  // the parent's n-th child, with the parent's members
+  split,      // the parent's n-th child, told from its siblings by its leaders
+  left_out,   // the parent's n-th child, of which this rank is no member
+  group,      // the n-th with this fingerprint of members and tag
+};
+struct Communicator {
+  Handle handle;
+  Handle parent;
+  std::uint64_t fingerprint;
+  std::uint32_t rank;
+  std::uint32_t size;
+  std::uint32_t remote_size;  // 0 unless it is an inter-communicator
+  std::uint32_t leader;       // world rank of the group's rank 0
+  std::uint32_t remote_leader;
+  std::uint32_t member_count;
+};
+inline constexpr std::size_t max_listed_members = 1024;
+
+struct Opened {
+  Handle handle;
+  Handle communicator;
+};
+
+enum class Access : std::uint8_t { put, get, accumulate, get_accumulate, compare_and_swap };
+struct WindowAccess {
+  Handle window;
+  std::uint64_t sent;
+  std::uint64_t received;
+  std::int64_t target;
+};
+
+enum class Sync : std::uint8_t {
+  fence,
+  free,
+  lock_shared,
+  lock_exclusive,
+  unlock,
+  flush,
+  open_access,
+  open_exposure,
+  close_access,
+  close_exposure,
+};
+inline constexpr std::int32_t all_targets = -1;
+struct WindowSync {
+  Handle window;
+  std::int32_t target;
+  std::uint32_t member_count;
+};
+
+enum FileFlags : unsigned { file_reads = 1, file_writes = 2, file_collective = 4, file_creates = 8 };
+struct FileAccess {
+  Handle file;
+  std::uint64_t requested;
+  std::uint64_t transferred;
+};
+
+}  // namespace mpiwhy::formats::journal

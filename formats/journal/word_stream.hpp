@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/journal/header.hpp"
+
+namespace mpiwhy::formats::journal {
+
+// A journal file's header, and its words in the order they were written. Memory use is constant.
+class WordStream {
+ public:
+  // Throws InputError if the file has no usable header.
+  explicit WordStream(const std::string& path);
+
+  const Header& header() const { return *header_; }
+  bool at_end() { return next_ == buffer_.size() && !refill(); }
+  Word take() { return buffer_[next_++]; }  // only when not at the end
+  bool truncated() const { return truncated_; }
+
+ private:
+  bool refill();
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<Header> header_;
+  std::vector<Word> buffer_;
+  std::size_t next_ = 0;
+  std::uint64_t position_ = 0;  // of the word after the buffer
+  bool truncated_ = false;
+};
+
+}  // namespace mpiwhy::formats::journal

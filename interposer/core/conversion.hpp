@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "interposer/core/system.hpp"
+
+namespace mpiwhy::interposer {
+
+// The conversion of this rank's journals. It runs in a process of its own, so that neither its memory, its
+// libraries nor a crash can touch the application, which goes on with what it does after MPI_Finalize.
+class Conversion {
+ public:
+  // `command` is mpiwhy-convert and its arguments. False, with errno set, if that cannot be run.
+  bool start(const std::vector<std::string>& command);
+  void wait_for_own_part() const;
+
+ private:
+  OwnedFile running_;  // a pipe that the converter holds open
+};
+
+// Launchers kill the rest of a job when one rank exits with an error, so such a rank waits for the others.
+void wait_for_whole_archive(const std::string& trace);
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,163 @@
+#include "interposer/core/facts.hpp"
+
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "formats/base/archive_names.hpp"
+#include "formats/journal/hash.hpp"
+#include "interposer/core/clock.hpp"
+#include "interposer/core/system.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+namespace property = formats::archive::property;
+
+constexpr std::string_view allowed_prefixes[] = {"OMPI_MCA_",
+                                                 "PRTE_MCA_rmaps",
+                                                 "PRTE_MCA_hwloc",
+                                                 "I_MPI_",
+                                                 "MPICH_",
+                                                 "MPIR_CVAR_",
+                                                 "MV2_",
+                                                 "MVP_",
+                                                 "HYDRA_BINDING",
+                                                 "HYDRA_MAPPING",
+                                                 "UCX_",
+                                                 "UCC_",
+                                                 "FI_",
+                                                 "PSM2_",
+                                                 "PSM3_",
+                                                 "HCOLL_",
+                                                 "OMP_",
+                                                 "KMP_",
+                                                 "GOMP_",
+                                                 "MKL_",
+                                                 "OPENBLAS_",
+                                                 "BLIS_",
+                                                 "SLURM_CPU_BIND_TYPE",
+                                                 "SLURM_CPUS_PER_TASK",
+                                                 "SLURM_DISTRIBUTION",
+                                                 "SLURM_HINT",
+                                                 "SLURM_JOB_PARTITION",
+                                                 "SLURM_MEM_BIND_TYPE",
+                                                 "SLURM_MPI_TYPE",
+                                                 "SLURM_NTASKS_PER_",
+                                                 "SLURM_THREADS_PER_CORE"};
+
+// What launchers pass to their ranks under those prefixes: no setting of the user's, and different in each
+// run.
+constexpr std::string_view internal_prefixes[] = {"OMPI_MCA_orte_",        "OMPI_MCA_ess",
+                                                  "OMPI_MCA_pmix",         "OMPI_MCA_plm",
+                                                  "OMPI_MCA_initial_wdir", "OMPI_MCA_shmem_RUNTIME",
+                                                  "OMPI_MCA_num_procs",    "OMPI_MCA_cpu_type",
+                                                  "OMPI_MCA_mca_base_env", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
+                                                  "I_MPI_INFO_",           "I_MPI_PIN_INFO",
+                                                  "I_MPI_PIN_MAPPING",     "I_MPI_MPIRUN",
+                                                  "I_MPI_HYDRA_TOPOLIB"};
+
+constexpr std::string_view secret_words[] = {"KEY",  "TOKEN", "SECRET", "PASSW",  "AUTH",   "CRED",
+                                             "UUID", "JWT",   "_URI",   "COOKIE", "LICENSE"};
+
+bool may_be_recorded(std::string name) {
+  const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  if (std::ranges::none_of(allowed_prefixes, begins) || std::ranges::any_of(internal_prefixes, begins))
+    return false;
+  for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return std::ranges::none_of(secret_words, [&](auto word) { return name.find(word) != std::string::npos; });
+}
+
+std::string arguments() {
+  std::string line = read_file("/proc/self/cmdline");
+  line.erase(0, std::min(line.size(), line.find('\0') + 1));
+  if (line.ends_with('\0')) line.pop_back();
+  std::ranges::replace(line, '\0', ' ');
+  return line;
+}
+
+}  // namespace
+
+Facts read_settings() {
+  Facts settings;
+  for (char** entry = environ; entry && *entry; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    if (name.size() < text.size() && may_be_recorded(name))
+      settings.emplace_back(std::string(property::setting_prefix) + name, text.substr(name.size() + 1, 1024));
+  }
+  return settings;
+}
+
+Facts read_program_and_host() {
+  const std::string first_cpu = read_file("/proc/cpuinfo", 1024);
+  const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+  const std::int64_t siblings = to_number(text_after(first_cpu, "siblings"));
+  const std::int64_t cores = to_number(text_after(first_cpu, "cpu cores"));
+  const std::string boot = read_file("/proc/sys/kernel/random/boot_id");
+  Facts facts;
+  facts.emplace_back(property::program, read_link("/proc/self/exe"));
+  facts.emplace_back(property::arguments, arguments());
+  facts.emplace_back(property::cpus_at_init, allowed_cpus(0));
+  facts.emplace_back(property::host_cpus, std::to_string(cpus));
+  facts.emplace_back(property::host_cores, siblings > 0 ? std::to_string(cpus * cores / siblings) : "");
+  facts.emplace_back(property::cpu_model, text_after(first_cpu, "model name"));
+  facts.emplace_back(property::memory_bytes, std::to_string(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
+  facts.emplace_back(property::machine_id, boot.empty() ? "" : std::to_string(journal::hash_text(boot)));
+  return facts;
+}
+
+std::string mpi_family(const std::string& version) {
+  for (const auto& [mark, family] : {std::pair{"Open MPI", "openmpi"},
+                                     {"Intel(R) MPI", "intelmpi"},
+                                     {"MVAPICH", "mvapich"},
+                                     {"MPICH", "mpich"}}) {
+    if (version.find(mark) != std::string::npos) return family;
+  }
+  return "other";
+}
+
+// "Open MPI v4.1.4, package: ..." and "MPICH Version:\t4.0.2\n..." become "Open MPI v4.1.4" and
+// "MPICH 4.0.2".
+std::string mpi_name_and_version(const std::string& version) {
+  const std::string line = version.substr(0, version.find_first_of(",\n"));
+  const std::size_t label = line.find(" Version");
+  return label == std::string::npos ? line : line.substr(0, label + 1) + text_after(line, " Version");
+}
+
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+std::string allowed_cpus(int thread_id) {
+  std::array<cpu_set_t, 8> sets{};
+  if (sched_getaffinity(thread_id, sizeof sets, sets.data()) != 0) return {};
+  const auto allowed = [&](std::size_t cpu) { return CPU_ISSET_S(cpu, sizeof sets, sets.data()); };
+  std::string list;
+  for (std::size_t cpu = 0; cpu < sets.size() * CPU_SETSIZE; ++cpu) {
+    if (!allowed(cpu)) continue;
+    const std::size_t first = cpu;
+    while (allowed(cpu + 1)) ++cpu;
+    list += (list.empty() ? "" : ",") + std::to_string(first);
+    if (cpu > first) list += '-' + std::to_string(cpu);
+  }
+  return list;
+}
+
+std::int64_t process_start_ns() {
+  constexpr std::size_t start_time_field = 19;  // counted from the one after the program's name
+  const std::string status = read_file("/proc/self/stat");
+  const auto fields = split(status.substr(std::min(status.size(), status.rfind(')') + 2)), ' ');
+  const std::int64_t now = read_nanoseconds(CLOCK_MONOTONIC);
+  if (fields.size() <= start_time_field) return now;
+  const std::int64_t tick_ns = 1'000'000'000 / sysconf(_SC_CLK_TCK);
+  return now - (read_nanoseconds(CLOCK_BOOTTIME) - (to_number(fields[start_time_field]) + 1) * tick_ns);
+}
+
+}  // namespace mpiwhy::interposer

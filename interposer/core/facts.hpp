@@ -1,0 +1,29 @@
+#pragma once
+
+// Facts about the process and its host that do not change during a run.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace mpiwhy::interposer {
+
+// Named as in archive_names.hpp. An empty value stands for one that the host could not tell.
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
+// The variables on the allow-list. Read them before MPI_Init, which sets some itself.
+Facts read_settings();
+Facts read_program_and_host();
+
+// Both from the text of MPI_Get_library_version.
+std::string mpi_family(const std::string& version);
+std::string mpi_name_and_version(const std::string& version);
+
+std::string host_name();
+std::string allowed_cpus(int thread_id);
+// On the monotonic clock; never too early, and at most one scheduler tick too late.
+std::int64_t process_start_ns();
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace mpiwhy::interposer {
+
+// What the launcher says about this process. Read it before MPI_Init, which may set the same variables.
+struct Launch {
+  std::string launcher = "none";
+  std::int64_t rank = 0;
+  std::int64_t ranks = 1;
+  std::string job;  // the same in all ranks of one job and in no other; empty if the launcher is unknown
+  bool several_programs = false;
+};
+
+Launch read_launch();
+
+}  // namespace mpiwhy::interposer

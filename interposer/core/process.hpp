@@ -1,0 +1,44 @@
+#pragma once
+
+// The recording of the whole process: its start, its changes of mode and its end.
+// No function here throws. Whatever goes wrong ends the recording and leaves the application running.
+
+#include <atomic>
+#include <string>
+
+#include "interposer/core/thread.hpp"
+
+namespace mpiwhy::interposer::process {
+
+// Changes with the process's mode, so that one comparison tells a thread whether it is up to date.
+inline std::atomic<std::uint32_t> epoch = 1;
+inline void* const* next_definitions = nullptr;
+
+struct World {
+  int rank;
+  int ranks;
+  bool spawned;
+  std::string library_version;  // as MPI gives it
+};
+
+void attach(const Front& front) noexcept;
+
+// The calling thread's recording, with its mode current and room in its ring; null if the call is not to be
+// recorded. A call that begins or ends the run ends a pause.
+Thread* updated_thread(bool at_boundary) noexcept;
+
+// Before and after the real MPI_Init or first MPI_Session_init.
+void prepare() noexcept;
+void start(const World& world) noexcept;
+
+void pause(bool paused) noexcept;
+void stop_timeline(journal::Stop reason) noexcept;
+void note_ending(journal::Ending ending) noexcept;
+
+// Before and after the real MPI_Finalize.
+void prepare_to_finish() noexcept;
+void finish() noexcept;
+// Sessions can be opened again and again, so a program without MPI_Init finishes when it exits.
+void finish_at_exit(bool wanted) noexcept;
+
+}  // namespace mpiwhy::interposer::process

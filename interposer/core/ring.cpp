@@ -1,0 +1,105 @@
+#include "interposer/core/ring.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <new>
+
+namespace mpiwhy::interposer {
+
+using journal::Word;
+
+Ring::Ring(std::uint32_t words)
+    : limit_(words), capacity_(words), mapped_bytes_(journal::header_bytes + words * sizeof(Word)) {
+  void* memory = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  use_mapping(memory);
+  header_->magic = journal::magic;
+  header_->version = journal::version;
+  header_->ring_words = words;
+}
+
+Ring::~Ring() { munmap(header_, mapped_bytes_); }
+
+void Ring::use_mapping(void* mapping) {
+  header_ = static_cast<journal::Header*>(mapping);
+  words_ = static_cast<Word*>(mapping) + journal::header_bytes / sizeof(Word);
+}
+
+bool Ring::attach(const std::string& path) {
+  if (!file_.open(path.c_str(), O_RDWR | O_CREAT | O_EXCL)) return false;
+  // Writing every block reserves it. A store to a hole on a full disk would be a SIGBUS.
+  void* mapping = write_at(header_, mapped_bytes_, 0) ? mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
+                                                             MAP_SHARED, file_.descriptor(), 0)
+                                                      : MAP_FAILED;
+  if (mapping == MAP_FAILED) {
+    const KeepErrno cause;
+    file_.close();
+    unlink(path.c_str());
+    return false;
+  }
+  // Tells `mpiwhy recover` that the rank is alive. Not every file system has locks, and that is no error.
+  struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+  fcntl(file_.descriptor(), F_SETLK, &lock);
+  munmap(header_, mapped_bytes_);
+  use_mapping(mapping);
+  return attached_ = true;
+}
+
+void Ring::detach() {
+  if (!attached_) return;
+  (void)mmap(header_, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  file_.close();
+}
+
+bool Ring::flush() {
+  const KeepErrno keep;
+  const Ticks before = Clock::now();
+  failed_ = failed_ || !file_.still_ours() ||
+            !write_at(words_, (written_ - start_) * sizeof(Word), mapped_bytes_ + start_ * sizeof(Word));
+  if (failed_) {
+    limit_ = 0;
+    return false;
+  }
+  start_ = written_;
+  limit_ = written_ + capacity_;
+  __atomic_store_n(&header_->flushed, written_, __ATOMIC_SEQ_CST);
+  header_->slow_path_ticks += Clock::now() - before;
+  return true;
+}
+
+bool Ring::write_at(const void* data, std::size_t bytes, std::uint64_t offset) {
+  // Passing `ulimit -f` would kill the application with SIGXFSZ.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur) {
+    errno = EFBIG;
+    return false;
+  }
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t step = pwrite(file_.descriptor(), static_cast<const char*>(data) + done, bytes - done,
+                                static_cast<off_t>(offset + done));
+    if (step < 0 && errno == EINTR) continue;
+    if (step <= 0) return false;
+    done += step;
+    bytes_written_ += step;
+  }
+  return true;
+}
+
+void Ring::put_parts(journal::Kind kind, std::uint64_t value, std::initializer_list<std::string_view> parts) {
+  std::size_t bytes = 0;
+  for (const std::string_view part : parts) bytes += part.size();
+  const std::size_t words = std::min((bytes + sizeof(Word) - 1) / sizeof(Word), journal::max_body_words);
+  if (!has_room(1 + words)) return;
+  Word* item = at(written_);
+  item[words] = 0;
+  item[0] = journal::item_head(kind, words, value);
+  char* body = reinterpret_cast<char*>(item + 1);
+  std::size_t used = 0;
+  for (const std::string_view part : parts) used += part.copy(body + used, words * sizeof(Word) - used);
+  publish(1 + words);
+}
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "formats/journal/items.hpp"
+#include "interposer/core/clock.hpp"
+#include "interposer/core/system.hpp"
+
+namespace mpiwhy::interposer {
+
+// The writing end of one thread's journal. It starts in plain memory, because the rank is not known before
+// MPI_Init. Every item is published with one store, so a kill leaves whole items only.
+class Ring {
+ public:
+  explicit Ring(std::uint32_t words);
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  ~Ring();
+
+  // Moves into a new file. False, with errno set, if it cannot.
+  bool attach(const std::string& path);
+  // Lets go of the file, even if the owning thread is still writing; what it writes from now on is lost.
+  void detach();
+  // Empties the ring into the file. After one failure, nothing more is taken.
+  bool flush();
+
+  journal::Header& header() { return *header_; }
+  bool attached() const { return attached_; }
+  bool failed() const { return failed_; }
+  std::uint64_t written() const { return written_; }
+  std::uint64_t flushed() const { return header_->flushed; }
+  std::uint64_t bytes_written() const { return bytes_written_; }
+  journal::Word* at(std::uint64_t position) { return words_ + (position - start_); }
+
+  void put(journal::Word head) {
+    if (!has_room(1)) return;
+    *at(written_) = head;
+    publish(1);
+  }
+
+  template <class Body>
+  void put(journal::Kind kind, std::uint64_t value, const Body& body) {
+    static_assert(sizeof body % sizeof(journal::Word) == 0);
+    constexpr std::size_t words = sizeof body / sizeof(journal::Word);
+    if (!has_room(1 + words)) return;
+    journal::Word* item = at(written_);
+    item[0] = journal::item_head(kind, words, value);
+    std::memcpy(item + 1, &body, sizeof body);
+    publish(1 + words);
+  }
+
+  // An item of varying length; what does not fit in an item is cut off.
+  void put_parts(journal::Kind kind, std::uint64_t value, std::initializer_list<std::string_view> parts);
+
+ private:
+  bool has_room(std::size_t words) { return __builtin_expect(written_ + words <= limit_, 1) || flush(); }
+  void publish(std::size_t words) {
+    written_ += words;
+    __atomic_store_n(&header_->written, written_, __ATOMIC_RELEASE);
+  }
+  void use_mapping(void* mapping);
+  bool write_at(const void* data, std::size_t bytes, std::uint64_t offset);
+
+  journal::Header* header_ = nullptr;
+  journal::Word* words_ = nullptr;
+  std::uint64_t start_ = 0;  // position of the ring's first word
+  std::uint64_t written_ = 0;
+  std::uint64_t limit_;
+  std::uint32_t capacity_;
+  std::size_t mapped_bytes_;
+  std::uint64_t bytes_written_ = 0;
+  bool attached_ = false;
+  bool failed_ = false;
+  OwnedFile file_;
+};
+
+template <class Value>
+std::string_view bytes_of(const Value* values, std::size_t count = 1) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(Value)};
+}
+
+}  // namespace mpiwhy::interposer

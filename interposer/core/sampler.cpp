@@ -1,0 +1,67 @@
+#include "interposer/core/sampler.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "interposer/core/clock.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+namespace archive = formats::archive;
+
+// Fills `numbers` with the first ones in a small /proc file. Returns the bytes read.
+std::size_t read_numbers(const OwnedFile& file, std::span<std::uint64_t> numbers) {
+  std::array<char, 96> text;
+  const ssize_t bytes = pread(file.descriptor(), text.data(), text.size(), 0);
+  const auto is_digit = [&](ssize_t at) { return text[at] >= '0' && text[at] <= '9'; };
+  ssize_t at = 0;
+  for (std::uint64_t& number : numbers) {
+    while (at < bytes && !is_digit(at)) ++at;
+    for (number = 0; at < bytes && is_digit(at); ++at) number = 10 * number + (text[at] - '0');
+  }
+  return std::max<ssize_t>(bytes, 0);
+}
+
+}  // namespace
+
+void Sampler::open() {
+  schedstat_.open("/proc/thread-self/schedstat", O_RDONLY);
+  io_.open("/proc/thread-self/io", O_RDONLY);
+}
+
+bool Sampler::read(std::uint64_t own_bytes, journal::Sample& sample) {
+  if (!schedstat_.is_open()) return false;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  sample[archive::voluntary_switches] = usage.ru_nvcsw;
+  sample[archive::io_bytes] = read_io_bytes(own_bytes);
+  sample[archive::process_cpu_ns] = read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+  sample[archive::thread_cpu_ns] = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+  // Last, because asking for the CPU time makes the scheduler notice a used-up time slice.
+  std::array<std::uint64_t, 3> schedstat;
+  bytes_read_ += read_numbers(schedstat_, schedstat);
+  sample[archive::run_queue_ns] = schedstat[1];
+  sample[archive::timeslices] = schedstat[2];
+  sample[archive::cpu] = std::max(sched_getcpu(), 0);
+  return schedstat[2] != 0;
+}
+
+std::uint64_t Sampler::read_io_bytes(std::uint64_t own_bytes) {
+  std::array<std::uint64_t, 2> read_and_written;
+  const std::size_t just_read = read_numbers(io_, read_and_written);
+  const std::uint64_t all = read_and_written[0] + read_and_written[1];
+  if (all > own_bytes + bytes_read_ + io_bytes_)
+    (disown_next_ ? bytes_read_ : io_bytes_) += all - own_bytes - bytes_read_ - io_bytes_;
+  disown_next_ = false;
+  bytes_read_ += just_read;
+  return io_bytes_;
+}
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "interposer/core/ring.hpp"
+
+namespace mpiwhy::interposer {
+
+using Address = std::uintptr_t;
+
+struct Caller {
+  Address return_address;
+  Address stack;  // the caller's stack pointer
+};
+
+// Gives each (function, call path) of one thread an id, and defines it in the journal.
+//
+// A stack walk costs microseconds, so it is done once per return address and stack pointer. Those two do not
+// fix the path above them, so a cached path is confirmed by re-reading the return addresses where the walk
+// found them.
+class Sites {
+ public:
+  // Of a call that a language binding makes for its own needs, and that the application did not.
+  static constexpr std::uint32_t not_the_applications = journal::hidden_site;
+
+  explicit Sites(Ring& ring) : ring_(ring) {}
+
+  std::uint32_t find(std::uint32_t function, Caller caller) {
+    const Path* path = buckets_[bucket_of(caller)];
+    return path && path->fits(function, caller) ? path->site : search(function, caller);
+  }
+
+ private:
+  static constexpr std::size_t max_depth = 20;
+  static constexpr unsigned bucket_bits = 11;
+
+  struct Link {
+    Address slot;
+    Address return_address;
+  };
+
+  struct Path {
+    Caller caller;
+    std::uint32_t function;
+    std::uint32_t site;
+    Path* next;
+    std::size_t link_count;
+    std::array<Link, max_depth> links;
+
+    // Inner links first: while they match, the next slot is in a frame that exists.
+    bool fits(std::uint32_t called, Caller from) const {
+      if (caller.return_address != from.return_address || caller.stack != from.stack || function != called)
+        return false;
+      for (std::size_t index = 0; index < link_count; ++index) {
+        if (*reinterpret_cast<const Address*>(links[index].slot) != links[index].return_address) return false;
+      }
+      return true;
+    }
+  };
+
+  static std::size_t bucket_of(Caller caller) {
+    return (caller.return_address ^ caller.stack << 20) * 0x9e3779b97f4a7c15 >> (64 - bucket_bits);
+  }
+
+  std::uint32_t search(std::uint32_t function, Caller caller) noexcept;
+  std::uint32_t walk(std::uint32_t function, Caller caller);
+  std::uint32_t site_of(std::uint32_t function, const std::vector<Address>& addresses);
+  std::uint32_t define(std::uint32_t function, const std::vector<Address>& addresses);
+  std::uint64_t module_id(const std::string& path);
+
+  std::array<Path*, 1U << bucket_bits> buckets_{};
+  Ring& ring_;
+  std::vector<Path> paths_;
+  std::unordered_map<std::uint64_t, std::uint32_t> site_by_hash_;
+  std::vector<std::string> modules_;
+  std::uint32_t site_count_ = 0;
+  Ticks created_at_ = Clock::now();
+  Ticks walking_ticks_ = 0;
+};
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,110 @@
+#include "interposer/core/system.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+namespace mpiwhy::interposer {
+
+bool OwnedFile::open(const char* path, int flags) {
+  close();
+  return adopt(::open(path, flags | O_CLOEXEC, 0666));
+}
+
+bool OwnedFile::adopt(int descriptor) {
+  descriptor_ = descriptor;
+  // If the application has closed a standard stream, what it prints must not land in our file.
+  if (descriptor_ >= 0 && descriptor_ <= STDERR_FILENO) {
+    const int low = descriptor_;
+    descriptor_ = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    ::close(low);
+  }
+  struct stat status {};
+  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) return false;
+  device_ = status.st_dev;
+  inode_ = status.st_ino;
+  return true;
+}
+
+void OwnedFile::close() {
+  if (still_ours()) ::close(descriptor_);
+  descriptor_ = -1;
+}
+
+bool OwnedFile::still_ours() const {
+  struct stat status {};
+  return is_open() && fstat(descriptor_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+}
+
+std::string read_file(const std::string& path, std::size_t max_bytes) {
+  std::string text;
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return text;
+  char block[4096];
+  for (ssize_t bytes = 0; text.size() < max_bytes && (bytes = read(descriptor, block, sizeof block)) > 0;)
+    text.append(block, bytes);
+  close(descriptor);
+  text.resize(std::min(text.size(), max_bytes));
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+std::string read_link(const std::string& path) {
+  std::string target(PATH_MAX, '\0');
+  target.resize(std::max<ssize_t>(readlink(path.c_str(), target.data(), target.size()), 0));
+  return target;
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> names;
+  if (DIR* folder = opendir(path.c_str())) {
+    while (const dirent* entry = readdir(folder)) {
+      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+    }
+    closedir(folder);
+  }
+  return names;
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    parts.emplace_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), parts.back().size() + 1));
+  }
+  return parts;
+}
+
+std::string text_after(std::string_view text, std::string_view label) {
+  const std::size_t found = text.find(label);
+  if (found == std::string_view::npos) return {};
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t:", found + label.size())));
+  return std::string(text.substr(0, text.find('\n')));
+}
+
+std::int64_t to_number(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
+
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+void tell_user(const std::string& message) {
+  // Writing to a pipe that nobody reads would raise SIGPIPE.
+  pollfd stream{STDERR_FILENO, POLLOUT, 0};
+  if (poll(&stream, 1, 1000) != 1 || stream.revents != POLLOUT) return;
+  const std::string line = "mpiwhy: " + message + '\n';
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,57 @@
+#pragma once
+
+// Small uses of the operating system, none of which may disturb the application.
+
+#include <sys/types.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mpiwhy::interposer {
+
+struct KeepErrno {
+  int saved = errno;
+  ~KeepErrno() { errno = saved; }
+};
+
+// A descriptor of ours. The application may close it and get the same number for a file of its own.
+class OwnedFile {
+ public:
+  OwnedFile() = default;
+  OwnedFile(const OwnedFile&) = delete;
+  OwnedFile& operator=(const OwnedFile&) = delete;
+  ~OwnedFile() { close(); }
+
+  bool open(const char* path, int flags);
+  bool adopt(int descriptor);
+  void close();
+  bool is_open() const { return descriptor_ >= 0; }
+  bool still_ours() const;
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_ = -1;
+  dev_t device_ = 0;
+  ino_t inode_ = 0;
+};
+
+// Empty if it cannot be read.
+std::string read_file(const std::string& path, std::size_t max_bytes = 4096);
+std::string read_link(const std::string& path);
+std::vector<std::string> list_folder(const std::string& path);
+std::string variable(const char* name);
+bool exists(const std::string& path);
+
+std::vector<std::string> split(std::string_view text, char separator);
+// The rest of the line after the first `label`, without the blanks and colon in front.
+std::string text_after(std::string_view text, std::string_view label);
+std::int64_t to_number(const std::string& text);
+std::string base_name(const std::string& path);
+
+// One line on standard error.
+void tell_user(const std::string& message);
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+
+#include "interposer/core/ring.hpp"
+#include "interposer/core/sampler.hpp"
+#include "interposer/core/sites.hpp"
+#include "interposer/front/contract.hpp"
+
+namespace mpiwhy::interposer {
+
+enum class Mode : std::uint8_t {
+  tracing,
+  paused,    // by MPI_Pcontrol
+  counting,  // the timeline has stopped; only the totals per function go on
+  off,
+};
+
+// One thread's recording. Only that thread uses it, so nothing here locks.
+struct Thread {
+  explicit Thread(std::uint32_t ring_words) : ring(ring_words), review_at(ring_words / 2) {}
+
+  // The time for an enter or leave. If it ends a long interval, a scheduler sample goes first.
+  Ticks stamp() {
+    const Ticks now = Clock::now();
+    return __builtin_expect(now - last_time <= long_interval, 1) ? now : end_long_interval(now);
+  }
+  void put_timed(journal::Kind kind, std::uint32_t field, Ticks time) {
+    ring.put(journal::timed_head(kind, field, time - last_time));
+    last_time = time;
+  }
+  Ticks end_long_interval(Ticks now, bool always_sample = false) noexcept;
+  void fold_poll(std::uint32_t site, Ticks enter, Ticks leave);
+  journal::Total& total_of(std::uint32_t function);
+
+  Ring ring;
+  std::uint64_t review_at;  // position at which to flush, and to check the size
+  std::uint32_t epoch = 0;  // of the process's state, when `mode` was derived from it
+  Mode mode = Mode::tracing;
+  bool folds_polls = false;
+  Ticks last_time = 0;
+  Ticks long_interval = Clock::from_microseconds(100);
+  std::uint64_t calls = 0;  // since the last review
+  std::uint64_t reviewed_position = 0;
+  Sampler sampler;
+  Sites sites{ring};
+
+ private:
+  Ticks next_optional_sample_ = 0;
+  std::uint64_t run_begin_ = 0;  // positions of the run of failed polls that may still grow
+  std::uint64_t run_end_ = 0;
+  std::array<std::uint16_t, function_count> total_numbers_{};
+  std::uint16_t totals_used_ = 0;
+};
+
+}  // namespace mpiwhy::interposer

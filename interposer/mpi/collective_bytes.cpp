@@ -1,0 +1,124 @@
+#include "interposer/mpi/collective_bytes.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+struct Shape {
+  int rank = 0;
+  int size = 0;
+  int peers = 0;  // the remote group's size, or else the own
+  int is_inter = 0;
+};
+
+Shape shape_of(MPI_Comm comm) {
+  Shape shape;
+  mpi.Comm_rank(comm, &shape.rank);
+  mpi.Comm_size(comm, &shape.size);
+  mpi.Comm_test_inter(comm, &shape.is_inter);
+  shape.peers = shape.size;
+  if (shape.is_inter) mpi.Comm_remote_size(comm, &shape.peers);
+  return shape;
+}
+
+// `spread` is the root's blocks for all its peers, and `single` a rank's own block.
+void count_rooted(const Exchange& exchange, Shape shape, const Blocks& spread, std::uint64_t& spread_bytes,
+                  const Blocks& single, std::uint64_t& single_bytes) {
+  if (shape.is_inter) {
+    if (exchange.root == MPI_ROOT) spread_bytes = spread.of_all(shape.peers);
+    if (exchange.root >= 0) single_bytes = single.of(0);
+    return;
+  }
+  const bool is_root = exchange.root == shape.rank;
+  const bool in_place = is_root && exchange.own_buffer == MPI_IN_PLACE;
+  if (is_root) spread_bytes = spread.of_all(shape.peers) - (in_place ? spread.of(shape.rank) : 0);
+  if (!in_place) single_bytes = single.of(0);
+}
+
+void count_neighbours(const Exchange& exchange, Shape shape, journal::Collective& item) {
+  int topology = MPI_UNDEFINED;
+  int sources = 0;
+  int destinations = 0;
+  int weighted = 0;
+  int dimensions = 0;
+  mpi.Topo_test(exchange.comm, &topology);
+  if (topology == MPI_DIST_GRAPH)
+    mpi.Dist_graph_neighbors_count(exchange.comm, &sources, &destinations, &weighted);
+  if (topology == MPI_GRAPH) {
+    mpi.Graph_neighbors_count(exchange.comm, shape.rank, &sources);
+    destinations = sources;
+  }
+  item.among_neighbours = 1;
+  item.sent = exchange.out.of_all(destinations);
+  item.received = exchange.in.of_all(sources);
+  if (topology == MPI_CART) mpi.Cartdim_get(exchange.comm, &dimensions);
+  for (int dimension = 0; dimension < dimensions; ++dimension) {
+    int neighbours[2];
+    mpi.Cart_shift(exchange.comm, dimension, 1, &neighbours[0], &neighbours[1]);
+    for (int side = 0; side < 2; ++side) {
+      if (neighbours[side] == MPI_PROC_NULL) continue;
+      item.sent += exchange.out.of(2 * dimension + side);
+      item.received += exchange.in.of(2 * dimension + side);
+    }
+  }
+}
+
+void count_exchange(const Exchange& exchange, journal::Collective& item) {
+  const Shape shape = shape_of(exchange.comm);
+  const Blocks& in = exchange.in;
+  const bool in_place = exchange.own_buffer == MPI_IN_PLACE && !shape.is_inter;
+  const auto own_share = [&] { return in_place ? in.of(shape.rank) : 0; };
+  switch (exchange.pattern) {
+    case Pattern::barrier: break;
+    case Pattern::one_to_all:
+      return count_rooted(exchange, shape, exchange.out, item.sent, in, item.received);
+    case Pattern::all_to_one:
+      return count_rooted(exchange, shape, in, item.received, exchange.out, item.sent);
+    case Pattern::gather_to_all:
+      item.sent = in_place ? (shape.peers - 1) * own_share() : exchange.out.of_all(shape.peers);
+      item.received = in.of_all(shape.peers) - own_share();
+      break;
+    case Pattern::all_to_all:
+      item.received = in.of_all(shape.peers) - own_share();
+      item.sent = in_place ? item.received : exchange.out.of_all(shape.peers);
+      break;
+    case Pattern::reduce_scatter:
+      item.sent = in.of_all(shape.size) - own_share();
+      item.received = shape.peers * in.of(shape.rank) - own_share();
+      break;
+    case Pattern::scan:
+      item.sent = in.of_all(shape.size - shape.rank) - own_share();
+      item.received = in.of_all(shape.rank + 1) - own_share();
+      break;
+    case Pattern::exclusive_scan:
+      item.sent = in.of_all(shape.size - shape.rank - 1);
+      item.received = in.of_all(shape.rank);
+      break;
+    case Pattern::neighbours: return count_neighbours(exchange, shape, item);
+  }
+}
+
+std::int32_t journal_root(const Exchange& exchange) {
+  if (exchange.pattern != Pattern::one_to_all && exchange.pattern != Pattern::all_to_one)
+    return journal::no_root;
+  if (exchange.root == MPI_ROOT) return journal::root_is_self;
+  return exchange.root >= 0 ? exchange.root : journal::root_in_own_group;
+}
+
+}  // namespace
+
+std::uint64_t Blocks::of_all(int peers) const {
+  if (!counts_ && !large_counts_) return bytes_in(count_ * peers, type_);
+  std::uint64_t sum = 0;
+  for (int peer = 0; peer < peers; ++peer) sum += types_ ? of(peer) : count_of(peer);
+  return types_ ? sum : bytes_in(static_cast<MPI_Count>(sum), type_);
+}
+
+void add_collective(Call& call, const Exchange& exchange) {
+  if (!call || !mpi.running || exchange.comm == MPI_COMM_NULL || exchange.comm == MPI_Comm{}) return;
+  journal::Collective item{.communicator = bits(exchange.comm), .root = journal_root(exchange)};
+  if (exchange.pattern != Pattern::barrier) count_exchange(exchange, item);
+  call.add(Kind::collective, exchange.operation, item);
+  call.count_bytes(item.sent, item.received);
+}
+
+}  // namespace mpiwhy::interposer
