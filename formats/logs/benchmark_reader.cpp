@@ -71,7 +71,9 @@ void BenchmarkReader::read_numbers(const Line& line) {
                                  loose_rows_.back().figures[0].value >= numbers.figures[0].value))
       settle_loose_rows();
     if (loose_rows_.size() < most_rows) loose_rows_.push_back(numbers);
-  } else if (columns_ && line.words().size() - line.labels() <= columns_->kinds.size()) {
+  } else if (table_is_open_ &&
+             numbers.figures[0].value >
+                 static_cast<double>(log_.tables.back().rows.back().bytes.value_or(UINT64_MAX))) {
     warn(line.number(), "this row is cut off or damaged, and is left out");
   }
 }

@@ -21,7 +21,7 @@ Column column_named(std::string_view name) {
   if (is_among(name, "repetitions iterations")) return Column::repetitions;
   if (name == "validation") return Column::word;
   if (contains(name, "tail")) return Column::other;
-  if (is_among(name, "msg/sec messages/s")) return Column::message_rate;
+  if (is_among(name, "msg/sec messages/s messages/sec")) return Column::message_rate;
   if (contains(name, "mbytes/sec") || contains(name, "mb/s")) return Column::rate;
   if (name.starts_with("t_min[") || name.starts_with("minlatency")) return Column::min_time;
   if (name.starts_with("t_max[") || name.starts_with("maxlatency")) return Column::max_time;
@@ -32,9 +32,9 @@ Column column_named(std::string_view name) {
 
 bool ends_name(std::string_view word) {
   return word.ends_with(')') || word.ends_with(']') ||
-         is_among(
-             word,
-             "group bytes size repetitions iterations validation defects mbytes/sec msg/sec mb/s messages/s");
+         is_among(word,
+                  "group bytes size repetitions iterations validation defects mbytes/sec msg/sec mb/s mb/sec "
+                  "messages/s messages/sec");
 }
 
 bool is_whole(const Figure& figure) {

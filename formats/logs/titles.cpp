@@ -9,7 +9,8 @@ namespace mpiwhy::formats::logs {
 namespace {
 
 // In the order of trying. A title with none of these is named by its own words.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> osu_programs = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> osu_programs = {{
+    {"multi bw / message rate", "osu_mbw_mr"},
     {"multiple bandwidth / message rate", "osu_mbw_mr"},
     {"mpi_put bi-directional bandwidth", "osu_put_bibw"},
     {"mpi_put bandwidth", "osu_put_bw"},
@@ -38,7 +39,7 @@ Benchmark osu_benchmark(const Line& line) {
     }
     title.append(title.empty() ? "" : " ").append(word == "nccl" || word == "rccl" ? "mpi" : word);
   }
-  benchmark.version = text::trimmed(line.after("test"), "vV()");
+  benchmark.version = text::trimmed(line.after(line.has(" (version ") ? "(version" : "test"), "vV()");
   for (const auto& [words, program] : osu_programs) {
     if (benchmark.name.empty() && text::contains(title, words)) benchmark.name = program;
   }
@@ -53,6 +54,13 @@ Benchmark imb_banner(const Line& line) {
       text::trimmed(line.has(" suite ") ? line.after("suite") : line.after("benchmarks"), "vV");
   if (line.has(" update ")) benchmark.version.append(" Update ").append(line.after("update"));
   return benchmark;
+}
+
+// "# Benchmarking Multi-PingPong", and not a sentence in the mail around it.
+bool is_imb_title(const Line& line) {
+  const std::size_t words = line.words().size() - line.labels();
+  if (words < 2 || text::lower_case(line.words()[line.labels()]) != "benchmarking") return false;
+  return words == 2 || line.is_comment() || line.has(" (") || line.has(" processes ");
 }
 
 // A command line names the benchmark if its own title was not copied.
@@ -78,8 +86,7 @@ std::optional<Benchmark> benchmark_started_by(const Line& line, const Benchmark&
   if (line.has(" osu ") && line.text().find(" test ", line.text().find(" osu ")) != std::string::npos)
     return osu_benchmark(line);
   if (line.has(" mpi benchmark") && line.has(" part ")) return imb_banner(line);
-  if (line.words().size() > line.labels() + 1 &&
-      text::lower_case(line.words()[line.labels()]) == "benchmarking") {
+  if (is_imb_title(line)) {
     std::string_view name = line.after("benchmarking");
     if (name.starts_with("Multi-")) name.remove_prefix(6);
     return Benchmark{Format::imb, std::string(name), "",

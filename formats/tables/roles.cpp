@@ -165,10 +165,9 @@ std::size_t column_called(const std::string& file, const Grid& grid, const std::
                      partial.empty() ? "no" : "more than one", name_or_number));
 }
 
-std::map<Role, std::size_t> layout_columns(const std::string& file, const Grid& grid,
-                                           const Choices& choices) {
+LayoutColumns layout_columns(const std::string& file, const Grid& grid, const Choices& choices) {
   const auto taken = chosen_columns(file, grid, choices);
-  std::map<Role, std::size_t> layout;
+  LayoutColumns layout;
   for (const auto& [role, name] : choices.columns) {
     if (is_layout(role)) layout[role] = column_called(file, grid, name);
   }
@@ -191,7 +190,7 @@ std::map<Role, std::size_t> layout_columns(const std::string& file, const Grid& 
 }
 
 MeasureColumns measure_columns(const std::string& file, const Grid& grid, const Choices& choices,
-                               const std::map<Role, std::size_t>& layout) {
+                               const LayoutColumns& layout) {
   for (const auto& [role, name] : choices.columns) {
     if (is_measure(role)) return {role, {column_called(file, grid, name)}};
   }

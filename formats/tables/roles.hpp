@@ -11,9 +11,11 @@
 
 namespace mpiwhy::formats::tables {
 
+using LayoutColumns = std::map<Role, std::size_t>;
+
 std::size_t column_called(const std::string& file, const Grid& grid, const std::string& name_or_number);
 
-std::map<Role, std::size_t> layout_columns(const std::string& file, const Grid& grid, const Choices& choices);
+LayoutColumns layout_columns(const std::string& file, const Grid& grid, const Choices& choices);
 
 struct MeasureColumns {
   Role role = Role::time;
@@ -21,6 +23,6 @@ struct MeasureColumns {
 };
 
 MeasureColumns measure_columns(const std::string& file, const Grid& grid, const Choices& choices,
-                               const std::map<Role, std::size_t>& layout);
+                               const LayoutColumns& layout);
 
 }  // namespace mpiwhy::formats::tables

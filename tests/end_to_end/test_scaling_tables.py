@@ -128,6 +128,11 @@ def test_cores_beside_ranks_count_only_if_they_show_threads(tmp_path, rows, core
     assert column(answer("scaling", write(tmp_path, "ranks,cores,time\n" + rows)), "cores") == cores
 
 
+def test_rows_of_two_programs_are_pointed_out(tmp_path):
+    result = answer("scaling", write(tmp_path, "code,ranks,time\nA,1,90\nA,2,50\nB,4,2\nB,8,1\n"))
+    assert "--where 1=VALUE" in result["warnings"][0]
+
+
 def test_repeats_show_their_spread(tmp_path):
     path = write(tmp_path, "ranks,time\n4,100\n8,50\n8,90\n8,55\n")
     assert column(answer("scaling", path), "repeats")[1] == {"count": 3, "min": 50, "max": 90}
