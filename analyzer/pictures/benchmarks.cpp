@@ -37,7 +37,7 @@ std::vector<CurveGroup> curve_groups(const std::vector<logs::CheckedLog>& logs) 
       groups[index].has_faults = groups[index].has_faults || !curve.faults.empty();
     }
   }
-  std::ranges::stable_partition(groups, &CurveGroup::has_faults);
+  std::ranges::stable_sort(groups, std::greater{}, &CurveGroup::has_faults);
   return groups;
 }
 

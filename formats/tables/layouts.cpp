@@ -31,8 +31,8 @@ Layout layout_of(const std::string& file, const Grid& grid, const Record& row, c
     const auto count = count_in(row.field(column));
     if (!count) {
       throw InputError(file, row.line,
-                       fmt::format("'{}' in column {} ('{}') is not a whole number from 1", row.field(column),
-                                   column + 1, grid.names[column]));
+                       fmt::format("'{}' in column {} ('{}') is not a whole number from 1",
+                                   row.field(column).substr(0, 60), column + 1, grid.names[column]));
     }
     given[role] = *count;
   }

@@ -31,7 +31,7 @@ struct Layout {
   std::optional<std::uint32_t> threads;  // per rank
   std::optional<std::uint32_t> cores;
 
-  auto operator<=>(const Layout&) const = default;
+  auto operator<=>(const Layout&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 
 struct Timing {

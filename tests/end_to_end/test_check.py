@@ -56,7 +56,8 @@ def test_healthy_public_logs_have_no_fault(tmp_path, way):
     assert all("--hosts" in warning for warning in result["warnings"])
     for path, file in zip(logs, result["files"], strict=True):
         row = r"^[\d. ]+\d *$" if file["format"] != "namd" else r"^TIMING:|(Initial|Benchmark) time:"
-        assert (file["format"], file["rows"]) == (path.parent.name, len(re.findall(row, path.read_text(), re.M)))
+        assert file["format"] == path.parent.name
+        assert file["rows"] == len(re.findall(row, path.read_text(), re.M))
 
 
 @pytest.mark.parametrize("log, limit", [
@@ -76,7 +77,8 @@ def test_each_benchmark_has_its_own_limit(tmp_path, log, limit):
 
 def test_a_latency_can_be_too_short_for_the_link(tmp_path):
     path = write(tmp_path, osu("Latency", "Avg Latency(us)", megabytes_per_second=20000))
-    assert faults(checked(path, *LINK, status=1), "unit", "limit")[-1] == ("us", pytest.approx(4194304 / 12500))
+    file = checked(path, *LINK, status=1)
+    assert faults(file, "unit", "limit")[-1] == ("us", pytest.approx(4194304 / 12500))
 
 
 def test_pairs_share_the_links_of_their_hosts(tmp_path):
@@ -100,14 +102,16 @@ def test_a_rank_list_shows_that_both_ranks_shared_a_host(tmp_path):
 ], ids=["one row", "wraps to zero", "pairs lost", "fixed version"])
 def test_overflow_is_corrected_only_where_it_can_be(tmp_path, log, corrected):
     file = checked(write(tmp_path, log), status=1 if corrected else 0)
-    assert faults(file, "kind", "corrected") == [("overflow", pytest.approx(rate, abs=0.1)) for rate in corrected]
+    assert faults(file, "kind", "corrected") == [
+        ("overflow", pytest.approx(rate, abs=0.1)) for rate in corrected]
 
 
 @pytest.mark.parametrize("megabyte", [1e6, 2**20])
 def test_a_rate_that_disagrees_with_its_time_is_found(tmp_path, megabyte):
     rate = f"{65536 / 8.0536 * 1e6 / megabyte:.2f}"
     file = checked(write(tmp_path, imb(megabyte=megabyte).replace(rate, "8600.00")), status=1)
-    assert faults(file, "kind", "bytes", "expected") == [("inconsistent", 65536, pytest.approx(float(rate), 1e-3))]
+    assert faults(file, "kind", "bytes", "expected") == [
+        ("inconsistent", 65536, pytest.approx(float(rate), 1e-3))]
 
 
 @pytest.mark.parametrize("log, name", [
@@ -172,7 +176,8 @@ def test_namd_lines_folded_by_mail_are_joined(tmp_path):
 
 @pytest.mark.parametrize("content, cause", [
     (b"", "is empty"), (bytes(range(256)) * 9, "holds no results"), (b"1 100\n2 51\n4 26\n8 14\n", ":1: "),
-    (b"Info: NAMD 2.14 for Linux\nFATAL ERROR\n", "no Benchmark")], ids=["empty", "binary", "numbers", "failed"])
+    (b"Info: NAMD 2.14 for Linux\nFATAL ERROR\n", "no Benchmark"),
+], ids=["empty", "binary", "numbers", "failed"])
 def test_unreadable_input_is_refused_with_the_file_and_the_cause(tmp_path, content, cause):
     done = mpiwhy("check", write(tmp_path, content), status=2)
     assert "input.txt" in done.stderr and cause in done.stderr and done.stdout == ""

@@ -12,7 +12,8 @@ from users_files import CASES, osu, write
 LOG = CASES / "imb-sendrecv-plausible.txt"
 
 
-@pytest.mark.parametrize("rate", ["100Gbit", "100Gb/s", "100 Gbps", "100G", "100gbit/s", "100GbE", "12.5GB/s", "1e5Mbit"])
+@pytest.mark.parametrize("rate", [
+    "100Gbit", "100Gb/s", "100 Gbps", "100G", "100gbit/s", "100GbE", "12.5GB/s", "1e5Mbit"])
 def test_a_rate_is_read_as_people_type_it(rate):
     assert answer("check", LOG, "--link", rate)["files"][0]["benchmarks"][0]["limit_mb_per_s"] == 25000
 
@@ -57,7 +58,8 @@ def test_a_name_cannot_act_on_the_terminal_or_break_the_json(tmp_path):
     assert answer("check", log)["files"][0]["name"].endswith("\ufffd\x9bé")
 
 
-@pytest.mark.parametrize("settings, coloured", [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
+@pytest.mark.parametrize("settings, coloured", [
+    ({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
 def test_colour_is_only_for_a_terminal_that_wants_it(settings, coloured):
     ours, theirs = pty.openpty()
     subprocess.run([MPIWHY, "check", LOG], stdout=theirs, env={"TERM": "xterm"} | settings, check=True)

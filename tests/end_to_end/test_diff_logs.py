@@ -19,7 +19,7 @@ def test_srun_is_faster_in_every_step(tmp_path, way):
 
 
 def test_two_changes_at_once_are_pointed_out():
-    text = mpiwhy("diff", CASES / "namd-18-nodes-mpirun-1.6.5.log", CASES / "namd-18-nodes-srun-1.7.3.log").stdout
+    text = mpiwhy("diff", *sorted(CASES.glob("namd-18-*"))).stdout
     assert "4.3% faster" in text and "1.6.5 against 1.7.3" in " ".join(text.split())
 
 
@@ -64,7 +64,8 @@ def test_overflowed_rates_are_compared_as_corrected(tmp_path):
     assert result["differences"][0]["name"] == "benchmark version"
 
 
-@pytest.mark.parametrize("other", [namd(), imb(), osu("Bi-Directional Bandwidth")], ids=["namd", "imb", "bibw"])
+@pytest.mark.parametrize("other", [namd(), imb(), osu("Bi-Directional Bandwidth")],
+                         ids=["namd", "imb", "bibw"])
 def test_different_benchmarks_are_refused(tmp_path, other):
     assert "in common" in mpiwhy("diff", *both(tmp_path, osu(), other), status=2).stderr
 

@@ -45,7 +45,8 @@ def test_csv_has_one_row_per_call(trace):
 
 
 def test_arrows_follow_the_order_in_which_receives_were_posted(trace):
-    assert [(send["ts"], wait["ts"]) for send, wait in arrows(events(trace))] == [(10000, 23000), (20000, 6000)]
+    assert [(send["ts"], wait["ts"]) for send, wait in arrows(events(trace))] == [
+        (10000, 23000), (20000, 6000)]
 
 
 def test_tracks_are_named_after_rank_and_host(trace):
@@ -56,7 +57,8 @@ def test_tracks_are_named_after_rank_and_host(trace):
 def test_a_time_range_keeps_the_calls_in_it_and_only_whole_arrows(trace):
     chosen = events(trace, "--from", "15ms", "--to", "0.0225")
     assert [event["name"] for event in chosen if event["ph"] == "X"] == ["MPI_Send", "MPI_Wait"]
-    assert [(send["args"]["bytes_sent"], wait["args"]["bytes_received"]) for send, wait in arrows(chosen)] == [(200, 200)]
+    assert [(send["args"]["bytes_sent"], wait["args"]["bytes_received"])
+            for send, wait in arrows(chosen)] == [(200, 200)]
 
 
 def test_ranks_can_be_chosen(trace):
@@ -64,14 +66,15 @@ def test_ranks_can_be_chosen(trace):
 
 
 @pytest.mark.parametrize("options, message", [
-    (["--ranks", "0-2"], "from 0 to 1"), (["--ranks", "1-"], "--ranks needs"), (["--from", "2", "--to", "1"], "later than"),
-    (["-o", "/dev/full"], "cannot write")])
+    (["--ranks", "0-2"], "from 0 to 1"), (["--ranks", "1-"], "--ranks needs"),
+    (["--from", "2", "--to", "1"], "later than"), (["-o", "/dev/full"], "cannot write")])
 def test_a_wrong_option_is_refused(trace, options, message):
     assert message in mpiwhy("export", trace, "--format", "csv", *options, status=2).stderr
 
 
 def test_the_trace_itself_is_never_the_output(trace):
-    assert "overwrite" in mpiwhy("export", trace, "--format", "csv", "-o", trace / "traces.def", status=2).stderr
+    done = mpiwhy("export", trace, "--format", "csv", "-o", trace / "traces.def", status=2)
+    assert "overwrite" in done.stderr
 
 
 @needs_inputs

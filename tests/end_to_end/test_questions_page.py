@@ -11,7 +11,7 @@ SESSIONS = dict(re.findall(r"```console\n\$ mpiwhy ([^\n]*\.(?:txt|log)[^\n]*)\n
 
 
 def test_every_case_is_on_the_page():
-    assert {path.name for path in CASES.iterdir()} <= {word for command in SESSIONS for word in command.split()}
+    assert {path.name for path in CASES.iterdir()} <= set(" ".join(SESSIONS).split())
 
 
 @pytest.mark.parametrize("command", SESSIONS)

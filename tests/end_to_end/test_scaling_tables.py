@@ -41,12 +41,14 @@ def test_users_tables_give_their_answers(tmp_path, name, expected, way):
 ONE_TABLE = {
     "commas": "ranks,time\n4,1200.5\n8,630\n",
     "reversed, quoted": '"Time (s)", "NP"\n"1200.5", "4"\n"630", "8"\n',
-    "Markdown": "# Results on 2 nodes\n\n| **Cores** | Runtime [s] |\n|---:|---:|\n| 4 | 1200.5 |\n| 8 | 630 |\n",
+    "Markdown": "# Results on 2 nodes\n\n| **Cores** | Runtime [s] |\n|---:|---:|\n"
+                "| 4 | 1200.5 |\n| 8 | 630 |\n",
     "Markdown without outer bars": "tasks | seconds\n--- | ---\n4 | 1200.5\n8 | 630\n",
     "boxed": "+---+---+\n| nprocs | wall |\n+---+---+\n| 4 | 1200.5 |\n+---+---+\n| 8 | 630 |\n+---+---+\n",
     "gnuplot": "# time against ranks\n# ranks time\n4 1200.5\n#6 900\n8 630 # rerun\n",
     "single spaces": "nodes ranks per node wall time (s)\n1 4 1200.5\n2 4 630\n",
-    "lined up": "MPI ranks   Total time   Speed-up\n---------   ----------   --------\n4   1200.5   1\n8  630  1.9\n",
+    "lined up": "MPI ranks   Total time   Speed-up\n---------   ----------   --------\n"
+                "4   1200.5   1\n8  630  1.9\n",
     "decimal comma and spaces": "ranks time\n4 1200,5\n8 630,0\n",
     "thousands": 'ranks,time\n4,"1,200.5"\n8,630\n',
     "German thousands": "sep=;\nProzesse (ranks);Laufzeit\n4;1.200,5\n8;630\n",
@@ -58,7 +60,8 @@ ONE_TABLE = {
     "unit after a slash": "Number of processes,Time / ms\n4,1200500\n8,630000\n",
     "snake case": "num_nodes,ntasks_per_node,walltime_ms\n1,4,1200500\n2,4,630000\n",
     "camel case": "NumRanks,ElapsedSeconds\n4,1200.5\n8,630\n",
-    "sacct": "JobID|NNodes|NTasks|CPUTime|Elapsed|Timelimit|State\n7.0|1|4|01:20:02|00:20:00.5|01:00:00|COMPLETED\n"
+    "sacct": "JobID|NNodes|NTasks|CPUTime|Elapsed|Timelimit|State\n"
+             "7.0|1|4|01:20:02|00:20:00.5|01:00:00|COMPLETED\n"
              "8.0|2|8|01:24:00|00:10:30|01:00:00|COMPLETED\n",
     "parts of the time": "ranks,MPI time,I/O time,total time,core hours\n4,9,2,1200.5,1.3\n8,30,2,630,1.4\n",
     "summaries": "ranks,min,mean,max,stddev\n4,1100,1200.5,1300,9\n8,600,630,700,9\n",
@@ -77,18 +80,21 @@ ONE_TABLE = {
 @pytest.mark.parametrize("form", ONE_TABLE)
 def test_one_table_in_many_forms(tmp_path, form):
     result = answer("scaling", write(tmp_path, ONE_TABLE[form]))
-    assert (column(result, "ranks"), column(result, "wall_s"), result["warnings"]) == ([4, 8], [1200.5, 630], [])
+    assert (column(result, "ranks"), column(result, "wall_s")) == ([4, 8], [1200.5, 630])
+    assert result["warnings"] == []
 
 
 @pytest.mark.parametrize("table, message, remedy", [
-    ("ranks,old time,new time\n4,9,8\n8,5,4\n", ":1: .*--time-column.* 3 'new time'", ["--time-column", "new"]),
+    ("ranks,old time,new time\n4,9,8\n8,5,4\n", ":1: .*--time-column.* 3 'new time'",
+     ["--time-column", "new"]),
     ("ranks,score\n4,8\n8,4\n", "--time-column.*--rate-column", ["--time-column", "Score"]),
     ("ranks,CPU time\n4,8\n8,4\n", "may not be", ["--time-column", "2"]),
     ("size,time\n4,8\n8,4\n", "--ranks-column", ["--ranks-column", "size"]),
     ("4 8\n8 4\n", "no header", ["--ranks-column", "1", "--time-column", "2"]),
     ("ranks,time,ns/day\n4,8,10\n8,4,12\n", "different speedups", ["--time-column", "2"]),
     ("ranks;time\n4;8,000\n8;4,000\n", ":2: '8,000'.*--decimal", ["--decimal", "comma"]),
-    ("mesh,ranks,time\nfine,4,8\nfine,8,4\ncoarse,4,2\ncoarse,8,1\n", "2 series", ["--where", "mesh=Fine"]),
+    ("mesh,ranks,time\nfine,4,8\nfine,8,4\ncoarse,4,2\ncoarse,8,1\n", "2 series",
+     ["--where", "mesh=Fine"]),
 ])
 def test_an_ambiguous_table_names_the_flag_that_settles_it(tmp_path, table, message, remedy):
     path = write(tmp_path, table)
@@ -119,7 +125,8 @@ def test_a_run_without_a_result_is_left_out_with_a_warning(tmp_path):
 
 
 def test_a_failed_jobs_time_is_not_taken_for_a_result(tmp_path):
-    result = answer("scaling", write(tmp_path, "NTasks,Elapsed,State\n4,8,COMPLETED\n8,4,COMPLETED\n16,1,FAILED\n"))
+    table = "NTasks,Elapsed,State\n4,8,COMPLETED\n8,4,COMPLETED\n16,1,FAILED\n"
+    result = answer("scaling", write(tmp_path, table))
     assert column(result, "ranks") == [4, 8] and ":4: " in result["warnings"][0]
 
 
@@ -147,18 +154,21 @@ def test_amdahls_serial_fraction_is_recovered(tmp_path):
 
 def test_weak_scaling_expects_a_constant_time(tmp_path):
     result = answer("scaling", write(tmp_path, "nodes,time\n1,100\n4,125\n"), "--weak")
-    assert [result["runs"][1][key] for key in ("ranks", "hosts", "efficiency", "loss_s")] == [None, 4, 0.8, 25]
+    run = result["runs"][1]
+    assert [run[key] for key in ("ranks", "hosts", "efficiency", "loss_s")] == [None, 4, 0.8, 25]
 
 
-@pytest.mark.parametrize("rows", ["1,8,10\n2,16,9\n", "1,8,10\n2,8,10.1\n", "1,8,10\n1,8,14\n2,8,13\n", "1,8,10\n2,8,7\n"],
-                         ids=["other cores", "within noise", "repeats overlap", "faster"])
+@pytest.mark.parametrize("rows", [
+    "1,8,10\n2,16,9\n", "1,8,10\n2,8,10.1\n", "1,8,10\n1,8,14\n2,8,13\n", "1,8,10\n2,8,7\n",
+], ids=["other cores", "within noise", "repeats overlap", "faster"])
 def test_the_network_is_not_blamed_without_evidence(tmp_path, rows):
     assert column(answer("scaling", write(tmp_path, "nodes,ranks,time\n" + rows)), "findings") == [[], []]
 
 
 def test_rates_show_the_network_but_not_its_seconds(tmp_path):
     result = answer("scaling", write(tmp_path, "nodes,ranks,ns/day\n1,8,10\n2,8,5\n"))
-    assert [(finding["cause"], finding["seconds"]) for finding in result["runs"][1]["findings"]] == [("network", None)]
+    [finding] = result["runs"][1]["findings"]
+    assert (finding["cause"], finding["seconds"]) == ("network", None)
 
 
 def test_namd_logs_are_compared_after_load_balancing(tmp_path):

@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(views_tests mpiwhy_views)

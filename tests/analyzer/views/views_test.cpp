@@ -1,0 +1,93 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "analyzer/values/words.hpp"
+#include "analyzer/views/axis.hpp"
+#include "analyzer/views/cause_picture.hpp"
+#include "analyzer/views/csv.hpp"
+#include "analyzer/views/html.hpp"
+#include "analyzer/views/text.hpp"
+
+namespace mpiwhy::views {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+CauseSeconds causes_of(double compute, double network) {
+  CauseSeconds causes;
+  causes[Cause::compute] = compute;
+  causes[Cause::network] = network;
+  return causes;
+}
+
+Document with_text_everywhere(const std::string& text) {
+  return {text,
+          text,
+          {{text,
+            {Paragraph{text}, Facts{{{text, text}}}, Verbatim{{text}}, Table{{text}, {{{text}}}},
+             CauseBars{{{text, causes_of(1, 2)}, {text, causes_of(2, 1)}}},
+             Findings{{{.seconds = 1, .evidence = text, .advice = text}}, 2}}}}};
+}
+
+TEST(Text, WrapsProseAndCutsTablesToTheWidth) {
+  std::string prose;
+  for (int i = 0; i < 40; ++i) prose += "größer ";
+  Document document = with_text_everywhere(prose);
+  std::erase_if(document.sections[0].blocks, [](const Block& block) {
+    return std::holds_alternative<Verbatim>(block) || std::holds_alternative<Facts>(block);
+  });
+  std::istringstream lines(to_text(document, {.width = 60}));
+  for (std::string line; std::getline(lines, line);) {
+    EXPECT_LE(line.size() - std::ranges::count(line, '\xc3'), 60) << line;
+    EXPECT_EQ(words::harmless(line), line) << "a character was cut in two";
+  }
+}
+
+TEST(Text, BarsAreInProportionWithTheLargestFirst) {
+  const std::string text = to_text({"", "", {{"", {CauseBars{{{"", causes_of(1, 4)}}}}}}}, {});
+  EXPECT_THAT(text, testing::ContainsRegex("Network +4.00 s +80%  #{40}\n  Compute +1.00 s +20%  #{10}\n"));
+}
+
+TEST(Text, CountsTheRowsThatItLeavesOut) {
+  const Table table{{"n"}, {20, {count_cell(1)}}, 5};
+  EXPECT_THAT(to_text({"", "", {{"", {table}}}}, {}), HasSubstr("and 15 more"));
+}
+
+TEST(Text, NoBlockLetsAnEscapeSequenceThrough) {
+  EXPECT_THAT(to_text(with_text_everywhere("a\x1b]0;b\a"), {}), Not(HasSubstr("\x1b")));
+}
+
+TEST(Html, NoBlockLetsMarkupThrough) {
+  Answer answer{{"\"><img>"}};
+  answer.document = [] { return with_text_everywhere("\"><img>{{{script}}}"); };
+  const std::string page = to_html(answer);
+  EXPECT_THAT(page, Not(HasSubstr("<img")));
+  EXPECT_THAT(page, HasSubstr("<pre>&quot;&gt;&lt;img&gt;{{{script}}}"));
+}
+
+TEST(Csv, TextNeverBecomesAFormulaButNegativeFiguresStayNumbers) {
+  const Table table{{"a", "b", "c", "d"},
+                    {{{"-2+3"}, seconds_cell(-2.5), seconds_cell(std::nullopt), {"x;=1,\"y\""}}}};
+  EXPECT_EQ(to_csv(table), "a,b,c,d\n'-2+3,-2.5,,\"x;'=1,\"\"y\"\"\"\n");
+}
+
+TEST(Axis, HasAFewRoundTicksAtAnyScale) {
+  for (const double greatest : {0.0, 3e-9, 0.7, 1.0, 44.0, 5280.0, 1e20}) {
+    EXPECT_THAT(linear_axis(0, greatest, plain_tick).ticks.size(),
+                testing::AllOf(testing::Ge(2), testing::Le(6)));
+    EXPECT_THAT(logarithmic_axis(1e-9, greatest, 2, plain_tick).ticks.size(),
+                testing::AllOf(testing::Ge(2), testing::Le(6)));
+  }
+}
+
+TEST(CausePicture, GainsLieLeftOfZeroAndLossesRightOfIt) {
+  const Picture picture = picture_of({{{"", causes_of(-1, 3)}}});
+  ASSERT_EQ(picture.boxes.size(), 2);
+  EXPECT_EQ(std::pair(picture.boxes[0].from.x, picture.boxes[0].to.x), std::pair(0.25, 1.0));
+  EXPECT_EQ(std::pair(picture.boxes[1].from.x, picture.boxes[1].to.x), std::pair(0.0, 0.25));
+}
+
+}  // namespace
+}  // namespace mpiwhy::views
