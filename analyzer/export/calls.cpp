@@ -84,8 +84,10 @@ class CallAssembler : public EventSink {
   }
 
   void add_message(const MessageEnd& end) {
-    call_.envelope =
-        ++call_.messages == 1 && end.envelope.peer != no_rank ? std::optional(end.envelope) : std::nullopt;
+    const Envelope& message = end.envelope;
+    const bool is_alike = call_.messages++ == 0 || (call_.envelope && call_.envelope->peer == message.peer &&
+                                                    call_.envelope->tag == message.tag);
+    call_.envelope = is_alike && message.peer != no_rank ? std::optional(message) : std::nullopt;
     if (handlers_.messages) ends_.push_back(end);
   }
 

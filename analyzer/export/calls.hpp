@@ -19,7 +19,7 @@ struct Call {
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;
   std::uint32_t messages = 0;
-  std::optional<formats::otf2::Envelope> envelope;  // if the call has exactly one message
+  std::optional<formats::otf2::Envelope> envelope;  // if all the call's messages have one peer and tag
   std::optional<Rank> root;
 };
 

@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import os
 from collections import Counter
 
 import pytest
-from product import INPUTS, mpiwhy, needs_inputs
+from lab.job import Job
+from product import INPUTS, mpiwhy, needs_inputs, run
 from tiny_trace import write_tiny_trace
+from two_host_lab import record
 
 HOST = '=a"\\,b'
 
@@ -84,3 +87,12 @@ def test_other_tools_traces_keep_their_calls_and_messages(name):
     truth = json.loads((trace / "truth.json").read_text())
     assert Counter(row["function"] for row in rows(trace)) == truth["calls_in_trace"]
     assert len(arrows(events(trace))) == truth["truth"].get("p2p_messages", 0)
+
+
+def test_vite_draws_a_recorded_trace_with_the_arrows_that_we_export(tmp_path):
+    trace = record(Job("halo --work=0.02 --steps=5"), tmp_path / "trace")
+    done = run("vite", "-f", trace / "traces.otf2", "-e", tmp_path / "trace.svg",
+               env=os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(tmp_path)})
+    drawing = (tmp_path / "trace.svg").read_text()
+    assert "0 errors" in done.stdout + done.stderr and "MPI Rank 1" in drawing
+    assert drawing.count("<polygon") == len(arrows(events(trace))) == 20

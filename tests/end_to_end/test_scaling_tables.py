@@ -73,7 +73,8 @@ ONE_TABLE = {
     "across the page": "cores,4,8\ntime (s),1200.5,630\n",
     "a product": "nodes x ranks,time\n1x4,1200.5\n2 x 4,630\n",
     "size beside ranks": "N,ranks,t\n1000,4,1200.5\n1000,8,630\n",
-    "details above": 'Exported,2024,12\nA "title\n\nranks,time,note\n4,1200.5,"two\nlines"\n8,630\n\nThanks!\n',
+    "details above": 'Exported,2024,12\nA "title\n\n'
+                     'ranks,time,note\n4,1200.5,"two\nlines"\n8,630\n\nThanks!\n',
 }
 
 

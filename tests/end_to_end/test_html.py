@@ -1,0 +1,78 @@
+"""The HTML view, in a real browser."""
+
+import pytest
+from browser import open_browser
+from product import answer, mpiwhy
+from selenium.webdriver.common.by import By
+from users_files import CASES, imb, namd, write
+
+MARKUP = "<img src=x>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver = open_browser()
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a command's page, and checks what must hold for every page."""
+    def open_page(*command, width=1000, scripts=True):
+        page = tmp_path / "page.html"
+        assert mpiwhy(*command, "-o", page, status=None).returncode < 2
+        browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        browser.get(page.as_uri())
+        assert browser.get_log("browser") == []
+        assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+        assert every(browser, "img, iframe, [src]") == []
+        assert page.stat().st_size < 5e6
+        return browser
+    return open_page
+
+
+def every(page, selector, value="node.textContent"):
+    return page.execute_script(f"return [...document.querySelectorAll(arguments[0])].map(node => {value})", selector)
+
+
+def column(page, heading):
+    """The figures or texts below a table's heading."""
+    return page.execute_script("""
+        const heading = [...document.querySelectorAll("th")].find(th => th.textContent == arguments[0]);
+        return [...heading.closest("table").tBodies[0].rows].map(row => row.cells[heading.cellIndex])
+            .map(cell => cell.dataset.value ? Number(cell.dataset.value) : cell.textContent)""", heading)
+
+
+def test_a_tables_page_has_the_figures_of_its_json(show):
+    command = ("scaling", CASES / "two-by-four.txt")
+    page, runs = show(*command), answer(*command)["runs"]
+    assert column(page, "Speedup") == [run["speedup"] for run in runs]
+    assert column(page, "Lost") == [run["loss_s"] for run in runs]
+    assert every(page, ".legend span") == ["Ideal", "1 host", "2 hosts"]
+
+
+def test_a_click_sorts_by_value_and_a_second_click_turns_the_order(show):
+    page = show("scaling", CASES / "two-by-four.txt")
+    for order in ([44, 11, 9.5, 8.5, 7.1, 5.3], [5.3, 7.1, 8.5, 9.5, 11, 44]):
+        page.find_element(By.XPATH, "//th/button[text()='Time']").click()
+        assert column(page, "Time") == order
+
+
+def test_faulty_rows_are_marked_above_the_limit_on_a_phone_without_scripts(show):
+    page = show("check", CASES / "imb-sendrecv-too-fast.txt", "--link", "100Gbit", width=360, scripts=False)
+    [limit] = every(page, "line.dashed", "node.y1.baseVal.value")
+    assert [height < limit for height in every(page, "circle.ring", "node.cy.baseVal.value")] == [True] * 3
+    assert every(page, "th button") == []
+
+
+@pytest.mark.parametrize("log", [imb, namd])
+def test_markup_in_a_log_or_its_name_stays_text(show, tmp_path, log):
+    a = write(tmp_path, log(), MARKUP)
+    b = write(tmp_path, log().replace("1.50", "2.50").replace("105.0", "115.0").replace("2.14", "<b>2"))
+    for command in (("check", a, b), ("diff", a, b)):
+        page = show(*command)
+        assert MARKUP in page.find_element(By.TAG_NAME, "body").text and every(page, "td b") == []
