@@ -36,7 +36,8 @@ def show(browser, tmp_path):
 
 
 def every(page, selector, value="node.textContent"):
-    return page.execute_script(f"return [...document.querySelectorAll(arguments[0])].map(node => {value})", selector)
+    script = f"return [...document.querySelectorAll(arguments[0])].map(node => {value})"
+    return page.execute_script(script, selector)
 
 
 def column(page, heading):
@@ -65,7 +66,8 @@ def test_a_click_sorts_by_value_and_a_second_click_turns_the_order(show):
 def test_faulty_rows_are_marked_above_the_limit_on_a_phone_without_scripts(show):
     page = show("check", CASES / "imb-sendrecv-too-fast.txt", "--link", "100Gbit", width=360, scripts=False)
     [limit] = every(page, "line.dashed", "node.y1.baseVal.value")
-    assert [height < limit for height in every(page, "circle.ring", "node.cy.baseVal.value")] == [True] * 3
+    marks = every(page, "svg:has(.dashed) .ring", "node.cy.baseVal.value")
+    assert len(marks) == 3 and max(marks) < limit
     assert every(page, "th button") == []
 
 
