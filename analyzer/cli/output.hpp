@@ -18,6 +18,7 @@ class Output {
  public:
   explicit Output(const CommandLine& line);
 
+  bool shows_pictures() const { return format_ == "html"; }
   void emit(const views::Answer& answer) const;
 
  private:

@@ -5,7 +5,9 @@
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/compare/diff.hpp"
 #include "analyzer/pictures/pictures.hpp"
+#include "analyzer/reporting/traces.hpp"
 
 namespace mpiwhy::commands {
 namespace {
@@ -19,6 +21,13 @@ double diff_logs(const cli::CommandLine& line, const cli::Output& output) {
   answer.pictures = [&] { return pictures::of(diff); };
   output.emit(answer);
   return diff.worst_change();
+}
+
+double diff_traces(const cli::CommandLine& line, const cli::Output& output) {
+  Run a = reporting::measure(line.arguments[0]);
+  const compare::Diff diff = compare::diff_of(std::move(a), reporting::measure(line.arguments[1]));
+  output.emit(compare::answer_for(diff));
+  return diff.change;
 }
 
 int run_diff(const std::vector<std::string>& words) {
@@ -38,7 +47,7 @@ int run_diff(const std::vector<std::string>& words) {
   if (!line) return exit_done;
   const cli::Output output(*line);
   const auto allowed = cli::fraction(*line, "fail-above");
-  const double slowdown = diff_logs(*line, output);
+  const double slowdown = (reporting::are_traces(line->arguments) ? diff_traces : diff_logs)(*line, output);
   // Exactly 5% must not fail a gate of 5% by a rounding error.
   if (!allowed || slowdown <= *allowed + 1e-9) return exit_done;
   cli::print_error(

@@ -6,7 +6,9 @@
 
 #include "analyzer/cli/output.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/compare/scaling.hpp"
 #include "analyzer/pictures/pictures.hpp"
+#include "analyzer/reporting/traces.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/text/strings.hpp"
 
@@ -92,6 +94,13 @@ int run_scaling(const std::vector<std::string>& words) {
   const auto line = cli::parse(scaling_syntax(), words);
   if (!line) return exit_done;
   const cli::Output output(*line);
+  if (reporting::are_traces(line->arguments)) {
+    std::vector<Run> runs;
+    for (const std::string& trace : line->arguments) runs.push_back(reporting::measure(trace));
+    const compare::Scaling scaling = compare::scaling_of(std::move(runs), line->has("weak"));
+    output.emit(compare::answer_for(scaling));
+    return exit_done;
+  }
   const tables::Scaling scaling = tables::scaling_of(read_table_or_logs(*line), line->has("weak"));
   views::Answer answer = tables::answer_for(scaling);
   answer.pictures = [&] { return pictures::of(scaling); };

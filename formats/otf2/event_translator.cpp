@@ -185,7 +185,7 @@ Pattern pattern_of(OTF2_CollectiveOp operation) {
 void report_collective(Translation& t, Collective operation, std::optional<Request> request = std::nullopt) {
   const auto index = t.definitions.references.communicator.find(operation.communicator);
   if (!index) {
-    ++t.summary.stray;
+    if (operation.scope == Scope::communicator) ++t.summary.stray;
     return;
   }
   operation.communicator = *index;

@@ -1,0 +1,122 @@
+#include "analyzer/causes/pricing.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <atomic>
+
+#include "analyzer/replay/replay.hpp"
+
+namespace mpiwhy {
+namespace {
+
+// Each holds eight bytes a call, which two can take from the room that the message records left.
+constexpr int replays_at_once = 2;
+
+Extent combined(Extent a, const Extent& b) {
+  a.ranks += b.ranks;
+  a.start = std::min(a.start, b.start);
+  a.last_finalize = std::max(a.last_finalize, b.last_finalize);
+  a.end = std::max(a.end, b.end);
+  a.most_useful = std::max(a.most_useful, b.most_useful);
+  a.total_useful += b.total_useful;
+  a.most_compute = std::max(a.most_compute, b.most_compute);
+  a.total_compute += b.total_compute;
+  a.transfers += b.transfers;
+  a.queued += b.queued;
+  a.asleep += b.asleep;
+  a.initialized = a.initialized || b.initialized;
+  a.finalized = a.finalized || b.finalized;
+  a.sampled = a.sampled || b.sampled;
+  return a;
+}
+
+struct Step {
+  Cause cause;
+  bool Removed::*part;
+  bool known;
+  bool present;
+};
+
+std::vector<Time> makespans(const Graph& graph, Time origin, const std::vector<Removed>& scenarios,
+                            const ProgressReport& progress) {
+  std::vector<Time> results(scenarios.size());
+  std::atomic<int> done = 0;
+  const auto run = [&](std::size_t i) {
+    results[i] = replay(graph, origin, scenarios[i]).makespan;
+    if (progress) progress("Replaying", ++done / static_cast<double>(scenarios.size()));
+  };
+  if (graph.block.exchange.workers() > 1) {
+    for (std::size_t i = 0; i < scenarios.size(); ++i) run(i);
+  } else {
+    tbb::task_arena arena(std::min(replays_at_once, tbb::this_task_arena::max_concurrency()));
+    arena.execute([&] { tbb::parallel_for(std::size_t{0}, scenarios.size(), run); });
+  }
+  return results;
+}
+
+double share(Time part, Time whole) {
+  return whole > Time{} ? std::min(seconds(part) / seconds(whole), 1.0) : 1;
+}
+
+Efficiency efficiency_of(const Extent& extent, Time runtime, Time ideal_runtime) {
+  Efficiency result{.load_balance = share(extent.total_compute / extent.ranks, extent.most_compute),
+                    .serialization = share(extent.most_compute, ideal_runtime),
+                    .transfer = share(ideal_runtime, runtime)};
+  result.parallel = result.load_balance * result.serialization * result.transfer;
+  return result;
+}
+
+}  // namespace
+
+Extent extent_of(Block& block) {
+  Extent own;
+  for (const Timeline& timeline : block.timelines) {
+    const RankFigures& rank = timeline.figures;
+    if (!rank.present) continue;
+    Time queued{};
+    for (const Stall& stall : timeline.stalls) queued += stall.gap_queued + stall.contention;
+    own = combined(own, {1, rank.start, rank.finalize_enter, rank.end, rank.useful, rank.useful, rank.compute,
+                         rank.compute, rank.transfers, queued, rank.scheduling.asleep, rank.initialized,
+                         rank.finalized || rank.end > rank.finalize_enter, rank.sampled});
+  }
+  return all_reduce(block.exchange, own, combined);
+}
+
+void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run) {
+  const bool hosts_known = graph.block.definitions.hosts_known;
+  const std::array<Step, 6> steps = {{
+      {Cause::startup, &Removed::startup, extent.initialized, true},
+      {Cause::cpu_contention, &Removed::cpu_contention, extent.sampled, extent.queued > Time{}},
+      {Cause::blocked, &Removed::blocked, extent.sampled, extent.asleep > Time{}},
+      {Cause::mpi_io, &Removed::mpi_io, true, extent.transfers.file > Time{}},
+      {Cause::network, &Removed::network, hosts_known, extent.transfers.network > Time{}},
+      {Cause::local_communication, &Removed::local_communication, true, true},
+  }};
+  std::vector<Removed> scenarios;
+  Removed removed;
+  for (const Step& step : steps) {
+    removed.*step.part = true;
+    if (step.present) scenarios.push_back(removed);
+  }
+  // POP counts all time outside MPI as useful, so its ideal run loses the transfers only.
+  scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
+  const std::vector<Time> spans = makespans(graph, extent.start, scenarios, progress);
+
+  Time left = extent.last_finalize - extent.start;
+  auto span = spans.begin();
+  for (const Step& step : steps) {
+    const Time before = left;
+    if (step.present) left = std::min(left, *span++);
+    if (step.known) run.causes[step.cause] = seconds(before - left);
+  }
+  if (extent.finalized) run.causes[Cause::shutdown] = seconds(extent.end - extent.last_finalize);
+  const Time busiest = std::min(extent.most_useful, left);
+  const Time mean = std::min(extent.total_useful / extent.ranks, busiest);
+  run.causes[Cause::serialization] = seconds(left - busiest);
+  run.causes[Cause::imbalance] = seconds(busiest - mean);
+  run.causes[Cause::compute] = seconds(mean);
+  run.efficiency = efficiency_of(extent, spans.front(), spans.back());
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,12 @@
+if(NOT MPIWHY_RECORDER)
+  return()
+endif()
+list(GET MPIWHY_MPI_NAMES 0 first_mpi)
+set(MPIWHY_CLUSTER_MPI ${first_mpi} CACHE STRING "The MPI that mpiwhy-mpi runs on, one of: ${MPIWHY_MPI_NAMES}")
+
+add_executable(mpiwhy-mpi)
+mpiwhy_use_folder_sources(mpiwhy-mpi)
+target_compile_definitions(mpiwhy-mpi PRIVATE MPIWHY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mpiwhy-mpi PRIVATE mpiwhy_reporting mpi::${MPIWHY_CLUSTER_MPI})
+set_target_properties(mpiwhy-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS mpiwhy-mpi RUNTIME DESTINATION bin)

@@ -1,0 +1,49 @@
+#include "analyzer/cluster/mpi_exchange.hpp"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+namespace mpiwhy {
+
+MpiExchange::MpiExchange() {
+  MPI_Init(nullptr, nullptr);
+  MPI_Comm_rank(MPI_COMM_WORLD, &self_);
+  MPI_Comm_size(MPI_COMM_WORLD, &workers_);
+}
+
+MpiExchange::~MpiExchange() { MPI_Finalize(); }
+
+Exchange::Bytes MpiExchange::all_to_all(std::vector<Bytes> outgoing) {
+  std::vector<std::uint64_t> sending(workers_);
+  std::vector<std::uint64_t> receiving(workers_);
+  std::ranges::transform(outgoing, sending.begin(), &Bytes::size);
+  MPI_Alltoall(sending.data(), 1, MPI_UINT64_T, receiving.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+
+  // MPI_Alltoallv counts in int, so large parts go as messages, in pieces.
+  constexpr std::uint64_t piece = 1U << 30U;
+  Bytes incoming(std::reduce(receiving.begin(), receiving.end()));
+  std::vector<MPI_Request> requests;
+  const auto post = [&](auto start, std::byte* data, std::uint64_t size, int worker) {
+    for (std::uint64_t done = 0; done < size; done += piece) {
+      start(data + done, static_cast<int>(std::min(piece, size - done)), MPI_BYTE, worker, 0, MPI_COMM_WORLD,
+            &requests.emplace_back());
+    }
+  };
+  std::byte* next = incoming.data();
+  for (int worker = 0; worker < workers_; next += receiving[worker++])
+    post(MPI_Irecv, next, receiving[worker], worker);
+  for (int worker = 0; worker < workers_; ++worker)
+    post(MPI_Isend, outgoing[worker].data(), sending[worker], worker);
+  for (MPI_Request& request : requests) MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return incoming;
+}
+
+void MpiExchange::abort(int status) {
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
+}
+
+}  // namespace mpiwhy

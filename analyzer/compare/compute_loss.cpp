@@ -1,0 +1,91 @@
+#include "analyzer/compare/compute_loss.hpp"
+
+#include "analyzer/findings/rules.hpp"
+
+namespace mpiwhy::compare {
+namespace {
+
+double compute_of(const ScaledRun& scaled) { return scaled.run.causes[Cause::compute].value_or(0); }
+std::size_t per_host(const ScaledRun& scaled) {
+  return (scaled.ranks() + scaled.hosts() - 1) / scaled.hosts();
+}
+
+// The run with as many ranks on the most hosts or, if `run` is that one, on the fewest.
+const ScaledRun* witness_for(const Scaling& scaling, const ScaledRun& run) {
+  const ScaledRun* emptiest = &run;
+  const ScaledRun* fullest = &run;
+  for (const ScaledRun& other : scaling.runs) {
+    if (other.ranks() != run.ranks() || !other.run.sampled()) continue;
+    if (other.hosts() > emptiest->hosts()) emptiest = &other;
+    if (other.hosts() < fullest->hosts()) fullest = &other;
+  }
+  return emptiest != &run ? emptiest : fullest != &run ? fullest : nullptr;
+}
+
+void blame_replication(Finding& finding, const std::string& why) {
+  finding.reason = "replicated_work";
+  finding.evidence += why;
+  finding.advice =
+      "Use fewer ranks or a larger problem: part of the work is done by every rank, or grows with their "
+      "number.";
+}
+
+void blame_full_hosts(Finding& finding, const ScaledRun& emptier, const ScaledRun& fuller) {
+  finding.reason = "node_contention";
+  finding.evidence += fmt::format(
+      " The same ranks compute for {} at {} and {} at {}: the cores slow down as a host fills, "
+      "as they do when they share memory bandwidth or are hyper-threads.",
+      words::seconds(compute_of(emptier)), emptier.layout, words::seconds(compute_of(fuller)), fuller.layout);
+  finding.advice = fmt::format("Put fewer ranks on each host, one to a physical core: try {}.",
+                               Dialect(fuller.run).ranks_per_host(per_host(emptier)));
+}
+
+}  // namespace
+
+Finding explain_compute_loss(const Scaling& scaling, const ScaledRun& run) {
+  const ScaledRun& base = scaling.runs[scaling.base];
+  Finding finding{.cause = Cause::compute, .seconds = run.causes[Cause::compute].value_or(0)};
+  for (const RankFigures& rank : run.run.ranks) finding.ranks.push_back(rank.rank);
+  finding.evidence = fmt::format("The mean rank computes for {}, where perfect scaling from {} gives {}.",
+                                 words::seconds(compute_of(run)), base.layout,
+                                 words::seconds(compute_of(run) - finding.seconds));
+  if (!run.run.sampled() || !base.run.sampled()) {
+    finding.advice = rules::record_to_settle;
+    return finding;
+  }
+  if (const ScaledRun* witness = witness_for(scaling, run)) {
+    const auto [fuller, emptier] =
+        witness->hosts() > run.hosts() ? std::pair(&run, witness) : std::pair(witness, &run);
+    const bool filling_matters = 2 * (compute_of(*fuller) - compute_of(*emptier)) >= finding.seconds;
+    if (!filling_matters) {
+      blame_replication(
+          finding, fmt::format(" At {} it computes about as long ({}), so full hosts are not the reason.",
+                               witness->layout, words::seconds(compute_of(*witness))));
+      return finding;
+    }
+    if (per_host(run) > per_host(base)) {
+      blame_full_hosts(finding, *emptier, *fuller);
+      return finding;
+    }
+  }
+  if (run.ranks() > base.ranks() && per_host(run) <= per_host(base)) {
+    blame_replication(finding,
+                      " Its hosts are no fuller than the base run's, so full hosts are not the reason.");
+    return finding;
+  }
+  if (run.ranks() == base.ranks()) {
+    finding.advice =
+        "Repeat both runs to see whether this is noise, and compare their hosts with `mpiwhy diff`.";
+    return finding;
+  }
+  const std::size_t hosts = (run.ranks() + per_host(base) - 1) / per_host(base);
+  finding.evidence +=
+      " These runs cannot tell work that does not divide from cores that slow down as a host fills.";
+  finding.advice = fmt::format(
+      "Record the same {} ranks on {} hosts ({}) and add that run. If they compute faster there, "
+      "it is the hosts; if not, the work.",
+      run.ranks(), hosts, Dialect(run.run).ranks_per_host(per_host(base)));
+  return finding;
+}
+
+}  // namespace mpiwhy::compare

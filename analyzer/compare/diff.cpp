@@ -1,0 +1,144 @@
+#include "analyzer/compare/diff.hpp"
+
+#include <cmath>
+
+#include "analyzer/compare/excess.hpp"
+#include "analyzer/findings/findings.hpp"
+#include "analyzer/findings/rules.hpp"
+#include "analyzer/report/report.hpp"
+
+namespace mpiwhy::compare {
+namespace {
+
+constexpr std::size_t most_movers = 10;
+// Two runs of one job seldom agree better than this.
+constexpr double usual_noise = 0.02;
+
+bool is_same_data(const Run& a, const Run& b) {
+  const auto same_rank = [](const RankFigures& x, const RankFigures& y) {
+    return x.events == y.events && x.start == y.start && x.end == y.end &&
+           x.communication == y.communication && x.useful == y.useful && x.sent == y.sent;
+  };
+  return a.causes.values == b.causes.values && std::ranges::equal(a.ranks, b.ranks, same_rank);
+}
+
+using Movers = std::map<std::string, Mover>;
+
+void add_times(const Run& run, double Mover::*side, Movers& functions, Movers& sites) {
+  const auto ranks = static_cast<double>(run.ranks.size());
+  for (const auto& [name, figures] : functions_of(run)) functions[name].*side = seconds(figures.time) / ranks;
+  for (const SiteFigures& site : run.sites)
+    sites[phrases::call(run, site.site)].*side += seconds(site.time) / ranks;
+}
+
+std::vector<Mover> largest_changes(const Movers& by_name) {
+  std::vector<Mover> movers;
+  for (const auto& [name, mover] : by_name) {
+    if (mover.a != mover.b) movers.push_back({name, mover.a, mover.b});
+  }
+  std::ranges::stable_sort(movers, std::greater(),
+                           [](const Mover& mover) { return std::abs(mover.b - mover.a); });
+  movers.resize(std::min(movers.size(), most_movers));
+  return movers;
+}
+
+// The same calls taking longer to compute between is all that two runs show; only fuller hosts explain it.
+Finding explain_compute_change(const Run& slower, const Run& faster) {
+  Finding finding{.cause = Cause::compute};
+  for (const RankFigures& rank : slower.ranks) finding.ranks.push_back(rank.rank);
+  const bool same_ranks = slower.definitions->ranks.size() == faster.definitions->ranks.size();
+  const bool same_cpus = setup_of(slower, property::cpu_model) == setup_of(faster, property::cpu_model);
+  if (!slower.sampled() || !faster.sampled()) {
+    finding.evidence = "The ranks spend that time outside MPI.";
+    finding.advice = rules::record_to_settle;
+  } else if (same_ranks && same_cpus && slower.definitions->hosts.size() < faster.definitions->hosts.size() &&
+             mismatches(slower, faster, true).empty()) {
+    finding.reason = "node_contention";
+    finding.evidence = fmt::format(
+        "The same ranks compute for longer at {} than at {}: the cores slow down as a host fills.",
+        layout_of(slower), layout_of(faster));
+    finding.advice = fmt::format("Put fewer ranks on each host: try {}.",
+                                 Dialect(slower).ranks_per_host(ranks_by_host(faster)[0].size()));
+  } else {
+    finding.evidence =
+        "The ranks are on their CPUs for that time, outside MPI. A trace cannot tell more work from slower "
+        "cores.";
+    finding.advice =
+        "Run both again on the same hosts with the same input. If the gap stays, compare them with `perf "
+        "stat`.";
+  }
+  return finding;
+}
+
+std::vector<Finding> findings_for(const Diff& diff) {
+  const bool b_slower = diff.delta > 0;
+  const Run& slower = b_slower ? diff.b : diff.a;
+  std::vector<Finding> findings;
+  for (const Cause cause : main_causes(diff.causes, diff.delta)) {
+    auto finding = cause == Cause::compute ? explain_compute_change(slower, b_slower ? diff.a : diff.b)
+                                           : explain(slower, cause);
+    if (!finding) continue;
+    finding->seconds = diff.causes[cause].value_or(0);
+    finding->evidence = fmt::format(
+        "It costs {} in A and {} in B. In {}: {}", words::seconds(diff.a.causes[cause].value_or(0)),
+        words::seconds(diff.b.causes[cause].value_or(0)), b_slower ? "B" : "A", finding->evidence);
+    findings.push_back(std::move(*finding));
+  }
+  return findings;
+}
+
+std::string diff_verdict(const Diff& diff) {
+  if (diff.identical)
+    return "A and B are the same data, so there is nothing to compare. Was one trace copied twice?";
+  std::string verdict = fmt::format(
+      "B is {} {} than A ({} against {}).", words::percent(std::abs(diff.change)),
+      diff.delta >= 0 ? "slower" : "faster", phrases::time(diff.b.wall), phrases::time(diff.a.wall));
+  if (std::abs(diff.change) < usual_noise) return verdict + " One run of each cannot tell that from noise.";
+  if (diff.findings.empty()) return verdict + " The traces cannot tell why.";
+  const Finding& first = diff.findings[0];
+  verdict += fmt::format(" The time {} {} ({}): {} of {}.", diff.delta >= 0 ? "went to" : "was saved on",
+                         in_a_few_words(first), name_of(first.cause), words::seconds(std::abs(first.seconds)),
+                         words::seconds(std::abs(diff.delta)));
+  std::vector<std::string> leads;
+  for (const Difference& difference : diff.differences) {
+    leads.push_back(difference.kind == "environment" ? difference.name : "the " + difference.name);
+  }
+  if (leads.empty()) return verdict;
+  return verdict +
+         fmt::format(
+             " The runs also differ in {}; that is only a lead, and the measured cause is the verdict.",
+             words::list(leads));
+}
+
+}  // namespace
+
+Diff diff_of(Run a, Run b) {
+  Diff diff{.identical = is_same_data(a, b),
+            .delta = seconds(b.wall - a.wall),
+            .causes = excess_of(b, a, 1),
+            .differences = differences_of(a, b),
+            .warnings = mismatches(a, b, true)};
+  diff.change = a.wall > Time{} ? diff.delta / seconds(a.wall) : 0;
+  if (a.definitions->ranks.size() != b.definitions->ranks.size()) {
+    diff.warnings.push_back(fmt::format(
+        "{} and {} may not be comparable: they have {} and {} ranks. `mpiwhy scaling` compares sizes.",
+        a.name, b.name, a.definitions->ranks.size(), b.definitions->ranks.size()));
+  }
+  if (diff.identical) diff.warnings.push_back(fmt::format("{} and {} are the same data.", a.name, b.name));
+  add_caveats(a, diff.warnings);
+  if (!diff.identical) add_caveats(b, diff.warnings);
+
+  Movers functions;
+  Movers sites;
+  add_times(a, &Mover::a, functions, sites);
+  add_times(b, &Mover::b, functions, sites);
+  diff.functions = largest_changes(functions);
+  diff.call_sites = largest_changes(sites);
+  diff.a = std::move(a);
+  diff.b = std::move(b);
+  diff.findings = findings_for(diff);
+  diff.verdict = diff_verdict(diff);
+  return diff;
+}
+
+}  // namespace mpiwhy::compare

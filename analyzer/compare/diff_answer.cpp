@@ -1,0 +1,125 @@
+#include "analyzer/compare/diff.hpp"
+#include "analyzer/findings/phrases.hpp"
+#include "analyzer/views/json.hpp"
+
+namespace mpiwhy::compare {
+namespace {
+
+using views::Json;
+
+std::optional<std::uint64_t> network_bytes_of(const Run& run) {
+  return run.definitions->hosts_known ? std::optional(totals_of(run.traffic.network).bytes) : std::nullopt;
+}
+
+Json side_json(const Run& run) {
+  return {{"name", run.name},
+          {"ranks", run.definitions->ranks.size()},
+          {"hosts", run.definitions->hosts_known ? Json(run.definitions->hosts.size()) : Json()},
+          {"wall_s", seconds(run.wall)},
+          {"network_bytes", views::or_null(network_bytes_of(run))}};
+}
+
+Json movers_json(const std::vector<Mover>& movers) {
+  Json list = Json::array();
+  for (const Mover& mover : movers) {
+    list.push_back(
+        {{"name", mover.name}, {"a_s", mover.a}, {"b_s", mover.b}, {"delta_s", mover.b - mover.a}});
+  }
+  return list;
+}
+
+Json diff_json(const Diff& diff) {
+  Json differences = Json::array();
+  for (const auto& [kind, name, a, b] : diff.differences) {
+    differences.push_back(
+        {{"kind", kind}, {"name", name}, {"a", views::or_null(a)}, {"b", views::or_null(b)}});
+  }
+  return {{"verdict", diff.verdict},
+          {"a", side_json(diff.a)},
+          {"b", side_json(diff.b)},
+          {"identical", diff.identical},
+          {"delta_s", diff.delta},
+          {"delta_percent", 100 * diff.change},
+          {"causes_s", views::to_json(diff.causes)},
+          {"findings", views::to_json(diff.findings)},
+          {"differences", differences},
+          {"functions", movers_json(diff.functions)},
+          {"call_sites", movers_json(diff.call_sites)}};
+}
+
+views::Table diff_csv(const Diff& diff) {
+  views::Table table{{"cause", "a_s", "b_s", "delta_s"}};
+  for (const Cause cause : all_causes) {
+    table.rows.push_back({{std::string(name_of(cause))},
+                          views::seconds_cell(diff.a.causes[cause]),
+                          views::seconds_cell(diff.b.causes[cause]),
+                          views::change_cell(diff.causes[cause])});
+  }
+  return table;
+}
+
+views::Table movers_table(const std::string& heading, const std::vector<Mover>& movers) {
+  views::Table table{{heading, "A", "B", "Change"}, {}, 5};
+  for (const Mover& mover : movers) {
+    table.rows.push_back({{mover.name},
+                          views::seconds_cell(mover.a),
+                          views::seconds_cell(mover.b),
+                          views::change_cell(mover.b - mover.a)});
+  }
+  return table;
+}
+
+views::Section rank_maps_section(const Diff& diff) {
+  const std::array maps = {rank_map_of(diff.a), rank_map_of(diff.b)};
+  constexpr std::size_t most_hosts = 200;
+  views::Table table{{"Host in A", "Ranks", "Host in B", "Ranks"}};
+  for (std::size_t i = 0; i < std::min(std::max(maps[0].size(), maps[1].size()), most_hosts); ++i) {
+    auto& row = table.rows.emplace_back();
+    for (const auto& map : maps) {
+      row.push_back({i < map.size() ? map[i].first : ""});
+      row.push_back({i < map.size() ? map[i].second : ""});
+    }
+  }
+  return {"Rank maps",
+          {table, views::Paragraph{fmt::format("Messages between hosts carry {} in A and {} in B.",
+                                               phrases::size(network_bytes_of(diff.a).value_or(0)),
+                                               phrases::size(network_bytes_of(diff.b).value_or(0)))}}};
+}
+
+views::Document diff_document(const Diff& diff) {
+  const auto side = [](const Run& run) {
+    return fmt::format("{}: {}, {}", run.name, layout_of(run), phrases::time(run.wall));
+  };
+  views::Document document{
+      "mpiwhy diff", diff.verdict, {{"", {views::Facts{{{"A", side(diff.a)}, {"B", side(diff.b)}}}}}}};
+  if (diff.identical) return document;
+  auto& sections = document.sections;
+  sections.push_back({"The change by cause", {views::CauseBars{{{"B less A", diff.causes}}}}});
+  if (!diff.findings.empty()) sections.push_back({"Findings", {views::Findings{diff.findings, diff.delta}}});
+
+  views::Table differences{{"Kind", "What", "A", "B"}, {}, diff.differences.size()};
+  for (const auto& [kind, name, a, b] : diff.differences) {
+    differences.rows.push_back({{kind}, {name}, {a.value_or("(not set)")}, {b.value_or("(not set)")}});
+  }
+  sections.push_back({"What differs", {}});
+  if (differences.rows.empty()) {
+    sections.back().blocks.emplace_back(views::Paragraph{"Nothing that both traces record."});
+  } else {
+    sections.back().blocks.emplace_back(differences);
+  }
+  if (std::ranges::count(diff.differences, "placement", &Difference::kind) > 0)
+    sections.push_back(rank_maps_section(diff));
+  sections.push_back(
+      {"What moved most, per rank",
+       {movers_table("Function", diff.functions), movers_table("Call site", diff.call_sites)}});
+  return document;
+}
+
+}  // namespace
+
+views::Answer answer_for(const Diff& diff) {
+  return {diff.warnings, [&] { return diff_json(diff); }, [&] { return diff_document(diff); },
+          [&] { return diff_csv(diff); }};
+}
+
+}  // namespace mpiwhy::compare

@@ -1,0 +1,58 @@
+#include "analyzer/compare/excess.hpp"
+
+#include <cmath>
+
+#include "analyzer/findings/caveats.hpp"
+#include "analyzer/findings/findings.hpp"
+#include "analyzer/findings/phrases.hpp"
+
+namespace mpiwhy::compare {
+
+CauseSeconds excess_of(const Run& run, const Run& base, double factor) {
+  CauseSeconds excess;
+  double untold = 0;
+  for (const Cause cause : all_causes) {
+    const double more = run.causes[cause].value_or(0) - base.causes[cause].value_or(0) * factor;
+    if (run.causes[cause] && base.causes[cause]) {
+      excess[cause] = more;
+    } else {
+      untold += more;
+    }
+  }
+  excess[Cause::compute] = excess[Cause::compute].value_or(0) + untold;
+  return excess;
+}
+
+std::vector<Cause> main_causes(const CauseSeconds& excess, double total) {
+  const auto share = [&](Cause cause) { return excess[cause].value_or(0) / total; };
+  std::vector<Cause> causes;
+  for (const Cause cause : all_causes) {
+    if (std::abs(total) >= 1e-9 && share(cause) >= least_finding_share) causes.push_back(cause);
+  }
+  std::ranges::stable_sort(causes, std::greater(), share);
+  return causes;
+}
+
+std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments) {
+  std::vector<std::string> found;
+  const auto note = [&](std::string_view what, const std::string& of_a, const std::string& of_b) {
+    if (of_a == of_b) return;
+    found.push_back(fmt::format("{} and {} may not be comparable: they have different {} ('{}' and '{}').",
+                                a.name, b.name, what, of_a, of_b));
+  };
+  const std::filesystem::path program_a = setup_of(a, property::program);
+  const std::filesystem::path program_b = setup_of(b, property::program);
+  if (program_a.empty() || program_b.empty()) return found;
+  // By name only: an upgrade moves a program without making it another.
+  note("programs", program_a.filename(), program_b.filename());
+  if (compare_arguments)
+    note("arguments", setup_of(a, property::arguments), setup_of(b, property::arguments));
+  return found;
+}
+
+void add_caveats(const Run& run, std::vector<std::string>& warnings) {
+  for (const std::string& caveat : caveats_of(run))
+    warnings.push_back(fmt::format("{}: {}", run.name, caveat));
+}
+
+}  // namespace mpiwhy::compare

@@ -1,0 +1,23 @@
+#pragma once
+
+// What scaling and diff share: one run's causes less another's.
+
+#include "analyzer/causes/run.hpp"
+#include "analyzer/values/finding.hpp"
+
+namespace mpiwhy::compare {
+
+// run - base * factor, cause by cause. A cause that only one of them can tell is unknown, and its time goes
+// to compute, so that the rest still sums to the difference of the wall times.
+CauseSeconds excess_of(const Run& run, const Run& base, double factor);
+
+// The causes that make up at least 5% of `total` and point the same way, largest first.
+std::vector<Cause> main_causes(const CauseSeconds& excess, double total);
+
+// Why the two runs may not be the same job; empty if they look alike.
+std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments);
+
+// A run's own caveats, each under the run's name.
+void add_caveats(const Run& run, std::vector<std::string>& warnings);
+
+}  // namespace mpiwhy::compare

@@ -1,0 +1,184 @@
+#include "analyzer/findings/caveats.hpp"
+
+#include <set>
+#include <sstream>
+
+#include "analyzer/findings/findings.hpp"
+#include "analyzer/findings/phrases.hpp"
+#include "analyzer/findings/settings.hpp"
+#include "analyzer/timelines/function_kind.hpp"
+
+namespace mpiwhy {
+namespace {
+
+using Caveats = std::vector<std::string>;
+constexpr double distorting_share = 0.05;
+
+std::vector<Rank> missing_ranks(const Run& run) {
+  std::vector<Rank> missing;
+  auto present = run.ranks.begin();
+  for (Rank rank = 0; rank < run.definitions->ranks.size(); ++rank) {
+    if (present != run.ranks.end() && present->rank == rank) {
+      ++present;
+    } else {
+      missing.push_back(rank);
+    }
+  }
+  return missing;
+}
+
+// By how they ended. A tool that records no MPI_Finalize at all says nothing by its absence.
+std::map<std::string_view, std::vector<Rank>> early_endings(const Run& run) {
+  const bool finalize_recorded = std::ranges::any_of(run.ranks, &RankFigures::finalized);
+  std::map<std::string_view, std::vector<Rank>> endings;
+  for (const RankFigures& rank : run.ranks) {
+    const auto ending = run.definitions->property(rank.rank, property::ending)
+                            .value_or(rank.finalized || !finalize_recorded ? "finalized" : "unfinalized");
+    if (ending != "finalized") endings[ending].push_back(rank.rank);
+  }
+  return endings;
+}
+
+void on_completeness(const Run& run, Caveats& caveats) {
+  if (const auto missing = missing_ranks(run); !missing.empty()) {
+    caveats.push_back(
+        fmt::format("The trace is partial: it has nothing from {}. The figures are those of the other "
+                    "ranks. `mpiwhy record` inside the launcher reaches every rank.",
+                    words::ranks(missing)));
+  }
+  for (const auto& [ending, ranks] : early_endings(run)) {
+    const std::string_view how = ending == "aborted"  ? "called MPI_Abort"
+                                 : ending == "killed" ? "ended by a signal"
+                                                      : "ended without MPI_Finalize";
+    caveats.push_back(fmt::format("{} {}.", words::capitalized(words::ranks(ranks)), how));
+  }
+  if (run.clipped_at) {
+    const bool failed = std::ranges::any_of(run.ranks, [&](const RankFigures& rank) {
+      return run.definitions->property(rank.rank, property::stopped) == "write_error";
+    });
+    caveats.push_back(
+        fmt::format("The timeline ends at {}, where a rank's trace {}. The totals per function cover the "
+                    "whole run; all else covers the part before that.",
+                    phrases::time(*run.clipped_at), failed ? "could not be written" : "reached --max-size"));
+  }
+  if (const double paused = run.mean_seconds(&RankFigures::paused); paused > 0) {
+    caveats.push_back(fmt::format("Recording was paused for {} a rank, which counts as computing.",
+                                  words::seconds(paused)));
+  }
+}
+
+void on_foreign_trace(const Run& run, Caveats& caveats) {
+  std::vector<std::string> lacks;
+  if (!run.sampled())
+    lacks.emplace_back(
+        "scheduler samples (so cpu_contention and blocked are unknown, and their time counts under other "
+        "causes)");
+  if (!run.causes[Cause::startup]) lacks.emplace_back("MPI_Init (so the start-up is unknown)");
+  if (!run.causes[Cause::shutdown] && !run.definitions->format_version) lacks.emplace_back("MPI_Finalize");
+  if (!run.definitions->hosts_known) lacks.emplace_back("host names (so all communication counts as local)");
+  if (!shows_waits(run)) lacks.emplace_back("completion records for its receives (so waiting is unknown)");
+  if (!lacks.empty()) caveats.push_back(fmt::format("The trace has no {}.", fmt::join(lacks, "; no ")));
+}
+
+void on_quality(const Run& run, Caveats& caveats) {
+  const Quality quality = run.sum(&RankFigures::quality);
+  std::vector<std::string> faults;
+  const auto note = [&](std::uint64_t count, std::string_view noun, std::string_view rest = "") {
+    if (count > 0) faults.push_back(words::counted(count, noun) + std::string(rest));
+  };
+  note(quality.unmatched_sends + quality.unmatched_receives, "unmatched message");
+  note(run.traffic.unmatched_collectives, "unmatched collective");
+  note(quality.early_arrivals, "message", " received before being sent (the hosts' clocks differ)");
+  note(quality.unbalanced, "region", " not both entered and left");
+  if (!faults.empty()) caveats.push_back(fmt::format("The trace has {}.", words::list(faults)));
+
+  for (const Cause cause : all_causes) {
+    const double time = run.causes[cause].value_or(0);
+    if (time < least_finding_share * seconds(run.wall) || !is_doubtful(run, cause)) continue;
+    caveats.push_back(
+        fmt::format("The {} under {} is no finding: most of it is in calls that never returned, found "
+                    "nothing, or whose partner the trace does not show, so it may be waiting.",
+                    words::seconds(time), name_of(cause)));
+  }
+  std::set<std::string> unmodelled;
+  for (const SiteFigures& site : run.sites) {
+    const std::string& function = run.definitions->functions[site.site.function];
+    if (kind_of(function) == FunctionKind::unmodelled) unmodelled.insert(function);
+  }
+  for (const RankFigures& rank : run.ranks) {
+    std::istringstream list(
+        std::string(run.definitions->property(rank.rank, property::unmodelled).value_or("")));
+    for (std::string function; std::getline(list, function, ',');) unmodelled.insert(function);
+  }
+  const std::vector<std::string> names(unmodelled.begin(), unmodelled.end());
+  if (!names.empty()) {
+    caveats.push_back(fmt::format(
+        "Timed, but not modelled: {}. Waiting in these calls counts as communication.", words::list(names)));
+  }
+}
+
+}  // namespace
+
+bool is_complete(const Run& run) {
+  return run.ranks.size() == run.definitions->ranks.size() && !run.clipped_at && run.unfinished.empty() &&
+         early_endings(run).empty();
+}
+
+bool shows_waits(const Run& run) {
+  const std::uint64_t messages = totals_of(run.traffic.local).count + totals_of(run.traffic.network).count;
+  return run.definitions->format_version || messages == 0 ||
+         run.sum(&RankFigures::quality).unmatched_sends < messages;
+}
+
+std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& run) {
+  const Quality quality = run.sum(&RankFigures::quality);
+  return {{"missing_ranks", run.definitions->ranks.size() - run.ranks.size()},
+          {"unmatched_sends", quality.unmatched_sends},
+          {"unmatched_receives", quality.unmatched_receives},
+          {"unmatched_collectives", run.traffic.unmatched_collectives},
+          {"incomplete_requests", quality.incomplete_requests},
+          {"received_before_sent", quality.early_arrivals},
+          {"out_of_order_events", quality.backwards},
+          {"unbalanced_regions", quality.unbalanced},
+          {"stray_records", quality.stray},
+          {"duplicate_definitions", run.definitions->duplicates}};
+}
+
+std::optional<double> recorder_seconds(const Run& run) {
+  if (setup_of(run, property::recorder_ns).empty()) return std::nullopt;
+  const double total = run.sum([&](const RankFigures& rank) {
+    return run.definitions->number(rank.rank, property::recorder_ns).value_or(0);
+  });
+  return total / 1e9 / static_cast<double>(run.ranks.size());
+}
+
+std::optional<std::string> launcher_mismatch(const Run& run) {
+  const double launched =
+      run.definitions->number(run.ranks.front().rank, property::launched_ranks).value_or(0);
+  if (run.definitions->ranks.size() != 1 || launched <= 1) return std::nullopt;
+  return fmt::format(
+      "The launcher started {:.0f} processes, but each ran as a one-rank job of its own: the launcher "
+      "does not match the program's MPI ({}). Use that MPI's own mpirun, or the right `srun --mpi=`.",
+      launched, setup_of(run, property::mpi_library));
+}
+
+std::vector<std::string> caveats_of(const Run& run) {
+  Caveats caveats;
+  if (const auto mismatch = launcher_mismatch(run)) caveats.push_back(*mismatch);
+  on_completeness(run, caveats);
+  on_foreign_trace(run, caveats);
+  on_quality(run, caveats);
+  const double cost = recorder_seconds(run).value_or(0);
+  if (cost > distorting_share * seconds(run.wall) && !run.clipped_at) {
+    caveats.push_back(
+        fmt::format("Recording cost about {} a rank, {} of the run, because its MPI calls are so short. "
+                    "Untraced, the job is faster by about that much.",
+                    words::seconds(cost), words::percent(cost / seconds(run.wall))));
+  }
+  for (std::string& doubt : doubtful_settings(settings_of(run), setup_of(run, property::mpi_family))) {
+    caveats.push_back(std::move(doubt));
+  }
+  return caveats;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "analyzer/causes/run.hpp"
+
+namespace mpiwhy {
+
+// Whether every rank is there, from its start to the end of MPI_Finalize.
+bool is_complete(const Run& run);
+
+// Whether the trace has the records that waits are measured with.
+bool shows_waits(const Run& run);
+
+// Everything unmatched, missing or out of order, counted, by its JSON key.
+std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& run);
+
+// What the recorder itself cost the mean rank, by its own estimate.
+std::optional<double> recorder_seconds(const Run& run);
+
+// Set if the launcher started more processes than MPI saw.
+std::optional<std::string> launcher_mismatch(const Run& run);
+
+// What a reader must know before trusting the run's figures.
+std::vector<std::string> caveats_of(const Run& run);
+
+}  // namespace mpiwhy

@@ -1,0 +1,40 @@
+#pragma once
+
+// The pieces of evidence that several rules quote.
+
+#include <fmt/format.h>
+
+#include <functional>
+
+#include "analyzer/findings/setup.hpp"
+#include "analyzer/values/finding.hpp"
+#include "analyzer/values/words.hpp"
+
+namespace mpiwhy::phrases {
+
+inline std::string time(Time value) { return words::seconds(seconds(value)); }
+inline std::string size(std::uint64_t bytes) { return words::bytes(static_cast<double>(bytes)); }
+
+// "exchange (halo.c:42)"; empty if unknown.
+std::string place(const Run& run, Site site);
+// "MPI_Waitall in exchange (halo.c:42)"
+std::string call(const Run& run, Site site);
+// "node1 and node2"
+std::string hosts(const Run& run, std::span<const Rank> ranks);
+// "ranks 0-3 on node1"
+std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks);
+
+// The call site with the most of `figure`, if any has some.
+const SiteFigures* top_site(const Run& run, const std::function<Time(const SiteFigures&)>& figure);
+// " Most of it (80%) is in MPI_Waitall in ...", or empty.
+std::string mostly_in(const Run& run, const std::function<Time(const SiteFigures&)>& figure);
+
+// The ranks with at least a third of the most that any has of `figure`, and that most.
+struct Concerned {
+  std::vector<Rank> ranks;
+  const RankFigures* worst = nullptr;
+  Time most{};
+};
+Concerned concerned(const Run& run, const std::function<Time(const RankFigures&)>& figure);
+
+}  // namespace mpiwhy::phrases

@@ -1,0 +1,152 @@
+#include "analyzer/findings/rules.hpp"
+
+namespace mpiwhy::rules {
+namespace {
+
+double part_of(Time part, Time whole) { return whole > Time{} ? seconds(part) / seconds(whole) : 0; }
+
+// "1,200 messages of 8.00 kB on average and 40 collectives"
+std::string traffic_phrase(const MessageTotals& messages, std::uint64_t collectives) {
+  std::vector<std::string> parts;
+  if (messages.count > 0) {
+    parts.push_back(fmt::format("{} of {} on average", words::counted(messages.count, "message"),
+                                phrases::size(messages.bytes / messages.count)));
+  }
+  if (collectives > 0) parts.push_back(words::counted(collectives, "collective"));
+  return parts.empty() ? "one-sided or other calls" : words::list(parts);
+}
+
+std::string fit_phrase(const LinkFit& link, bool as_bits) {
+  std::vector<std::string> parts;
+  if (link.latency) parts.push_back("a latency of " + words::seconds(*link.latency));
+  if (link.bandwidth)
+    parts.push_back(as_bits ? words::bit_rate(*link.bandwidth) : words::bytes(*link.bandwidth) + "/s");
+  return parts.empty() ? "" : fmt::format(" The trace's own messages show {}.", words::list(parts));
+}
+
+std::optional<std::string> network_reason(const Run& run) {
+  const LinkFit& link = run.links.network;
+  const Time transfer = run.sum(&RankFigures::transfers).network;
+  const double in_bulk = part_of(run.sum(&RankFigures::bulk).network, transfer);
+  const MessageTotals messages = totals_of(run.traffic.network);
+  if (messages.count + run.traffic.network_collectives == 0) return std::nullopt;
+  if (!link.bandwidth) return in_bulk < 0.5 ? std::optional("latency") : std::nullopt;
+
+  const auto link_bytes = static_cast<double>(busiest_link_bytes(run));
+  // Without a small message to compare with, one of a few kilobytes may be slow for either reason.
+  const auto operations = static_cast<double>(messages.count + run.traffic.network_collectives);
+  if (!link.latency && link_bytes / operations < bulk_bytes) return std::nullopt;
+  if (2 * link_bytes / *link.bandwidth >= run.causes[Cause::network].value_or(0)) return "bandwidth";
+  if (in_bulk < 0.5) return "latency";
+  // Large messages, and a link that is not full: compare what one of them pays for each.
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  for (const SizeClass& size : std::span(run.traffic.network).subspan(std::bit_width(bulk_bytes))) {
+    count += size.count;
+    bytes += size.bytes;
+  }
+  const double usual =
+      count > 0 ? static_cast<double>(bytes) / static_cast<double>(count) : link_bytes / operations;
+  return link.least_latency > usual / *link.bandwidth ? "latency" : "bandwidth";
+}
+
+// What share of the crossing bytes would still cross if consecutive ranks shared a host.
+double crossing_share_in_blocks(const Run& run) {
+  const Blocks blocks{run.definitions->ranks.size(), run.definitions->hosts.size()};
+  double bytes = 0;
+  for (const Edge& edge : run.edges) {
+    if (blocks.owner_of(edge.from) != blocks.owner_of(edge.to)) bytes += static_cast<double>(edge.bytes);
+  }
+  const auto now = static_cast<double>(totals_of(run.traffic.network).bytes);
+  return now > 0 ? bytes / now : 1;
+}
+
+std::string network_advice(const Run& run, const std::optional<std::string>& reason) {
+  const Dialect dialect(run);
+  const Rank first = run.ranks.front().rank;
+  const std::size_t ranks = run.definitions->ranks.size();
+  const auto cores = run.definitions->number(first, property::host_cores);
+  std::string advice;
+  if (const double share = crossing_share_in_blocks(run); share < 0.75) {
+    advice =
+        fmt::format("Keep neighbouring ranks on one host, which leaves {} of these bytes: try {}. Or run",
+                    words::percent(share), dialect.neighbours_together());
+  } else {
+    advice = "Run";
+  }
+  advice += cores && static_cast<double>(ranks) <= *cores
+                ? fmt::format(" on one host, which has the cores for it: {}.", dialect.ranks_per_host(ranks))
+                : " on fewer hosts, or give each a larger part of the problem.";
+  if (has_transport(run, first, "tcp_remote") && !has_transport(run, first, "rdma")) {
+    advice += fmt::format(
+        " The data went over TCP; if the hosts have a faster network, see why MPI passed it over with {}.",
+        dialect.show_transport());
+  }
+  if (!reason)
+    return advice + " To tell latency from bandwidth, run `osu_latency` and `osu_bw` on these hosts.";
+  return advice + fmt::format(" `mpiwhy predict {}` shows what {} would save.", words::shell_word(run.name),
+                              reason == "latency" ? "a lower latency" : "a faster link");
+}
+
+}  // namespace
+
+Finding network(const Run& run) {
+  const auto users = phrases::concerned(run, [](const RankFigures& rank) { return rank.transfers.network; });
+  Finding finding{.reason = network_reason(run), .ranks = users.ranks};
+  finding.evidence =
+      fmt::format("{} spent up to {} on {} between hosts.{}",
+                  words::capitalized(phrases::ranks_on_hosts(run, users.ranks)), phrases::time(users.most),
+                  traffic_phrase(totals_of(run.traffic.network), run.traffic.network_collectives),
+                  fit_phrase(run.links.network, true));
+  if (const auto speed = run.definitions->number(users.worst->rank, property::link_bits_per_second)) {
+    finding.evidence += fmt::format(" The host gives its link's speed as {}.", words::bit_rate(*speed / 8));
+  }
+  if (finding.reason == "bandwidth" && run.links.network.bandwidth) {
+    const std::uint64_t bytes = busiest_link_bytes(run);
+    finding.evidence += fmt::format(" At the measured rate the busiest link needs {} for its {}.",
+                                    words::seconds(static_cast<double>(bytes) / *run.links.network.bandwidth),
+                                    phrases::size(bytes));
+  }
+  finding.evidence += phrases::mostly_in(run, [](const SiteFigures& site) { return site.transfers.network; });
+  finding.advice = network_advice(run, finding.reason);
+  return finding;
+}
+
+Finding local_communication(const Run& run) {
+  const auto users = phrases::concerned(run, [](const RankFigures& rank) { return rank.transfers.local; });
+  const MessageTotals messages = totals_of(run.traffic.local);
+  const std::uint64_t collectives = run.traffic.collectives - run.traffic.network_collectives;
+  const bool hosts_known = run.definitions->hosts_known;
+  Finding finding{.ranks = users.ranks};
+  finding.evidence =
+      fmt::format("{} spent up to {} on {}{}, against {} of computing.{}{}",
+                  words::capitalized(phrases::ranks_on_hosts(run, users.ranks)), phrases::time(users.most),
+                  traffic_phrase(messages, collectives), hosts_known ? " within a host" : "",
+                  phrases::time(users.worst->useful), fit_phrase(run.links.local, false),
+                  phrases::mostly_in(run, [](const SiteFigures& site) { return site.transfers.local; }));
+  const Rank worst = users.worst->rank;
+  const double in_bulk = part_of(run.sum(&RankFigures::bulk).local, run.sum(&RankFigures::transfers).local);
+  if (!hosts_known) {
+    finding.advice =
+        "This trace does not name the hosts, so some of this may be the network. Record the job with "
+        "`mpiwhy record` to find out.";
+  } else if (has_transport(run, worst, "tcp_local") && !has_transport(run, worst, "shared_memory")) {
+    finding.reason = "tcp_within_host";
+    finding.evidence += " The ranks had TCP connections to their own host, and no shared-memory segment.";
+    finding.advice = fmt::format("Let MPI use shared memory: try {}.", Dialect(run).shared_memory());
+  } else if (in_bulk >= 0.5) {
+    finding.reason = "volume";
+    finding.advice =
+        "Use fewer ranks with more threads each, or a larger "
+        "problem, so that there is less boundary for the same work.";
+  } else if (messages.count + collectives > 0) {
+    finding.reason = "small_messages";
+    finding.advice =
+        "Use fewer ranks or a larger problem: each rank has too little work between its messages.";
+  } else {
+    finding.advice = "Look at the call site named above; the trace shows no message that explains its time.";
+  }
+  return finding;
+}
+
+}  // namespace mpiwhy::rules

@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_replay mpiwhy_timelines)

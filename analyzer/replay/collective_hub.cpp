@@ -1,0 +1,197 @@
+#include "analyzer/replay/collective_hub.hpp"
+
+#include <bit>
+#include <tuple>
+
+namespace mpiwhy {
+namespace {
+
+// The data that one member has for one other, from the bytes that Score-P's conventions call sent.
+std::uint64_t block_bytes_of(std::span<const Arrival> members) {
+  const auto size = static_cast<double>(members.size());
+  double sent = 0;
+  for (const Arrival& member : members) sent += static_cast<double>(member.sent);
+  switch (members[0].pattern) {
+    case Pattern::all_reduce:
+    case Pattern::all_gather:
+    case Pattern::all_to_all: return static_cast<std::uint64_t>(sent / (size * size));
+    case Pattern::scan: return static_cast<std::uint64_t>(2 * sent / (size * (size + 1)));
+    default: return static_cast<std::uint64_t>(sent / size);
+  }
+}
+
+template <typename Visit>
+void for_each_member(const Definitions& definitions, std::uint32_t communicator, const Visit& visit) {
+  const auto& groups = definitions.communicators[communicator];
+  for (const Rank rank : definitions.groups[groups.group].members) visit(rank);
+  if (!groups.second_group) return;
+  for (const Rank rank : definitions.groups[*groups.second_group].members) visit(rank);
+}
+
+const Arrival* find_member(std::span<const Arrival> members, Rank rank) {
+  const auto found = std::ranges::lower_bound(members, rank, {}, &Arrival::rank);
+  return found != members.end() && found->rank == rank ? &*found : nullptr;
+}
+
+const Arrival* find_root(std::span<const Arrival> members) {
+  const auto found =
+      std::ranges::find_if(members, [](const Arrival& member) { return member.root == member.rank; });
+  return found == members.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+CollectiveHub::CollectiveHub(Graph& graph, Traffic& traffic, std::uint64_t own_parts)
+    : graph_(graph), traffic_(traffic), sampler_(graph.block, own_parts) {}
+
+const CollectiveHub::Shape& CollectiveHub::shape_of(std::uint32_t communicator) {
+  const auto [entry, added] = shapes_.try_emplace(communicator);
+  if (added) {
+    std::vector<std::uint32_t> hosts;
+    const Definitions& definitions = graph_.block.definitions;
+    for_each_member(definitions, communicator,
+                    [&](Rank rank) { hosts.push_back(definitions.host_of(rank)); });
+    std::ranges::sort(hosts);
+    entry->second = {static_cast<std::uint32_t>(hosts.size()),
+                     static_cast<std::uint32_t>(std::unique(hosts.begin(), hosts.end()) - hosts.begin())};
+  }
+  return entry->second;
+}
+
+void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& releases) {
+  members_ = members;
+  releases_ = &releases;
+  all_entered_.reset();
+  by_time_.clear();
+  const Pattern pattern = members[0].pattern;
+  const Shape& shape = shape_of(members[0].id.communicator);
+  common_ = {.id = members[0].id, .network = shape.hosts > 1, .unmatched = members.size() != shape.members};
+  for (const Arrival& member : members) {
+    by_time_.push_back(member.begin);
+    common_.others_queued += member.queued;
+    common_.unmatched = common_.unmatched || member.pattern != pattern;
+  }
+  std::sort(by_time_.begin(), by_time_.end(), [](const Moment& a, const Moment& b) {
+    return a < b || (!(b < a) && std::tie(a.ref.worker, a.ref.node) < std::tie(b.ref.worker, b.ref.node));
+  });
+  note_traffic(shape);
+
+  if (pattern == Pattern::scan && !common_.unmatched) return settle_scan();
+  const bool to_root = pattern == Pattern::reduce || pattern == Pattern::gather;
+  const bool from_root = pattern == Pattern::broadcast || pattern == Pattern::scatter;
+  const Arrival* root = to_root || from_root ? find_root(members) : nullptr;
+  // Making or freeing a handle synchronized only if nobody left before the last one came.
+  const bool synchronized =
+      pattern != Pattern::handshake || std::ranges::all_of(members, [&](const Arrival& member) {
+        return by_time_.back().precedes(member.leave);
+      });
+  for (const Arrival& member : members) {
+    if (member.unfinished) {
+      name_absentees(member);
+    } else if (from_root) {
+      if (root != nullptr && root != &member && root->begin.precedes(member.leave))
+        release(member, root->begin, true);
+      release_if_held_up(member);
+    } else if (synchronized && (!to_root || root == &member)) {
+      release_from_all(member, pattern != Pattern::handshake);
+    } else {
+      release_if_held_up(member);
+    }
+  }
+}
+
+void CollectiveHub::release(const Arrival& member, const Moment& source, bool standard_wait) {
+  Release answer = common_;
+  answer.rank = member.rank;
+  answer.begin = member.begin.call;
+  answer.end = member.end;
+  answer.source = source;
+  answer.standard_wait = standard_wait;
+  answer.others_queued -= member.queued;
+  (*releases_)[graph_.block.blocks.owner_of(member.rank)].push_back(answer);
+}
+
+void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) {
+  if (!by_time_.back().precedes(member.leave) || member.pattern == Pattern::neighbours) {
+    // It needed only some of the others, as in a sparse all-to-all; the last of those to come held it up.
+    const auto later =
+        std::ranges::partition_point(by_time_, [&](const Moment& m) { return m.precedes(member.leave); });
+    const bool waited = later != by_time_.begin() && later[-1].time > member.enter;
+    return release(member, waited ? later[-1] : Moment{}, standard_wait);
+  }
+  if (!all_entered_) {
+    join_inputs_.clear();
+    for (auto moment = by_time_.rbegin(); moment != by_time_.rend(); ++moment)
+      join_inputs_.push_back(moment->ref);
+    all_entered_ = by_time_.back();
+    all_entered_->ref = graph_.join(join_inputs_);
+  }
+  release(member, *all_entered_, standard_wait);
+}
+
+void CollectiveHub::release_if_held_up(const Arrival& member) {
+  const auto later =
+      std::ranges::partition_point(by_time_, [&](const Moment& m) { return m.precedes(member.leave); });
+  const bool held_up = later != by_time_.begin() && was_released_by(later[-1], member.enter, member.leave);
+  release(member, held_up ? later[-1] : Moment{}, false);
+}
+
+// Each member needs all those before it in the communicator.
+void CollectiveHub::settle_scan() {
+  std::optional<Moment> prefix;
+  for_each_member(graph_.block.definitions, members_[0].id.communicator, [&](Rank rank) {
+    const Arrival* member = find_member(members_, rank);
+    if (member == nullptr) return;
+    if (prefix && prefix->precedes(member->leave)) release(*member, *prefix, true);
+    release_if_held_up(*member);
+    Moment latest = member->begin;
+    if (prefix) {
+      Moment earlier = *prefix;
+      if (latest < earlier) std::swap(latest, earlier);
+      latest.ref = graph_.join(std::array{latest.ref, earlier.ref});
+    }
+    prefix = latest;
+  });
+}
+
+void CollectiveHub::name_absentees(const Arrival& member) {
+  release(member, {}, false);
+  std::size_t named = 0;
+  for_each_member(graph_.block.definitions, member.id.communicator, [&](Rank rank) {
+    if (named == Unfinished().awaited.size() || find_member(members_, rank) != nullptr) return;
+    ++named;
+    release(member, {}, false);
+    (*releases_)[graph_.block.blocks.owner_of(member.rank)].back().awaited = rank;
+  });
+}
+
+void CollectiveHub::note_traffic(const Shape& shape) {
+  const Arrival& first = members_[0];
+  const std::uint64_t block = block_bytes_of(members_);
+  common_.bulk = block >= bulk_bytes;
+  common_.bytes = block;
+  if (common_.unmatched && !graph_.block.clipped_at) ++traffic_.totals.unmatched_collectives;
+  if (traffic_.keeps_matches) {
+    const Arrival* root = find_root(members_);
+    MatchedCollective& kept = traffic_.collectives.emplace_back(
+        MatchedCollective{first.pattern, root == nullptr ? no_rank : root->rank, block});
+    for (const Arrival& member : members_)
+      kept.members.push_back({member.rank, member.begin.call, member.end});
+  }
+  if (first.pattern == Pattern::handshake) return;
+  ++traffic_.totals.collectives;
+  if (!common_.network) return;
+  common_.bytes = bytes_over_link(first.pattern, block, shape.members, shape.members / shape.hosts, true);
+  ++traffic_.totals.network_collectives;
+  traffic_.totals.collective_link_bytes += common_.bytes;
+  const bool rooted = first.pattern >= Pattern::broadcast;
+  const Time start = rooted ? by_time_.front().time : by_time_.back().time;
+  if (common_.unmatched || !sampler_.takes(start)) return;
+  const Time end = std::ranges::max(members_, {}, &Arrival::leave).leave;
+  // Even the smallest needs a step for each doubling of the hosts.
+  const auto steps = static_cast<std::int64_t>(common_.bulk ? 1 : std::bit_width(shape.hosts - 1));
+  if (end > start)
+    traffic_.collective_flights.push_back({0, start, start + (end - start) / steps, common_.bytes});
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,87 @@
+#include "analyzer/replay/graph.hpp"
+
+#include "formats/base/input_error.hpp"
+
+namespace mpiwhy {
+namespace {
+
+void require_node_fits(const Block& block, std::uint64_t node) {
+  if (node < UINT32_MAX) return;
+  throw formats::InputError(block.definitions.anchor,
+                            "more than 2^32 calls for one process; use mpiwhy-mpi with more workers");
+}
+
+}  // namespace
+
+Graph::Graph(Block& ranks)
+    : block(ranks),
+      first_node{0},
+      needs(ranks.timelines.size()),
+      awaited_leaves(ranks.timelines.size()),
+      self_(ranks.exchange.self()) {
+  for (const Timeline& timeline : block.timelines) {
+    std::vector<CallIndex>& leaves = awaited_leaves[index_of(timeline)];
+    for (const Handover& handover : timeline.handovers) leaves.push_back(handover.after);
+    std::ranges::sort(leaves);
+    leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
+    const std::uint64_t next = first_node.back() + timeline.calls.size() + leaves.size();
+    require_node_fits(block, next);
+    first_node.push_back(next);
+    needs[index_of(timeline)].reserve(timeline.receives.size() + timeline.sends.size() +
+                                      timeline.collectives.size());
+  }
+}
+
+Moment Graph::moment(const Timeline& timeline, CallIndex call) const {
+  if (call == no_call) return {};
+  const Time enter = timeline.calls[call].enter;
+  return {
+      {self_, enter_node(timeline, call)}, enter, call, call == 0 || timeline.calls[call - 1].leave != enter};
+}
+
+Time Graph::depend(Timeline& timeline, CallIndex call, NodeRef source, Time time) {
+  Time& ready = timeline.calls[call].ready;
+  const Time longer = std::max(time - ready, Time{});
+  ready += longer;
+  needs[index_of(timeline)].push_back({call, longer > Time{} ? 1U : 0U, local_node(source)});
+  return longer;
+}
+
+NodeRef Graph::join(std::span<const NodeRef> latest_first) {
+  Extra extra{.first_input = static_cast<std::uint32_t>(inputs.size())};
+  for (const NodeRef& input : latest_first) inputs.push_back(local_node(input));
+  extra.end_input = inputs.size();
+  return {self_, add_extra(extra)};
+}
+
+void Graph::seal() {
+  block.for_each_rank([&](Timeline& timeline, SiteTable&) {
+    const auto call_of = [](const Need& need) -> CallIndex { return need.call; };
+    std::vector<Need>& own = needs[index_of(timeline)];
+    if (!std::ranges::is_sorted(own, {}, call_of)) std::ranges::stable_sort(own, {}, call_of);
+  });
+  Outbox<Export> requests(block.exchange.workers());
+  for (Node i = 0; i < extras.size(); ++i) {
+    const Extra& extra = extras[i];
+    if (!extra.is_join())
+      requests[extra.remote.worker].push_back({extra.remote.node, {self_, first_extra() + i}});
+  }
+  exports = deliver(block.exchange, std::move(requests));
+}
+
+Node Graph::leave_node(const Timeline& timeline, CallIndex call) const {
+  const std::vector<CallIndex>& leaves = awaited_leaves[index_of(timeline)];
+  return enter_node(timeline, timeline.calls.size()) +
+         (std::ranges::lower_bound(leaves, call) - leaves.begin());
+}
+
+Node Graph::local_node(NodeRef ref) { return ref.worker == self_ ? ref.node : add_extra({ref}); }
+
+Node Graph::add_extra(const Extra& extra) {
+  const std::scoped_lock lock(extras_mutex_);
+  require_node_fits(block, first_extra() + extras.size());
+  extras.push_back(extra);
+  return first_extra() + extras.size() - 1;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,88 @@
+#pragma once
+
+// Who depends on whom. A node is an instant: a call's Enter, the Leave that another thread waited for, the
+// latest of several nodes (a join), or the stand-in for another worker's node (a ghost).
+//
+// The graph has no cycle, because a call may only depend on a moment that `precedes` its Leave.
+
+#include <mutex>
+#include <span>
+
+#include "analyzer/timelines/block.hpp"
+
+namespace mpiwhy {
+
+using Node = std::uint32_t;
+
+struct NodeRef {
+  Worker worker = 0;
+  Node node = 0;
+};
+
+// A call's Enter as other ranks see it.
+struct Moment {
+  NodeRef ref;
+  Time time = Time::max();
+  CallIndex call = no_call;
+  bool after_gap = false;
+
+  bool exists() const { return call != no_call; }
+  // A tie is safe if time passed on the way to this moment.
+  bool precedes(Time leave) const { return time < leave || (time == leave && after_gap); }
+  bool operator<(const Moment& other) const {
+    return time != other.time ? time < other.time : after_gap && !other.after_gap;
+  }
+};
+
+struct Need {
+  CallIndex call : 31 = 0;
+  CallIndex decisive : 1 = 0;  // later than the call's Enter and all its needs before this one
+  Node node = 0;
+};
+
+class Graph {
+ public:
+  // A join has the inputs [first_input, end_input); a ghost has none.
+  struct Extra {
+    NodeRef remote;
+    std::uint32_t first_input = 0, end_input = 0;
+    bool is_join() const { return end_input > first_input; }
+  };
+  struct Export {
+    Node node;
+    NodeRef ghost;
+  };
+
+  explicit Graph(Block& ranks);
+
+  Moment moment(const Timeline& timeline, CallIndex call) const;
+  // Returns by how much the call's wait grew. Different timelines may be worked on at once.
+  Time depend(Timeline& timeline, CallIndex call, NodeRef source, Time time);
+  NodeRef join(std::span<const NodeRef> latest_first);
+  // Once all dependencies are in: orders them, and tells the other workers which of their nodes we need.
+  void seal();
+
+  std::size_t index_of(const Timeline& timeline) const { return timeline.rank() - block.first_rank; }
+  Node enter_node(const Timeline& timeline, CallIndex call) const {
+    return first_node[index_of(timeline)] + call;
+  }
+  Node leave_node(const Timeline& timeline, CallIndex call) const;
+  Node first_extra() const { return first_node.back(); }
+
+  Block& block;
+  std::vector<Node> first_node;                        // by timeline, and one more
+  std::vector<std::vector<Need>> needs;                // by timeline, then by call
+  std::vector<std::vector<CallIndex>> awaited_leaves;  // by timeline, sorted
+  std::vector<Extra> extras;
+  std::vector<Node> inputs;
+  std::vector<Export> exports;
+
+ private:
+  Node local_node(NodeRef ref);
+  Node add_extra(const Extra& extra);
+
+  Worker self_;
+  std::mutex extras_mutex_;
+};
+
+}  // namespace mpiwhy

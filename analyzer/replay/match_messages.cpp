@@ -1,0 +1,314 @@
+// Messages between two ranks with the same communicator and tag arrive in order. So each rank sorts its ends,
+// and pairs them with its peer's by walking both lists. Ends whose peer is on another worker are sent there.
+
+#include <mutex>
+#include <tuple>
+
+#include "analyzer/replay/matching.hpp"
+
+namespace mpiwhy {
+namespace {
+
+// No MPI buffers a larger message without the receiver's help.
+constexpr std::uint64_t surely_rendezvous = 256U << 10U;
+
+// A message end as its partner sees it.
+struct Party {
+  Rank peer = 0, rank = 0;
+  std::uint32_t communicator = 0, tag = 0;
+  std::uint64_t bytes = 0;
+  Moment begin, end;
+  Time leave{}, queued{};
+};
+
+template <typename End>
+std::pair<std::uint32_t, std::uint32_t> channel_of(const End& end) {
+  return {static_cast<std::uint32_t>(end.communicator), end.tag};
+}
+
+Party party_of(const Graph& graph, const Timeline& timeline, const MessageEnd& end) {
+  Party party{end.peer,
+              timeline.rank(),
+              static_cast<std::uint32_t>(end.communicator),
+              end.tag,
+              end.bytes,
+              graph.moment(timeline, end.begin),
+              graph.moment(timeline, end.end)};
+  if (party.end.exists()) {
+    party.leave = timeline.calls[end.end].leave;
+    party.queued = timeline.stall_of(end.end).queued;
+  }
+  return party;
+}
+
+void sort_by_channel(const Timeline& timeline, std::vector<MessageEnd>& ends) {
+  if (timeline.threads.size() > 1) {
+    std::ranges::stable_sort(ends, {}, [&](const MessageEnd& end) {
+      return end.begin == no_call ? Time::max() : timeline.calls[end.begin].enter;
+    });
+  }
+  const auto key = [](const MessageEnd& end) { return std::pair(end.peer, channel_of(end)); };
+  if (!std::ranges::is_sorted(ends, {}, key)) std::ranges::stable_sort(ends, {}, key);
+}
+
+using Ends = std::vector<MessageEnd> Timeline::*;
+
+// All ranks' sends, or all their receives, as far as this worker's ranks are their peers.
+class Partners {
+ public:
+  Partners(const Graph& graph, Ends ends) : graph_(graph), ends_(ends) {
+    Block& block = graph.block;
+    if (block.exchange.workers() == 1) return;
+    Outbox<Party> outbox(block.exchange.workers());
+    for (const Timeline& timeline : block.timelines) {
+      for (const MessageEnd& end : timeline.*ends) {
+        if (end.peer == no_rank || block.holds(end.peer)) continue;
+        outbox[block.blocks.owner_of(end.peer)].push_back(party_of(graph, timeline, end));
+      }
+    }
+    remote_ = deliver(block.exchange, std::move(outbox));
+    std::ranges::stable_sort(remote_, {}, &Party::peer);
+  }
+
+  // Calls visit(end, partner) for each of `own`, which share a peer. The partner is null if there is none.
+  template <typename Visit>
+  void pair_with(Rank rank, std::span<const MessageEnd> own, const Visit& visit) const {
+    const Rank peer = own.front().peer;
+    if (graph_.block.holds(peer)) {
+      const Timeline& other = graph_.block.timeline_of(peer);
+      const auto theirs = std::ranges::equal_range(other.*ends_, rank, {}, &MessageEnd::peer);
+      walk(
+          own, theirs, [&](const MessageEnd& end) { return party_of(graph_, other, end); }, visit);
+    } else {
+      const auto key = [](const Party& party) { return std::pair(party.peer, party.rank); };
+      walk(own, std::ranges::equal_range(remote_, std::pair(rank, peer), {}, key), std::identity(), visit);
+    }
+  }
+
+ private:
+  template <typename Theirs, typename View, typename Visit>
+  static void walk(std::span<const MessageEnd> own, const Theirs& theirs, const View& view,
+                   const Visit& visit) {
+    auto next = theirs.begin();
+    for (const MessageEnd& end : own) {
+      while (next != theirs.end() && channel_of(*next) < channel_of(end)) ++next;
+      if (next == theirs.end() || channel_of(*next) != channel_of(end)) {
+        visit(end, nullptr);
+      } else {
+        const Party& party = view(*next++);
+        visit(end, &party);
+      }
+    }
+  }
+
+  const Graph& graph_;
+  Ends ends_;
+  std::vector<Party> remote_;
+};
+
+struct Samplers {
+  FlightSampler local, network;
+};
+
+// Matches one rank's ends. It writes only `ready` in the rank's calls, which no other rank's matcher reads.
+class RankMatcher {
+ public:
+  RankMatcher(Graph& graph, Timeline& timeline, SiteTable& sites, const Samplers& samplers, Traffic& traffic)
+      : graph_(graph),
+        timeline_(timeline),
+        sites_(sites),
+        samplers_(samplers),
+        keeps_matches_(traffic.keeps_matches),
+        interference_(traffic.interference[graph.index_of(timeline)]) {}
+
+  void match(const Partners& senders, const Partners& receivers) {
+    for_each_pair(timeline_.receives, senders, &RankMatcher::on_receive);
+    for_each_pair(timeline_.sends, receivers, &RankMatcher::on_send);
+    // Last, so that the standard waits above are whole.
+    for (const auto& [call, peer] : releases_) graph_.depend(timeline_, call, peer.ref, peer.time);
+  }
+
+  Traffic found;
+  std::vector<CallIndex> unexplained;
+
+ private:
+  void for_each_pair(std::span<const MessageEnd> ends, const Partners& partners,
+                     void (RankMatcher::*visit)(const MessageEnd&, const Party*, bool)) {
+    const Definitions& definitions = graph_.block.definitions;
+    while (!ends.empty()) {
+      const Rank peer = ends.front().peer;
+      const auto own = ends.first(std::ranges::upper_bound(ends, peer, {}, &MessageEnd::peer) - ends.begin());
+      const bool network =
+          peer != no_rank && definitions.host_of(peer) != definitions.host_of(timeline_.rank());
+      partners.pair_with(timeline_.rank(), own, [&](const MessageEnd& end, const Party* partner) {
+        (this->*visit)(end, partner, network);
+      });
+      ends = ends.subspan(own.size());
+    }
+  }
+
+  void count(Rank from, Rank to, std::uint64_t bytes, bool network) {
+    SizeClass& size = found.totals.class_of(bytes, network);
+    ++size.count;
+    size.bytes += bytes;
+    if (from == no_rank || to == no_rank) return;
+    if (found.edges.empty() || found.edges.back().from != from || found.edges.back().to != to) {
+      found.edges.push_back({from, to});
+    }
+    ++found.edges.back().count;
+    found.edges.back().bytes += bytes;
+  }
+
+  void note_unmatched(const MessageEnd& end, std::uint64_t& counter) {
+    if (end.begin != no_call || !graph_.block.clipped_at) ++counter;
+    if (end.end != no_call) unexplained.push_back(end.end);
+  }
+
+  void add_wait(CallIndex call, const Moment& peer, Time Waits::*kind) {
+    const Time longer = graph_.depend(timeline_, call, peer.ref, peer.time);
+    if (longer == Time{}) return;
+    timeline_.figures.waits.*kind += longer;
+    sites_[timeline_.calls[call].site()].waits.*kind += longer;
+  }
+
+  void note_interference(const MessageEnd& end, const Party& peer) {
+    const Call& call = timeline_.calls[end.end];
+    if (peer.queued == Time{} && !call.stalled) return;
+    const bool overlaps = peer.end.time < call.leave && peer.leave > call.enter;
+    interference_.push_back({end.end, overlaps ? peer.queued : Time{}, end.bytes});
+  }
+
+  // The peer's completing call is where it lets a rendezvous go on.
+  void note_release(const MessageEnd& end, const Party& peer) {
+    const Call& call = timeline_.calls[end.end];
+    if (!peer.end.exists() || peer.end.call == peer.begin.call || peer.end.time <= call.ready) return;
+    if (end.bytes >= surely_rendezvous ? peer.end.precedes(call.leave)
+                                       : was_released_by(peer.end, call.ready, call.leave)) {
+      releases_.emplace_back(end.end, peer.end);
+    }
+  }
+
+  void on_receive(const MessageEnd& end, const Party* sender, bool network) {
+    if (sender == nullptr) {
+      count(end.peer, timeline_.rank(), end.bytes, network);
+      return note_unmatched(end, timeline_.figures.quality.unmatched_receives);
+    }
+    if (end.end == no_call || !sender->begin.exists()) return;
+    const Call& call = timeline_.calls[end.end];
+    if (sender->begin.time > call.leave) {
+      ++timeline_.figures.quality.early_arrivals;
+      unexplained.push_back(end.end);
+      return;
+    }
+    if (sender->begin.precedes(call.leave)) add_wait(end.end, sender->begin, &Waits::late_sender);
+    if (end.bytes >= bulk_bytes) note_release(end, *sender);
+    note_interference(end, *sender);
+    note_flight(end, *sender, network);
+  }
+
+  void note_flight(const MessageEnd& end, const Party& sender, bool network) {
+    const Call& call = timeline_.calls[end.end];
+    Time start = sender.begin.time;
+    if (call.enter <= start) {
+      SizeClass& size = found.totals.class_of(end.bytes, network);
+      ++size.timed;
+      size.flight += call.leave - start;
+    }
+    if (end.bytes >= surely_rendezvous && end.begin != no_call)
+      start = std::max(start, timeline_.calls[end.begin].enter);
+    // Within a host, a flight during which either side lacked a CPU says nothing of the copying.
+    const bool disturbed =
+        !network && 10 * (sender.queued + timeline_.stall_of(end.end).queued) > call.leave - start;
+    if (!disturbed && (network ? samplers_.network : samplers_.local).takes(start)) {
+      const std::uint32_t link = network ? graph_.block.definitions.host_of(end.peer) : timeline_.rank();
+      (network ? found.network_flights : found.local_flights).push_back({link, start, call.leave, end.bytes});
+    }
+    if (keeps_matches_) {
+      found.messages.push_back(
+          {end.peer, timeline_.rank(), sender.begin.call, sender.end.call, end.begin, end.end, end.bytes});
+    }
+  }
+
+  void on_send(const MessageEnd& end, const Party* receiver, bool network) {
+    count(timeline_.rank(), end.peer, end.bytes, network);
+    if (receiver == nullptr) return note_unmatched(end, timeline_.figures.quality.unmatched_sends);
+    if (end.end == no_call || !receiver->begin.exists()) return;
+    const Call& call = timeline_.calls[end.end];
+    // A send that ended before its receive began was buffered. One that began after it may have been, too.
+    const bool overlapped = receiver->begin.time > call.enter || end.bytes >= surely_rendezvous;
+    if (overlapped && receiver->begin.precedes(call.leave))
+      add_wait(end.end, receiver->begin, &Waits::late_receiver);
+    note_release(end, *receiver);
+    note_interference(end, *receiver);
+  }
+
+  Graph& graph_;
+  Timeline& timeline_;
+  SiteTable& sites_;
+  const Samplers& samplers_;
+  bool keeps_matches_;
+  std::vector<Interference>& interference_;
+  std::vector<std::pair<CallIndex, Moment>> releases_;
+};
+
+void prepare_ends(Timeline& timeline) {
+  for (const Ends ends : {&Timeline::sends, &Timeline::receives}) {
+    sort_by_channel(timeline, timeline.*ends);
+    for (const MessageEnd& end : timeline.*ends) {
+      if (end.bytes < bulk_bytes) continue;
+      if (end.begin != no_call) timeline.calls[end.begin].bulk = true;
+      if (end.end != no_call) timeline.calls[end.end].bulk = true;
+    }
+  }
+}
+
+Samplers make_samplers(Block& block) {
+  std::uint64_t local = 0;
+  std::uint64_t network = 0;
+  for (const Timeline& timeline : block.timelines) {
+    const auto host = block.definitions.host_of(timeline.rank());
+    for (const MessageEnd& end : timeline.receives) {
+      ++(end.peer != no_rank && block.definitions.host_of(end.peer) != host ? network : local);
+    }
+  }
+  return {{block, local}, {block, network}};
+}
+
+template <typename Item>
+void append(std::vector<Item>& to, const std::vector<Item>& items) {
+  to.insert(to.end(), items.begin(), items.end());
+}
+
+}  // namespace
+
+void match_messages(Graph& graph, Traffic& traffic) {
+  Block& block = graph.block;
+  traffic.interference.resize(block.timelines.size());
+  block.for_each_rank([](Timeline& timeline, SiteTable&) { prepare_ends(timeline); });
+  const Samplers samplers = make_samplers(block);
+  const Partners senders(graph, &Timeline::sends);
+  const Partners receivers(graph, &Timeline::receives);
+
+  std::mutex traffic_mutex;
+  std::vector<std::vector<CallIndex>> unexplained(block.timelines.size());
+  block.for_each_rank([&](Timeline& timeline, SiteTable& sites) {
+    RankMatcher matcher(graph, timeline, sites, samplers, traffic);
+    matcher.match(senders, receivers);
+    unexplained[graph.index_of(timeline)] = std::move(matcher.unexplained);
+    const std::scoped_lock lock(traffic_mutex);
+    traffic.totals += matcher.found.totals;
+    append(traffic.edges, matcher.found.edges);
+    append(traffic.local_flights, matcher.found.local_flights);
+    append(traffic.network_flights, matcher.found.network_flights);
+    append(traffic.messages, matcher.found.messages);
+  });
+  // Only now: the flags share their bytes with one that other ranks' matchers were reading.
+  block.for_each_rank([&](Timeline& timeline, SiteTable&) {
+    for (const CallIndex call : unexplained[graph.index_of(timeline)])
+      timeline.calls[call].unexplained = true;
+    timeline.sends = std::vector<MessageEnd>();
+    timeline.receives = std::vector<MessageEnd>();
+  });
+}
+
+}  // namespace mpiwhy

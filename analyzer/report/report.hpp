@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "analyzer/causes/run.hpp"
+#include "analyzer/views/answer.hpp"
+
+namespace mpiwhy {
+
+struct FunctionFigures {
+  std::uint64_t calls = 0, sent = 0, received = 0;
+  Time time{};
+};
+
+// Summed over ranks, with the calls made after a timeline's end.
+std::map<std::string, FunctionFigures> functions_of(const Run& run);
+
+// Whether the run's rates fit a link of the given speed.
+struct LinkCheck {
+  double limit = 0;                // bytes per second, one direction
+  std::optional<double> achieved;  // between hosts
+  bool one_host = false;
+  bool exceeds = false;
+  std::string explanation;
+};
+
+struct Report {
+  Run run;
+  std::string verdict;
+  std::vector<Finding> findings;
+  std::vector<std::string> warnings;
+  std::map<std::string, FunctionFigures> functions;
+  std::optional<double> init_mean, init_max;
+  double compute = 0, communication = 0;
+  std::optional<double> ratio;
+  std::optional<LinkCheck> link_check;
+};
+
+// `link` is in bytes per second.
+Report make_report(Run run, std::optional<double> link = std::nullopt);
+
+std::optional<double> communication_ratio(const Run& run);
+
+// It refers to `report`.
+views::Answer answer_of(const Report& report);
+
+views::Json report_json(const Report& report);
+views::Document report_document(const Report& report);
+
+}  // namespace mpiwhy

@@ -1,0 +1,177 @@
+#include "analyzer/findings/caveats.hpp"
+#include "analyzer/findings/setup.hpp"
+#include "analyzer/report/report.hpp"
+#include "analyzer/views/json.hpp"
+
+namespace mpiwhy {
+namespace {
+
+using views::Json;
+using views::or_null;
+
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+Json known_if(bool known, Json value) { return known ? std::move(value) : Json(); }
+
+Json waits_json(bool known, const Waits& waits) {
+  return {{"late_sender", known_if(known, seconds(waits.late_sender))},
+          {"late_receiver", known_if(known, seconds(waits.late_receiver))},
+          {"collective", seconds(waits.collective)}};
+}
+
+Json site_json(const Run& run, Site site) {
+  const auto& place = run.definitions->places[site.place];
+  return {{"function", run.definitions->functions[site.function]},
+          {"caller", text_or_null(place.caller)},
+          {"file", text_or_null(place.file)},
+          {"line", known_if(place.line != 0, place.line)}};
+}
+
+Json functions_json(const Report& report) {
+  Json functions = Json::object();
+  for (const auto& [name, figures] : report.functions) {
+    functions[name] = {{"calls", figures.calls},
+                       {"seconds", seconds(figures.time)},
+                       {"bytes_sent", figures.sent},
+                       {"bytes_received", figures.received}};
+  }
+  return functions;
+}
+
+Json messages_json(const Run& run) {
+  const MessageTotals local = totals_of(run.traffic.local);
+  const MessageTotals network = totals_of(run.traffic.network);
+  const Quality quality = run.sum(&RankFigures::quality);
+  Json sizes = Json::array();
+  for (std::size_t i = 0; i < run.traffic.local.size(); ++i) {
+    const std::uint64_t count = run.traffic.local[i].count + run.traffic.network[i].count;
+    if (count == 0) continue;
+    sizes.push_back({{"min_bytes", (1ULL << i) / 2},
+                     {"max_bytes", (1ULL << i) - 1},
+                     {"count", count},
+                     {"bytes", run.traffic.local[i].bytes + run.traffic.network[i].bytes}});
+  }
+  return {{"count", local.count + network.count},
+          {"bytes", local.bytes + network.bytes},
+          {"network_bytes", known_if(run.definitions->hosts_known, network.bytes)},
+          {"unmatched", quality.unmatched_sends + quality.unmatched_receives},
+          {"sizes", sizes}};
+}
+
+Json call_sites_json(const Run& run) {
+  const bool waits_known = shows_waits(run);
+  Json sites = Json::array();
+  for (const SiteFigures& figures : run.sites) {
+    Json& site = sites.emplace_back(site_json(run, figures.site));
+    site["calls"] = figures.calls;
+    site["seconds"] = seconds(figures.time);
+    site["waits_s"] = waits_json(waits_known, figures.waits);
+  }
+  return sites;
+}
+
+Json ranks_json(const Run& run) {
+  const bool waits_known = shows_waits(run);
+  Json ranks = Json::array();
+  for (const RankFigures& rank : run.ranks) {
+    ranks.push_back({{"rank", rank.rank},
+                     {"host", known_if(run.definitions->hosts_known, run.host_of(rank.rank))},
+                     {"cpus", or_null(run.definitions->property(rank.rank, property::cpus))},
+                     {"calls", rank.calls},
+                     {"init_s", known_if(rank.initialized, seconds(rank.init_leave - rank.init_enter))},
+                     {"compute_s", seconds(rank.compute)},
+                     {"communication_s", seconds(rank.communication)},
+                     {"file_io_s", seconds(rank.file_io)},
+                     {"cpu_wait_s", known_if(rank.sampled, seconds(rank.scheduling.queued))},
+                     {"asleep_s", known_if(rank.sampled, seconds(rank.scheduling.asleep))},
+                     {"waits_s", waits_json(waits_known, rank.waits)},
+                     {"critical_path_s", known_if(waits_known, seconds(rank.critical))},
+                     {"bytes_sent", rank.sent},
+                     {"bytes_received", rank.received}});
+  }
+  return ranks;
+}
+
+Json critical_path_json(const Run& run) {
+  Json path = Json::array();
+  for (const CriticalWork& work : run.critical_work) {
+    path.push_back({{"rank", work.rank},
+                    {"seconds", seconds(work.time)},
+                    {"before", work.before_end ? Json() : site_json(run, work.site)}});
+  }
+  return path;
+}
+
+Json unfinished_json(const Run& run) {
+  Json calls = Json::array();
+  for (const Unfinished& unfinished : run.unfinished) {
+    Json& call = calls.emplace_back(site_json(run, unfinished.site));
+    call["rank"] = unfinished.rank;
+    call["since_s"] = seconds(unfinished.since - run.start);
+    call["waiting_for"] = unfinished.known_awaited();
+    call["any_source"] = unfinished.any_source;
+  }
+  return calls;
+}
+
+Json quality_json(const Run& run) {
+  Json quality = {{"events", run.sum(&RankFigures::events)}};
+  for (const auto& [key, count] : oddities_of(run)) quality[std::string(key)] = count;
+  return quality;
+}
+
+Json link_json(const LinkFit& link) {
+  return {{"latency_s", or_null(link.latency)}, {"bytes_per_s", or_null(link.bandwidth)}};
+}
+
+Json efficiency_json(const Run& run) {
+  const bool known = shows_waits(run);
+  return {{"parallel", run.efficiency.parallel},
+          {"load_balance", run.efficiency.load_balance},
+          {"serialization", known_if(known, run.efficiency.serialization)},
+          {"transfer", known_if(known, run.efficiency.transfer)}};
+}
+
+}  // namespace
+
+Json report_json(const Report& report) {
+  const Run& run = report.run;
+  Json json = {
+      {"verdict", report.verdict},
+      {"ranks", run.definitions->ranks.size()},
+      {"hosts", known_if(run.definitions->hosts_known, run.definitions->hosts.size())},
+      {"complete", is_complete(run)},
+      {"wall_s", seconds(run.wall)},
+      {"init_s", {{"mean", or_null(report.init_mean)}, {"max", or_null(report.init_max)}}},
+      {"compute_s", report.compute},
+      {"communication_s", report.communication},
+      {"comm_comp_ratio", or_null(report.ratio)},
+      {"causes_s", views::to_json(run.causes)},
+      {"findings", views::to_json(report.findings)},
+      {"waits_s", waits_json(shows_waits(run), run.sum(&RankFigures::waits))},
+      {"efficiency", efficiency_json(run)},
+      {"messages", messages_json(run)},
+      {"links",
+       {{"within_host", link_json(run.links.local)}, {"between_hosts", link_json(run.links.network)}}},
+      {"program", text_or_null(setup_of(run, property::program))},
+      {"launcher", text_or_null(setup_of(run, property::launcher))},
+      {"mpi_library", text_or_null(setup_of(run, property::mpi_library))},
+      {"recorder_s", or_null(recorder_seconds(run))},
+      {"timeline_ends_s", run.clipped_at ? Json(seconds(*run.clipped_at)) : Json()},
+      {"unfinished", unfinished_json(run)},
+      {"quality", quality_json(run)}};
+  // Apart, because an initializer list would copy these large parts.
+  json["functions"] = functions_json(report);
+  json["call_sites"] = call_sites_json(run);
+  json["critical_path"] = known_if(shows_waits(run), critical_path_json(run));
+  json["per_rank"] = ranks_json(run);
+  if (const auto& check = report.link_check) {
+    json["link"] = {{"limit_bytes_per_s", check->limit},
+                    {"achieved_bytes_per_s", or_null(check->achieved)},
+                    {"one_host", check->one_host},
+                    {"exceeds_link", check->exceeds},
+                    {"explanation", check->explanation}};
+  }
+  return json;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_reporting mpiwhy_cli mpiwhy_convert mpiwhy_pictures mpiwhy_report)

@@ -1,0 +1,49 @@
+#include "analyzer/reporting/traces.hpp"
+
+#include "analyzer/cli/output.hpp"
+#include "analyzer/cli/progress.hpp"
+#include "formats/base/input_error.hpp"
+#include "formats/convert/recover.hpp"
+#include "formats/otf2/anchor.hpp"
+
+namespace mpiwhy::reporting {
+
+void recover_if_needed(const std::string& trace) {
+  std::filesystem::path folder = trace;
+  if (folder.filename() == std::string(formats::archive::anchor_name) + ".otf2") folder.replace_filename(".");
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored) || !formats::convert::holds_journals(folder)) return;
+  const auto recovery = formats::convert::recover(folder);
+  if (recovery.built) cli::print_warning(trace + ": built the archive from the journals that the job left");
+  for (const std::string& warning : recovery.warnings) cli::print_warning(warning);
+}
+
+Run measure(const std::string& trace, Exchange& exchange, bool pictures) {
+  const bool speaks = exchange.self() == 0;
+  all_or_none(exchange, [&] {
+    if (speaks) recover_if_needed(trace);
+  });
+  cli::Progress progress;
+  const auto show = [&](std::string_view stage, double fraction) {
+    if (speaks) progress.show(stage, fraction);
+  };
+  return Study(trace, exchange, {.pictures = pictures, .progress = show}).measure();
+}
+
+Run measure(const std::string& trace) {
+  SoleWorker worker;
+  return measure(trace, worker);
+}
+
+bool are_traces(const std::vector<std::string>& arguments) {
+  const auto is_trace = [](const std::string& path) { return formats::otf2::is_trace(path); };
+  if (std::ranges::none_of(arguments, is_trace)) return false;
+  const auto other = std::ranges::find_if_not(arguments, is_trace);
+  if (other == arguments.end()) return true;
+  std::error_code ignored;
+  throw formats::InputError(*other, std::filesystem::exists(*other, ignored)
+                                        ? "not an OTF2 trace, and a trace can only be compared with traces"
+                                        : "No such file or directory");
+}
+
+}  // namespace mpiwhy::reporting

@@ -1,0 +1,84 @@
+#include "analyzer/timelines/block.hpp"
+
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for.h>
+
+#include <atomic>
+
+#include "analyzer/timelines/builder.hpp"
+#include "analyzer/timelines/memory.hpp"
+#include "analyzer/timelines/phase.hpp"
+
+namespace mpiwhy {
+
+struct Block::SiteTables {
+  tbb::enumerable_thread_specific<SiteTable> of_threads;
+};
+
+Block::Block(const Definitions& trace, Exchange& workers, const ProgressReport& progress)
+    : definitions(trace),
+      exchange(workers),
+      blocks{trace.ranks.size(), workers.workers()},
+      first_rank(blocks.first_of(workers.self())),
+      timelines(blocks.first_of(workers.self() + 1) - first_rank),
+      site_tables_(new SiteTables) {
+  all_or_none(exchange, [&] { read(progress); });
+  clip_at_first_stop();
+}
+
+Block::~Block() = default;
+
+void Block::read(const ProgressReport& progress) {
+  require_memory_for(definitions, first_rank, first_rank + timelines.size());
+  std::vector<FunctionKind> kinds;
+  for (const std::string& function : definitions.functions) kinds.push_back(kind_of(function));
+
+  constexpr std::size_t most_ranks_per_reader = 64;
+  const std::size_t grain = std::clamp<std::size_t>(timelines.size() / 256, 1, most_ranks_per_reader);
+  std::atomic<std::size_t> done = 0;
+  tbb::parallel_for(
+      tbb::blocked_range<Rank>(first_rank, first_rank + timelines.size(), grain),
+      [&](const tbb::blocked_range<Rank>& ranks) {
+        formats::otf2::EventReader reader(definitions, ranks.begin(), ranks.end());
+        for (Rank rank = ranks.begin(); rank < ranks.end(); ++rank) {
+          timeline_of(rank) = TimelineBuilder(definitions, kinds, own_sites(), rank).build(reader);
+        }
+        if (progress) progress("Reading", static_cast<double>(done += ranks.size()) / timelines.size());
+      },
+      tbb::simple_partitioner());
+}
+
+// Past that moment the other ranks' partners are missing, and the stopped rank would look idle.
+void Block::clip_at_first_stop() {
+  Time first_stop = Time::max();
+  for (const Timeline& timeline : timelines) {
+    if (timeline.figures.present &&
+        definitions.property(timeline.rank(), formats::archive::property::stopped)) {
+      const Thread& main = timeline.threads[0];
+      first_stop = std::min(first_stop, timeline.gap_start(main, main.end - 1));
+    }
+  }
+  first_stop = all_reduce(exchange, first_stop, std::ranges::min);
+  if (first_stop == Time::max()) return;
+  clipped_at = first_stop;
+  for_each_rank([&](Timeline& timeline, SiteTable&) { clip(timeline, first_stop); });
+}
+
+void Block::for_each_rank(const std::function<void(Timeline&, SiteTable&)>& work) {
+  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, timelines.size()), [&](const auto& range) {
+    SiteTable& table = own_sites();
+    for (std::size_t i = range.begin(); i < range.end(); ++i) work(timelines[i], table);
+  });
+}
+
+SiteTable& Block::own_sites() { return site_tables_->of_threads.local(); }
+
+std::vector<SiteFigures> Block::sites() const {
+  std::vector<SiteFigures> all;
+  for (const SiteTable& table : site_tables_->of_threads) {
+    for (const auto& [key, figures] : table) all.push_back(figures);
+  }
+  return all;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "analyzer/exchange/exchange.hpp"
+#include "analyzer/timelines/timeline.hpp"
+
+namespace mpiwhy {
+
+using ProgressReport = std::function<void(std::string_view stage, double fraction)>;
+
+// The ranks that one worker analyzes.
+class Block {
+ public:
+  // Reads this worker's ranks. Throws InputError, also if they cannot fit in memory.
+  Block(const Definitions& trace, Exchange& workers, const ProgressReport& progress);
+  ~Block();
+
+  const Definitions& definitions;
+  Exchange& exchange;
+  const Blocks blocks;
+  const Rank first_rank;
+  std::vector<Timeline> timelines;
+  std::optional<Time> clipped_at;  // where the first rank stopped recording early
+
+  bool holds(Rank rank) const { return rank >= first_rank && rank - first_rank < timelines.size(); }
+  Timeline& timeline_of(Rank rank) { return timelines[rank - first_rank]; }
+
+  // Runs `work` on every rank, in parallel, each with a site table that no other thread is using.
+  void for_each_rank(const std::function<void(Timeline&, SiteTable&)>& work);
+  SiteTable& own_sites();
+  // A site may come more than once.
+  std::vector<SiteFigures> sites() const;
+
+ private:
+  struct SiteTables;
+  void read(const ProgressReport& progress);
+  void clip_at_first_stop();
+  std::unique_ptr<SiteTables> site_tables_;
+};
+
+}  // namespace mpiwhy

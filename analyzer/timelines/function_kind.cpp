@@ -1,0 +1,32 @@
+#include "analyzer/timelines/function_kind.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace mpiwhy {
+
+FunctionKind kind_of(std::string_view function) {
+  const std::string_view name = function.substr(function.find('_') + 1);
+  const auto among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+  };
+  if (among({"Init", "Init_thread", "Session_init"})) return FunctionKind::init;
+  if (among({"Finalize", "Session_finalize"})) return FunctionKind::finalize;
+  if (among({"Test", "Testany", "Testall", "Testsome", "Iprobe", "Improbe", "Request_get_status"})) {
+    return FunctionKind::poll;
+  }
+  if (among({"Probe", "Mprobe"})) return FunctionKind::probe;
+  if (name.starts_with("Wait")) return FunctionKind::wait;
+  if (name.starts_with("Neighbor_") || name.starts_with("Ineighbor_")) return FunctionKind::neighbourhood;
+  if (name.starts_with("File_")) return FunctionKind::file;
+  if (name.starts_with("Win_flush") || among({"Win_fence", "Win_unlock", "Win_unlock_all"}))
+    return FunctionKind::window_sync;
+  if (among({"Win_start", "Win_complete", "Win_wait", "Win_test", "Win_lock", "Win_lock_all", "Comm_spawn",
+             "Comm_spawn_multiple", "Comm_accept", "Comm_connect", "Comm_join", "Pready", "Pready_range",
+             "Pready_list", "Parrived", "Psend_init", "Precv_init"})) {
+    return FunctionKind::unmodelled;
+  }
+  return FunctionKind::plain;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,179 @@
+#include "analyzer/timelines/stalls.hpp"
+
+#include <map>
+#include <utility>
+
+namespace mpiwhy {
+namespace {
+
+using namespace std::chrono_literals;
+namespace field = formats::archive;
+
+// A sample is read a little after its event, so smaller differences are noise.
+constexpr Time least_off_cpu = 10us;
+// No sleep, and hardly any preemption, is shorter.
+constexpr Time long_interval = 30us;
+// Less than a disk block may be a progress line before a sleep just as well as a slow file.
+constexpr std::uint64_t telling_io_bytes = 512;
+
+// What happened between two samples.
+struct Window {
+  Time from{}, to{};
+  Time queued{}, idle{}, asleep{}, one_wait{};
+  std::uint64_t io_bytes = 0;
+};
+
+Time scaled(Time time, double factor) {
+  return Time(static_cast<std::int64_t>(static_cast<double>(time.count()) * factor + 0.5));
+}
+
+double ratio(Time part, Time whole) {
+  return whole > Time{} ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
+}
+
+class WindowReader {
+ public:
+  explicit WindowReader(Scheduling& totals) : totals_(totals) {}
+
+  Window read(const TimedSample& before, const TimedSample& after) {
+    const auto rise = [&](field::SampleField name) {
+      return after.values[name] > before.values[name] ? after.values[name] - before.values[name] : 0;
+    };
+    const Time running(rise(field::thread_cpu_ns));
+    const Time run_queue(rise(field::run_queue_ns));
+    const Time other_threads = std::max(Time(rise(field::process_cpu_ns)) - running, Time{});
+    const Time off_cpu = std::max(after.time - before.time - running, Time{});
+
+    Window window{before.time, after.time};
+    // Reading the clocks invites preemption, whose wait then shows one sample before its wall time does.
+    window.queued = std::min(run_queue + carried_, off_cpu);
+    carried_ = std::min(run_queue + carried_ - window.queued, run_queue);
+    window.one_wait = window.queued / std::max<std::uint64_t>(rise(field::timeslices), 1);
+    window.idle = off_cpu - window.queued;
+    if (window.idle < least_off_cpu) window.idle = {};
+    if (rise(field::voluntary_switches) == 0) {
+      totals_.throttled += window.idle;
+      window.queued += std::exchange(window.idle, Time{});
+    }
+    window.asleep = std::max(window.idle - other_threads, Time{});
+    window.io_bytes =
+        rise(field::io_bytes) - std::min(rise(field::io_bytes), after.socket_bytes - before.socket_bytes);
+    totals_.queued += window.queued;
+    totals_.thread_cpu += running;
+    totals_.process_cpu += running + other_threads;
+    return window;
+  }
+
+ private:
+  Scheduling& totals_;
+  Time carried_{};
+};
+
+// Samples are thinned, so a window can span many intervals. Its time off the CPU goes to the long ones first,
+// then to calls, where MPI yields, and last to short gaps; within each tier in proportion.
+class StallSpreader {
+ public:
+  StallSpreader(Timeline& timeline, const Thread& thread)
+      : timeline_(timeline), thread_(thread), next_(thread.first) {}
+
+  void spread(const Window& window) {
+    while (next_ < thread_.end && timeline_.calls[next_].leave <= window.from) ++next_;
+    const Time off_cpu = window.queued + window.idle;
+    if (off_cpu < least_off_cpu) return;
+    std::array<Time, 3> room{};
+    for_each_interval(window,
+                      [&](CallIndex, bool in_call, Time length) { room[tier(in_call, length)] += length; });
+    std::array<double, 3> share{};
+    Time left = off_cpu;
+    for (std::size_t i = 0; i < room.size(); ++i) {
+      const Time taken = std::min(left, room[i]);
+      share[i] = ratio(taken, room[i]);
+      left -= taken;
+    }
+    Time asleep{};
+    for_each_interval(window, [&](CallIndex call, bool in_call, Time length) {
+      const Time off = scaled(length, share[tier(in_call, length)]);
+      if (off > Time{}) asleep += charge(stall_at(call), in_call, off, window);
+    });
+    note_sleep(asleep, window.io_bytes);
+  }
+
+ private:
+  static std::size_t tier(bool in_call, Time length) { return length >= long_interval ? 0 : in_call ? 1 : 2; }
+
+  template <typename Visit>
+  void for_each_interval(const Window& window, const Visit& visit) const {
+    const auto overlap = [&](Time from, Time to) {
+      return std::max(std::min(to, window.to) - std::max(from, window.from), Time{});
+    };
+    for (CallIndex i = next_; i < thread_.end && timeline_.gap_start(thread_, i) < window.to; ++i) {
+      const Call& call = timeline_.calls[i];
+      visit(i, false, overlap(timeline_.gap_start(thread_, i), call.enter));
+      visit(i, true, overlap(call.enter, call.leave));
+    }
+  }
+
+  Stall& stall_at(CallIndex call) {
+    if (!timeline_.calls[call].stalled) timeline_.stalls.push_back({call});
+    timeline_.calls[call].stalled = true;
+    return timeline_.stalls.back();
+  }
+
+  // Returns the time asleep outside MPI.
+  static Time charge(Stall& stall, bool in_call, Time off, const Window& window) {
+    const Time queued = scaled(off, ratio(window.queued, window.queued + window.idle));
+    if (in_call) {
+      stall.queued += queued;
+      stall.one_wait = std::max(stall.one_wait, window.one_wait);
+      return {};
+    }
+    const Time asleep = scaled(off - queued, ratio(window.asleep, window.idle));
+    stall.gap_queued += queued;
+    stall.gap_idle += off - queued;
+    stall.gap_asleep += asleep;
+    stall.gap_io = stall.gap_io || window.io_bytes >= telling_io_bytes;
+    return asleep;
+  }
+
+  void note_sleep(Time asleep, std::uint64_t io_bytes) {
+    if (asleep == Time{}) return;
+    Scheduling& totals = timeline_.figures.scheduling;
+    totals.io_bytes += io_bytes;
+    if (io_bytes >= telling_io_bytes) totals.asleep_with_io += asleep;
+    if (io_bytes == 0) totals.asleep_without_io += asleep;
+  }
+
+  Timeline& timeline_;
+  const Thread& thread_;
+  CallIndex next_;
+};
+
+void note_cpus(Scheduling& totals, std::span<const TimedSample> samples) {
+  std::map<std::uint64_t, Time> time_on_cpu;
+  for (std::size_t i = 1; i < samples.size(); ++i) {
+    time_on_cpu[samples[i].values[field::cpu]] += samples[i].time - samples[i - 1].time;
+  }
+  totals.cpus_used = time_on_cpu.size();
+  totals.usual_cpu =
+      std::ranges::max_element(time_on_cpu, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+}  // namespace
+
+void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const TimedSample> samples) {
+  const Time end = timeline.calls[thread.end - 1].enter;
+  while (samples.size() > 1 && samples[1].time <= thread.start) samples = samples.subspan(1);
+  while (samples.size() > 1 && samples[samples.size() - 2].time >= end)
+    samples = samples.first(samples.size() - 1);
+  if (samples.size() < 2) return;
+
+  const bool main = &thread == timeline.threads.data();
+  Scheduling of_other_thread;
+  WindowReader windows(main ? timeline.figures.scheduling : of_other_thread);
+  StallSpreader spreader(timeline, thread);
+  for (std::size_t i = 1; i < samples.size(); ++i) spreader.spread(windows.read(samples[i - 1], samples[i]));
+  if (main) note_cpus(timeline.figures.scheduling, samples);
+  timeline.figures.sampled = true;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,127 @@
+#pragma once
+
+// One rank's run as compact arrays. All analysis works on these, never on the file format.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "analyzer/timelines/figures.hpp"
+#include "formats/otf2/events.hpp"
+
+namespace mpiwhy {
+
+using formats::otf2::Definitions;
+using formats::otf2::Pattern;
+using formats::otf2::Scope;
+
+using CallIndex = std::uint32_t;  // in Timeline::calls
+inline constexpr CallIndex no_call = UINT32_MAX;
+
+// About where copying a message starts to cost more than handling it.
+inline constexpr std::uint64_t bulk_bytes = 4096;
+
+// A call waits from `enter` to `ready`, when its last dependency was met, and then transfers until `leave`.
+struct Call {
+  Time enter{};
+  Time ready{};
+  Time leave{};
+  std::uint32_t place = 0;
+  std::uint16_t function = 0;
+  bool network : 1 = false;      // moves data to or from another host
+  bool file : 1 = false;         // MPI-IO
+  bool bulk : 1 = false;         // moves at least bulk_bytes at once
+  bool unexplained : 1 = false;  // may have waited for something that the trace does not show
+  bool stalled : 1 = false;      // has a Stall
+  bool has_effect : 1 = false;   // starts or completes an operation
+  bool completes : 1 = false;
+  bool end_mark : 1 = false;  // no call: the instant at which the thread entered MPI_Finalize, or ended
+
+  Site site() const { return {function, place}; }
+  Time transfer() const { return leave - ready; }
+};
+static_assert(sizeof(Call) == 32);
+
+// One side of a point-to-point message.
+struct MessageEnd {
+  CallIndex begin = no_call;
+  CallIndex end = no_call;  // no_call if it never completed
+  Rank peer = no_rank;
+  std::uint32_t tag = 0;
+  std::uint64_t bytes : 42 = 0;
+  std::uint64_t communicator : 22 = 0;
+};
+static_assert(sizeof(MessageEnd) == 24);
+inline constexpr std::uint64_t largest_message = (1ULL << 42U) - 1;
+
+// One rank's part in a collective.
+struct CollectivePart {
+  CallIndex begin = no_call;
+  CallIndex end = no_call;
+  std::uint32_t communicator = 0;
+  Rank root = no_rank;
+  std::uint64_t sent : 48 = 0;
+  Pattern pattern{};
+  Scope scope{};
+};
+static_assert(sizeof(CollectivePart) == 24);
+
+// Time off the CPU, in the gap before a call and in the call. Most calls have none.
+struct Stall {
+  CallIndex call = 0;
+  Time gap_queued{};
+  Time gap_asleep{};  // while no other thread of the process computed
+  Time gap_idle{};    // asleep, whatever the other threads did
+  Time queued{};      // anywhere in the call
+  Time one_wait{};    // the mean wait for a CPU at that time
+  Time contention{};  // the part of the call's transfer that is charged to waiting for a CPU
+  bool gap_io = false;
+};
+
+// The gap before `call` is spent waiting until another thread of the rank leaves `after`.
+struct Handover {
+  CallIndex call = 0;
+  CallIndex after = 0;
+};
+
+// The calls [first, end), the last of which is an end mark.
+struct Thread {
+  CallIndex first = 0;
+  CallIndex end = 0;
+  Time start{};  // the main thread's is the end of MPI_Init
+};
+
+struct Timeline {
+  RankFigures figures;
+  std::vector<Thread> threads;  // the main thread first; none if the rank is missing
+  std::vector<Call> calls;
+  std::vector<MessageEnd> sends, receives;
+  std::vector<CollectivePart> collectives;
+  std::vector<Stall> stalls;        // by call
+  std::vector<Handover> handovers;  // by call
+  std::vector<Unfinished> unfinished;
+
+  Rank rank() const { return figures.rank; }
+
+  const Thread& thread_of(CallIndex call) const {
+    return *std::ranges::upper_bound(threads, call, {}, &Thread::end);
+  }
+  Time gap_start(const Thread& thread, CallIndex call) const {
+    return call == thread.first ? thread.start : calls[call - 1].leave;
+  }
+  Stall stall_of(CallIndex call) const {
+    return calls[call].stalled ? *std::ranges::lower_bound(stalls, call, {}, &Stall::call) : Stall{};
+  }
+  const Handover* handover_to(CallIndex call) const {
+    const auto found = std::ranges::lower_bound(handovers, call, {}, &Handover::call);
+    return found != handovers.end() && found->call == call ? &*found : nullptr;
+  }
+  // Where the thread's own work before `call` begins.
+  Time work_start(const Thread& thread, CallIndex call) const {
+    const Handover* handover = handover_to(call);
+    return handover == nullptr ? gap_start(thread, call) : calls[handover->after].leave;
+  }
+};
+
+}  // namespace mpiwhy
