@@ -116,9 +116,10 @@ crowd = all_to_all.but(f"--steps=40 --work={0.4 * 2 * cores} --bytes={200000 // 
                        hosts=2, ranks_per_host=cores)
 
 MIXES = [
+    # With one rank on each host, more work and a slower host look alike, so no reason may be given.
     Case("link-and-imbalance", "halo; 100 Mbit/s link, uneven work",
          (uneven_halo.but("--skew=0.7", rate="100mbit"), uneven_halo.but("--skew=0.7"), uneven_halo),
-         ("network/bandwidth", "imbalance/work")),
+         ("network/bandwidth", "imbalance")),
     Case("sleep-and-imbalance", "master and workers; the busier rank also sleeps",
          (uneven_tasks.but("--skew=0.7 --sleep=0.9"), uneven_tasks.but("--skew=0.7"), uneven_tasks),
          ("blocked/sleep", "imbalance/work")),

@@ -4,7 +4,6 @@ Prints a Markdown table. The exit status is 1 if a case is missed."""
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 from .cases import CASES, Case, Run
 from .job import Job
@@ -20,6 +19,7 @@ HEALTHY_LIMIT = 0.10
 class Observation:
     seconds: float  # the wall time, or for a scaling case the loss
     findings: list[Json]
+    causes_s: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Line:
     measured_s: float  # the difference to the control run; for a healthy run, its wall time
     found: str
     found_s: float
+    in_control_s: float = 0  # what mpiwhy charges to the same cause in the control run
 
     def error(self) -> float:
         return self.found_s / self.measured_s - 1
@@ -39,12 +40,12 @@ def observe(case: Case, run: Run, trace: Path) -> Observation:
     recorded(run, trace)
     if not case.beside:
         report = answer("report", trace)
-        return Observation(report["wall_s"], report["findings"])
+        return Observation(report["wall_s"], report["findings"], report["causes_s"])
     assert isinstance(run, Job)
     others = [recorded(run.but(hosts=hosts, ranks_per_host=ranks), Path(f"{trace}-{hosts}x{ranks}"))
               for hosts, ranks in case.beside]
     scaled = answer("scaling", trace, *others)["runs"][0]
-    return Observation(scaled["loss_s"], scaled["findings"])
+    return Observation(scaled["loss_s"], scaled["findings"], scaled["causes_s"])
 
 
 def label(finding: Json) -> str:
@@ -56,12 +57,13 @@ def measure(case: Case, folder: Path, repeats: int) -> list[Line]:
     roles = ("planted", "control", "second-control")
     rounds = [[observe(case, run, folder / f"{role}-{number}") for role, run in zip(roles, case.runs)]
               for number in range(1, repeats + 1)]
-    typical = sorted((runs[0] for runs in rounds), key=lambda run: run.seconds)[repeats // 2]
-    found = [(label(finding), finding["seconds"]) for finding in typical.findings] + [("nothing", 0.0)] * 2
+    typical = [sorted(role, key=lambda run: run.seconds)[repeats // 2] for role in zip(*rounds)]
+    found = [(label(finding), finding["seconds"]) for finding in typical[0].findings]
+    found += [("nothing", 0.0)] * 2
     if not case.planted:
-        return [Line("nothing", typical.seconds, *found[0])]
-    seconds = [median(run.seconds for run in role) for role in zip(*rounds)]
-    return [Line(planted, seconds[place] - seconds[place + 1], *found[place])
+        return [Line("nothing", typical[0].seconds, *found[0])]
+    return [Line(planted, typical[place].seconds - typical[place + 1].seconds, *found[place],
+                 in_control_s=typical[place + 1].causes_s[planted.split("/")[0]])
             for place, planted in enumerate(case.planted)]
 
 
@@ -78,10 +80,10 @@ def rows_of(case: Case, lines: list[Line]) -> list[list[str]]:
     if not case.planted:
         line = lines[0]
         return [[case.name, case.description, "nothing", line.found, "", f"{line.found_s:.2f}",
-                 f"{line.found_s / line.measured_s:.0%} of the run", verdict(case, line)]]
+                 f"{line.found_s / line.measured_s:.0%} of the run", "", verdict(case, line)]]
     return [[case.name if first else "", case.description if first else "second cause", line.planted,
              "the same" if line.found == line.planted else line.found, f"{line.measured_s:.2f}",
-             f"{line.found_s:.2f}", f"{line.error():+.0%}", verdict(case, line)]
+             f"{line.found_s:.2f}", f"{line.error():+.0%}", f"{line.in_control_s:.2f}", verdict(case, line)]
             for first, line in zip((True, False), lines)]
 
 
@@ -96,7 +98,7 @@ def main() -> int:
             rows += rows_of(CASES[name], lines)
             verdicts.append(verdict(CASES[name], lines[0]))
     print_table(["Case", "Run", "Planted", "Found", "Control run says (s)", "mpiwhy says (s)", "Error",
-                 "Verdict"], rows)
+                 "Same cause in the control (s)", "Verdict"], rows)
     print(f"\nBy their first finding, {verdicts.count('ok')} of {len(verdicts)} cases are right; "
           f"{verdicts.count('WRONG SIZE')} more have the right cause and reason, but not the right size.")
     return 0 if set(verdicts) <= {"ok"} else 1

@@ -7,6 +7,12 @@ import otf2  # type: ignore[import]
 
 SECOND = 10**9
 MICROSECOND = 10**3
+# The members of the scheduler's metric, as formats/base/archive_names.hpp lists them.
+SAMPLED = ("thread_cpu", "run_queue", "timeslices", "voluntary_switches", "process_cpu", "io_bytes", "cpu")
+
+
+def never_off_cpu(now: int, cpu: int) -> list[int]:
+    return [now, 0, 1, 0, now, 0, cpu]
 
 
 @dataclass(frozen=True)
@@ -33,19 +39,26 @@ class SyntheticJob:
             finalize = definitions.region("MPI_Finalize", paradigm=mpi)
             allreduce = definitions.region("MPI_Allreduce", paradigm=mpi,
                                            region_role=otf2.RegionRole.COLL_ALL2ALL)
+            scheduler = definitions.metric_class([
+                definitions.metric_member(f"mpiwhy::{name}", value_type=otf2.Type.UINT64)
+                for name in SAMPLED])
 
             work = [self.work_per_step(rank) for rank in range(len(threads))]
-            for thread, own_work in zip(threads, work):
+            for rank, (thread, own_work) in enumerate(zip(threads, work)):
                 events = archive.event_writer_from_location(thread)
                 now = SECOND // 100
                 events.enter(0, init)
+                events.metric(now, scheduler, never_off_cpu(now, rank % 8))
                 events.leave(now, init)
                 for _ in range(50):
+                    events.metric(now + own_work, scheduler, never_off_cpu(now + own_work, rank % 8))
                     events.enter(now + own_work, allreduce)
                     events.mpi_collective_begin(now + own_work)
                     now += max(work) + 20 * MICROSECOND
                     events.mpi_collective_end(now, otf2.CollectiveOp.ALLREDUCE, world, 0, 256, 256)
+                    events.metric(now, scheduler, never_off_cpu(now, rank % 8))
                     events.leave(now, allreduce)
+                events.metric(now, scheduler, never_off_cpu(now, rank % 8))
                 events.enter(now, finalize)
                 events.leave(now + SECOND // 1000, finalize)
 
