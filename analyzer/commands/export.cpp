@@ -7,6 +7,7 @@
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/cli/sink.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/reporting/traces.hpp"
 
 namespace mpiwhy::commands {
 namespace {
@@ -52,6 +53,7 @@ int run_export(const std::vector<std::string>& words) {
   if (!line) return exit_done;
   const bool for_perfetto = export_format(*line) == "perfetto";
   const auto path = cli::output_path(*line);
+  reporting::recover_if_needed(line->arguments[0]);
   const auto trace = formats::otf2::read_definitions(line->arguments[0]);
   const exporting::Selection selection = export_selection(*line, trace.ranks.size());
   std::uint64_t calls = 0;

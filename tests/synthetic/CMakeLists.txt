@@ -1,0 +1,2 @@
+mpiwhy_library(mpiwhy_synthetic mpiwhy_otf2)
+add_subdirectory(generate)

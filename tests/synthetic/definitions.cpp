@@ -1,0 +1,120 @@
+#include <array>
+#include <numeric>
+
+#include "tests/synthetic/trace.hpp"
+
+namespace mpiwhy::synthetic {
+namespace {
+
+namespace archive = formats::archive;
+
+// Readers expect definitions in the order of their ids.
+template <typename Map>
+std::vector<typename Map::key_type> in_order_of_ids(const Map& map) {
+  std::vector<typename Map::key_type> keys(map.size());
+  for (const auto& [key, id] : map) keys[id] = key;
+  return keys;
+}
+
+}  // namespace
+
+OTF2_StringRef Trace::string(OTF2_GlobalDefWriter* out, std::string_view text) {
+  const OTF2_StringRef id = id_in(strings_, text);
+  if (id == strings_written_)
+    require(OTF2_GlobalDefWriter_WriteString(out, strings_written_++, std::string(text).c_str()));
+  return id;
+}
+
+void Trace::write_definitions() {
+  OTF2_GlobalDefWriter* out = OTF2_Archive_GetGlobalDefWriter(archive_.get());
+  require(OTF2_GlobalDefWriter_WriteClockProperties(out, 1'000'000'000, 0, end_.count() + 1,
+                                                    OTF2_UNDEFINED_TIMESTAMP));
+  for (const std::string& text : in_order_of_ids(strings_)) string(out, text);
+  write_system(out);
+  write_code(out);
+  write_communicators(out);
+  write_extensions(out);
+}
+
+void Trace::write_system(OTF2_GlobalDefWriter* out) {
+  const OTF2_StringRef machine = string(out, "machine"), node = string(out, "node");
+  require(
+      OTF2_GlobalDefWriter_WriteSystemTreeNode(out, 0, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE));
+  for (std::uint32_t host = 0; host < host_names_.size(); ++host)
+    require(OTF2_GlobalDefWriter_WriteSystemTreeNode(out, host + 1, string(out, host_names_[host]), node, 0));
+  for (Rank rank = 0; rank < hosts_.size(); ++rank) {
+    require(OTF2_GlobalDefWriter_WriteLocationGroup(
+        out, rank, string(out, "MPI Rank " + std::to_string(rank)), OTF2_LOCATION_GROUP_TYPE_PROCESS,
+        hosts_[rank] + 1, OTF2_UNDEFINED_LOCATION_GROUP));
+    for (const auto& [name, value] : properties_[rank])
+      require(OTF2_GlobalDefWriter_WriteLocationGroupProperty(out, rank, string(out, name), OTF2_TYPE_STRING,
+                                                              {.stringRef = string(out, value)}));
+  }
+  for (std::size_t id = 0; id < locations_.size(); ++id) {
+    require(OTF2_GlobalDefWriter_WriteLocation(
+        out, id, string(out, id < hosts_.size() ? "Master thread" : "Thread"), OTF2_LOCATION_TYPE_CPU_THREAD,
+        locations_[id].events.value_or(0), locations_[id].rank));
+  }
+}
+
+void Trace::write_code(OTF2_GlobalDefWriter* out) {
+  OTF2_RegionRef region = 0;
+  for (const std::string& text : in_order_of_ids(regions_)) {
+    const OTF2_StringRef name = string(out, text), none = string(out, "");
+    require(
+        OTF2_GlobalDefWriter_WriteRegion(out, region++, name, name, none, OTF2_REGION_ROLE_FUNCTION,
+                                         text.starts_with("MPI_") ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER,
+                                         OTF2_REGION_FLAG_NONE, none, 0, 0));
+  }
+  std::uint32_t site = 0;
+  for (const auto& [caller, file, line] : in_order_of_ids(sites_)) {
+    require(OTF2_GlobalDefWriter_WriteSourceCodeLocation(out, site, string(out, file), line));
+    require(
+        OTF2_GlobalDefWriter_WriteCallingContext(out, site, caller, site, OTF2_UNDEFINED_CALLING_CONTEXT));
+    ++site;
+  }
+}
+
+void Trace::write_communicators(OTF2_GlobalDefWriter* out) {
+  OTF2_GroupRef groups = 0;
+  const OTF2_StringRef none = string(out, "");
+  const auto group = [&](OTF2_GroupType type, const std::vector<std::uint64_t>& members) {
+    require(OTF2_GlobalDefWriter_WriteGroup(out, groups, none, type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+                                            members.size(), members.data()));
+    return groups++;
+  };
+  group(OTF2_GROUP_TYPE_COMM_LOCATIONS, communicators_[world][0]);
+  for (Communicator id = 0; id < communicators_.size(); ++id) {
+    const OTF2_GroupRef first = group(OTF2_GROUP_TYPE_COMM_GROUP, communicators_[id][0]);
+    if (communicators_[id].size() == 2) {
+      const OTF2_GroupRef second = group(OTF2_GROUP_TYPE_COMM_GROUP, communicators_[id][1]);
+      require(OTF2_GlobalDefWriter_WriteInterComm(out, id, none, first, second, world, OTF2_COMM_FLAG_NONE));
+    } else {
+      require(OTF2_GlobalDefWriter_WriteComm(out, id, id == world ? string(out, "MPI_COMM_WORLD") : none,
+                                             first, id == world ? OTF2_UNDEFINED_COMM : world,
+                                             OTF2_COMM_FLAG_NONE));
+    }
+  }
+}
+
+void Trace::write_extensions(OTF2_GlobalDefWriter* out) {
+  const OTF2_StringRef none = string(out, "");
+  const auto attribute = [&](Attribute id, std::string_view name, OTF2_Type type) {
+    require(OTF2_GlobalDefWriter_WriteAttribute(out, id, string(out, name), none, type));
+  };
+  attribute(call_site, archive::attribute::call_site, OTF2_TYPE_SOURCE_CODE_LOCATION);
+  attribute(folded_calls, archive::attribute::folded_calls, OTF2_TYPE_UINT64);
+  attribute(folded_ticks, archive::attribute::folded_ticks, OTF2_TYPE_UINT64);
+  attribute(unfinished, archive::attribute::unfinished, OTF2_TYPE_STRING);
+  std::array<OTF2_MetricMemberRef, archive::sample_field_count> members{};
+  std::iota(members.begin(), members.end(), 0);
+  for (const OTF2_MetricMemberRef member : members) {
+    require(OTF2_GlobalDefWriter_WriteMetricMember(
+        out, member, string(out, archive::sample_metrics[member]), none, OTF2_METRIC_TYPE_OTHER,
+        OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, none));
+  }
+  require(OTF2_GlobalDefWriter_WriteMetricClass(out, 0, members.size(), members.data(),
+                                                OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU));
+}
+
+}  // namespace mpiwhy::synthetic

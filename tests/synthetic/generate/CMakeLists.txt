@@ -1,0 +1,4 @@
+add_executable(generate_trace)
+mpiwhy_use_folder_sources(generate_trace)
+target_link_libraries(generate_trace PRIVATE mpiwhy_synthetic)
+set_target_properties(generate_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
