@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
@@ -13,7 +14,17 @@ fs::path preload_library() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libmpiwhy.so";
 }
 
-fs::path private_library_folder() { return preload_library().parent_path() / "mpiwhy"; }
+std::vector<std::string> served_sonames() {
+  constexpr std::string_view prefix = "backend-";
+  std::vector<std::string> sonames;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(preload_library().parent_path() / "mpiwhy", absent)) {
+    const std::string name = entry.path().stem();
+    if (name.starts_with(prefix) && entry.exists(absent)) sonames.push_back(name.substr(prefix.size()));
+  }
+  std::ranges::sort(sonames);
+  return sonames;
+}
 
 std::optional<fs::path> find_program(const std::string& name) {
   std::error_code absent;

@@ -3,12 +3,15 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace mpiwhy::launch {
 
-// Found from the running program, so that an installation can be moved. They may not exist.
+// Found from the running program, so that an installation can be moved. It may not exist.
 std::filesystem::path preload_library();
-std::filesystem::path private_library_folder();
+
+// The MPI libraries for which there is a back end.
+std::vector<std::string> served_sonames();
 
 // What execvp would run.
 std::optional<std::filesystem::path> find_program(const std::string& name);

@@ -53,9 +53,10 @@ const Scenario ring("ring", [] {
 // Counts its completed sends until it is killed or has done ARGUMENT of them.
 const Scenario counting("count", [] {
   volatile long& completed = progress();
-  for (const long last = std::stol(argument); completed < last; completed = completed + 1) {
+  for (const long last = std::stol(argument); completed < last;) {
     if (completed % 5000 == 0) MPI_Barrier(world);
     MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, world);
+    completed = completed + 1;
   }
 });
 
