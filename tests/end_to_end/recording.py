@@ -23,6 +23,8 @@ ENVIRONMENT = {
     # These spare each run the search for fast networks, and the pause between SIGTERM and SIGKILL.
     "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader,tcp", "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
+if "MPIWHY_TEST_LIBRARY_PATH" in os.environ:
+    ENVIRONMENT["LD_LIBRARY_PATH"] = os.environ["MPIWHY_TEST_LIBRARY_PATH"]
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ def source_line(file, number):
 
 
 @on_each_mpi
-def test_every_function_that_the_library_exports_is_interposed(mpi):
-    library = re.search(r"libmpi\S* => (\S+)", run("ldd", mpi.built("scenarios")).stdout)[1]
+def test_every_function_that_the_library_exports_is_interposed(mpi, tmp_path):
+    library = re.search(r"libmpi\S* => (\S+)", launch(tmp_path, ["ldd", mpi.built("scenarios")]).stdout)[1]
     theirs = {name for name in exported_by(library) if name.startswith("MPI_") and not LEFT_OUT.fullmatch(name)}
     assert len(theirs) > 300
     assert (theirs | {"P" + name for name in theirs}) - exported_by(LIBRARY) == set()
@@ -48,6 +48,8 @@ def test_the_library_is_idle_and_brings_nothing_into_a_process_without_mpi(tmp_p
 @pytest.mark.parametrize("binding", [77, 90, 2008])
 def test_fortran_calls_are_seen_once_at_their_own_lines(mpi, binding, tmp_path):
     source = ROOT / "tests/recorder/bindings.F90"
+    if not shutil.which(mpi.fortran) or mpi.name.endswith("_abi"):
+        pytest.skip("this library has no Fortran compiler")
     run(mpi.fortran, "-g", f"-DBINDING={binding}", source, "-o", tmp_path / "bindings")
     archive = record(tmp_path, mpi.command(2, "./bindings"))
     report = answer("report", tmp_path / "trace")

@@ -141,11 +141,12 @@ const Scenario file_limit("file_limit", [] {
   busy_calls(200'000);
 });
 
+void throw_error(MPI_Comm*, int*, ...) { throw std::runtime_error("from MPI"); }
+
 // Unwinding of both kinds passes through the recorder's frames, or runs beside its unwinder.
 const Scenario unwinding("unwind", [] {
   MPI_Errhandler handler;
-  M(
-      Comm_create_errhandler, [](MPI_Comm*, int*, ...) { throw std::runtime_error("from MPI"); }, &handler);
+  M(Comm_create_errhandler, throw_error, &handler);
   M(Comm_set_errhandler, world, handler);
   M(Errhandler_free, &handler);
   bool caught = false;

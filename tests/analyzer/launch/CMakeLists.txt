@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(launch_tests mpiwhy_launch)

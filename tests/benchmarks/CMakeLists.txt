@@ -1,0 +1,11 @@
+# Debian's EZTrace is built for Open MPI, so the comparison is too.
+if(NOT TARGET mpi::openmpi)
+  return()
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+add_executable(loops loops.cpp)
+add_library(floor MODULE floor.cpp)
+target_link_libraries(loops PRIVATE mpi::openmpi Threads::Threads)
+target_link_libraries(floor PRIVATE mpi::openmpi)
+add_custom_target(recorder_benchmarks DEPENDS loops floor mpiwhy_recorder)

@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(convert_tests mpiwhy_convert)

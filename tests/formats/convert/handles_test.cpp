@@ -1,0 +1,72 @@
+#include "formats/convert/handles.hpp"
+
+#include <gmock/gmock.h>
+
+#include "formats/convert/communicators.hpp"
+#include "formats/convert/requests.hpp"
+#include "formats/convert/work_folder.hpp"
+#include "tests/formats/journal/journal_builder.hpp"
+
+namespace mpiwhy::formats::convert {
+namespace {
+
+using journal::Origin;
+using testing::ElementsAre;
+
+// Six ranks split into the even and the odd, backwards, and do not list the members, as in a large job.
+RankSummary after_split(std::uint32_t rank) {
+  RankSummary summary{.rank = rank, .ranks = 6};
+  Handles handles(summary);
+  const auto define = [&](Origin origin, const journal::Communicator& body) {
+    handles.define_communicator(
+        journal::Item(journal::JournalBuilder().put(journal::Kind::communicator, origin, body).words.data()));
+  };
+  define(Origin::world, {.handle = 1, .rank = rank, .size = 6});
+  define(Origin::split,
+         {.handle = 100 + rank, .parent = 1, .rank = 2 - rank / 2, .size = 3, .leader = 4 + rank % 2});
+  return summary;
+}
+
+TEST(Communicators, AreAssembledFromEachMembersOwnPlace) {
+  Communicators all;
+  for (const std::uint32_t rank : {0, 1, 2, 4, 5}) all.add(after_split(rank));
+  all.fill_gaps({3});
+  ASSERT_EQ(all.all().size(), 3);
+  EXPECT_THAT(all.all()[1].groups[0], ElementsAre(4, 2, 0));
+  EXPECT_THAT(all.all()[2].groups[0], ElementsAre(5, 3, 1));
+}
+
+Request request_with_tag(std::int32_t tag) {
+  Request request;
+  request.operations.add({.tag = tag});
+  return request;
+}
+
+TEST(Requests, ThatShareAHandleEndInTheOrderTheyBegan) {
+  Requests requests;
+  for (int tag = 0; tag < 5; ++tag) requests.add(7, request_with_tag(tag));
+  for (int tag = 0; tag < 5; ++tag) {
+    EXPECT_EQ(requests.oldest(7)->operations.begin()->tag, tag);
+    requests.remove_oldest(7);
+  }
+  EXPECT_EQ(requests.oldest(7), nullptr);
+}
+
+TEST(Requests, ThatEndedDuringAPauseGiveWayToTheNext) {
+  Requests requests;
+  requests.add(7, request_with_tag(1));
+  requests.note_pause();
+  requests.add(7, request_with_tag(2));
+  EXPECT_EQ(requests.oldest(7)->operations.begin()->tag, 2);
+}
+
+TEST(RankLists, StayShort) {
+  EXPECT_EQ(describe_ranks({3}), "rank 3");
+  EXPECT_EQ(describe_ranks({0, 4, 5, 6}), "ranks 0, 4-6");
+  std::vector<std::uint32_t> even;
+  for (std::uint32_t rank = 0; rank < 10'000; rank += 2) even.push_back(rank);
+  EXPECT_LT(describe_ranks(even).size(), 80);
+}
+
+}  // namespace
+}  // namespace mpiwhy::formats::convert

@@ -1,0 +1,43 @@
+// Feeds the journal reader, and the converter behind it. An input is the journal's stream of words; if it has
+// bytes left over, the first of them picks a part of the header, which the stream's last words then replace.
+
+#include <filesystem>
+
+#include "formats/base/input_error.hpp"
+#include "formats/convert/archive_writer.hpp"
+#include "formats/convert/rank_events.hpp"
+#include "formats/convert/work_folder.hpp"
+#include "formats/journal/names.hpp"
+#include "tests/formats/journal/journal_builder.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace mpiwhy::formats;
+  using journal::Header;
+  const std::string trace = "trace";
+  std::filesystem::create_directories(journal::work_folder(trace));
+  convert::make_stage(trace);
+
+  journal::JournalBuilder builder(0, 4);
+  builder.words.resize(size / 8);
+  if (size >= 8) std::memcpy(builder.words.data(), data, size / 8 * 8);
+  builder.header->written = builder.words.size();
+  builder.header->flushed = builder.words.size() / 8 * 8;
+  if (size % 8 != 0 && size > 64) {
+    constexpr std::size_t parts[] = {0, offsetof(Header, process), offsetof(Header, totals)};
+    const std::uint8_t choice = data[size / 8 * 8];
+    std::memcpy(reinterpret_cast<char*>(builder.header.get()) + parts[choice % 3] + choice / 3 % 32 * 8,
+                &builder.words[builder.words.size() - size % 8], size % 8 * 8);
+  }
+  builder.write_as_it_is(journal::journal_file(trace, 0, 0));
+
+  try {
+    const convert::QuietOtf2 quiet;
+    convert::RankSummary summary = convert::convert_rank(trace, 0, convert::stage_folder(trace));
+    if (summary.ranks > 1000) return 0;  // only slow
+    convert::Definitions definitions(summary.ranks);
+    definitions.add(std::move(summary));
+    definitions.complete();
+  } catch (const InputError&) {  // a refusal is a right answer
+  }
+  return 0;
+}
