@@ -37,8 +37,15 @@ Dwarf_Die* unit_around(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias
   return unit;
 }
 
+std::string symbol_around(Dwfl_Module* module, Dwarf_Addr address) {
+  GElf_Off inside = 0;
+  GElf_Sym symbol{};
+  const char* name = dwfl_module_addrinfo(module, address, &inside, &symbol, nullptr, nullptr, nullptr);
+  return name && inside < symbol.st_size ? name : "";
+}
+
 // The innermost function, inlined or not, so that it agrees with the line.
-std::string function_around(Dwarf_Die* unit, Dwarf_Addr address) {
+std::string function_around(Dwarf_Die* unit, Dwarf_Addr address, const std::string& symbol) {
   Dwarf_Die* found = nullptr;
   const int count = dwarf_getscopes(unit, address, &found);
   const Malloced<Dwarf_Die> scopes(found, &std::free);
@@ -48,6 +55,8 @@ std::string function_around(Dwarf_Die* unit, Dwarf_Addr address) {
     Dwarf_Attribute attribute;
     const char* linkage = dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
     if (linkage && std::string_view(linkage).starts_with("_Z")) return readable(linkage);
+    // Static functions and lambdas have no linkage name, but their symbol says more than "operator()".
+    if (dwarf_tag(scope) == DW_TAG_subprogram && symbol.starts_with("_Z")) return readable(symbol);
     const char* name = dwarf_diename(scope);
     return name ? name : "";
   }
@@ -73,21 +82,16 @@ SourcePlace Symbols::place_of_call(std::uint64_t return_offset) const {
   char digits[16];
   SourcePlace place{.file = name_ + "+0x" +
                             std::string(digits, std::to_chars(digits, digits + 16, address, 16).ptr)};
+  const std::string symbol = module_ ? symbol_around(module_, address) : "";
   Dwarf_Addr bias = 0;
   if (Dwarf_Die* unit = module_ ? unit_around(module_, address, bias) : nullptr) {
-    place.function = function_around(unit, address - bias);
+    place.function = function_around(unit, address - bias, symbol);
     Dwarf_Line* row = dwarf_getsrc_die(unit, address - bias);
     const char* file = dwarf_linesrc(row, nullptr, nullptr);
     if (int line = 0; file && dwarf_lineno(row, &line) == 0 && line > 0)
       place = {place.function, file, static_cast<std::uint32_t>(line)};
   }
-  if (module_ && place.function.empty()) {
-    GElf_Off inside = 0;
-    GElf_Sym symbol{};
-    const char* name = dwfl_module_addrinfo(module_, address, &inside, &symbol, nullptr, nullptr, nullptr);
-    if (name && inside < symbol.st_size) place.function = readable(name);
-  }
-  if (place.function.empty()) place.function = place.file;
+  if (place.function.empty()) place.function = symbol.empty() ? place.file : readable(symbol);
   return place;
 }
 

@@ -34,6 +34,7 @@ void Call::begin(Caller caller, Trait trait) noexcept {
 }
 
 void Call::begin_unusual(Caller caller) noexcept {
+  const Ticks arrived = trait_ == Trait::poll ? Clock::now() : 0;
   thread_ = process::updated_thread(trait_ == Trait::boundary);
   if (!thread_) return;
   site_ = journal::hidden_site;
@@ -48,7 +49,12 @@ void Call::begin_unusual(Caller caller) noexcept {
     state_ = State::counted;
     return;
   }
-  entered_ = trait_ == Trait::boundary ? thread_->end_long_interval(Clock::now(), true) : thread_->stamp();
+  if (trait_ == Trait::boundary)
+    entered_ = thread_->end_long_interval(Clock::now(), true);
+  else if (arrived != 0 && arrived - thread_->last_time <= thread_->long_interval)
+    entered_ = arrived;  // between two polls, a flush would pass for the application's work
+  else
+    entered_ = thread_->stamp();
   write_held_enter();
 }
 
