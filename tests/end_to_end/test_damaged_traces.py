@@ -1,0 +1,72 @@
+"""A trace that cannot be read gives exit status 2 and names the file; it never gives a wrong answer."""
+
+import random
+import shutil
+
+import pytest
+
+from lab.job import Job
+from product import answer, mpiwhy
+from two_host_lab import record
+
+PARTS = ["traces.otf2", "traces.def", "traces/1.def", "traces/1.evt"]
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    return record(Job("halo --work=0.01"), tmp_path_factory.mktemp("whole") / "trace")
+
+
+@pytest.fixture
+def copy(whole, tmp_path):
+    return shutil.copytree(whole, tmp_path / "copy")
+
+
+def assert_refused(trace, *words):
+    done = mpiwhy("report", trace, status=2)
+    assert done.stdout == ""
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+    assert all(str(word) in done.stderr for word in words), done.stderr
+
+
+def test_a_path_that_is_no_trace_is_refused_by_name(tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "empty.otf2").touch()
+    (tmp_path / "notes.otf2").write_text("These are not the traces.\n" * 20)
+    (tmp_path / "picture.png").write_bytes(b"\x89PNG\r\n\x1a\n" + random.Random(1).randbytes(500))
+    for name in ("absent", "folder", "empty.otf2", "notes.otf2", "picture.png"):
+        assert_refused(tmp_path / name, tmp_path / name)
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_missing_part_is_refused(copy, part):
+    (copy / part).unlink()
+    assert_refused(copy, copy)
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_that_is_cut_short_is_refused(copy, part):
+    data = (copy / part).read_bytes()
+    # A file's last bytes only mark its end, and nothing is lost with them.
+    for size in (0, *random.Random(1).sample(range(len(data) - 16), 12)):
+        (copy / part).write_bytes(data[:size])
+        assert_refused(copy, copy)
+
+
+# Not the anchor: OTF2 can spend half a minute on a damaged count of properties before it gives up.
+@pytest.mark.parametrize("part", PARTS[1:])
+def test_changed_bytes_give_an_answer_or_a_refusal_but_no_crash(copy, part):
+    data = (copy / part).read_bytes()
+    generator = random.Random(1)
+    for _ in range(25):
+        changed = bytearray(data)
+        for place in generator.sample(range(len(data)), 2):
+            changed[place] = generator.randrange(256)
+        (copy / part).write_bytes(changed)
+        assert mpiwhy("report", copy, status=None, timeout=30).returncode in (0, 2)
+
+
+def test_a_renamed_archive_is_read_through_its_anchor(whole, copy):
+    for name in ("traces.otf2", "traces.def", "traces"):
+        (copy / name).rename(copy / name.replace("traces", "run 7"))
+    assert answer("report", copy / "run 7.otf2")["causes_s"] == answer("report", whole)["causes_s"]
