@@ -59,8 +59,8 @@ SINGLE_CAUSES = [
     single("shared-core", "halo; both ranks bound to one core", "cpu_contention/shared_core",
            halo.but(surroundings=surroundings.all_on_one_cpu), halo),
     single("oversubscribed", "all-to-all; three ranks per core", "cpu_contention/oversubscribed",
-           all_to_all.but(f"--work={0.4 * 3 * cores}", ranks_per_host=3 * cores),
-           all_to_all.but(f"--work={0.4 * cores}", ranks_per_host=cores)),
+           all_to_all.but(f"--work={3 * cores}", ranks_per_host=3 * cores),
+           all_to_all.but(f"--work={cores}", ranks_per_host=cores)),
     single("threads", "two OpenMP threads bound to one core", "cpu_contention/threads",
            threaded, threaded.but(bound=False)),
     single("quota", "overlap; a cgroup allows two ranks one CPU", "cpu_contention/quota",
@@ -111,7 +111,7 @@ SCALING = [
 
 uneven_halo = on_two_hosts(halo, "--work=1.2 --bytes=120000")
 uneven_tasks = master_workers.but("--work=1.2")
-delayed_shifts = on_two_hosts(all_to_all, "--work=2.4 --steps=20")
+many_steps = on_two_hosts(all_to_all, "--work=1.2 --steps=100")
 crowd = all_to_all.but(f"--steps=40 --work={0.4 * 2 * cores} --bytes={200000 // cores**2}",
                        hosts=2, ranks_per_host=cores)
 
@@ -130,9 +130,9 @@ MIXES = [
     Case("file-io-and-tcp", "halo; checkpoints, TCP within a host",
          (wide_halo.but("--file-io=1.8", transports=TCP), wide_halo.but(transports=TCP), wide_halo),
          ("blocked/file_io", "local_communication/tcp_within_host")),
-    Case("turns-and-delay", "all-to-all; ranks take turns, 8 ms delay",
-         (delayed_shifts.but("--turns=0.9", delay_ms=8), delayed_shifts.but(delay_ms=8), delayed_shifts),
-         ("serialization", "network/latency")),
+    Case("delay-and-turns", "all-to-all; 8 ms delay, ranks take turns",
+         (many_steps.but("--turns=0.9", delay_ms=8), many_steps.but("--turns=0.9"), many_steps),
+         ("network/latency", "serialization")),
     Case("link-and-crowding", "all-to-all; 50 Mbit/s link, two ranks per core",
          (crowd.but(rate="50mbit"), crowd,
           crowd.but(f"--work={0.4 * (cores // 2 * 2)}", ranks_per_host=cores // 2)),
