@@ -26,7 +26,9 @@ double diff_logs(const cli::CommandLine& line, const cli::Output& output) {
 double diff_traces(const cli::CommandLine& line, const cli::Output& output) {
   Run a = reporting::measure(line.arguments[0]);
   const compare::Diff diff = compare::diff_of(std::move(a), reporting::measure(line.arguments[1]));
-  output.emit(compare::answer_for(diff));
+  views::Answer answer = compare::answer_for(diff);
+  answer.pictures = [&] { return pictures::of(diff); };
+  output.emit(answer);
   return diff.change;
 }
 
@@ -34,9 +36,8 @@ int run_diff(const std::vector<std::string>& words) {
   const auto line = cli::parse(
       {.command = "mpiwhy diff",
        .arguments = "A B",
-       .about = "Says why run B is slower or faster than run A. Both are traces, or both are logs of the "
-                "Intel MPI\n"
-                "Benchmarks, the OSU micro-benchmarks or NAMD.",
+       .about = "Says why run B is slower or faster than run A. Both are traces, or both are logs of the\n"
+                "Intel MPI Benchmarks, the OSU micro-benchmarks or NAMD.",
        .options = cli::with_output_options(
            {{"fail-above", "PERCENT",
              "exit with status 1 if B, or any benchmark in it, is more than this slower"}}),

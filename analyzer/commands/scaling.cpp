@@ -90,21 +90,32 @@ tables::Timings read_table_or_logs(const cli::CommandLine& line) {
   return tables::timings_of(namd_logs);
 }
 
+void scale_traces(const cli::CommandLine& line, const cli::Output& output) {
+  for (const auto& [option, value] : line.options) {
+    if (!formats::text::is_among(option, "weak format output"))
+      throw UsageError(fmt::format("--{} is for a table, not for traces", option));
+  }
+  std::vector<Run> runs;
+  runs.reserve(line.arguments.size());
+  for (const std::string& trace : line.arguments) runs.push_back(reporting::measure(trace));
+  const compare::Scaling scaling = compare::scaling_of(std::move(runs), line.has("weak"));
+  views::Answer answer = compare::answer_for(scaling);
+  answer.pictures = [&] { return pictures::of(scaling); };
+  output.emit(answer);
+}
+
+void scale_timings(const cli::CommandLine& line, const cli::Output& output) {
+  const tables::Scaling scaling = tables::scaling_of(read_table_or_logs(line), line.has("weak"));
+  views::Answer answer = tables::answer_for(scaling);
+  answer.pictures = [&] { return pictures::of(scaling); };
+  output.emit(answer);
+}
+
 int run_scaling(const std::vector<std::string>& words) {
   const auto line = cli::parse(scaling_syntax(), words);
   if (!line) return exit_done;
   const cli::Output output(*line);
-  if (reporting::are_traces(line->arguments)) {
-    std::vector<Run> runs;
-    for (const std::string& trace : line->arguments) runs.push_back(reporting::measure(trace));
-    const compare::Scaling scaling = compare::scaling_of(std::move(runs), line->has("weak"));
-    output.emit(compare::answer_for(scaling));
-    return exit_done;
-  }
-  const tables::Scaling scaling = tables::scaling_of(read_table_or_logs(*line), line->has("weak"));
-  views::Answer answer = tables::answer_for(scaling);
-  answer.pictures = [&] { return pictures::of(scaling); };
-  output.emit(answer);
+  (reporting::are_traces(line->arguments) ? scale_traces : scale_timings)(*line, output);
   return exit_done;
 }
 

@@ -179,7 +179,8 @@ std::string check_verdict(const std::vector<CheckedLog>& logs, const Network& ne
 
 views::Document check_document(const std::vector<CheckedLog>& logs, const Network& network) {
   views::Document document{
-      fmt::format("Check of {}", logs.size() == 1 ? logs.front().name : words::counted(logs.size(), "log")),
+      fmt::format("mpiwhy check: {}",
+                  logs.size() == 1 ? logs.front().name : words::counted(logs.size(), "log")),
       check_verdict(logs, network)};
   for (const CheckedLog& log : logs) {
     const std::string file = logs.size() == 1 ? "" : log.name + ", ";

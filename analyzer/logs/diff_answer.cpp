@@ -152,7 +152,7 @@ views::Section next_steps(const LogDiff& diff) {
 }
 
 views::Document diff_document(const LogDiff& diff) {
-  views::Document document{fmt::format("{} (B) against {} (A)", diff.names.b, diff.names.a),
+  views::Document document{fmt::format("mpiwhy diff: {} (B) against {} (A)", diff.names.b, diff.names.a),
                            diff_verdict(diff)};
   if (diff.identical) return document;
   if (!diff.findings.empty())

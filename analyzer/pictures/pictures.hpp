@@ -4,13 +4,19 @@
 
 #include <vector>
 
+#include "analyzer/compare/diff.hpp"
+#include "analyzer/compare/scaling.hpp"
 #include "analyzer/logs/diff.hpp"
+#include "analyzer/report/report.hpp"
 #include "analyzer/tables/scaling.hpp"
 
 namespace mpiwhy::pictures {
 
 using Sections = std::vector<views::Section>;
 
+Sections of(const Report& report);
+Sections of(const compare::Diff& diff);
+Sections of(const compare::Scaling& scaling);
 Sections of(const std::vector<logs::CheckedLog>& logs);
 Sections of(const logs::LogDiff& diff);
 Sections of(const tables::Scaling& scaling);

@@ -42,6 +42,7 @@ void report(const std::string& program, const std::vector<std::string>& words, E
   if (!output) return;
   const Report result = make_report(std::move(run), link);
   views::Answer answer = answer_of(result);
+  answer.pictures = [&] { return pictures::of(result); };
   output->emit(answer);
 }
 

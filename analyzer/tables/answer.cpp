@@ -95,7 +95,7 @@ views::Table run_table(const Scaling& scaling) {
 
 views::Document scaling_document(const Scaling& scaling) {
   const std::vector<std::string> sentences = conclusions(scaling);
-  views::Document document{fmt::format("{} scaling of {}, by '{}'", scaling.weak ? "Weak" : "Strong",
+  views::Document document{fmt::format("mpiwhy scaling{}: {}, by '{}'", scaling.weak ? " --weak" : "",
                                        scaling.name, scaling.measure),
                            sentences.front()};
   const bool has_repeats = std::ranges::any_of(scaling.runs, [](const Run& run) { return run.repeats > 1; });

@@ -19,6 +19,7 @@ namespace {
 using Data = kainjow::mustache::data;
 
 constexpr std::size_t most_table_rows = 500;
+constexpr std::size_t most_unscrolled_rows = 30;
 constexpr std::size_t longest_text = 4000;
 
 // The templates escape markup; this deals with control characters and broken UTF-8.
@@ -165,7 +166,10 @@ Data data_of(const Table& table) {
     rows.push_back(object({{"cells", cells}}));
   }
   const std::string left_out = count < table.rows.size() ? words::number(table.rows.size() - count) : "";
-  return object({{"table", object({{"columns", columns}, {"rows", rows}, {"left_out", if_any(left_out)}})}});
+  return object({{"table", object({{"columns", columns},
+                                   {"rows", rows},
+                                   {"long", if_any(count > most_unscrolled_rows ? words::number(count) : "")},
+                                   {"left_out", if_any(left_out)}})}});
 }
 
 Data section_data(const Section& section) {

@@ -22,12 +22,17 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 
 std::size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
-std::string cut_to(std::string text, std::size_t width) {
-  if (width_of(text) <= width) return text;
-  std::size_t end = 0;
-  for (std::size_t seen = 0; !starts_character(text[end]) || ++seen <= width - 3;) ++end;
-  text.resize(end);
-  return text + "...";
+// Cuts the middle out: a call site ends in its file and line, and a path in its name.
+std::string cut_to(const std::string& text, std::size_t width) {
+  const std::size_t length = width_of(text);
+  if (length <= width) return text;
+  const auto offset_of = [&](std::size_t character) {
+    std::size_t offset = 0;
+    for (std::size_t seen = 0; !starts_character(text[offset]) || seen++ < character;) ++offset;
+    return offset;
+  };
+  const std::size_t head = (width - 3) / 3;
+  return text.substr(0, offset_of(head)) + "..." + text.substr(offset_of(length - (width - 3 - head)));
 }
 
 std::string padded(const std::string& text, std::size_t width, bool right_aligned) {

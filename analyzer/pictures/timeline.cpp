@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "analyzer/pictures/activities.hpp"
+#include "analyzer/pictures/rank_rows.hpp"
+#include "analyzer/pictures/run_pictures.hpp"
+#include "analyzer/values/words.hpp"
+#include "analyzer/views/axis.hpp"
+
+namespace mpiwhy::pictures {
+namespace {
+
+// About a megabyte of markup.
+constexpr std::size_t most_timeline_boxes = 16'000;
+
+// A cell is split from top to bottom by its activities' shares, rounded to `levels` steps.
+class TimelinePainter {
+ public:
+  TimelinePainter(const ActivityGrid& grid, double height, long levels)
+      : grid_(grid), height_(height), levels_(levels) {
+    for (std::size_t row = 0; row < grid.rows.workers; ++row) paint_row(row);
+    for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
+      if (is_used_[k]) picture.legend.push_back(key_of(drawn_activities[k]));
+    }
+  }
+
+  views::Picture picture;
+
+ private:
+  static double x_of(std::size_t column) { return static_cast<double>(column) / ActivityGrid::columns; }
+
+  double y_of(std::size_t row, long level) const {
+    const double drawn_height = height_ - (height_ >= 12 ? 3 : 0);
+    return static_cast<double>(row) * height_ +
+           drawn_height * static_cast<double>(level) / static_cast<double>(levels_);
+  }
+
+  void paint_row(std::size_t row) {
+    // Each activity's latest box, which grows while the next column looks the same.
+    std::array<std::optional<std::size_t>, drawn_activities.size()> open;
+    for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
+      ActivityTimes cell = grid_.cells[row * ActivityGrid::columns + column];
+      const Time total = std::accumulate(cell.begin(), cell.end(), Time());
+      Time reached{};
+      for (std::size_t k = 0; k < drawn_activities.size() && total > Time(); ++k) {
+        const auto level = [&] {
+          return std::lround(seconds(reached) / seconds(total) * static_cast<double>(levels_));
+        };
+        const double top = y_of(row, level());
+        reached += time_in(cell, drawn_activities[k]);
+        const double bottom = y_of(row, level());
+        if (bottom == top) continue;
+        views::Box* last = open[k] ? &picture.boxes[open[k].value_or(0)] : nullptr;
+        if (last != nullptr && last->to.x == x_of(column) && last->from.y == top && last->to.y == bottom) {
+          last->to.x = x_of(column + 1);
+          continue;
+        }
+        open[k] = picture.boxes.size();
+        picture.boxes.push_back(
+            {{x_of(column), top}, {x_of(column + 1), bottom}, key_of(drawn_activities[k]).colour});
+        is_used_[k] = true;
+      }
+    }
+  }
+
+  const ActivityGrid& grid_;
+  double height_;
+  long levels_;
+  std::array<bool, drawn_activities.size()> is_used_{};
+};
+
+void draw_critical_path(views::Picture& picture, const ActivityGrid& grid, double height) {
+  std::optional<std::size_t> open;
+  for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
+    const Rank rank = grid.critical_ranks[column];
+    if (rank == no_rank) continue;
+    const double y = (grid.rows.owner_of(rank) + 0.5) * height - (height >= 12 ? 1.5 : 0);
+    const views::Position from{static_cast<double>(column) / ActivityGrid::columns, y};
+    const views::Position to{static_cast<double>(column + 1) / ActivityGrid::columns, y};
+    if (open && picture.strokes[*open].to.y == y) {
+      picture.strokes[*open].to = to;
+      continue;
+    }
+    if (open) picture.strokes.push_back({picture.strokes[*open].to, from, "#1c212840"});
+    open = picture.strokes.size();
+    picture.strokes.push_back({from, to, views::ink_colour, views::Pen::thick});
+  }
+  if (open) picture.legend.push_back({"Critical path", views::ink_colour, views::Pen::thick});
+}
+
+}  // namespace
+
+std::optional<views::Picture> timeline(const Run& run) {
+  const ActivityGrid& grid = run.activity;
+  if (grid.cells.empty()) return std::nullopt;
+  const std::size_t rows = grid.rows.workers;
+  const double height = row_height(rows) + (rows <= 4 ? 14 : 0);
+  long levels = std::lround(height >= 12 ? height - 3 : height);
+  views::Picture picture = TimelinePainter(grid, height, levels).picture;
+  while (picture.boxes.size() > most_timeline_boxes && levels > 1)
+    picture = TimelinePainter(grid, height, levels /= 2).picture;
+  draw_critical_path(picture, grid, height);
+  for (std::uint32_t row = 0; row < rows; row += label_stride(height))
+    picture.labels.push_back(
+        {{0, (row + 0.5) * height - 1}, std::to_string(grid.rows.first_of(row)), views::Side::left});
+  const std::string merged =
+      rows < grid.rows.items
+          ? fmt::format(" of about {} ranks",
+                        std::lround(static_cast<double>(grid.rows.items) / static_cast<double>(rows)))
+          : "";
+  picture.caption = fmt::format(
+      "Each slice is {}{}, split by what happened in it. Only what lies on the critical path held up the end "
+      "of the run.",
+      words::seconds(seconds(grid.column_width)), merged);
+  picture.y_title = "Rank";
+  picture.x_title = "Time since the start";
+  views::draw_x_axis(
+      picture, views::linear_axis(0, seconds(grid.column_width) * ActivityGrid::columns, views::seconds_tick),
+      static_cast<double>(rows) * height + 2);
+  return picture;
+}
+
+}  // namespace mpiwhy::pictures
