@@ -38,7 +38,8 @@ def test_a_loss_inside_the_spread_of_repeats_is_no_finding(tmp_path):
     assert [bool(run["findings"]) for run in runs] == [False, False, False, False, True]
 
 
-@pytest.mark.parametrize("spread_out_work, found", [(6, "compute/replicated_work"), (4, "compute/node_contention")])
+@pytest.mark.parametrize("spread_out_work, found",
+                         [(6, "compute/replicated_work"), (4, "compute/node_contention")])
 def test_the_same_ranks_on_more_hosts_tell_repeated_work_from_crowded_hosts(tmp_path, spread_out_work, found):
     runs = scaling(tmp_path, (1, 4, 8), (1, 8, 6), (2, 4, spread_out_work))["runs"]
     assert label(runs[1]["findings"][0]) == found
