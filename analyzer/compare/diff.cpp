@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t most_movers = 10;
 // Two runs of one job seldom agree better than this.
 constexpr double usual_noise = 0.02;
+// And no cause is steady to this share of the wall time.
+constexpr double jitter = 0.005;
 
 bool is_same_data(const Run& a, const Run& b) {
   const auto same_rank = [](const RankFigures& x, const RankFigures& y) {
@@ -75,6 +77,7 @@ std::vector<Finding> findings_for(const Diff& diff) {
   const Run& slower = b_slower ? diff.b : diff.a;
   std::vector<Finding> findings;
   for (const Cause cause : main_causes(diff.causes, diff.delta)) {
+    if (std::abs(diff.causes[cause].value_or(0)) < jitter * seconds(slower.wall)) break;
     auto finding = cause == Cause::compute ? explain_compute_change(slower, b_slower ? diff.a : diff.b)
                                            : explain(slower, cause);
     if (!finding) continue;

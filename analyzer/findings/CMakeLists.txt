@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_findings mpiwhy_causes)
+mpiwhy_library(mpiwhy_findings mpiwhy_causes mpiwhy_placement)

@@ -6,7 +6,12 @@
 
 namespace mpiwhy {
 
-Dialect::Dialect(const Run& run) : family_(setup_of(run, property::mpi_family)) {
+Dialect::Dialect(const Run& run)
+    : family_(setup_of(run, property::mpi_family)),
+      transport_named_(
+          run.definitions
+              ->property(run.ranks.front().rank, std::string(property::setting_prefix) + "OMPI_MCA_pml")
+              .has_value()) {
   const std::string launcher = setup_of(run, property::launcher);
   if (launcher == "srun") launcher_ = Launcher::srun;
   if (launcher == "mpirun") launcher_ = Launcher::open_mpi;
@@ -69,7 +74,8 @@ std::string Dialect::avoid_hosts(std::span<const std::string> hosts) const {
 }
 
 std::string Dialect::whole_hosts() const {
-  return launcher_ == Launcher::srun ? "`sbatch --exclusive`" : "hosts that nobody else is using";
+  return launcher_ == Launcher::srun ? "whole hosts (`sbatch --exclusive`)"
+                                     : "hosts that nobody else is using";
 }
 
 std::string Dialect::shared_memory() const {
@@ -92,7 +98,7 @@ std::string Dialect::show_transport() const {
 std::string Dialect::quicker_init() const {
   if (launcher_ == Launcher::srun)
     return "`srun --mpi=pmix` (see `srun --mpi=list`), or `mpirun` in the same allocation";
-  if (family_ == "openmpi") {
+  if (family_ == "openmpi" && !transport_named_) {
     return "naming the transport, so that Open MPI does not probe the others (`mpirun --mca pml ob1`, or "
            "`ucx` "
            "on InfiniBand)";

@@ -26,6 +26,7 @@ class Dialect {
 
   Launcher launcher_ = Launcher::unknown;
   std::string family_;
+  bool transport_named_;
 };
 
 }  // namespace mpiwhy

@@ -155,9 +155,12 @@ Finding other_process(const Crowd& crowd) {
           "the time{}.",
           crowd.worst.rank, crowd.waited, words::counted(crowd.threads, "busy thread"), cpus_of_crowd(crowd),
           hypervisor ? ", and not on this system's run queue: the hypervisor or a CPU limit" : ""),
-      .advice =
-          fmt::format("Look with `top` on {} during the job, and try {}{}.", host, dialect.whole_hosts(),
-                      crowd.confined.size() > 1 ? " with " + dialect.bind_to_cores() : "")};
+      .advice = fmt::format(
+          "Look with `top` on {} during the job, and ask for {}.{}", host, dialect.whole_hosts(),
+          crowd.confined.size() > 1
+              ? fmt::format(" If nothing else runs, the kernel kept two ranks on one CPU: try {}.",
+                            dialect.bind_to_cores())
+              : "")};
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
+#include "analyzer/findings/findings.hpp"
 #include "analyzer/findings/rules.hpp"
+#include "analyzer/placement/placement.hpp"
 
 namespace mpiwhy::rules {
 namespace {
@@ -32,7 +34,7 @@ std::optional<std::string> network_reason(const Run& run) {
   if (messages.count + run.traffic.network_collectives == 0) return std::nullopt;
   if (!link.bandwidth) return in_bulk < 0.5 ? std::optional("latency") : std::nullopt;
 
-  const auto link_bytes = static_cast<double>(busiest_link_bytes(run));
+  const auto link_bytes = static_cast<double>(busiest_link_bytes(run, placement_of(run)));
   // Without a small message to compare with, one of a few kilobytes may be slow for either reason.
   const auto operations = static_cast<double>(messages.count + run.traffic.network_collectives);
   if (!link.latency && link_bytes / operations < bulk_bytes) return std::nullopt;
@@ -50,15 +52,22 @@ std::optional<std::string> network_reason(const Run& run) {
   return link.least_latency > usual / *link.bandwidth ? "latency" : "bandwidth";
 }
 
-// What share of the crossing bytes would still cross if consecutive ranks shared a host.
-double crossing_share_in_blocks(const Run& run) {
-  const Blocks blocks{run.definitions->ranks.size(), run.definitions->hosts.size()};
-  double bytes = 0;
-  for (const Edge& edge : run.edges) {
-    if (blocks.owner_of(edge.from) != blocks.owner_of(edge.to)) bytes += static_cast<double>(edge.bytes);
-  }
-  const auto now = static_cast<double>(totals_of(run.traffic.network).bytes);
-  return now > 0 ? bytes / now : 1;
+// Empty unless another map of ranks to hosts would save a finding's worth of time.
+std::string better_map_advice(const Run& run) {
+  const auto proposal = propose_placement(run);
+  if (!proposal) return "";
+  const double before = static_cast<double>(busiest_link_bytes(run, placement_of(run)));
+  const double gain = run.causes[Cause::network].value_or(0) *
+                      (1 - static_cast<double>(busiest_link_bytes(run, proposal->hosts)) / before);
+  if (gain < least_finding_share * seconds(run.wall)) return "";
+  const std::string how =
+      proposal->in_blocks
+          ? "try " + Dialect(run).neighbours_together()
+          : fmt::format("`mpiwhy predict {} --rankfile FILE` writes that map", words::shell_word(run.name));
+  return fmt::format(
+      "With ranks that talk to each other on one host, {} would cross instead of {}, saving roughly {}: {}. ",
+      phrases::size(proposal->network_bytes), phrases::size(totals_of(run.traffic.network).bytes),
+      words::seconds(gain), how);
 }
 
 std::string network_advice(const Run& run, const std::optional<std::string>& reason) {
@@ -66,18 +75,12 @@ std::string network_advice(const Run& run, const std::optional<std::string>& rea
   const Rank first = run.ranks.front().rank;
   const std::size_t ranks = run.definitions->ranks.size();
   const auto cores = run.definitions->number(first, property::host_cores);
-  std::string advice;
-  if (const double share = crossing_share_in_blocks(run); share < 0.75) {
-    advice =
-        fmt::format("Keep neighbouring ranks on one host, which leaves {} of these bytes: try {}. Or run",
-                    words::percent(share), dialect.neighbours_together());
-  } else {
-    advice = "Run";
-  }
+  std::string advice = better_map_advice(run);
+  advice += advice.empty() ? "Run" : "Or run";
   advice += cores && static_cast<double>(ranks) <= *cores
                 ? fmt::format(" on one host, which has the cores for it: {}.", dialect.ranks_per_host(ranks))
                 : " on fewer hosts, or give each a larger part of the problem.";
-  if (has_transport(run, first, "tcp_remote") && !has_transport(run, first, "rdma")) {
+  if (used_tcp(run)) {
     advice += fmt::format(
         " The data went over TCP; if the hosts have a faster network, see why MPI passed it over with {}.",
         dialect.show_transport());
@@ -102,7 +105,7 @@ Finding network(const Run& run) {
     finding.evidence += fmt::format(" The host gives its link's speed as {}.", words::bit_rate(*speed / 8));
   }
   if (finding.reason == "bandwidth" && run.links.network.bandwidth) {
-    const std::uint64_t bytes = busiest_link_bytes(run);
+    const std::uint64_t bytes = busiest_link_bytes(run, placement_of(run));
     finding.evidence += fmt::format(" At the measured rate the busiest link needs {} for its {}.",
                                     words::seconds(static_cast<double>(bytes) / *run.links.network.bandwidth),
                                     phrases::size(bytes));

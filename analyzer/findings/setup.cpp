@@ -24,6 +24,12 @@ bool has_transport(const Run& run, Rank rank, std::string_view evidence) {
          std::string_view::npos;
 }
 
+bool used_tcp(const Run& run) {
+  return std::ranges::any_of(run.ranks, [&](const RankFigures& rank) {
+    return has_transport(run, rank.rank, "tcp_remote") && !has_transport(run, rank.rank, "rdma");
+  });
+}
+
 std::vector<std::uint32_t> cpus_of(const Run& run, Rank rank) {
   constexpr std::uint32_t most_cpus = 1U << 16U;
   const Definitions& definitions = *run.definitions;
@@ -68,18 +74,6 @@ MessageTotals totals_of(const SizeHistogram& sizes) {
     totals.bytes += size.bytes;
   }
   return totals;
-}
-
-std::uint64_t busiest_link_bytes(const Run& run) {
-  std::vector<std::uint64_t> links(2 * run.definitions->hosts.size());
-  for (const Edge& edge : run.edges) {
-    const auto from = run.definitions->host_of(edge.from);
-    const auto to = run.definitions->host_of(edge.to);
-    if (from == to) continue;
-    links[2 * from] += edge.bytes;
-    links[2 * to + 1] += edge.bytes;
-  }
-  return std::ranges::max(links) + run.traffic.collective_link_bytes;
 }
 
 }  // namespace mpiwhy

@@ -18,6 +18,7 @@ std::string setup_of(const Run& run, std::string_view name);
 std::map<std::string, std::string> settings_of(const Run& run);
 
 bool has_transport(const Run& run, Rank rank, std::string_view evidence);
+bool used_tcp(const Run& run);  // between hosts
 
 // The CPUs that the rank was last allowed on, sorted; empty if unknown.
 std::vector<std::uint32_t> cpus_of(const Run& run, Rank rank);
@@ -32,8 +33,5 @@ struct MessageTotals {
   std::uint64_t count = 0, bytes = 0;
 };
 MessageTotals totals_of(const SizeHistogram& sizes);
-
-// The point-to-point and collective bytes over the busiest host's link, in its busier direction.
-std::uint64_t busiest_link_bytes(const Run& run);
 
 }  // namespace mpiwhy

@@ -190,7 +190,8 @@ void CollectiveHub::note_traffic(const Shape& shape) {
   const Time end = std::ranges::max(members_, {}, &Arrival::leave).leave;
   // Even the smallest needs a step for each doubling of the hosts.
   const auto steps = static_cast<std::int64_t>(common_.bulk ? 1 : std::bit_width(shape.hosts - 1));
-  if (end > start)
+  const bool disturbed = common_.bytes < bulk_bytes && 10 * common_.others_queued > end - start;
+  if (end > start && !disturbed)
     traffic_.collective_flights.push_back({0, start, start + (end - start) / steps, common_.bytes});
 }
 

@@ -6,6 +6,9 @@ namespace {
 // The fit is of the quickest messages; a usual one may take this much longer with no CPU short.
 constexpr double usual_over_quickest = 2;
 
+// Bytes per second, for a trace in which no message within a host was left in peace.
+constexpr double usual_copy_rate = 5e9;
+
 struct Suspect {
   const Call& call;
   const Stall& stall;
@@ -24,9 +27,12 @@ Time time_for(const LinkFit& link, double bytes) {
 Time contention_in(const Suspect& suspect, const LinkFits& links) {
   const Time transfer = suspect.call.transfer();
   if (suspect.call.file) return std::min(transfer, suspect.stall.queued);
-  const Time most = std::min(transfer, suspect.stall.queued + suspect.partners_queued);
+  // A call that lost its CPU for long spent its own turns spinning for a partner that had none.
+  const bool crowded = 4 * suspect.stall.queued >= suspect.call.leave - suspect.call.enter;
+  const Time most = crowded ? transfer : std::min(transfer, suspect.stall.queued + suspect.partners_queued);
   const LinkFit& link = suspect.call.network ? links.network : links.local;
   Time needed = time_for(link, suspect.bytes);
+  if (!suspect.call.network && !link.bandwidth) needed += from_seconds(suspect.bytes / usual_copy_rate);
   if (suspect.call.network) {
     const Time wire = from_seconds(usual_over_quickest * seconds(time_for(link, suspect.link_bytes)));
     needed = std::max(needed, std::min(wire, transfer - suspect.stall.one_wait));

@@ -206,6 +206,19 @@ class RankMatcher {
     note_flight(end, *sender, network);
   }
 
+  // The rank's wait for a CPU from `start` to the end of `call`, roughly: over its last few stalls.
+  Time queued_since(Time start, CallIndex call) const {
+    constexpr int most_stalls = 8;
+    Time queued{};
+    auto next = std::ranges::upper_bound(timeline_.stalls, call, {}, &Stall::call);
+    for (int i = 0; i < most_stalls && next != timeline_.stalls.begin(); ++i) {
+      const Stall& stall = *--next;
+      if (timeline_.calls[stall.call].leave <= start) break;
+      queued += stall.queued + stall.gap_queued;
+    }
+    return queued;
+  }
+
   void note_flight(const MessageEnd& end, const Party& sender, bool network) {
     const Call& call = timeline_.calls[end.end];
     Time start = sender.begin.time;
@@ -216,10 +229,13 @@ class RankMatcher {
     }
     if (end.bytes >= surely_rendezvous && end.begin != no_call)
       start = std::max(start, timeline_.calls[end.begin].enter);
-    // Within a host, a flight during which either side lacked a CPU says nothing of the copying.
-    const bool disturbed =
-        !network && 10 * (sender.queued + timeline_.stall_of(end.end).queued) > call.leave - start;
-    if (!disturbed && (network ? samplers_.network : samplers_.local).takes(start)) {
+    // A flight during which either side lacked a CPU says nothing of the link, unless the wire had work to go
+    // on with.
+    const auto disturbed = [&] {
+      return 10 * (sender.queued + queued_since(start, end.end)) > call.leave - start;
+    };
+    if ((network ? samplers_.network : samplers_.local).takes(start) &&
+        ((network && end.bytes >= bulk_bytes) || !disturbed())) {
       const std::uint32_t link = network ? graph_.block.definitions.host_of(end.peer) : timeline_.rank();
       (network ? found.network_flights : found.local_flights).push_back({link, start, call.leave, end.bytes});
     }

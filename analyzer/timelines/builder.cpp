@@ -109,6 +109,7 @@ void TimelineBuilder::enter(const otf2::Entry& entry) {
 void TimelineBuilder::leave(Time time, std::optional<std::string_view> awaited) {
   Call& call = timeline_.calls.back();
   call.leave = time;
+  call.blocks = call.blocks || call.completes;
   const Time inside = std::clamp(entry_.inside.value_or(Time::max()), Time{}, time - call.enter);
   site_->calls += entry_.calls;
   site_->time += inside;
@@ -144,6 +145,7 @@ void TimelineBuilder::send(const Envelope& message, std::optional<Request> reque
   Call& call = timeline_.calls.back();
   call.has_effect = true;
   call.network = call.network || crosses_hosts(message.peer);
+  call.blocks = call.blocks || !request;
   site_->sent += message.bytes;
   timeline_.figures.sent += message.bytes;
   socket_bytes_ += message.bytes + bytes_per_header;

@@ -114,6 +114,7 @@ class PollMerger {
     call.leave = last.leave;
     call.network = last.network;
     call.file = last.file;
+    call.blocks = true;
     call.unexplained = last.unexplained || !run.succeeded;
     stall.one_wait = run.between.one_wait;
     stall.queued = run.queued_inside + (waiting ? run.between.gap_queued : Time{});

@@ -35,8 +35,9 @@ struct Call {
   bool unexplained : 1 = false;  // may have waited for something that the trace does not show
   bool stalled : 1 = false;      // has a Stall
   bool has_effect : 1 = false;   // starts or completes an operation
-  bool completes : 1 = false;
-  bool end_mark : 1 = false;  // no call: the instant at which the thread entered MPI_Finalize, or ended
+  bool completes : 1 = false;    // a receive, a request or a collective
+  bool blocks : 1 = false;       // completes one, or is a blocking send
+  bool end_mark : 1 = false;     // no call: the instant at which the thread entered MPI_Finalize, or ended
 
   Site site() const { return {function, place}; }
   Time transfer() const { return leave - ready; }

@@ -1,0 +1,1 @@
+mpiwhy_library(mpiwhy_predict mpiwhy_findings mpiwhy_logs mpiwhy_views nlohmann_json::nlohmann_json)

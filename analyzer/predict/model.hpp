@@ -1,0 +1,55 @@
+#pragma once
+
+#include "analyzer/predict/simulation.hpp"
+
+namespace mpiwhy::predict {
+
+// Figures for what the trace cannot show, from another trace or a benchmark's log.
+struct Reference {
+  std::string name;
+  LinkFits links;
+  bool over_tcp = false;
+};
+
+// Empty parts stay as they were.
+struct Change {
+  std::optional<double> bandwidth;  // the link's nominal rate, in bytes per second
+  std::optional<double> latency;
+  std::optional<Placement> placement;
+};
+
+// The machine that a run was traced on, fitted so that the simulation gives the run back.
+class Model {
+ public:
+  Model(const Study& study, const Run& run, const std::optional<Reference>& reference);
+
+  // The wall time, plus the difference between the simulations with and without the change.
+  double predict(const Change& change) const;
+
+  const Machine& machine() const { return machine_; }
+  // Nominal bytes per second of a link that carries so much payload.
+  double nominal(double payload_rate) const { return payload_rate / payload_share_; }
+  // What was not measured in the trace and matters for `change`.
+  std::vector<std::string> assumptions(const Change& change) const;
+
+ private:
+  struct Assumption {
+    bool of_network;
+    bool of_latency;
+    std::string text;
+  };
+
+  Link link_from(const LinkFit& own, const std::optional<Reference>& reference, bool network);
+  void calibrate();
+
+  const Run& run_;
+  bool over_tcp_;
+  double payload_share_;
+  Schedule schedule_;
+  std::vector<Assumption> assumptions_;
+  Machine machine_;
+  Simulation same_placement_;
+  double simulated_as_traced_ = 0;
+};
+
+}  // namespace mpiwhy::predict

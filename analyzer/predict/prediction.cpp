@@ -1,0 +1,142 @@
+#include "analyzer/predict/prediction.hpp"
+
+#include <cmath>
+
+#include "analyzer/findings/caveats.hpp"
+#include "analyzer/findings/findings.hpp"
+#include "analyzer/findings/phrases.hpp"
+#include "formats/base/input_error.hpp"
+
+namespace mpiwhy::predict {
+namespace {
+
+constexpr double tolerated_slowdown = 1.05;
+constexpr double gigabit = 1e9 / 8;
+
+// The value between `harmless` and `ruinous` at which the job gets 5% slower; nothing if it never does.
+std::optional<double> tolerance(const Model& model, double wall, std::optional<double> Change::*knob,
+                                double harmless, double ruinous) {
+  const auto too_slow = [&](double value) {
+    Change change;
+    change.*knob = value;
+    return model.predict(change) > tolerated_slowdown * wall;
+  };
+  if (!too_slow(ruinous)) return std::nullopt;
+  for (int step = 0; step < 14; ++step) {
+    const double middle = std::sqrt(harmless * ruinous);
+    (too_slow(middle) ? ruinous : harmless) = middle;
+  }
+  return std::sqrt(harmless * ruinous);
+}
+
+void add_usual_choices(const Model& model, const Run& run, Prediction& prediction) {
+  const std::size_t ranks = run.definitions->ranks.size();
+  // On one host a network changes nothing, so ask what it would cost to use two.
+  const bool one_host = run.definitions->hosts.size() == 1;
+  const auto placement = one_host ? std::optional(in_blocks_of((ranks + 1) / 2, ranks)) : std::nullopt;
+  const std::string prefix = one_host ? "two hosts, " : "";
+  for (const int gigabits : {1, 10, 100}) {
+    prediction.choices.push_back(
+        {fmt::format("{}{} Gbit/s", prefix, gigabits), model.predict({gigabits * gigabit, {}, placement})});
+  }
+  prediction.choices.push_back({"one host", model.predict({.placement = in_blocks_of(ranks, ranks)})});
+  prediction.choices.push_back({prefix + "ideal network", model.predict({INFINITY, 0, placement})});
+  prediction.assumptions = model.assumptions({gigabit, {}, placement.value_or(in_blocks_of(ranks, ranks))});
+  if (one_host) return;
+  const Link& link = model.machine().network;
+  const double wall = seconds(run.wall);
+  prediction.tolerated_latency =
+      tolerance(model, wall, &Change::latency, std::max(link.latency, 1e-9), link.latency + wall);
+  prediction.tolerated_bandwidth =
+      tolerance(model, wall, &Change::bandwidth, model.nominal(link.bandwidth), 1e3);
+}
+
+std::string words_for(const Question& question) {
+  std::vector<std::string> parts;
+  if (question.bandwidth) parts.push_back(fmt::format("a link of {}", words::bit_rate(*question.bandwidth)));
+  if (question.latency) parts.push_back(fmt::format("a latency of {}", words::seconds(*question.latency)));
+  if (question.ranks_per_host)
+    parts.push_back(fmt::format("{} a host", words::counted(*question.ranks_per_host, "rank")));
+  return words::list(parts);
+}
+
+void note_limits(const Run& run, const Question& question, Prediction& prediction) {
+  prediction.left_out = {
+      "Computing, start-up and waiting for a CPU keep their measured times, though a fuller host may compute "
+      "more slowly.",
+      "Switches never congest, a host can fill any link, and collectives move the least data that they "
+      "must."};
+  if (std::ranges::any_of(run.ranks, [](const RankFigures& rank) { return rank.threads > 1; })) {
+    prediction.left_out.emplace_back("A rank's threads do not wait for each other, so gains may be larger.");
+  }
+  const std::size_t ranks = run.definitions->ranks.size();
+  const std::size_t fullest =
+      std::min<std::size_t>(question.ranks_per_host.value_or(question.asks_for_change() ? 0 : ranks), ranks);
+  const auto cores = run.definitions->number(run.ranks.front().rank, property::host_cores);
+  if (cores && static_cast<double>(fullest) > *cores) {
+    prediction.warnings.push_back(
+        fmt::format("{} ranks on one host are more than its {:.0f} cores. The prediction leaves "
+                    "out the time that they would wait for one.",
+                    fullest, *cores));
+  }
+  if (run.causes[Cause::cpu_contention].value_or(0) >= least_finding_share * seconds(run.wall)) {
+    prediction.warnings.emplace_back(
+        "The run lost time waiting for CPUs, which the prediction keeps as it was. Cure that first.");
+  }
+  if (run.definitions->hosts.size() == 1 && question.asks_for_change() && !question.ranks_per_host) {
+    prediction.warnings.emplace_back(
+        "All ranks were on one host, so the network changes nothing. Add --ranks-per-host to spread them.");
+  }
+}
+
+std::string prediction_verdict(const Prediction& prediction) {
+  const double wall = seconds(prediction.run.wall);
+  const auto outcome = [&](double predicted) {
+    const double change = predicted / wall - 1;
+    return fmt::format("would take {} instead of {}: {}", words::seconds(predicted), words::seconds(wall),
+                       std::abs(change) < 0.005 ? "no change"
+                                                : fmt::format("{} {}", words::percent(std::abs(change)),
+                                                              change < 0 ? "less" : "more"));
+  };
+  if (!prediction.change.empty())
+    return fmt::format("With {}, the job {}.", prediction.change, outcome(prediction.predicted));
+  if (prediction.run.definitions->hosts.size() == 1) {
+    return fmt::format("The job ran on one host. On two, joined by 10 Gbit/s, it {}.",
+                       outcome(prediction.choices[1].predicted));
+  }
+  return fmt::format("With an ideal network, the job {}. No link can save more.",
+                     outcome(prediction.choices.back().predicted));
+}
+
+}  // namespace
+
+Prediction predict(const Study& study, Run run, const Question& question) {
+  if (!run.definitions->hosts_known)
+    throw formats::InputError(run.name, "the trace does not name its hosts, which a prediction needs");
+  if (!shows_waits(run))
+    throw formats::InputError(run.name,
+                              "the trace does not show its messages arriving, which a prediction needs");
+  Prediction prediction{std::move(run), words_for(question)};
+  const Run& traced = prediction.run;
+  const Model model(study, traced, question.reference);
+  prediction.warnings = caveats_of(traced);
+  if (traced.links.network.latency) prediction.latency = model.machine().network.latency;
+  if (traced.links.network.bandwidth) prediction.bandwidth = model.nominal(model.machine().network.bandwidth);
+
+  Change change{question.bandwidth, question.latency};
+  if (question.ranks_per_host)
+    change.placement = in_blocks_of(*question.ranks_per_host, traced.definitions->ranks.size());
+  prediction.predicted = model.predict(change);
+  prediction.assumptions = model.assumptions(change);
+  if (!question.asks_for_change()) add_usual_choices(model, traced, prediction);
+  if (const auto placement = question.ranks_per_host ? std::nullopt : propose_placement(traced)) {
+    change.placement = placement->hosts;
+    const double predicted = model.predict(change);
+    if (predicted < prediction.predicted) prediction.proposal = {*placement, predicted};
+  }
+  note_limits(traced, question, prediction);
+  prediction.verdict = prediction_verdict(prediction);
+  return prediction;
+}
+
+}  // namespace mpiwhy::predict

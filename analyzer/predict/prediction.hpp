@@ -1,0 +1,51 @@
+#pragma once
+
+#include "analyzer/predict/model.hpp"
+#include "analyzer/views/answer.hpp"
+
+namespace mpiwhy::predict {
+
+struct Question {
+  std::optional<double> bandwidth;  // nominal, in bytes per second
+  std::optional<double> latency;
+  std::optional<std::uint32_t> ranks_per_host;
+  std::optional<Reference> reference;
+
+  bool asks_for_change() const { return bandwidth || latency || ranks_per_host; }
+};
+
+struct Choice {
+  std::string name;
+  double predicted = 0;
+};
+
+struct Proposal {
+  ProposedPlacement placement;
+  double predicted = 0;
+};
+
+struct Prediction {
+  Run run;
+  std::string change;  // in words; empty if none was asked for
+  double predicted = 0;
+  std::optional<double> latency, bandwidth;  // between hosts, as fitted; the bandwidth is nominal
+  std::vector<Choice> choices;               // the usual ones, if no change was asked for
+  std::optional<double> tolerated_latency, tolerated_bandwidth;  // at which the job gets 5% slower
+  std::optional<Proposal> proposal;
+  std::vector<std::string> assumptions, left_out, warnings;
+  std::string verdict;
+
+  // As measured, then everything predicted.
+  std::vector<Choice> all_choices() const;
+};
+
+// `study` has kept its matches, and `run` is what it measured. Throws InputError if the trace cannot tell.
+Prediction predict(const Study& study, Run run, const Question& question);
+
+// A trace, or an IMB or OSU log measured between two hosts. Throws InputError.
+Reference read_reference(const std::string& path);
+
+// It refers to `prediction`.
+views::Answer answer_for(const Prediction& prediction);
+
+}  // namespace mpiwhy::predict

@@ -1,0 +1,108 @@
+#include "analyzer/findings/phrases.hpp"
+#include "analyzer/predict/prediction.hpp"
+#include "analyzer/views/json.hpp"
+
+namespace mpiwhy::predict {
+namespace {
+
+using views::Json;
+using views::or_null;
+
+Json prediction_json(const Prediction& prediction) {
+  Json choices = Json::array();
+  for (const Choice& choice : prediction.choices)
+    choices.push_back({{"name", choice.name}, {"predicted_s", choice.predicted}});
+  Json proposal;
+  if (prediction.proposal) {
+    Json hosts = Json::array();
+    for (const auto host : prediction.proposal->placement.hosts)
+      hosts.push_back(prediction.run.definitions->hosts[host]);
+    proposal = {{"predicted_s", prediction.proposal->predicted},
+                {"network_bytes", prediction.proposal->placement.network_bytes},
+                {"hosts", hosts}};
+  }
+  return {{"verdict", prediction.verdict},
+          {"wall_s", seconds(prediction.run.wall)},
+          {"predicted_s", prediction.predicted},
+          {"present",
+           {{"latency_s", or_null(prediction.latency)}, {"bytes_per_s", or_null(prediction.bandwidth)}}},
+          {"five_percent_slower_at",
+           {{"latency_s", or_null(prediction.tolerated_latency)},
+            {"bytes_per_s", or_null(prediction.tolerated_bandwidth)}}},
+          {"choices", choices},
+          {"proposal", proposal},
+          {"assumptions", prediction.assumptions},
+          {"left_out", prediction.left_out}};
+}
+
+views::Table choices_table(const Prediction& prediction, std::vector<std::string> columns) {
+  const double wall = seconds(prediction.run.wall);
+  views::Table table{std::move(columns)};
+  for (const Choice& choice : prediction.all_choices()) {
+    table.rows.push_back(
+        {{choice.name}, views::seconds_cell(choice.predicted), views::change_cell(choice.predicted - wall)});
+  }
+  return table;
+}
+
+views::Facts network_facts(const Prediction& prediction) {
+  views::Facts facts{
+      {{"Latency", prediction.latency ? words::seconds(*prediction.latency) : "not shown by the trace"},
+       {"Bandwidth",
+        prediction.bandwidth ? words::bit_rate(*prediction.bandwidth) : "not shown by the trace"}}};
+  if (prediction.choices.empty()) return facts;
+  facts.lines.emplace_back("5% slower at a latency of", prediction.tolerated_latency
+                                                            ? words::seconds(*prediction.tolerated_latency)
+                                                            : "never");
+  facts.lines.emplace_back(
+      "5% slower at a bandwidth of",
+      prediction.tolerated_bandwidth ? words::bit_rate(*prediction.tolerated_bandwidth) : "never");
+  return facts;
+}
+
+views::Document prediction_document(const Prediction& prediction) {
+  const Run& run = prediction.run;
+  views::Document document{"mpiwhy predict: " + run.name,
+                           prediction.verdict,
+                           {{"", {choices_table(prediction, {"Choice", "Wall time", "Change"})}}}};
+  if (run.definitions->hosts.size() > 1)
+    document.sections.push_back({"The network in this run", {network_facts(prediction)}});
+  if (const auto& proposal = prediction.proposal) {
+    document.sections.push_back(
+        {"A better map of ranks to hosts",
+         {views::Paragraph{fmt::format(
+             "It sends {} between hosts instead of {}, and saves {}. --rankfile FILE writes it for "
+             "`mpirun --rankfile FILE`, and --hostfile FILE for `SLURM_HOSTFILE=FILE srun "
+             "--distribution=arbitrary`.",
+             phrases::size(proposal->placement.network_bytes),
+             phrases::size(totals_of(run.traffic.network).bytes),
+             words::seconds(prediction.predicted - proposal->predicted))}}});
+  }
+  views::Section limits{"Assumed or left out"};
+  for (const auto* texts : {&prediction.assumptions, &prediction.left_out}) {
+    for (const std::string& text : *texts) limits.blocks.emplace_back(views::Paragraph{text});
+  }
+  document.sections.push_back(limits);
+  return document;
+}
+
+}  // namespace
+
+std::vector<Choice> Prediction::all_choices() const {
+  std::vector<Choice> all{{"as measured", seconds(run.wall)}};
+  if (!change.empty()) all.push_back({change, predicted});
+  all.insert(all.end(), choices.begin(), choices.end());
+  if (proposal)
+    all.push_back({change.empty() ? "the proposed map" : "and the proposed map", proposal->predicted});
+  return all;
+}
+
+views::Answer answer_for(const Prediction& prediction) {
+  return {prediction.warnings, [&] { return prediction_json(prediction); },
+          [&] { return prediction_document(prediction); },
+          [&] {
+            return choices_table(prediction, {"choice", "predicted_s", "change_s"});
+          }};
+}
+
+}  // namespace mpiwhy::predict
