@@ -26,8 +26,7 @@ std::string failure_file(const std::string& trace, std::uint32_t rank) {
 // Waits for as long as the rank's event file keeps growing, and a minute more.
 RankSummary await_summary(const std::string& trace, std::uint32_t rank) {
   const std::string name = "rank " + std::to_string(rank);
-  const std::string events =
-      stage_folder(trace) + '/' + archive::anchor_name + '/' + std::to_string(rank) + ".evt";
+  const std::string events = event_file_path(stage_folder(trace), rank);
   std::uintmax_t size = 0;
   for (std::chrono::microseconds idle = 0s, pause = 200us;
        !std::filesystem::exists(summary_file(trace, rank));) {
@@ -103,7 +102,6 @@ bool leads_the_conversion(const std::string& trace, std::uint32_t rank) {
 }
 
 void convert_own_journals(const std::string& trace, std::uint32_t rank) {
-  const QuietOtf2 quiet;
   allow_many_open_files();
   make_stage(trace);
   RankSummary summary = convert_rank(trace, rank, stage_folder(trace));

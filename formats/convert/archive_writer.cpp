@@ -8,6 +8,7 @@
 
 #include "formats/base/archive_names.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/convert/event_file.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {
@@ -60,14 +61,18 @@ constexpr auto second_of_two = [] {
 
 }  // namespace
 
+std::string event_file_path(const std::string& folder, OTF2_LocationRef location) {
+  return folder + '/' + archive::anchor_name + '/' + std::to_string(location) + ".evt";
+}
+
 ArchiveWriter::ArchiveWriter(std::string folder, Share share, std::uint64_t largest_definition_bytes)
     : folder_(std::move(folder)), share_(share) {
   first_otf2_error = OTF2_SUCCESS;
   const std::uint64_t definition_chunk = std::clamp<std::uint64_t>(std::bit_ceil(largest_definition_bytes),
                                                                    OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
-  archive_ =
-      check(OTF2_Archive_Open(folder_.c_str(), archive::anchor_name, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                              definition_chunk, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE));
+  archive_ = check(OTF2_Archive_Open(folder_.c_str(), archive::anchor_name, OTF2_FILEMODE_WRITE,
+                                     EventFile::chunk_bytes, definition_chunk, OTF2_SUBSTRATE_POSIX,
+                                     OTF2_COMPRESSION_NONE));
   check(OTF2_Archive_SetFlushCallbacks(archive_, &always_flush, nullptr));
   check(OTF2_Archive_SetMemoryCallbacks(archive_, &one_chunk, nullptr));
   check(share_ == Share::head

@@ -15,11 +15,13 @@ constexpr OTF2_LocationRef location_id(std::uint32_t rank, std::uint32_t thread)
   return std::uint64_t{thread} << 32 | rank;
 }
 
+std::string event_file_path(const std::string& folder, OTF2_LocationRef location);
+
 // An OTF2 archive open for writing, with one chunk of memory for each file.
 class ArchiveWriter {
  public:
-  // A part writes files of locations into FOLDER/traces, which must exist. The head writes the anchor and the
-  // global definitions. No process talks to another, so any number of parts can run at once.
+  // A part writes locations' definitions into FOLDER/traces, which must exist. The head writes the anchor and
+  // the global definitions. No process talks to another, so any number of parts can run at once.
   enum class Share { part, head };
 
   ArchiveWriter(std::string folder, Share share, std::uint64_t largest_definition_bytes = 0);

@@ -5,9 +5,9 @@ namespace mpiwhy::formats::convert {
 using journal::Item;
 using journal::Kind;
 
-void CallDetails::translate(const journal::Entry& call, OTF2_EvtWriter* writer) {
+void CallDetails::translate(const journal::Entry& call, EventFile* file) {
   if (call.details.empty() || call.outcome == journal::Outcome::failed) return;
-  writer_ = writer;
+  file_ = file;
   time_ = call.enter;
   leave_ = call.leave;
   takes_message_ = false;
@@ -16,13 +16,13 @@ void CallDetails::translate(const journal::Entry& call, OTF2_EvtWriter* writer) 
   operations_.clear();
 }
 
-void CallDetails::translate_unfinished(const journal::Entry& call, OTF2_EvtWriter* writer) {
+void CallDetails::translate_unfinished(const journal::Entry& call, EventFile* file) {
   journal::Entry begun = call;
   if (call.details.empty()) return;
   const Item first = *call.begin();
-  begun.details.resize(1 + journal::body_words(call.details[0]));
+  begun.details = call.details.first(1 + journal::body_words(call.details[0]));
   if (first.kind() == Kind::send || first.kind() == Kind::collective || first.kind() == Kind::window_sync)
-    translate(begun, writer);
+    translate(begun, file);
 }
 
 std::vector<Peer> CallDetails::awaited_by(const journal::Entry& call, const journal::Waiting& waiting) {
@@ -117,7 +117,7 @@ void CallDetails::add_collective(Item item) {
 void CallDetails::add_request(Handle handle, bool persistent) {
   Request& request = requests_.add(handle, {operations_, persistent});
   operations_.clear();
-  if (persistent || !writer_) return;
+  if (persistent || !file_) return;
   for (Operation& operation : request.operations) {
     if (operation.id == 0) begin(operation);
   }
@@ -142,7 +142,7 @@ void CallDetails::end_request(Kind how, const journal::Completion& completion, s
     const bool is_plain_message = operation.kind == Kind::send || operation.kind == Kind::receive;
     // MPI leaves the cancelled flag unset, and so perhaps as garbage, for some kinds of request.
     if (how == Kind::cancelled && is_plain_message)
-      at_end(OTF2_EvtWriter_MpiRequestCancelled, operation.id);
+      at_end(record::mpi_request_cancelled, operation.id);
     else if (how != Kind::request_freed || operation.kind != Kind::receive)
       complete(operation, completion, bytes);
     operation.id = 0;
@@ -165,26 +165,26 @@ void CallDetails::take_message(Handle message) {
 
 void CallDetails::run_blocking(Operation& operation) {
   const auto [kind, code, is_meeting, object, peer, tag, sent, received, id] = operation;
-  if (!writer_) return;
+  if (!file_) return;
   if (kind == Kind::send) {
     marks_.send(object, peer, tag, time_);
-    at_start(OTF2_EvtWriter_MpiSend, peer, object, tag, sent);
+    at_start(record::mpi_send, peer, object, tag, sent);
   } else if (kind == Kind::receive && id != 0) {
     complete(operation, {peer, tag}, received);
   } else if (kind == Kind::receive && peer >= 0) {
     marks_.receive(object, peer, tag, leave_);
-    at_end(OTF2_EvtWriter_MpiRecv, peer, object, tag, received);
+    at_end(record::mpi_recv, peer, object, tag, received);
   } else if (kind == Kind::collective) {
     if (is_meeting) marks_.meeting(object, time_, leave_);
-    at_start(OTF2_EvtWriter_MpiCollectiveBegin);
-    at_end(OTF2_EvtWriter_MpiCollectiveEnd, code, object, peer, sent, received);
+    at_start(record::mpi_collective_begin);
+    at_end(record::mpi_collective_end, code, object, peer, sent, received);
   } else if (kind == Kind::window_access) {
     begin(operation);
     windows_[object].accesses.push_back({peer, operation.id});
   } else if (kind == Kind::file_access) {
     operation.id = ++last_id_;
     begin_file_access(operation, true);
-    at_end(OTF2_EvtWriter_IoOperationComplete, object, received, operation.id);
+    at_end(record::io_operation_complete, object, received, operation.id);
   }
 }
 
@@ -193,12 +193,11 @@ void CallDetails::begin(Operation& operation) {
   switch (operation.kind) {
     case Kind::send:
       marks_.send(operation.object, operation.peer, operation.tag, time_);
-      return at_start(OTF2_EvtWriter_MpiIsend, operation.peer, operation.object, operation.tag,
-                      operation.sent, id);
-    case Kind::collective: return at_start(OTF2_EvtWriter_NonBlockingCollectiveRequest, id);
+      return at_start(record::mpi_isend, operation.peer, operation.object, operation.tag, operation.sent, id);
+    case Kind::collective: return at_start(record::non_blocking_collective_request, id);
     case Kind::window_access: return begin_window_access(operation);
     case Kind::file_access: return begin_file_access(operation, false);
-    default: return at_start(OTF2_EvtWriter_MpiIrecvRequest, id);
+    default: return at_start(record::mpi_irecv_request, id);
   }
 }
 
@@ -206,12 +205,12 @@ void CallDetails::complete(const Operation& operation, const journal::Completion
                            std::uint64_t bytes) {
   auto [kind, code, is_meeting, object, peer, tag, sent, received, id] = operation;
   switch (kind) {
-    case Kind::send: return at_end(OTF2_EvtWriter_MpiIsendComplete, id);
+    case Kind::send: return at_end(record::mpi_isend_complete, id);
     case Kind::collective:
-      return at_end(OTF2_EvtWriter_NonBlockingCollectiveComplete, code, object, peer, sent, received, id);
-    case Kind::window_access: return at_end(OTF2_EvtWriter_RmaOpCompleteNonBlocking, object, id);
+      return at_end(record::non_blocking_collective_complete, code, object, peer, sent, received, id);
+    case Kind::window_access: return at_end(record::rma_op_complete_non_blocking, object, id);
     case Kind::file_access:
-      return at_end(OTF2_EvtWriter_IoOperationComplete, object, bytes > 0 ? std::min(bytes, sent) : sent, id);
+      return at_end(record::io_operation_complete, object, bytes > 0 ? std::min(bytes, sent) : sent, id);
     default: break;
   }
   if (peer < 0) peer = completion.source;
@@ -222,7 +221,7 @@ void CallDetails::complete(const Operation& operation, const journal::Completion
   if (kind == Kind::receive || status_is_real) received = bytes;
   if (!handles_.has_peer(object, peer) || tag < 0) return;
   marks_.receive(object, peer, tag, leave_);
-  at_end(OTF2_EvtWriter_MpiIrecv, peer, object, tag, received, id);
+  at_end(record::mpi_irecv, peer, object, tag, received, id);
 }
 
 }  // namespace mpiwhy::formats::convert

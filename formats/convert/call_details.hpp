@@ -1,8 +1,9 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
-#include "formats/convert/archive_writer.hpp"
+#include "formats/convert/event_file.hpp"
 #include "formats/convert/marks.hpp"
 #include "formats/convert/requests.hpp"
 
@@ -12,13 +13,12 @@ namespace mpiwhy::formats::convert {
 // of all the rank's threads in the order in which they took and gave back handles.
 class CallDetails {
  public:
-  CallDetails(RankSummary& summary, const ArchiveWriter& archive)
-      : summary_(summary), archive_(archive), handles_(summary), marks_(summary) {}
+  explicit CallDetails(RankSummary& summary) : summary_(summary), handles_(summary), marks_(summary) {}
 
-  // With no writer, only follows the handles: the call was made during a pause.
-  void translate(const journal::Entry& call, OTF2_EvtWriter* writer);
+  // With no file, only follows the handles: the call was made during a pause.
+  void translate(const journal::Entry& call, EventFile* file);
   // For a call that never returned, and that has no request: what it had begun.
-  void translate_unfinished(const journal::Entry& call, OTF2_EvtWriter* writer);
+  void translate_unfinished(const journal::Entry& call, EventFile* file);
   std::vector<Peer> awaited_by(const journal::Entry& call, const journal::Waiting& waiting);
   void note_pause();
 
@@ -60,18 +60,17 @@ class CallDetails {
   void begin_file_access(const Operation& operation, bool blocking);
 
   // A record stands at the call's start or at its end, but never before one that is already written.
-  template <class Write, class... Arguments>
-  void at_start(Write write, Arguments... arguments) {
-    if (writer_) archive_.check(write(writer_, nullptr, time_, arguments...));
+  template <class Kind, class... Arguments>
+  void at_start(const Kind& kind, Arguments... arguments) {
+    if (file_) file_->put(kind, time_, arguments...);
   }
-  template <class Write, class... Arguments>
-  void at_end(Write write, Arguments... arguments) {
+  template <class Kind, class... Arguments>
+  void at_end(const Kind& kind, Arguments... arguments) {
     time_ = leave_;
-    at_start(write, arguments...);
+    at_start(kind, arguments...);
   }
 
   RankSummary& summary_;
-  const ArchiveWriter& archive_;
   Handles handles_;
   Marks marks_;
   Requests requests_;
@@ -81,7 +80,7 @@ class CallDetails {
   std::uint64_t last_id_ = 0;
 
   // Of the current call.
-  OTF2_EvtWriter* writer_ = nullptr;
+  EventFile* file_ = nullptr;
   Ticks time_ = 0;
   Ticks leave_ = 0;
   Operations operations_;

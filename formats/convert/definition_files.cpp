@@ -4,6 +4,7 @@
 
 #include "formats/convert/archive_writer.hpp"
 #include "formats/convert/definitions.hpp"
+#include "formats/convert/event_file.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {
@@ -51,12 +52,7 @@ void write_local_definitions(const Definitions& definitions, const std::string& 
     // One archive for each rank, because the library searches a list of all its locations for each new one.
     const Definitions::Rank& rank = definitions.ranks[number];
     ArchiveWriter archive(stage, ArchiveWriter::Share::part, largest);
-    if (rank.host == no_id) {
-      archive.check(OTF2_Archive_OpenEvtFiles(archive.get()));
-      archive.check(OTF2_Archive_CloseEvtWriter(
-          archive.get(), archive.check(OTF2_Archive_GetEvtWriter(archive.get(), number))));
-      archive.check(OTF2_Archive_CloseEvtFiles(archive.get()));
-    }
+    if (rank.host == no_id) EventFile(event_file_path(stage, number)).close();
     archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
     for (const RankLocation& location : rank.locations) {
       auto* writer =

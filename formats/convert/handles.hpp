@@ -1,7 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
+#include "formats/convert/flat_table.hpp"
 #include "formats/convert/summary.hpp"
 
 namespace mpiwhy::formats::convert {
@@ -24,17 +23,17 @@ class Handles {
   void define_communicator(journal::Item item);
   Id define_window(const journal::Opened& opened);
   Id define_file(const journal::Opened& opened, std::string name);
-  void forget_communicator(Handle handle) { communicators_.erase(handle); }
+  void forget_communicator(Handle handle) { communicators_[handle] = no_id; }
 
   // Whether point-to-point calls on the communicator can name this rank.
   bool has_peer(Id communicator, std::int64_t rank) const;
 
  private:
-  using Table = std::unordered_map<Handle, Id>;
+  using Table = FlatTable<Id>;
 
   static Id find(const Table& table, Handle handle) {
-    const auto found = table.find(handle);
-    return found == table.end() ? no_id : found->second;
+    const Id* found = table.find(handle);
+    return found ? *found : no_id;
   }
   std::uint64_t next_of(std::uint64_t series);
   Id define_resource(Table& table, std::vector<RankResource>& list, std::uint64_t kind,
@@ -44,7 +43,7 @@ class Handles {
   Table communicators_;
   Table windows_;
   Table files_;
-  std::unordered_map<std::uint64_t, std::uint64_t> series_lengths_;
+  FlatTable<std::uint64_t> series_lengths_;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
+#include "formats/convert/flat_table.hpp"
 #include "formats/convert/summary.hpp"
 
 namespace mpiwhy::formats::convert {
@@ -28,7 +27,7 @@ class Marks {
   RankSummary& summary_;
   std::size_t capacity_;
   std::uint64_t threshold_;
-  std::unordered_map<std::uint64_t, std::uint64_t> counts_;
+  FlatTable<std::uint64_t> counts_;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -7,9 +7,9 @@ void CallDetails::create_window(journal::Item item) {
   if (window == no_id) return;
   const bool allocated = item.value() != 0;
   windows_.push_back({allocated});
-  at_start(OTF2_EvtWriter_RmaCollectiveBegin);
-  at_end(OTF2_EvtWriter_RmaWinCreate, window);
-  at_end(OTF2_EvtWriter_RmaCollectiveEnd,
+  at_start(record::rma_collective_begin);
+  at_end(record::rma_win_create, window);
+  at_end(record::rma_collective_end,
          allocated ? OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE : OTF2_COLLECTIVE_OP_CREATE_HANDLE,
          OTF2_RMA_SYNC_LEVEL_PROCESS, window, OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
 }
@@ -24,16 +24,15 @@ void CallDetails::add_window_access(journal::Item item) {
 
 void CallDetails::begin_window_access(const Operation& operation) {
   const auto atomic = [&](OTF2_RmaAtomicType type) {
-    at_start(OTF2_EvtWriter_RmaAtomic, operation.object, operation.peer, type, operation.sent,
-             operation.received, operation.id);
+    at_start(record::rma_atomic, operation.object, operation.peer, type, operation.sent, operation.received,
+             operation.id);
   };
   switch (static_cast<journal::Access>(operation.code)) {
     using enum journal::Access;
     case put:
-      return at_start(OTF2_EvtWriter_RmaPut, operation.object, operation.peer, operation.sent, operation.id);
+      return at_start(record::rma_put, operation.object, operation.peer, operation.sent, operation.id);
     case get:
-      return at_start(OTF2_EvtWriter_RmaGet, operation.object, operation.peer, operation.received,
-                      operation.id);
+      return at_start(record::rma_get, operation.object, operation.peer, operation.received, operation.id);
     case accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_ACCUMULATE);
     case get_accumulate: return atomic(OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE);
     case compare_and_swap: return atomic(OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP);
@@ -43,7 +42,7 @@ void CallDetails::begin_window_access(const Operation& operation) {
 void CallDetails::complete_window_accesses(Id window, std::int32_t target) {
   std::erase_if(windows_[window].accesses, [&](const OpenAccess& access) {
     const bool ends = target == journal::all_targets || access.target == target;
-    if (ends) at_end(OTF2_EvtWriter_RmaOpCompleteNonBlocking, window, access.id);
+    if (ends) at_end(record::rma_op_complete_non_blocking, window, access.id);
     return ends;
   });
 }
@@ -72,31 +71,30 @@ void CallDetails::synchronize_window(journal::Item item) {
 
   switch (sync) {
     case Sync::fence:
-      at_start(OTF2_EvtWriter_RmaCollectiveBegin);
+      at_start(record::rma_collective_begin);
       complete_window_accesses(id, body.target);
-      return at_end(OTF2_EvtWriter_RmaCollectiveEnd, OTF2_COLLECTIVE_OP_BARRIER, fully, id,
+      return at_end(record::rma_collective_end, OTF2_COLLECTIVE_OP_BARRIER, fully, id,
                     OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
     case Sync::free:
-      at_start(OTF2_EvtWriter_RmaCollectiveBegin);
-      at_start(OTF2_EvtWriter_RmaWinDestroy, id);
-      return at_end(OTF2_EvtWriter_RmaCollectiveEnd,
+      at_start(record::rma_collective_begin);
+      at_start(record::rma_win_destroy, id);
+      return at_end(record::rma_collective_end,
                     window.allocated ? OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE
                                      : OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
                     OTF2_RMA_SYNC_LEVEL_PROCESS, id, OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
-    case Sync::lock_shared: return at_start(OTF2_EvtWriter_RmaRequestLock, id, remote, 0, OTF2_LOCK_SHARED);
-    case Sync::lock_exclusive:
-      return at_start(OTF2_EvtWriter_RmaRequestLock, id, remote, 0, OTF2_LOCK_EXCLUSIVE);
+    case Sync::lock_shared: return at_start(record::rma_request_lock, id, remote, 0, OTF2_LOCK_SHARED);
+    case Sync::lock_exclusive: return at_start(record::rma_request_lock, id, remote, 0, OTF2_LOCK_EXCLUSIVE);
     case Sync::unlock:
       complete_window_accesses(id, body.target);
-      return at_end(OTF2_EvtWriter_RmaReleaseLock, id, remote, 0);
+      return at_end(record::rma_release_lock, id, remote, 0);
     case Sync::flush: return complete_window_accesses(id, body.target);
     case Sync::open_access:
     case Sync::open_exposure:
       group = group_of(item.list<std::int32_t>(sizeof body, body.member_count));
-      return at_end(OTF2_EvtWriter_RmaGroupSync, OTF2_RMA_SYNC_LEVEL_NONE, id, group);
+      return at_end(record::rma_group_sync, OTF2_RMA_SYNC_LEVEL_NONE, id, group);
     case Sync::close_access: complete_window_accesses(id, body.target); [[fallthrough]];
     case Sync::close_exposure:
-      if (group != no_id) at_end(OTF2_EvtWriter_RmaGroupSync, fully, id, group);
+      if (group != no_id) at_end(record::rma_group_sync, fully, id, group);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <queue>
 
 #include "formats/base/input_error.hpp"
+#include "formats/convert/archive_writer.hpp"
 #include "formats/convert/call_details.hpp"
 #include "formats/convert/numbering.hpp"
 #include "formats/convert/rank_properties.hpp"
@@ -28,7 +29,7 @@ struct ThreadStream {
   std::string file;
   journal::Reader reader;
   std::uint32_t thread;
-  OTF2_EvtWriter* writer = nullptr;
+  std::optional<EventFile> events;
   std::vector<SiteIds> sites;
   bool was_polling = false;
 };
@@ -47,13 +48,10 @@ Ticks turn_of(const Entry& entry) {
 
 class RankConverter {
  public:
-  RankConverter(const std::string& trace, std::uint32_t rank, const std::string& stage)
-      : summary_(open_streams(trace, rank)),
-        archive_(stage, ArchiveWriter::Share::part),
-        details_(summary_, archive_) {}
+  RankConverter(const std::string& trace, std::uint32_t rank, std::string stage)
+      : summary_(open_streams(trace, rank)), stage_(std::move(stage)), details_(summary_) {}
 
   RankSummary run() {
-    archive_.check(OTF2_Archive_OpenEvtFiles(archive_.get()));
     ThreadStream& main = streams_.front();
     using Turn = std::pair<Ticks, ThreadStream*>;
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
@@ -63,8 +61,7 @@ class RankConverter {
       summary_.clock.begin = std::min(summary_.clock.begin, stream.reader.entry().enter);
     }
     summary_.clock.end = summary_.clock.begin;
-    archive_.check(
-        OTF2_EvtWriter_ProgramBegin(writer_of(main), nullptr, summary_.clock.begin, 0, 0, nullptr));
+    events_of(main).put_program_begin(summary_.clock.begin, 0);
 
     while (!turns.empty()) {
       ThreadStream& stream = *turns.top().second;
@@ -75,15 +72,13 @@ class RankConverter {
         more = stream.reader.advance();
       } while (more && (turns.empty() || turn_of(stream.reader.entry()) <= turns.top().first));
       if (more) turns.emplace(turn_of(stream.reader.entry()), &stream);
-      if (!more && &stream != &main) close_writer(stream);
+      if (!more && &stream != &main) close_events(stream);
     }
 
     if (summary_.stop != journal::Stop::none || summary_.ending != journal::Ending::finalized)
       summary_.clock.end = std::max(summary_.clock.end, last_sign_of_life());
-    archive_.check(OTF2_EvtWriter_ProgramEnd(main.writer, nullptr, summary_.clock.end, OTF2_UNDEFINED_INT64));
-    close_writer(main);
-    archive_.check(OTF2_Archive_CloseEvtFiles(archive_.get()));
-    archive_.close();
+    events_of(main).put(record::program_end, summary_.clock.end, OTF2_UNDEFINED_INT64);
+    close_events(main);
     return finished_summary();
   }
 
@@ -123,24 +118,27 @@ class RankConverter {
                     journal::latest_time);
   }
 
-  OTF2_EvtWriter* writer_of(ThreadStream& stream) {
-    if (!stream.writer)
-      stream.writer = archive_.check(
-          OTF2_Archive_GetEvtWriter(archive_.get(), location_id(summary_.rank, stream.thread)));
-    return stream.writer;
+  EventFile& events_of(ThreadStream& stream) {
+    if (!stream.events)
+      stream.events.emplace(event_file_path(stage_, location_id(summary_.rank, stream.thread)));
+    return *stream.events;
   }
 
-  void close_writer(ThreadStream& stream) {
-    if (!stream.writer) return;
-    RankLocation& location = summary_.locations.emplace_back(RankLocation{stream.thread, 0});
-    archive_.check(OTF2_EvtWriter_GetNumberOfEvents(stream.writer, &location.events));
-    archive_.check(OTF2_Archive_CloseEvtWriter(archive_.get(), stream.writer));
+  void close_events(ThreadStream& stream) {
+    if (!stream.events) return;
+    summary_.locations.push_back({stream.thread, stream.events->event_count()});
+    stream.events->close();
+    stream.events.reset();
   }
 
   SiteIds ids_of(ThreadStream& stream, std::uint32_t number) {
+    const bool known = number < stream.sites.size() && stream.sites[number].region != no_id;
+    return known ? stream.sites[number] : define_site(stream, number);
+  }
+
+  SiteIds define_site(ThreadStream& stream, std::uint32_t number) {
     if (number >= stream.sites.size()) stream.sites.resize(number + 1);
     SiteIds& ids = stream.sites[number];
-    if (ids.region != no_id) return ids;
     const journal::Site& site = stream.reader.sites()[number];
     ids.region = regions_[site.function];
     if (ids.region == summary_.regions.size()) summary_.regions.push_back({site.function, site.role});
@@ -155,23 +153,13 @@ class RankConverter {
     return ids;
   }
 
-  void write_sample(OTF2_EvtWriter* writer, const std::optional<journal::Sample>& sample, Ticks time) {
-    if (!sample) return;
-    std::array<OTF2_Type, archive::sample_field_count> types;
-    std::array<OTF2_MetricValue, archive::sample_field_count> values;
-    types.fill(OTF2_TYPE_UINT64);
-    for (std::size_t field = 0; field < values.size(); ++field) values[field].unsigned_int = (*sample)[field];
-    archive_.check(OTF2_EvtWriter_Metric(writer, nullptr, time, sample_metric_id, values.size(), types.data(),
-                                         values.data()));
-  }
-
   void write_entry(ThreadStream& stream) {
     const Entry& entry = stream.reader.entry();
     if (entry.type != Entry::Type::call) {
       details_.note_pause();
       const bool on = entry.type == Entry::Type::recording_on;
-      archive_.check(OTF2_EvtWriter_MeasurementOnOff(writer_of(stream), nullptr, entry.enter,
-                                                     on ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF));
+      events_of(stream).put(record::measurement_on_off, entry.enter,
+                            on ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
       summary_.clock.end = std::max(summary_.clock.end, entry.enter);
     } else if (entry.site == journal::hidden_site) {
       if (entry.returned) details_.translate(entry, nullptr);
@@ -186,36 +174,34 @@ class RankConverter {
 
   // A rank that waits by polling is between two calls about as often as inside one.
   bool died_polling(ThreadStream& stream, const Entry& call) const {
-    const auto moment = static_cast<Ticks>(50e6 * summary_.clock.ticks_per_ns());
+    constexpr double moment_ns = 50e6;
     return summary_.ending == journal::Ending::killed && summary_.stop == journal::Stop::none &&
            call.outcome == journal::Outcome::nothing_yet && (stream.was_polling || call.folded_calls > 1) &&
-           stream.reader.on_last_entry() && call.leave + moment >= last_sign_of_life();
+           stream.reader.on_last_entry() &&
+           call.leave + static_cast<Ticks>(moment_ns * summary_.clock.ticks_per_ns()) >= last_sign_of_life();
   }
 
   void write_call(ThreadStream& stream, const Entry& call) {
-    OTF2_EvtWriter* writer = writer_of(stream);
-    OTF2_AttributeList* attributes = attributes_.get();
+    EventFile& events = events_of(stream);
     const SiteIds ids = ids_of(stream, call.site);
-    write_sample(writer, call.sample_at_enter, call.enter);
-    if (ids.path != no_id) OTF2_AttributeList_AddSourceCodeLocationRef(attributes, call_site_id, ids.path);
-    if (call.folded_calls > 1) {
-      OTF2_AttributeList_AddUint64(attributes, folded_calls_id, call.folded_calls);
-      OTF2_AttributeList_AddUint64(attributes, folded_ticks_id, call.folded_ticks);
-    }
-    archive_.check(OTF2_EvtWriter_Enter(writer, attributes, call.enter, ids.region));
+    if (call.sample_at_enter) events.put_metric(call.enter, sample_metric_id, *call.sample_at_enter);
+    const EventAttribute on_enter[] = {{call_site_id, OTF2_TYPE_SOURCE_CODE_LOCATION, ids.path},
+                                       {folded_calls_id, OTF2_TYPE_UINT64, call.folded_calls},
+                                       {folded_ticks_id, OTF2_TYPE_UINT64, call.folded_ticks}};
+    events.put_with({on_enter + (ids.path == no_id), on_enter + (call.folded_calls > 1 ? 3 : 1)},
+                    record::enter, call.enter, ids.region);
 
-    if (!call.returned || died_polling(stream, call)) {
-      summary_.awaited.push_back(details_.awaited_by(call, stream.reader.header().waiting));
-      OTF2_AttributeList_AddStringRef(attributes, unfinished_id, summary_.awaited.size());
-    }
+    const bool unfinished = !call.returned || died_polling(stream, call);
+    if (unfinished) summary_.awaited.push_back(details_.awaited_by(call, stream.reader.header().waiting));
     const std::string& function = summary_.regions[ids.region].name;
     if (call.returned)
-      details_.translate(call, writer);
+      details_.translate(call, &events);
     else if (!function.starts_with("MPI_I") && function.find("_init") == std::string::npos)
-      details_.translate_unfinished(call, writer);
+      details_.translate_unfinished(call, &events);
 
-    write_sample(writer, call.sample_at_leave, call.leave);
-    archive_.check(OTF2_EvtWriter_Leave(writer, attributes, call.leave, ids.region));
+    if (call.sample_at_leave) events.put_metric(call.leave, sample_metric_id, *call.sample_at_leave);
+    const EventAttribute on_leave{unfinished_id, OTF2_TYPE_STRING, summary_.awaited.size()};
+    events.put_with({&on_leave, unfinished ? 1U : 0U}, record::leave, call.leave, ids.region);
     stream.was_polling = call.outcome == journal::Outcome::nothing_yet;
     summary_.clock.end = std::max(summary_.clock.end, call.leave);
     if (summary_.clock.initialized == 0 && !summary_.communicators.empty())
@@ -225,10 +211,8 @@ class RankConverter {
 
   std::list<ThreadStream> streams_;
   RankSummary summary_;
-  ArchiveWriter archive_;
+  std::string stage_;
   CallDetails details_;
-  std::unique_ptr<OTF2_AttributeList, decltype(&OTF2_AttributeList_Delete)> attributes_{
-      OTF2_AttributeList_New(), &OTF2_AttributeList_Delete};
   Numbering<std::string> regions_;
   Numbering<std::string> modules_;
   Numbering<std::vector<journal::Frame>> paths_;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <array>
-#include <unordered_map>
-
+#include "formats/convert/flat_table.hpp"
 #include "formats/convert/handles.hpp"
 
 namespace mpiwhy::formats::convert {
@@ -54,9 +53,8 @@ class Requests {
     return queue.requests.emplace_back(request);
   }
   Request* oldest(Handle handle) {
-    const auto found = queues_.find(handle);
-    if (found == queues_.end() || found->second.requests.empty()) return nullptr;
-    return &found->second.requests[found->second.first];
+    Queue& queue = queues_[handle];
+    return queue.requests.empty() ? nullptr : &queue.requests[queue.first];
   }
   void remove_oldest(Handle handle) {
     Queue& queue = queues_[handle];
@@ -72,7 +70,7 @@ class Requests {
     std::vector<Request> requests;
     std::size_t first = 0;
   };
-  std::unordered_map<Handle, Queue> queues_;
+  FlatTable<Queue> queues_;
   std::uint32_t pauses_ = 0;
 };
 

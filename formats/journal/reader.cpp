@@ -4,13 +4,37 @@ namespace mpiwhy::formats::journal {
 
 bool Reader::advance() {
   entry_.type = Entry::Type::call;
-  entry_.details.clear();
   entry_.folded_calls = 0;
   entry_.returned = true;
   entry_.outcome = Outcome::done;
   entry_.sample_at_leave.reset();
-  if (next_share()) return true;
+  if (take_plain_call()) return true;
+  details_.clear();
+  const bool found = next_share() || take_any_entry();
+  entry_.details = details_;
+  return found;
+}
 
+// Nearly every call is an enter, its details and a leave, all in the buffer, and can be used where it lies.
+bool Reader::take_plain_call() {
+  const std::span<const Word> words = words_.at_hand();
+  if (words.empty() || kind_of(words[0]) != Kind::enter || timed_field(words[0]) >= sites_.size() ||
+      sample_ || held_head_ || !shares_.empty() || damaged_ || time_ > latest_time / 2)
+    return false;
+  std::size_t last = 1;
+  while (last < words.size() && kind_of(words[last]) >= Kind::send) last += 1 + body_words(words[last]);
+  if (last >= words.size() || kind_of(words[last]) != Kind::leave) return false;
+  entry_.site = timed_field(words[0]);
+  entry_.enter = time_ + timed_elapsed(words[0]);
+  entry_.leave = time_ = entry_.enter + timed_elapsed(words[last]);
+  entry_.outcome = static_cast<Outcome>(timed_field(words[last]));
+  entry_.sample_at_enter.reset();
+  entry_.details = words.subspan(1, last - 1);
+  words_.skip(last + 1);
+  return true;
+}
+
+bool Reader::take_any_entry() {
   bool inside = false;
   for (Word head = 0; take_head(head);) {
     const Kind kind = kind_of(head);
@@ -31,7 +55,7 @@ bool Reader::advance() {
       sample_.reset();
       return true;
     } else if (kind >= Kind::send && inside) {
-      append_item(head, entry_.details);
+      append_item(head, details_);
     } else {
       item_.clear();
       if (!append_item(head, item_)) break;

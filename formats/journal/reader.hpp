@@ -79,7 +79,7 @@ struct Entry {
   Ticks folded_ticks = 0;
   std::optional<Sample> sample_at_enter;
   std::optional<Sample> sample_at_leave;
-  std::vector<Word> details;
+  std::span<const Word> details;  // valid until the reader moves on
 
   Item begin() const { return Item(details.data()); }
   Item end() const { return Item(details.data() + details.size()); }
@@ -95,7 +95,7 @@ class Reader {
   // Moves to the next entry; false at the end.
   bool advance();
   const Entry& entry() const { return entry_; }
-  bool on_last_entry() { return shares_.empty() && !held_head_ && words_.at_end(); }
+  bool on_last_entry() const { return shares_.empty() && !held_head_ && words_.nothing_left(); }
   bool damaged() const { return damaged_ || words_.truncated(); }
 
   const Header& header() const { return words_.header(); }
@@ -110,6 +110,8 @@ class Reader {
     Polls polls;
   };
 
+  bool take_plain_call();
+  bool take_any_entry();
   bool take_head(Word& head);
   bool append_item(Word head, std::vector<Word>& words);
   void move_time(Ticks time);
@@ -123,6 +125,7 @@ class Reader {
   std::vector<Module> modules_;
   Properties properties_;
   std::vector<Word> item_;
+  std::vector<Word> details_;
   std::optional<Word> held_head_;
   std::optional<Sample> sample_;
   std::deque<Share> shares_;

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,11 @@ class WordStream {
 
   const Header& header() const { return *header_; }
   bool at_end() { return next_ == buffer_.size() && !refill(); }
+  bool nothing_left() const { return next_ == buffer_.size() && position_ == header_->written; }
   Word take() { return buffer_[next_++]; }  // only when not at the end
+  // What can be taken without reading; may be empty before the end.
+  std::span<const Word> at_hand() const { return std::span(buffer_).subspan(next_); }
+  void skip(std::size_t words) { next_ += words; }
   bool truncated() const { return truncated_; }
 
  private:

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "formats/base/input_error.hpp"
-#include "formats/convert/archive_writer.hpp"
 #include "formats/convert/rank_events.hpp"
 #include "formats/convert/work_folder.hpp"
 #include "formats/journal/names.hpp"
@@ -31,7 +30,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   builder.write_as_it_is(journal::journal_file(trace, 0, 0));
 
   try {
-    const convert::QuietOtf2 quiet;
     convert::RankSummary summary = convert::convert_rank(trace, 0, convert::stage_folder(trace));
     if (summary.ranks > 1000) return 0;  // only slow
     convert::Definitions definitions(summary.ranks);
