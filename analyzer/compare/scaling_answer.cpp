@@ -94,13 +94,17 @@ views::Document scaling_document(const Scaling& scaling) {
     bars.bars.emplace_back(scaled.layout, scaled.causes);
   }
   std::ranges::stable_sort(losers, std::greater(), &ScaledRun::loss);
-  // A reason that a worse run has explained is not spelt out again; the bars below show its size.
+  // The worst runs each say their first finding; beyond that, only what is new and large is spelt out.
+  constexpr std::ptrdiff_t always_explained = 2;
   std::vector<std::pair<Cause, std::optional<std::string>>> told;
-  for (const ScaledRun* scaled : losers) {
+  for (const ScaledRun* const& scaled : losers) {
     std::vector<Finding> news;
     for (const Finding& finding : scaled->findings) {
-      const bool minor = &finding != scaled->findings.data() && finding.seconds < 0.15 * scaled->loss;
-      if (minor || std::ranges::count(told, std::pair(finding.cause, finding.reason)) > 0) continue;
+      const bool first = &finding == scaled->findings.data();
+      const bool is_new = std::ranges::count(told, std::pair(finding.cause, finding.reason)) == 0;
+      if (first ? !is_new && &scaled - losers.data() >= always_explained
+                : !is_new || finding.seconds < 0.15 * scaled->loss)
+        continue;
       told.emplace_back(finding.cause, finding.reason);
       news.push_back(finding);
     }

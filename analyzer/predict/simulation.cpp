@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <queue>
+#include <stdexcept>
 
 namespace mpiwhy::predict {
 namespace {
@@ -57,6 +58,8 @@ class Simulator {
       agenda_.pop();
       enter(thread, now);
     }
+    if (finished_ != threads_.size())
+      throw std::logic_error("the simulation is stuck; please report this trace");
     return result_;
   }
 
@@ -78,6 +81,7 @@ class Simulator {
   void enter(std::uint32_t thread, double now) {
     if (threads_[thread].timeline->calls[threads_[thread].call].end_mark) {
       result_.makespan = std::max(result_.makespan, now);
+      ++finished_;
       return;
     }
     const Node node = node_of(thread);
@@ -148,7 +152,8 @@ class Simulator {
     }
     const auto block = static_cast<double>(group.block_bytes);
     const auto size = static_cast<double>(group.members.size());
-    const bool own_block_each = group.pattern == Pattern::all_to_all || group.pattern == Pattern::all_gather;
+    const bool own_block_each =
+        group.pattern >= Pattern::all_gather && group.pattern <= Pattern::uneven_all_to_all;
     double done = now;
     if (modelled)
       done += machine_.local.latency + block * (own_block_each ? size : 1) / machine_.local.bandwidth;
@@ -185,6 +190,7 @@ class Simulator {
   std::vector<Position> threads_;
   using Appointment = std::pair<double, std::uint32_t>;
   std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda_;
+  std::size_t finished_ = 0;
   Simulated result_{-INFINITY};
 };
 

@@ -14,6 +14,7 @@ std::uint64_t block_bytes_of(std::span<const Arrival> members) {
   switch (members[0].pattern) {
     case Pattern::all_reduce:
     case Pattern::all_gather:
+    case Pattern::uneven_all_to_all:
     case Pattern::all_to_all: return static_cast<std::uint64_t>(sent / (size * size));
     case Pattern::scan: return static_cast<std::uint64_t>(2 * sent / (size * (size + 1)));
     default: return static_cast<std::uint64_t>(sent / size);
@@ -93,7 +94,8 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
         release(member, root->begin, true);
       release_if_held_up(member);
     } else if (synchronized && (!to_root || root == &member)) {
-      release_from_all(member, pattern != Pattern::handshake);
+      // Scalasca counts no wait in these, since a member may need none of the others.
+      release_from_all(member, pattern != Pattern::handshake && pattern != Pattern::uneven_all_to_all);
     } else {
       release_if_held_up(member);
     }

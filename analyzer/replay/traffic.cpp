@@ -47,6 +47,7 @@ std::uint64_t bytes_over_link(Pattern pattern, std::uint64_t block_bytes, std::u
   const std::uint64_t elsewhere = members - here;
   if (elsewhere == 0) return 0;
   switch (pattern) {
+    case Pattern::uneven_all_to_all:
     case Pattern::all_to_all: return block_bytes * here * elsewhere;
     case Pattern::all_gather: return block_bytes * std::max(here, elsewhere);
     case Pattern::scatter:

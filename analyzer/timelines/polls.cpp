@@ -76,12 +76,17 @@ class PollMerger {
       const Call& next = timeline_.calls[run.last + 1];
       const Stall stall = timeline_.stall_of(run.last + 1);
       const Time working = next.enter - timeline_.calls[run.last].leave - stall.gap_queued - stall.gap_idle;
-      const bool only_waited = !stall.gap_io && (working < work_between_runs || stall.gap_idle > 4 * working);
+      const Time elapsed = timeline_.calls[run.last].leave - timeline_.calls[first].enter;
+      // Interrupts and page faults make a few turns of any long polling loop slow.
+      const bool hiccup = !next.end_mark && 4 * stall.gap_idle < elapsed &&
+                          kinds_[next.function] == FunctionKind::poll && 4 * working < elapsed;
+      const bool only_waited =
+          hiccup || (!stall.gap_io && (working < work_between_runs || stall.gap_idle > 4 * working));
       if (!(only_waited || probed) || !(next.completes || is_failed_poll(next) || is_neutral(next))) break;
       probed = probed || kinds_[next.function] == FunctionKind::probe;
       run.succeeded = next.completes;
       run.working += working;
-      run.between.gap_io = run.between.gap_io || stall.gap_io;
+      run.between.gap_io = run.between.gap_io || (stall.gap_io && !hiccup);
       run.between.gap_queued += stall.gap_queued;
       run.between.gap_idle += stall.gap_idle;
       run.between.gap_asleep += stall.gap_asleep;

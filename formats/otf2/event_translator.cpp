@@ -169,9 +169,9 @@ Pattern pattern_of(OTF2_CollectiveOp operation) {
     case OTF2_COLLECTIVE_OP_SCATTERV: return Pattern::scatter;
     case OTF2_COLLECTIVE_OP_ALLGATHER:
     case OTF2_COLLECTIVE_OP_ALLGATHERV: return Pattern::all_gather;
-    case OTF2_COLLECTIVE_OP_ALLTOALL:
     case OTF2_COLLECTIVE_OP_ALLTOALLV:
-    case OTF2_COLLECTIVE_OP_ALLTOALLW:
+    case OTF2_COLLECTIVE_OP_ALLTOALLW: return Pattern::uneven_all_to_all;
+    case OTF2_COLLECTIVE_OP_ALLTOALL:
     case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
     case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK: return Pattern::all_to_all;
     case OTF2_COLLECTIVE_OP_ALLREDUCE: return Pattern::all_reduce;

@@ -35,6 +35,7 @@ enum class Pattern : std::uint8_t {
   all_reduce,
   all_gather,
   all_to_all,
+  uneven_all_to_all,
   neighbours,
   broadcast,
   scatter,

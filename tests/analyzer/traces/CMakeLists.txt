@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(trace_tests mpiwhy_compare mpiwhy_predict mpiwhy_synthetic system::rapidcheck)

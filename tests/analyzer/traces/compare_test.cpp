@@ -1,0 +1,63 @@
+#include "analyzer/compare/diff.hpp"
+#include "analyzer/compare/scaling.hpp"
+#include "tests/analyzer/traces/fixture.hpp"
+
+namespace mpiwhy::test {
+namespace {
+
+class Comparing : public TraceTest {
+ protected:
+  mpiwhy::Run even_run(std::uint32_t hosts, std::uint32_t per_host, Time length) {
+    std::vector<std::uint32_t> placement(hosts * per_host);
+    for (Rank rank = 0; rank < placement.size(); ++rank) placement[rank] = rank / per_host;
+    Trace trace = new_trace(placement);
+    write_one_step(trace, std::vector(placement.size(), length));
+    return run_of(trace);
+  }
+};
+
+TEST_F(Comparing, ScalingSplitsTheLossAgainstTheSmallestRun) {
+  const auto scaling = compare::scaling_of({even_run(1, 4, 3s), even_run(1, 1, 8s)}, false);
+  EXPECT_EQ(scaling.base, 1);
+  EXPECT_EQ(scaling.fastest, 0);
+  EXPECT_DOUBLE_EQ(scaling.runs[0].loss, 1);
+  EXPECT_DOUBLE_EQ(scaling.runs[0].speedup, 8.0 / 3);
+  EXPECT_EQ(scaling.runs[0].causes[Cause::compute], 1);
+}
+
+TEST_F(Comparing, ScalingTellsFullHostsFromReplicatedWorkOnlyWithARunThatSettlesIt) {
+  const auto first_finding = [&](std::optional<Time> spread_out) {
+    std::vector runs{even_run(1, 4, 4s), even_run(1, 1, 8s)};
+    if (spread_out) runs.push_back(even_run(4, 1, *spread_out));
+    return compare::scaling_of(runs, false).runs[0].findings.at(0);
+  };
+  EXPECT_EQ(first_finding(2s).reason, "node_contention");
+  EXPECT_EQ(first_finding(4s).reason, "replicated_work");
+  EXPECT_EQ(first_finding(std::nullopt).reason, std::nullopt);
+  EXPECT_THAT(first_finding(std::nullopt).advice, HasSubstr("4 ranks on 4 hosts"));
+}
+
+TEST_F(Comparing, ALossInsideTheSpreadIsNoFinding) {
+  const auto scaling =
+      compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4200ms), even_run(1, 2, 3800ms)}, false);
+  EXPECT_GT(scaling.runs[1].loss, 0);
+  EXPECT_EQ(first_of(scaling.runs[1].findings), "none");
+}
+
+TEST_F(Comparing, DiffGivesTheMeasuredCauseAndASettingOnlyAsALead) {
+  const auto run_with = [&](const std::string& pin, Time length) {
+    Trace trace = new_trace({0});
+    trace.set_property(std::string(property::setting_prefix) + "I_MPI_PIN", pin);
+    write_one_step(trace, {length}, [](Rank, Time) { return sample_of(2s, 0s, 1, 1 << 20); });
+    return run_of(trace);
+  };
+  const auto diff = compare::diff_of(run_with("on", 2s), run_with("off", 3s));
+  EXPECT_DOUBLE_EQ(diff.change, 0.5);
+  EXPECT_EQ(first_of(diff.findings), "blocked/file_io");
+  EXPECT_THAT(diff.verdict, HasSubstr("I_MPI_PIN; that is only a lead"));
+  EXPECT_FALSE(diff.identical);
+  EXPECT_TRUE(compare::diff_of(diff.a, diff.a).identical);
+}
+
+}  // namespace
+}  // namespace mpiwhy::test

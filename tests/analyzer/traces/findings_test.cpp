@@ -1,0 +1,131 @@
+#include "analyzer/findings/settings.hpp"
+#include "tests/analyzer/traces/fixture.hpp"
+
+namespace mpiwhy::test {
+namespace {
+
+class Findings : public TraceTest {
+ protected:
+  // Two ranks that wait for a CPU half of the time.
+  Finding contention_with(const std::map<std::string_view, std::string>& properties,
+                          Time other_threads = {}) {
+    Trace trace = new_trace({0, 0});
+    trace.set_property(property::host_cpus, "8");
+    for (const auto& [name, value] : properties) trace.set_property(name, value);
+    write_one_step(trace, {2s, 2s}, [&](Rank, Time) { return sample_of(1s, 1s, 0, 0, other_threads); });
+    return report_of(trace).findings.at(0);
+  }
+
+  std::string imbalance_on(const std::vector<std::uint32_t>& hosts, const std::vector<Time>& lengths) {
+    Trace trace = new_trace(hosts);
+    write_one_step(trace, lengths);
+    return first_of(report_of(trace).findings);
+  }
+
+  std::string sleep_with(std::uint64_t io_bytes) {
+    Trace trace = new_trace({0});
+    write_one_step(trace, {2s}, [&](Rank, Time) { return sample_of(1s, 0s, 1, io_bytes); });
+    return first_of(report_of(trace).findings);
+  }
+};
+
+TEST_F(Findings, NameWhoSharesACoreInTheLaunchersWords) {
+  const Finding finding = contention_with({{property::cpus, "0"}, {property::launcher, "mpirun"}});
+  EXPECT_EQ(finding.reason, "shared_core");
+  EXPECT_EQ(finding.evidence,
+            "Ranks 0 and 1 are both bound to CPU 0 of node0 and waited up to 1.00 s for a CPU.");
+  EXPECT_THAT(finding.advice, HasSubstr("`mpirun --bind-to core`"));
+  EXPECT_THAT(contention_with({{property::cpus, "0"}, {property::launcher, "srun"}}).advice,
+              HasSubstr("`srun --cpu-bind=cores`"));
+}
+
+TEST_F(Findings, SayWhenTheBindingChangedAfterInit) {
+  EXPECT_THAT(contention_with({{property::cpus, "0"}, {property::cpus_at_init, "0-7"}}).evidence,
+              HasSubstr("bound again"));
+}
+
+TEST_F(Findings, TellTheReasonsForContentionApart) {
+  EXPECT_EQ(contention_with({{property::cpus, "0"}, {property::host_cpus, "1"}}).reason, "oversubscribed");
+  EXPECT_EQ(contention_with({{property::cpus, "0-1"}}, 1s).reason, "threads");
+  EXPECT_EQ(contention_with(
+                {{property::cpus, "0-7"}, {property::cpu_quota, "1"}, {property::throttled_ns, "1000000000"}})
+                .reason,
+            "quota");
+  EXPECT_EQ(
+      contention_with({{property::cpus, "0-7"}, {property::cpu_quota, "4"}, {property::throttled_ns, "0"}})
+          .reason,
+      "other_process");
+  EXPECT_EQ(contention_with({}).reason, std::nullopt);
+}
+
+TEST_F(Findings, BlameAHostOnlyIfAllItsRanksAreSlow) {
+  EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {1s, 1s, 2s, 2s}), "imbalance/slow_host");
+  EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {1s, 2s, 1s, 2s}), "imbalance/work");
+  EXPECT_EQ(imbalance_on({0, 0}, {1s, 2s}), "imbalance/work");
+  EXPECT_EQ(imbalance_on({0, 1}, {1s, 2s}), "imbalance/null");
+  EXPECT_EQ(imbalance_on({0, 1}, {2s, 2s}), "none");
+}
+
+TEST_F(Findings, TellFilesFromSleepOnlyWhenTheBytesDo) {
+  EXPECT_EQ(sleep_with(1 << 20), "blocked/file_io");
+  EXPECT_EQ(sleep_with(0), "blocked/sleep");
+  EXPECT_EQ(sleep_with(20), "blocked/null");
+}
+
+TEST_F(Findings, TellTheThreeSlowStartsApart) {
+  const auto start = [&](Time first_enter, Time second_enter) {
+    Trace trace = new_trace({0, 0});
+    trace.thread(0).enter("main", 0s).init(first_enter, 4s).finalize(5s, 5s).leave("main", 5s);
+    trace.thread(1).enter("main", 0s).init(second_enter, 4s).finalize(5s, 5s).leave("main", 5s);
+    return first_of(report_of(trace).findings);
+  };
+  EXPECT_EQ(start(0s, 0s), "startup/mpi_init");
+  EXPECT_EQ(start(0s, 3s), "startup/late_rank");
+  EXPECT_EQ(start(3s, 3s), "startup/before_init");
+}
+
+TEST_F(Findings, ShowAHangWithoutBlamingCommunication) {
+  Trace trace = new_trace({0, 0, 0});
+  trace.set_property(property::ending, "killed");
+  trace.thread(0).init(0s, 0s).call("MPI_Barrier", 1s, 60s, {Collective{}, synthetic::NeverReturned{}});
+  trace.thread(1).init(0s, 0s).call("MPI_Barrier", 1s, 60s, {Collective{}, synthetic::NeverReturned{}});
+  trace.thread(2).init(0s, 0s).call("MPI_Recv", 1s, 60s, {synthetic::NeverReturned{"0"}});
+  const Report report = report_of(trace);
+  EXPECT_EQ(first_of(report.findings), "none");
+  EXPECT_THAT(report.verdict, HasSubstr("did not finish"));
+  EXPECT_THAT(report.run.unfinished.at(0).known_awaited(), testing::ElementsAre(2));
+  EXPECT_THAT(report.run.unfinished.at(2).known_awaited(), testing::ElementsAre(0));
+}
+
+TEST_F(Findings, DoNotBlameTheNetworkForWaitingOnAMissingRank) {
+  Trace trace = new_trace({0, 1});
+  trace.set_property(1, property::ending, "missing");
+  trace.thread(0).init(0s, 0s).call("MPI_Recv", 1s, 9s, {Receive{1, 8}}).finalize(9s, 9s);
+  const Report report = report_of(trace);
+  EXPECT_EQ(first_of(report.findings), "none");
+  EXPECT_THAT(report.warnings, testing::Contains(HasSubstr("nothing from rank 1")));
+}
+
+TEST_F(Findings, LeaveOpenWhatATraceWithoutSamplesCannotTell) {
+  Trace trace = new_trace({0, 0}, synthetic::Origin::other_tool);
+  trace.thread(0).init(0s, 0s).call("MPI_Barrier", 1s, 3s, {Collective{}}).finalize(3s, 3s);
+  trace.thread(1).init(0s, 0s).call("MPI_Barrier", 3s, 3s, {Collective{}}).finalize(3s, 3s);
+  const Report report = report_of(trace);
+  EXPECT_EQ(first_of(report.findings), "imbalance/null");
+  EXPECT_EQ(report.run.causes[Cause::blocked], std::nullopt);
+}
+
+TEST(Settings, WarnOfNearMissesAndOtherMpisOnly) {
+  using testing::ElementsAre;
+  EXPECT_THAT(doubtful_settings({{"I_MPI_FABRIC", "shm"}}, "intelmpi"),
+              ElementsAre(HasSubstr("I_MPI_FABRICS")));
+  EXPECT_THAT(doubtful_settings({{"OMP_NUM_THRAEDS", "2"}}, "mpich"),
+              ElementsAre(HasSubstr("OMP_NUM_THREADS")));
+  EXPECT_THAT(doubtful_settings({{"I_MPI_PIN", "1"}}, "openmpi"), ElementsAre(HasSubstr("Intel MPI")));
+  EXPECT_THAT(
+      doubtful_settings({{"OMPI_MCA_mtl", "ofi"}, {"OMPI_MCA_rml", "oob"}, {"I_MPI_ROOT", "/x"}}, "openmpi"),
+      testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace mpiwhy::test

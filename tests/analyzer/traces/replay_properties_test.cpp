@@ -1,0 +1,115 @@
+#include <rapidcheck.h>
+
+#include <barrier>
+#include <thread>
+
+#include "analyzer/predict/prediction.hpp"
+#include "analyzer/replay/replay.hpp"
+#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/traces/random_run.hpp"
+
+namespace mpiwhy::test {
+namespace {
+
+// Workers as threads, so that the cluster's passes are tested without MPI.
+struct PostOffice {
+  explicit PostOffice(Worker workers) : meeting(workers), posted(workers) {}
+  std::barrier<> meeting;
+  std::vector<std::vector<Exchange::Bytes>> posted;
+};
+
+class ThreadExchange final : public Exchange {
+ public:
+  ThreadExchange(PostOffice& office, Worker self) : office_(office), self_(self) {}
+  Worker self() const override { return self_; }
+  Worker workers() const override { return office_.posted.size(); }
+  Bytes all_to_all(std::vector<Bytes> outgoing) override {
+    office_.posted[self_] = std::move(outgoing);
+    office_.meeting.arrive_and_wait();
+    Bytes incoming;
+    for (const auto& from : office_.posted)
+      incoming.insert(incoming.end(), from[self_].begin(), from[self_].end());
+    office_.meeting.arrive_and_wait();
+    return incoming;
+  }
+
+ private:
+  PostOffice& office_;
+  Worker self_;
+};
+
+std::string json_from_workers(const std::string& folder, Worker workers) {
+  PostOffice office(workers);
+  std::vector<Run> runs(workers);
+  std::vector<std::jthread> threads;
+  threads.reserve(workers);
+  for (Worker worker = 0; worker < workers; ++worker) {
+    threads.emplace_back([&, worker] {
+      ThreadExchange exchange(office, worker);
+      runs[worker] = Study(folder, exchange, {.pictures = true}).measure();
+    });
+  }
+  threads.clear();
+  const Report report = make_report(runs[0]);
+  return views::to_json_text(answer_of(report));
+}
+
+class AnyRun : public TraceTest {
+ protected:
+  void check(const std::function<void(const std::string& folder)>& holds) {
+    EXPECT_TRUE(rc::check([&] {
+      const std::string folder = new_folder();
+      write_random_run(folder, *rc::gen::inRange(1U, 7U), *rc::gen::inRange(0U, 60U),
+                       *rc::gen::arbitrary<std::uint32_t>());
+      holds(folder);
+    }));
+  }
+};
+
+TEST_F(AnyRun, ComesBackFromAReplayWithNothingRemoved) {
+  check([](const std::string& folder) {
+    SoleWorker worker;
+    const Study study(folder, worker, {});
+    const Replayed replayed = replay(study.graph(), Time{}, {});
+    for (const Timeline& timeline : study.graph().block.timelines) {
+      for (CallIndex i = timeline.threads[0].first; i < timeline.threads[0].end; ++i) {
+        RC_ASSERT(replayed.nodes[study.graph().enter_node(timeline, i)] == timeline.calls[i].enter.count());
+      }
+    }
+  });
+}
+
+TEST_F(AnyRun, HasCausesThatSumToItsWallTime) {
+  check([](const std::string& folder) {
+    const mpiwhy::Run run = measure_trace(folder);
+    double sum = 0;
+    for (const Cause cause : all_causes) {
+      RC_ASSERT(run.causes[cause].value_or(0) >= 0);
+      sum += run.causes[cause].value_or(0);
+    }
+    RC_ASSERT(std::abs(sum - seconds(run.wall)) < 1e-12);
+    RC_ASSERT(run.sum(&RankFigures::quality).unmatched_sends == 0U);
+    RC_ASSERT(run.sum(&RankFigures::critical) <= run.wall);
+  });
+}
+
+TEST_F(AnyRun, GivesTheSameReportOnAnyNumberOfWorkers) {
+  check([](const std::string& folder) {
+    RC_ASSERT(json_from_workers(folder, *rc::gen::element(2U, 3U, 5U)) == json_from_workers(folder, 1));
+  });
+}
+
+TEST_F(AnyRun, IsPredictedToItsEndAndNoFasterOnASlowerLink) {
+  check([](const std::string& folder) {
+    SoleWorker worker;
+    Study study(folder, worker, {.keep_matches = true});
+    const mpiwhy::Run run = study.measure();
+    const predict::Model model(study, run, std::nullopt);
+    RC_ASSERT(std::abs(model.predict({}) - seconds(run.wall)) < 1e-9);
+    RC_ASSERT(model.predict({.bandwidth = 1e3, .latency = 1}) >=
+              model.predict({.bandwidth = 1e12, .latency = 0}));
+  });
+}
+
+}  // namespace
+}  // namespace mpiwhy::test
