@@ -3,6 +3,7 @@
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/cli/sink.hpp"
 #include "analyzer/commands/command.hpp"
+#include "analyzer/pictures/pictures.hpp"
 #include "analyzer/predict/map_files.hpp"
 #include "analyzer/predict/prediction.hpp"
 #include "analyzer/reporting/traces.hpp"
@@ -77,7 +78,9 @@ int run_predict(const std::vector<std::string>& words) {
     file.write(text);
     file.close();
   }
-  output.emit(predict::answer_for(prediction));
+  views::Answer answer = predict::answer_for(prediction);
+  answer.pictures = [&] { return pictures::of(prediction); };
+  output.emit(answer);
   return exit_done;
 }
 

@@ -58,7 +58,7 @@ void add_startup_finding(LogDiff& result, const NamdChange& change) {
            "NAMD finished its start-up after {} in A and {} in B. That covers launching, MPI_Init and "
            "reading the input, which the log does not tell apart.",
            words::seconds(*a), words::seconds(*b)),
-       .advice = "Record both runs with 'mpiwhy record', and compare the traces with 'mpiwhy diff'.",
+       .advice = "Record both runs with `mpiwhy record`, and compare the traces with `mpiwhy diff`.",
        .inferred = true});
 }
 

@@ -136,7 +136,7 @@ std::optional<LinkLimit> link_limit(const Table& table, const Counting& counting
   return LinkLimit{
       limit, fmt::format(
                  "{} counts {}{}, so at {} it can show at most {} MB/s. {} To find out what the messages "
-                 "crossed, run it under 'mpiwhy record -o run' and then 'mpiwhy report run --link {:g}Gbit'.",
+                 "crossed, run it under `mpiwhy record -o run` and then `mpiwhy report run --link {:g}Gbit`.",
                  counting.name, counting.directions == 2 ? "both directions" : "one direction",
                  links > 1 ? fmt::format(" of {:g} links", links) : "",
                  words::bit_rate(*network.link_bytes_per_second),

@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_pictures mpiwhy_tables mpiwhy_compare)
+mpiwhy_library(mpiwhy_pictures mpiwhy_tables mpiwhy_compare mpiwhy_predict)

@@ -18,8 +18,9 @@ views::Axis axis_for(const std::vector<Series>& series, double ChartPoint::*coor
   }
   if (values.empty()) return {};
   const auto [least, greatest] = std::ranges::minmax(values);
-  return scale.base > 0 ? views::logarithmic_axis(least, greatest, scale.base, scale.text)
-                        : views::linear_axis(least, greatest * 1.04, scale.text);
+  return scale.base > 0
+             ? views::logarithmic_axis(least / scale.margin, greatest * scale.margin, scale.base, scale.text)
+             : views::linear_axis(least, greatest * 1.04, scale.text);
 }
 
 void thin_out(std::vector<ChartPoint>& points) {

@@ -14,6 +14,7 @@ namespace mpiwhy::pictures {
 inline constexpr std::array series_colours = {"#0072b2", "#e69f00", "#009e73",
                                               "#cc79a7", "#56b4e9", "#000000"};
 inline constexpr const char* fault_colour = "#d55e00";
+inline constexpr const char* reference_colour = "#59636e";
 
 struct ChartPoint {
   double x = 0;
@@ -32,7 +33,8 @@ struct Series {
 struct Scale {
   std::string title;
   views::TickText text;
-  double base = 0;  // of a logarithmic scale; 0 for a linear one
+  double base = 0;    // of a logarithmic scale; 0 for a linear one
+  double margin = 1;  // a logarithmic scale reaches this factor beyond the points
 };
 
 // Points that a logarithmic scale cannot show are left out.

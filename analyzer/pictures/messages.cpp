@@ -11,9 +11,9 @@
 namespace mpiwhy::pictures {
 namespace {
 
-// Darkest first; each shade is a quarter of the one before.
+// Darkest first.
 constexpr std::array matrix_shades = {"#08306b", "#2171b5", "#6baed6", "#a9cfe5", "#d6e6f4"};
-constexpr double shade_step = 4;
+
 constexpr std::size_t most_cells_with_tips = 4096;
 
 struct Volume {
@@ -35,6 +35,15 @@ std::vector<Volume> volumes_between(const Run& run, const RankRows& grouping) {
     volume.bytes += static_cast<double>(edge.bytes);
   }
   return volumes;
+}
+
+// The ratio between one shade's bytes and the next one's, such that the shades span the cells.
+double shade_step_for(const std::vector<Volume>& volumes, double largest) {
+  double smallest = largest;
+  for (const Volume& volume : volumes) {
+    if (volume.bytes > 0) smallest = std::min(smallest, volume.bytes);
+  }
+  return std::clamp(std::pow(largest / smallest, 1.0 / matrix_shades.size()), 1.5, 4.0);
 }
 
 void draw_matrix_axes(views::Picture& picture, const RankRows& grouping, double cell) {
@@ -81,6 +90,7 @@ std::optional<views::Picture> communication_matrix(const Run& run) {
   const std::size_t size = grouping.rows.size();
   const std::vector<Volume> volumes = volumes_between(run, grouping);
   const double largest = std::max(std::ranges::max(volumes, {}, &Volume::bytes).bytes, 1.0);
+  const double shade_step = shade_step_for(volumes, largest);
   const bool has_tips =
       static_cast<std::size_t>(std::ranges::count_if(volumes, &Volume::messages)) <= most_cells_with_tips;
   const double cell = std::clamp(std::floor(440.0 / static_cast<double>(size)), 3.0, 56.0);
@@ -124,7 +134,7 @@ std::optional<views::Picture> message_times(const Run& run) {
                     Cause::local_communication),
       flight_series(run.traffic.network, "Between hosts", Cause::network)};
   views::Picture picture =
-      chart(series, {"Message size", views::bytes_tick, 4}, {"Mean time", views::seconds_tick, 10});
+      chart(series, {"Message size", views::bytes_tick, 4, 2}, {"Mean time", views::seconds_tick, 10, 1.5});
   picture.caption =
       "From the start of the send to the end of the receive, for messages whose receiver was already "
       "waiting.";

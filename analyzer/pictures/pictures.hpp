@@ -7,6 +7,7 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/logs/diff.hpp"
+#include "analyzer/predict/prediction.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/tables/scaling.hpp"
 
@@ -17,6 +18,7 @@ using Sections = std::vector<views::Section>;
 Sections of(const Report& report);
 Sections of(const compare::Diff& diff);
 Sections of(const compare::Scaling& scaling);
+Sections of(const predict::Prediction& prediction);
 Sections of(const std::vector<logs::CheckedLog>& logs);
 Sections of(const logs::LogDiff& diff);
 Sections of(const tables::Scaling& scaling);

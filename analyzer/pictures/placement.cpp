@@ -90,10 +90,9 @@ void draw_rank_map(views::Picture& picture, const Run& run, const char* side, do
       picture.labels.push_back(
           {{x_of(column + 0.5), y_of(cell.first) + height / 2 - 1}, std::to_string(members[0])});
   }
+  const std::string crossing = words::bytes(static_cast<double>(totals_of(run.traffic.network).bytes));
   picture.labels.push_back(
-      {{left + width / 2, 8},
-       fmt::format("{}: {} cross", side,
-                   words::bytes(static_cast<double>(totals_of(run.traffic.network).bytes)))});
+      {{left + width / 2, 8}, run.edges.empty() ? side : fmt::format("{}: {} cross", side, crossing)});
   picture.height = std::max(picture.height, y_of(rows));
 }
 
@@ -155,9 +154,9 @@ std::optional<views::Picture> rank_maps(const Run& a, const Run& b) {
   const std::size_t hosts = std::max(a.definitions->hosts.size(), b.definitions->hosts.size());
   const std::size_t per_row = (hosts + most_rows - 1) / most_rows, rows = (hosts + per_row - 1) / per_row;
   const double height = row_height(rows);
-  views::Picture picture{
-      "Which ranks were on which host, and the point-to-point bytes that crossed the network.",
-      "Ranks, in rising order"};
+  views::Picture picture{"Which ranks were on which host.", "Ranks, in rising order"};
+  if (!a.edges.empty() || !b.edges.empty())
+    picture.caption += " Above each map are the point-to-point bytes that cross the network.";
   draw_rank_map(picture, a, "A", 0, per_row, height);
   draw_rank_map(picture, b, "B", 0.54, per_row, height);
   const bool same_hosts = a.definitions->hosts == b.definitions->hosts;

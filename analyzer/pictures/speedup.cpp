@@ -32,7 +32,7 @@ views::Section speedup_section(std::vector<ScaledRun> runs, double base_size, co
   }
   const double smallest = runs.front().size, largest = runs.back().size;
   std::vector<Series> all = {{"Ideal",
-                              "#59636e",
+                              reference_colour,
                               {{smallest, height(smallest, 1)}, {largest, height(largest, 1)}},
                               views::Pen::dashed}};
   for (auto& [hosts, series] : by_hosts) {

@@ -49,7 +49,11 @@ std::optional<views::Picture> time_per_rank(const Run& run) {
   const views::Axis axis = views::linear_axis(0, seconds(run.wall), views::seconds_tick);
   views::Picture picture{.x_title = "Time, summed over the run",
                          .y_title = grouping.are_whole_hosts ? "Host" : "Rank"};
-  if (is_merged) picture.caption = fmt::format("Each bar is the mean of {}.", grouping.unit);
+  if (is_merged) {
+    const Rank busiest = std::ranges::max_element(run.ranks, {}, &RankFigures::useful)->rank;
+    picture.caption = fmt::format("Each bar is the mean of {}. Rank {} on {} computed most.", grouping.unit,
+                                  busiest, run.host_of(busiest));
+  }
   std::array<bool, drawn_activities.size()> is_used{};
   double top = 0;
   for (std::size_t i = 0, in_host = 0; i < grouping.rows.size(); ++i, ++in_host, top += height) {

@@ -29,6 +29,8 @@ class TimelinePainter {
   views::Picture picture;
 
  private:
+  using Levels = std::array<long, drawn_activities.size()>;
+
   static double x_of(std::size_t column) { return static_cast<double>(column) / ActivityGrid::columns; }
 
   double y_of(std::size_t row, long level) const {
@@ -37,21 +39,28 @@ class TimelinePainter {
            drawn_height * static_cast<double>(level) / static_cast<double>(levels_);
   }
 
+  // Each level goes to the activity with the most time left, so a trifle never shows as a speck.
+  Levels levels_of(ActivityTimes cell) const {
+    const Time per_level = std::accumulate(cell.begin(), cell.end(), Time()) / levels_;
+    Levels levels{};
+    for (long level = 0; level < levels_ && per_level > Time(); ++level) {
+      const auto* most = std::ranges::max_element(drawn_activities, {},
+                                                  [&](Activity activity) { return time_in(cell, activity); });
+      time_in(cell, *most) -= per_level;
+      ++levels[most - drawn_activities.begin()];
+    }
+    return levels;
+  }
+
   void paint_row(std::size_t row) {
     // Each activity's latest box, which grows while the next column looks the same.
     std::array<std::optional<std::size_t>, drawn_activities.size()> open;
     for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
-      ActivityTimes cell = grid_.cells[row * ActivityGrid::columns + column];
-      const Time total = std::accumulate(cell.begin(), cell.end(), Time());
-      Time reached{};
-      for (std::size_t k = 0; k < drawn_activities.size() && total > Time(); ++k) {
-        const auto level = [&] {
-          return std::lround(seconds(reached) / seconds(total) * static_cast<double>(levels_));
-        };
-        const double top = y_of(row, level());
-        reached += time_in(cell, drawn_activities[k]);
-        const double bottom = y_of(row, level());
-        if (bottom == top) continue;
+      const Levels levels = levels_of(grid_.cells[row * ActivityGrid::columns + column]);
+      long reached = 0;
+      for (std::size_t k = 0; k < levels.size(); reached += levels[k++]) {
+        if (levels[k] == 0) continue;
+        const double top = y_of(row, reached), bottom = y_of(row, reached + levels[k]);
         views::Box* last = open[k] ? &picture.boxes[open[k].value_or(0)] : nullptr;
         if (last != nullptr && last->to.x == x_of(column) && last->from.y == top && last->to.y == bottom) {
           last->to.x = x_of(column + 1);
@@ -87,6 +96,13 @@ void draw_critical_path(views::Picture& picture, const ActivityGrid& grid, doubl
     open = picture.strokes.size();
     picture.strokes.push_back({from, to, views::ink_colour, views::Pen::thick});
   }
+  // A white edge keeps it visible on dark colours.
+  std::vector<views::Stroke> halos;
+  for (const views::Stroke& stroke : picture.strokes) {
+    if (stroke.pen == views::Pen::thick)
+      halos.push_back({stroke.from, stroke.to, "#ffffff", views::Pen::halo});
+  }
+  picture.strokes.insert(picture.strokes.begin(), halos.begin(), halos.end());
   if (open) picture.legend.push_back({"Critical path", views::ink_colour, views::Pen::thick});
 }
 

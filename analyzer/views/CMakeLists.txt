@@ -5,7 +5,7 @@ mpiwhy_library(mpiwhy_views mpiwhy_values nlohmann_json::nlohmann_json)
 target_include_directories(mpiwhy_views SYSTEM PRIVATE ${mustache_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
 # The page's files become strings in the program, so that it needs nothing beside it.
-foreach(file page.mustache picture.mustache style.css script.js)
+foreach(file page.mustache picture.mustache prose.mustache style.css script.js)
   cmake_path(GET file STEM part)
   file(READ page/${file} ${part})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${file})

@@ -43,6 +43,7 @@ std::string seconds_tick(double value) {
 }
 
 std::string bytes_tick(double value) {
+  if (value < 1) return "";
   constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB"};
   std::size_t step = 0;
   for (; value >= 1024 && step + 1 < units.size(); ++step) value /= 1024;

@@ -46,11 +46,11 @@ Box box_for(Cause cause, double from, double seconds, const Axis& axis, double t
           fmt::format("{}: {}", style.label, words::seconds(seconds))};
 }
 
-Key key_for(Cause cause, std::string figure) {
+Key key_for(Cause cause, std::string figure = "", std::string share = "") {
   const CauseStyle style = style_of(cause);
   const std::string_view detail = figure.empty() ? "" : style.meaning;
-  return {std::string(style.label), std::string(style.colour), Pen::fill, std::move(figure),
-          std::string(detail)};
+  return {std::string(style.label), std::string(style.colour), Pen::fill,
+          std::move(figure),        std::move(share),          std::string(detail)};
 }
 
 Picture bar_per_cause(const CauseSeconds& causes, const std::vector<Cause>& drawn) {
@@ -106,9 +106,9 @@ Picture picture_of(const CauseBars& chart) {
   draw_x_axis(picture, axis, top);
   for (const Cause cause : drawn) {
     const double seconds = chart.bars.front().second[cause].value_or(0);
-    picture.legend.push_back(key_for(cause, is_single ? fmt::format("{}, {}", words::seconds(seconds),
-                                                                    words::percent(seconds / widest.losses))
-                                                      : ""));
+    picture.legend.push_back(
+        is_single ? key_for(cause, words::seconds(seconds), words::percent(seconds / widest.losses))
+                  : key_for(cause));
   }
   return picture;
 }

@@ -20,6 +20,8 @@ using Data = kainjow::mustache::data;
 
 constexpr std::size_t most_table_rows = 500;
 constexpr std::size_t most_unscrolled_rows = 30;
+constexpr std::size_t most_warnings_on_top = 3;
+constexpr std::size_t longest_unbroken_cell = 28;
 constexpr std::size_t longest_text = 4000;
 
 // The templates escape markup; this deals with control characters and broken UTF-8.
@@ -43,11 +45,28 @@ Data list_of(const Items& items, Convert convert) {
   return list;
 }
 
+// Sentences mark commands and flags with `backquotes`.
+Data prose(std::string_view text) {
+  if (text.empty()) return false;
+  Data spans(Data::type::list);
+  const bool is_balanced = std::ranges::count(text, '`') % 2 == 0;
+  for (bool is_code = false; !text.empty(); is_code = !is_code) {
+    const std::string_view span = text.substr(0, is_balanced ? text.find('`') : text.size());
+    spans.push_back(object({{"text", shown(span)}, {"is_code", is_code}}));
+    text.remove_prefix(std::min(span.size() + 1, text.size()));
+  }
+  return object({{"spans", spans}});
+}
+
+Data partial(const char* markup) {
+  return kainjow::mustache::partial([markup] { return std::string(markup); });
+}
+
 Data across(double share) { return fmt::format("{:g}", std::round(share * 1e4) / 100); }
 Data down(double pixels) { return fmt::format("{:g}", std::round(pixels * 10) / 10); }
 
 Data class_of(Pen pen) {
-  constexpr std::array names = {"fill", "thin", "thick", "dashed", "dot", "ring"};
+  constexpr std::array names = {"fill", "thin", "thick", "halo", "dashed", "dot", "ring"};
   return names[static_cast<std::size_t>(pen)];
 }
 
@@ -98,6 +117,7 @@ Data data_of(const Picture& picture) {
                    {"colour", entry.colour},
                    {"kind", class_of(entry.pen)},
                    {"figure", if_any(entry.figure)},
+                   {"share", entry.share},
                    {"detail", if_any(entry.detail)}});
   };
   return object(
@@ -119,7 +139,7 @@ Data data_of(const Picture& picture) {
 
 Data data_of(const CauseBars& chart) { return data_of(picture_of(chart)); }
 
-Data data_of(const Paragraph& paragraph) { return object({{"paragraph", shown(paragraph.text)}}); }
+Data data_of(const Paragraph& paragraph) { return object({{"paragraph", prose(paragraph.text)}}); }
 
 Data data_of(const Verbatim& verbatim) {
   return object({{"verbatim", object({{"lines", list_of(verbatim.lines, shown)}})}});
@@ -139,8 +159,8 @@ Data data_of(const Findings& list) {
                    {"colour", std::string(style_of(finding.cause).colour)},
                    {"name", title_of(finding)},
                    {"size", size_of(finding, list.total_seconds)},
-                   {"evidence", shown(finding.evidence)},
-                   {"advice", if_any(finding.advice)}});
+                   {"evidence", prose(finding.evidence)},
+                   {"advice", prose(finding.advice)}});
   };
   return object({{"findings", object({{"items", list_of(list.findings, item)}})}});
 }
@@ -160,7 +180,9 @@ Data data_of(const Table& table) {
     for (std::size_t i = 0; i < figures.size(); ++i) {
       const Cell cell = i < table.rows[row].size() ? table.rows[row][i] : Cell{};
       cells.push_back(object({{"text", shown(cell.text)},
-                              {"is_figure", static_cast<bool>(figures[i])},
+                              {"kind", if_any(figures[i]                                 ? "figure"
+                                              : cell.text.size() > longest_unbroken_cell ? "lengthy"
+                                                                                         : "")},
                               {"value", if_any(cell.value ? fmt::format("{}", *cell.value) : "")}}));
     }
     rows.push_back(object({{"cells", cells}}));
@@ -197,15 +219,25 @@ std::vector<Section> with_pictures(std::vector<Section> sections, const std::vec
 
 std::string to_html(const Answer& answer) {
   const Document document = answer.document();
-  const auto sections =
+  auto sections =
       with_pictures(document.sections, answer.pictures ? answer.pictures() : std::vector<Section>());
-  Data data =
-      object({{"title", shown(document.title)},
-              {"verdict", shown(document.verdict)},
-              {"warnings", list_of(answer.warnings, shown)},
-              {"style", page_files::style},
-              {"script", page_files::script},
-              {"drawing", kainjow::mustache::partial([] { return std::string(page_files::picture); })}});
+  // The findings must not drown in warnings.
+  std::vector<std::string> warnings = answer.warnings;
+  if (warnings.size() > most_warnings_on_top) {
+    Section& rest = sections.emplace_back(Section{"More warnings"});
+    for (std::size_t i = most_warnings_on_top - 1; i < std::min(warnings.size(), most_table_rows); ++i)
+      rest.blocks.emplace_back(Paragraph{warnings[i]});
+    warnings[most_warnings_on_top - 1] =
+        fmt::format("{} more; see the end of the page.", warnings.size() - most_warnings_on_top + 1);
+    warnings.resize(most_warnings_on_top);
+  }
+  Data data = object({{"title", shown(document.title)},
+                      {"verdict", shown(document.verdict)},
+                      {"warnings", list_of(warnings, prose)},
+                      {"style", page_files::style},
+                      {"script", page_files::script},
+                      {"drawing", partial(page_files::picture)},
+                      {"prose", partial(page_files::prose)}});
   data.set("sections", list_of(sections, section_data));
   kainjow::mustache::mustache page(page_files::page);
   std::string html = page.render(data);

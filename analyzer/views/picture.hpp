@@ -9,7 +9,7 @@
 
 namespace mpiwhy::views {
 
-enum class Pen { fill, thin, thick, dashed, dot, ring };
+enum class Pen { fill, thin, thick, halo, dashed, dot, ring };
 
 struct Position {
   double x = 0;
@@ -50,6 +50,7 @@ struct Key {
   std::string colour;
   Pen pen = Pen::fill;
   std::string figure;
+  std::string share;
   std::string detail;
 };
 

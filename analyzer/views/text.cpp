@@ -35,6 +35,16 @@ std::string cut_to(const std::string& text, std::size_t width) {
   return text.substr(0, offset_of(head)) + "..." + text.substr(offset_of(length - (width - 3 - head)));
 }
 
+// A command in `backquotes` counts as one word if it fits a line, so that it can be copied.
+std::size_t end_of_word(std::string_view text, std::size_t start, std::size_t room) {
+  const auto next_space = [&](std::size_t from) { return std::min(text.find(' ', from), text.size()); };
+  const std::size_t end = next_space(start);
+  const std::string_view word = text.substr(start, end - start);
+  if (!word.starts_with('`') && !word.starts_with("(`")) return end;
+  const std::size_t closing = text.substr(0, start + room).find('`', text.find('`', start) + 1);
+  return closing != std::string::npos && next_space(closing) - start <= room ? next_space(closing) : end;
+}
+
 std::string padded(const std::string& text, std::size_t width, bool right_aligned) {
   const std::string gap(width - std::min(width, width_of(text)), ' ');
   return right_aligned ? gap + text : text + gap;
@@ -168,7 +178,7 @@ class TextWriter {
     const std::string safe = words::harmless(text);
     std::string current;
     for (std::size_t start = 0; start < safe.size();) {
-      const std::size_t end = std::min(safe.find(' ', start), safe.size());
+      const std::size_t end = end_of_word(safe, start, room);
       const std::string word = safe.substr(start, end - start);
       if (!current.empty() && width_of(current) + 1 + width_of(word) > room) {
         line(std::exchange(lead, std::string(indent, ' ')) + painted(current, paint));

@@ -4,6 +4,8 @@ import pytest
 from browser import open_browser
 from product import answer, mpiwhy
 from selenium.webdriver.common.by import By
+from synthetic import halo
+from tiny_trace import write_tiny_trace
 from users_files import CASES, imb, namd, write
 
 MARKUP = "<img src=x>"
@@ -78,3 +80,43 @@ def test_markup_in_a_log_or_its_name_stays_text(show, tmp_path, log):
     for command in (("check", a, b), ("diff", a, b)):
         page = show(*command)
         assert MARKUP in page.find_element(By.TAG_NAME, "body").text and every(page, "td b") == []
+
+
+@pytest.fixture(scope="module")
+def traces(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("html")
+    return [halo(folder / f"{ranks}-by-{per_host}", ranks, per_host) for ranks, per_host in ((4, 4), (8, 4))]
+
+
+@pytest.mark.parametrize("width, scripts", [(1000, True), (360, False)])
+def test_a_report_has_the_figures_of_its_json_and_every_picture(show, traces, width, scripts):
+    page, report = show("report", traces[1], width=width, scripts=scripts), answer("report", traces[1])
+    assert every(page, ".findings li", "[node.dataset.cause, Number(node.dataset.seconds)]") == [
+        [finding["cause"], finding["seconds"]] for finding in report["findings"]]
+    assert dict(zip(column(page, "Function"), column(page, "Time"))) == {
+        name: figures["seconds"] for name, figures in report["functions"].items()}
+    shares = sorted((seconds / report["wall_s"] for seconds in report["causes_s"].values()), reverse=True)
+    drawn = every(page, "section:has(.detailed) rect", "parseFloat(node.getAttribute('width')) / 100")
+    assert drawn[:3] == pytest.approx(shares[:3], abs=1e-3)
+    assert every(page, "section:has(.findings, svg) h2") == [
+        "Where the wall time went", "Findings", "Time per rank", "Timeline", "Who sends to whom",
+        "Message size against time", "Ranks on CPUs"]
+    assert {"Critical path", "Border between hosts"} <= set(every(page, ".legend span"))
+
+
+def test_scaling_diff_and_predict_have_their_pictures(show, traces):
+    assert {"Ideal", "Imbalance"} <= set(every(show("scaling", *traces), ".legend span"))
+    assert "Rank 7 on node1" in every(show("diff", *traces), "rect title")
+    assert every(show("predict", traces[1], "--bandwidth", "1Gbit"), "svg rect") != []
+
+
+def test_a_program_and_a_host_named_like_markup_stay_text(show, tmp_path):
+    trace = write_tiny_trace(tmp_path / "trace", host=MARKUP, program=MARKUP)
+    page = show("report", trace)
+    assert MARKUP in every(page, "dd")[0] and MARKUP in every(page, "svg text")
+
+
+def test_a_page_of_5280_ranks_stays_small_and_shows_the_slow_host(show, tmp_path):
+    page = show("report", halo(tmp_path / "trace", 5280, 48, steps=2))
+    assert len(every(page, "*", "1")) < 50000
+    assert any("on node55 computed most" in caption for caption in every(page, "figcaption"))
