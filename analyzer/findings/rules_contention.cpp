@@ -74,7 +74,7 @@ std::optional<Finding> quota(const Crowd& crowd) {
   return Finding{
       .reason = "quota",
       .evidence = fmt::format(
-          "The job's cgroup on {} is limited to {:.3g} CPUs and was throttled for {}; its ranks {}.",
+          "The job's cgroup on {} may use {:.3g} of its CPUs and was throttled for {}; its ranks {}.",
           crowd.run.host_of(crowd.worst.rank), *limit, words::seconds(throttled), crowd.waited),
       .advice = fmt::format(
           "Raise the container's or job's CPU limit (`cpu.max`; `docker run --cpus`) to at least {}, "

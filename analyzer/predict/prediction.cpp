@@ -104,8 +104,13 @@ std::string prediction_verdict(const Prediction& prediction) {
     return fmt::format("The job ran on one host. On two, joined by 10 Gbit/s, it {}.",
                        outcome(prediction.choices[1].predicted));
   }
-  return fmt::format("With an ideal network, the job {}. No link can save more.",
-                     outcome(prediction.choices.back().predicted));
+  const std::string map =
+      prediction.proposal && prediction.proposal->predicted < (1 - least_finding_share) * wall
+          ? fmt::format("With a better map of ranks to hosts, the job {}. ",
+                        outcome(prediction.proposal->predicted))
+          : "";
+  return map + fmt::format("With an ideal network, the job {}. No link can save more.",
+                           outcome(prediction.choices.back().predicted));
 }
 
 }  // namespace

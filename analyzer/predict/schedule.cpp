@@ -8,8 +8,12 @@ namespace {
 class ScheduleBuilder {
  public:
   ScheduleBuilder(Schedule& schedule, const Traffic& traffic, bool needs_progress)
-      : schedule_(schedule), graph_(schedule.graph), needs_progress_(needs_progress) {
+      : schedule_(schedule),
+        graph_(schedule.graph),
+        needs_progress_(needs_progress),
+        receives_(graph_.first_extra()) {
     for (const MatchedMessage& message : traffic.messages) {
+      receives_[graph_.enter_node(timeline(message.to), message.receive_end)] = true;
       if (message.send_end == no_call || message.receive_begin == no_call) continue;
       const bool buffered =
           call(message.from, message.send_end).leave < call(message.to, message.receive_begin).enter;
@@ -97,7 +101,9 @@ class ScheduleBuilder {
     if (message.send_end == no_call || message.receive_begin == no_call) return false;
     const Call& send = call(message.from, message.send_end);
     const Time posted = call(message.to, message.receive_begin).enter;
-    const bool waited_for_post = 2 * (posted - send.enter) > send.leave - send.enter && posted < send.leave;
+    // A call that also receives may have been waiting for that.
+    const bool waited_for_post = !receives_[graph_.enter_node(timeline(message.from), message.send_end)] &&
+                                 2 * (posted - send.enter) > send.leave - send.enter && posted < send.leave;
     return message.bytes > largest_buffered_ && (message.bytes > usual_eager_limit || waited_for_post);
   }
 
@@ -112,6 +118,7 @@ class ScheduleBuilder {
   Schedule& schedule_;
   const Graph& graph_;
   bool needs_progress_;
+  std::vector<bool> receives_;  // by node
   std::uint64_t largest_buffered_ = 0;
   std::vector<std::pair<Node, std::uint32_t>> openings_;
 };

@@ -16,30 +16,39 @@ double quantile(std::vector<double>& values, double fraction) {
   return *nth;
 }
 
-std::optional<double> fit_latency(std::span<const Flight> flights, double fraction) {
-  std::vector<double> times;
+bool is_small(const Flight& flight) { return flight.bytes <= latency_bound_bytes; }
+
+// Messages that overlap on a link share it, so each unbroken stretch of large ones is one flight. By link and
+// start.
+std::vector<Flight> busy_periods(std::vector<Flight> flights) {
+  std::erase_if(flights, is_small);
+  std::ranges::sort(flights);
+  std::vector<Flight> periods;
   for (const Flight& flight : flights) {
-    if (flight.bytes <= latency_bound_bytes) times.push_back(seconds(flight.end - flight.start));
+    if (periods.empty() || periods.back().link != flight.link || periods.back().end <= flight.start) {
+      periods.push_back(flight);
+    } else {
+      periods.back().end = std::max(periods.back().end, flight.end);
+      periods.back().bytes += flight.bytes;
+    }
   }
-  if (times.empty()) return std::nullopt;
-  return quantile(times, fraction);
+  return periods;
 }
 
-// Messages that overlap on a link share it, so each unbroken stretch of them counts as one flight more.
-std::vector<Flight> with_busy_periods(std::vector<Flight> flights) {
-  std::erase_if(flights, [](const Flight& flight) { return flight.bytes <= latency_bound_bytes; });
-  std::ranges::sort(flights);
-  const std::size_t singles = flights.size();
-  for (std::size_t first = 0, next = 0; first < singles; first = next) {
-    Flight period = flights[first];
-    for (++next; next < singles && flights[next].link == period.link && flights[next].start < period.end;
-         ++next) {
-      period.end = std::max(period.end, flights[next].end);
-      period.bytes += flights[next].bytes;
-    }
-    if (next - first > 1) flights.push_back(period);
+// Of the small flights that found their link idle; behind large ones they measure the queue. If there is
+// none, the quickest of the others.
+std::vector<double> latencies(std::span<const Flight> flights, std::span<const Flight> periods) {
+  std::vector<double> idle;
+  std::vector<double> queued;
+  for (const Flight& flight : flights) {
+    if (!is_small(flight)) continue;
+    const auto later = std::ranges::upper_bound(periods, flight);
+    const bool busy =
+        later != periods.begin() && later[-1].link == flight.link && later[-1].end > flight.start;
+    (busy ? queued : idle).push_back(seconds(flight.end - flight.start));
   }
-  return flights;
+  if (idle.empty() && !queued.empty()) idle.push_back(std::ranges::min(queued));
+  return idle;
 }
 
 std::optional<double> fit_bandwidth(std::span<const Flight> flights, double latency) {
@@ -66,17 +75,19 @@ std::uint64_t bytes_of(std::span<const Flight> flights) {
 }
 
 LinkFit fit(std::vector<Flight> messages, std::vector<Flight> collectives) {
+  LinkFit result;
+  const std::vector<Flight> periods = busy_periods(messages);
   // Small messages that are always received late say less than a collective does.
-  const auto latency = [&](double fraction) {
-    const auto of_messages = fit_latency(messages, fraction);
-    const auto of_collectives = fit_latency(collectives, fraction);
-    return of_messages && of_collectives ? std::min(of_messages, of_collectives)
-                                         : std::max(of_messages, of_collectives);
-  };
-  LinkFit result{.latency = latency(0.25), .least_latency = latency(0).value_or(0)};
+  for (std::vector<double> times : {latencies(messages, periods), latencies(collectives, periods)}) {
+    if (times.empty() || (result.latency && *result.latency < quantile(times, 0.25))) continue;
+    result.latency = quantile(times, 0.25);
+    result.least_latency = quantile(times, 0.1);
+  }
   // How much a collective really sends depends on the MPI's algorithm, so messages are the better witness.
   const bool enough_messages = bytes_of(messages) * 10 >= bytes_of(collectives);
-  const std::vector<Flight> flights = with_busy_periods(std::move(enough_messages ? messages : collectives));
+  std::vector<Flight> flights = std::move(enough_messages ? messages : collectives);
+  const std::vector<Flight> shared = enough_messages ? periods : busy_periods(flights);
+  flights.insert(flights.end(), shared.begin(), shared.end());
   result.bandwidth = fit_bandwidth(flights, result.least_latency);
   result.achieved = fit_bandwidth(flights, 0);
   return result;

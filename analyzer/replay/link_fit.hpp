@@ -11,7 +11,7 @@ struct LinkFit {
   std::optional<double> latency;  // seconds, one way
   std::optional<double>
       bandwidth;                   // bytes per second in one direction, shared by the ranks that use the link
-  double least_latency = 0;        // the quickest flight of all, which nothing was queued in front of
+  double least_latency = 0;        // of the quickest tenth
   std::optional<double> achieved;  // bytes per second, with no allowance for latency
 };
 
