@@ -80,10 +80,16 @@ void run_recorded(std::vector<std::string> command, Variables variables) {
     if (!inherited(name).empty()) variables.try_emplace(name, inherited(name));
   }
 
-  if (is_open_mpi_launcher(command[0])) {
+  // The launcher may stand behind a wrapper such as `time`. Inside a rank, the word is only an argument.
+  const auto launcher = std::ranges::find_if(command, is_open_mpi_launcher);
+  if (launcher != command.end() && inherited("OMPI_COMM_WORLD_SIZE").empty()) {
     std::vector<std::string> names;
     for (const auto& [name, value] : variables) names.push_back(name);
-    if (!extend_variable_list(command, names, variables)) command = with_exports(command, names, library);
+    if (!extend_variable_list(command, names, variables)) {
+      const std::vector<std::string> exporting = with_exports({launcher, command.end()}, names, library);
+      command.erase(launcher, command.end());
+      command.insert(command.end(), exporting.begin(), exporting.end());
+    }
   }
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> words;

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -127,7 +129,7 @@ def test_folders_of_hosts_that_share_none_can_be_copied_together(tmp_path):
 
 
 def record_on_two_hosts(folder, options, **variables):
-    launch(folder, [TWO_HOSTS, "--skew", 1000, MPIWHY, "record", "-o", "trace", *options, "--", *ON_TWO_HOSTS,
+    launch(folder, [MPIWHY, "record", "-o", "trace", *options, "--", TWO_HOSTS, "--skew", 1000, *ON_TWO_HOSTS,
                     *(word for name in variables for word in ("-x", f"{name}={variables[name]}")),
                     OPEN_MPI.built("scenarios"), "steady"])
     archive = Archive(folder / "trace")
@@ -150,3 +152,20 @@ def test_no_message_arrives_before_it_was_sent_though_clocks_differ_and_drift(tm
     archive = record_on_two_hosts(tmp_path, ["--clock", "monotonic"], LD_PRELOAD=BUILD / "tests/wrong_clock.so",
                                   WRONG_CLOCK_BENDS_AT=time.time() + 1)
     assert any("CLOCK_OFFSET" in line for line in archive.lines("-C"))
+
+
+@needs_lab
+def test_record_extends_a_list_of_variables_that_rules_out_dash_x(tmp_path):
+    launch(tmp_path, [TWO_HOSTS, MPIWHY, "record", "-o", "trace", *ON_TWO_HOSTS, "--mca", "mca_base_env_list", "A=1",
+                      OPEN_MPI.built("scenarios"), "ring"])
+    assert assert_agrees_with_ledger(tmp_path)["complete"]
+
+
+@needs_lab
+def test_each_step_of_a_slurm_job_gets_its_own_trace(tmp_path):
+    steps = [f"srun --mpi={interface} {MPIWHY} record -o trace {mpi.built('scenarios')} ring"
+             for mpi, interface in [(OPEN_MPI, "pmix"), (MPICH, "pmi2")]]
+    launch(tmp_path, [TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", " && ".join(steps)])
+    for trace in ("trace", "trace-2"):
+        assert assert_agrees_with_ledger(tmp_path, trace)["complete"]
+        assert Archive(tmp_path / trace).properties(1)["launcher"] == "srun"
