@@ -98,7 +98,7 @@ class TextWriter {
       wrap(fmt::format("  {}. ", i + 1), title_of(finding) + ": " + size_of(finding, list.total_seconds),
            bold);
       wrap("     ", finding.evidence);
-      if (!finding.advice.empty()) wrap("     Try: ", finding.advice);
+      if (!finding.advice.empty()) wrap("     Advice: ", finding.advice);
     }
   }
 
