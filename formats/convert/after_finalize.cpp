@@ -1,5 +1,6 @@
 #include "formats/convert/after_finalize.hpp"
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -85,6 +86,10 @@ Assembly assemble(const std::string& trace) {
   if (!out_of_space.empty())
     return {"could not keep writing to " + trace + " (full disk, quota or file limit): the timeline of " +
             describe_ranks(out_of_space) + consequence};
+  const long clock_error_s = std::lround(definitions.clocks.largest_correction_ns() / 1e9);
+  if (over_the_limit.empty() && clock_error_s > 0)
+    return {.notice =
+                "the hosts' clocks differ by " + std::to_string(clock_error_s) + " s, and were aligned"};
   if (over_the_limit.empty()) return {};
   return {.notice =
               "--max-size was reached: the timeline of " + describe_ranks(over_the_limit) + consequence};

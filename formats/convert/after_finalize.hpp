@@ -17,7 +17,7 @@ void give_up_own_journals(const std::string& trace, std::uint32_t rank, const st
 
 struct Assembly {
   std::string problem;  // for the user; empty if all went well
-  std::string notice;   // likewise, but the user asked for it
+  std::string notice;   // worth knowing, but nothing went wrong
 };
 // Throws if no archive could be built. The journals are kept then.
 Assembly assemble_archive(const std::string& trace);

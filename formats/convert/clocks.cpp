@@ -93,6 +93,7 @@ void Clocks::settle(SharedClock& clock, const Curve& curve) {
     end_ = clock.span.end;
   } else {
     for (const Point& knot : curve.knots) {
+      largest_correction_ns_ = std::max(largest_correction_ns_, std::abs(knot.correction));
       const double ticks = (knot.time - by_wall_clock(clock, clock.span.begin)) * clock.span.ticks_per_ns();
       const Ticks time = clock.span.begin + as_ticks(std::max(ticks, 0.0));
       if (clock.offsets.empty() || time > clock.offsets.back().time)

@@ -28,6 +28,7 @@ class Clocks {
   Ticks begin() const { return begin_; }
   Ticks end() const { return end_; }
   std::uint64_t realtime_at_begin() const;
+  double largest_correction_ns() const { return largest_correction_ns_; }
 
  private:
   struct SharedClock {
@@ -52,6 +53,7 @@ class Clocks {
   std::unordered_map<std::uint64_t, Aligned> aligned_marks_;
   Ticks begin_ = ~Ticks{0};
   Ticks end_ = 0;
+  double largest_correction_ns_ = 0;
 };
 
 }  // namespace mpiwhy::formats::convert

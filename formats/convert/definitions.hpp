@@ -29,7 +29,9 @@ struct Definitions {
   struct Region {
     Id name;
     std::optional<journal::Role> role;  // empty for a function of the application
-    auto operator<=>(const Region&) const = default;
+    bool operator<(const Region& other) const {
+      return std::tie(name, role) < std::tie(other.name, other.role);
+    }
   };
   // One frame of a call path. Its id serves for both its calling context and its source code location.
   struct Context {

@@ -21,7 +21,7 @@ using Malloced = std::unique_ptr<Value, decltype(&std::free)>;
 
 // Compilers name their specialised copies "solve.constprop.0".
 std::string readable(const std::string& symbol) {
-  const std::string name = symbol.substr(0, symbol.find_first_of(".@", 1));
+  std::string name = symbol.substr(0, symbol.find_first_of(".@", 1));
   if (!name.starts_with("_Z")) return name;
   const Malloced<char> demangled(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
   return demangled ? demangled.get() : name;

@@ -100,8 +100,8 @@ struct SiteDefinition {
 };
 struct Frame {  // innermost first
   std::uint64_t module;
-  std::uint64_t offset;  // of the return address, from the module's load bias
-  auto operator<=>(const Frame&) const = default;
+  std::uint64_t offset;                            // of the return address, from the module's load bias
+  auto operator<=>(const Frame&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 struct ModuleDefinition {
   std::uint64_t file_bytes;

@@ -13,13 +13,14 @@ namespace {
 std::string hydra_job() {
   std::string process = std::to_string(getppid());
   for (int generation = 0; generation < 16 && to_number(process) > 0; ++generation) {
-    const auto words = split(read_file("/proc/" + process + "/cmdline"), '\0');
+    const std::string folder = std::string("/proc/").append(process);
+    const auto words = split(read_file(folder + "/cmdline"), '\0');
     std::string job;
     for (std::size_t index = 1; index + 1 < words.size(); ++index) {
       if (words[index] == "--control-port" || words[index] == "--pgid") job += words[index + 1] + ' ';
     }
     if (!job.empty() && base_name(words[0]).starts_with("hydra_pmi_proxy")) return job;
-    process = text_after(read_file("/proc/" + process + "/status"), "\nPPid");
+    process = text_after(read_file(folder + "/status"), "\nPPid");
   }
   return {};
 }

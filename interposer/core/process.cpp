@@ -3,48 +3,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdlib>
-#include <memory>
-#include <mutex>
 
-#include "formats/journal/hash.hpp"
-#include "formats/journal/names.hpp"
-#include "interposer/core/conversion.hpp"
-#include "interposer/core/facts.hpp"
-#include "interposer/core/heartbeat.hpp"
-#include "interposer/core/launch.hpp"
-#include "interposer/core/options.hpp"
-#include "interposer/core/trace_folder.hpp"
+#include "interposer/core/opening.hpp"
 
 namespace mpiwhy::interposer::process {
 namespace {
 
 constexpr std::uint32_t first_ring_words = 32768;
 constexpr std::uint32_t other_ring_words = 8192;
-
-struct Recording {
-  const Front& front;
-  Options options = read_options();
-  Launch launch;
-  Facts settings;
-  journal::ClockReading first_reading{};
-
-  std::string trace;
-  bool told_user = false;
-  std::atomic<Thread*> main_thread = nullptr;  // set once the journals have a folder
-  std::atomic<Mode> mode = Mode::tracing;
-  std::atomic<std::int64_t> bytes_left = 0;
-  std::unique_ptr<Heartbeat> heartbeat;
-  Conversion conversion;
-  bool finishes_at_exit = false;
-  pid_t owner = 0;
-
-  std::mutex threads_mutex;
-  std::vector<Thread*> threads;
-  std::uint32_t journal_count = 0;
-  pthread_key_t thread_exit{};
-};
 
 Recording* recording = nullptr;  // never destroyed: MPI may be called from any exit handler
 
@@ -78,25 +45,9 @@ Thread* new_thread() {
   return thread;
 }
 
-bool open_journal(Thread& thread, std::uint64_t job, std::uint32_t rank, std::uint32_t ranks) {
-  const std::scoped_lock lock(recording->threads_mutex);
-  journal::Header& header = thread.ring.header();
-  header.job = job;
-  header.rank = rank;
-  header.ranks = ranks;
-  header.thread = recording->journal_count;
-  header.pid = getpid();
-  if (header.thread == journal::max_threads ||
-      !thread.ring.attach(journal::journal_file(recording->trace, rank, header.thread)))
-    return false;
-  ++recording->journal_count;
-  thread.review_at = 0;
-  return true;
-}
-
 void join_running_recording(Thread& thread) {
   const journal::Header& main = recording->main_thread.load()->ring.header();
-  if (open_journal(thread, main.job, main.rank, main.ranks)) return thread.sampler.open();
+  if (open_journal(*recording, thread, main.job, main.rank, main.ranks)) return thread.sampler.open();
   thread.mode = Mode::off;
   stop_timeline(journal::Stop::write_error);
 }
@@ -140,79 +91,7 @@ void at_exit(int status, void*) {
   if (status != 0) wait_for_whole_archive(recording->trace);
 }
 
-std::string wanted_folder(const World& world) {
-  std::string folder = recording->options.output;
-  if (folder.empty())
-    folder =
-        "mpiwhy-" + (recording->launch.several_programs ? "job" : base_name(read_link("/proc/self/exe")));
-  if (!folder.starts_with('/')) folder = recording->front.first_working_folder + ('/' + folder);
-  while (folder.size() > 1 && (folder.ends_with('/') || folder.ends_with("/."))) folder.pop_back();
-  return world.spawned ? folder + "/spawned" : folder;
-}
-
-// Rank 0 speaks for the job. If others fail alone, the conversion reports them as missing.
-void tell_once(const World& world, const std::string& message) {
-  if (world.rank == 0 && !recording->told_user) tell_user(message);
-  recording->told_user = true;
-}
-
-void write_facts(Thread& thread, const World& world, bool launcher_mismatch) {
-  namespace property = formats::archive::property;
-  Facts facts = read_program_and_host();
-  facts.emplace_back(property::launcher, recording->launch.launcher);
-  facts.emplace_back(property::mpi_family, mpi_family(world.library_version));
-  facts.emplace_back(property::mpi_library, mpi_name_and_version(world.library_version));
-  if (launcher_mismatch)
-    facts.emplace_back(property::launched_ranks, std::to_string(recording->launch.ranks));
-  facts.insert(facts.end(), recording->settings.begin(), recording->settings.end());
-  for (const auto& [name, value] : facts) {
-    if (!value.empty())
-      thread.ring.put_parts(journal::Kind::property, 0, {{name.c_str(), name.size() + 1}, value});
-  }
-}
-
-void describe_process(journal::Process& process) {
-  host_name().copy(process.host.data(), process.host.size() - 1);
-  process.clock_id = Clock::identity();
-  process.started_ns = std::min(process_start_ns(), nanoseconds(recording->front.loaded_at));
-  process.first_reading = recording->first_reading;
-  process.last_reading.replace(Clock::reading());
-  // Two readings of the clock, and about 15 ns for the rest.
-  process.ticks_per_call = 2 * Clock::cost_of_reading() + Clock::from_microseconds(15) / 1000;
-}
-
-bool begin_journals(const World& world) {
-  const Launch& launch = recording->launch;
-  const bool mismatch = world.ranks == 1 && launch.ranks > 1 && !world.spawned;
-  if (mismatch && launch.rank != 0) return false;
-  if (mismatch) {
-    tell_once(world, "the launcher does not match this program's MPI (" +
-                         mpi_name_and_version(world.library_version) + "): it started " +
-                         std::to_string(launch.ranks) +
-                         " separate one-rank jobs, which all do the same work. Use that MPI's own mpirun, or "
-                         "the right srun --mpi=; only the first job is recorded");
-  }
-  if (!recording->options.complaint.empty() && world.rank == 0) tell_user(recording->options.complaint);
-
-  // One rank needs to agree with nobody, and may be one of many that a script runs under one launcher.
-  const std::uint64_t job = world.ranks == 1 ? journal::mix(getpid(), read_nanoseconds(CLOCK_REALTIME))
-                                             : journal::mix(journal::hash_text(launch.job), world.ranks);
-  const std::string wanted = wanted_folder(world);
-  auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
-  if (!thread) return false;
-  describe_process(thread->ring.header().process);
-  recording->trace = claim_folder(wanted, job);
-  if (recording->trace.empty() || !open_journal(*thread, job, world.rank, world.ranks)) {
-    const std::string cause = errno == EEXIST ? "another job is using it" : std::strerror(errno);
-    tell_once(world, "running untraced: cannot write to " + wanted + ": " + cause);
-    return false;
-  }
-  if (recording->trace != wanted && !recording->options.output.empty() && !world.spawned)
-    tell_once(world, wanted + " already holds another job's trace, so this one goes to " + recording->trace);
-
-  write_facts(*thread, world, mismatch);
-  thread->reviewed_position = thread->ring.written();
-  thread->sampler.disown_io();
+void begin_recording(Thread* thread) {
   recording->bytes_left = static_cast<std::int64_t>(recording->options.max_size);
   recording->owner = getpid();
   recording->heartbeat = std::make_unique<Heartbeat>(thread->ring.header().process);
@@ -220,7 +99,6 @@ bool begin_journals(const World& world) {
   pthread_atfork(nullptr, nullptr, [] { set_mode(Mode::off); });
   on_exit(at_exit, nullptr);
   ++epoch;
-  return true;
 }
 
 bool is_recording() { return recording->main_thread && recording->mode != Mode::off; }
@@ -278,7 +156,11 @@ void prepare() noexcept {
 
 void start(const World& world) noexcept {
   safely([&] {
-    if (!recording->main_thread && recording->mode != Mode::off && !begin_journals(world))
+    if (recording->main_thread || recording->mode == Mode::off) return;
+    auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
+    if (thread && open_first_journal(*recording, *thread, world))
+      begin_recording(thread);
+    else
       set_mode(Mode::off);
   });
 }

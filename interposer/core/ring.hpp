@@ -43,7 +43,8 @@ class Ring {
   template <class Body>
   void put(journal::Kind kind, std::uint64_t value, const Body& body) {
     static_assert(sizeof body % sizeof(journal::Word) == 0);
-    constexpr std::size_t words = sizeof body / sizeof(journal::Word);
+    constexpr std::size_t bytes = sizeof body;
+    constexpr std::size_t words = bytes / sizeof(journal::Word);
     if (!has_room(1 + words)) return;
     journal::Word* item = at(written_);
     item[0] = journal::item_head(kind, words, value);

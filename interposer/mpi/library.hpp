@@ -13,22 +13,16 @@
 
 namespace mpiwhy::interposer {
 
-#define MPIWHY_QUERIES(X)                                                                         \
-  X(Cart_shift)                                                                                   \
-  X(Cartdim_get)                                                                                  \
-  X(Comm_get_parent)                                                                              \
-  X(Comm_group)                                                                                   \
-  X(Comm_rank)                                                                                    \
-  X(Comm_remote_group)                                                                            \
-  X(Comm_remote_size)                                                                             \
-  X(Comm_size)                                                                                    \
-  X(Comm_test_inter)                                                                              \
-  X(Dist_graph_neighbors_count) X(Error_class) X(Get_elements_x) X(Get_library_version)           \
-      X(Graph_neighbors_count) X(Group_free) X(Group_rank) X(Group_size) X(Group_translate_ranks) \
-          X(Test_cancelled) X(Topo_test) X(Type_size_x)
+// clang-format off
+#define MPIWHY_QUERIES(X) \
+  X(Cart_shift) X(Cartdim_get) X(Comm_get_parent) X(Comm_group) X(Comm_rank) X(Comm_remote_group) \
+  X(Comm_remote_size) X(Comm_size) X(Comm_test_inter) X(Dist_graph_neighbors_count) X(Error_class) \
+  X(Get_elements_x) X(Get_library_version) X(Graph_neighbors_count) X(Group_free) X(Group_rank) \
+  X(Group_size) X(Group_translate_ranks) X(Test_cancelled) X(Topo_test) X(Type_size_x)
+// clang-format on
 
 struct Library {
-#define MPIWHY_MEMBER(name) decltype(&PMPI_##name) name;
+#define MPIWHY_MEMBER(name) decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses)
   MPIWHY_QUERIES(MPIWHY_MEMBER)
 #undef MPIWHY_MEMBER
   void* handle;

@@ -1,5 +1,5 @@
-// The least that any tracer must do for a call: read the cycle counter twice, store one 32-byte record, and in
-// time write it to a file in the working folder.
+// The least that any tracer must do for a call: read the cycle counter twice, store one 32-byte record, and
+// in time write it to a file in the working folder.
 
 #include <fcntl.h>
 #include <mpi.h>
@@ -28,7 +28,8 @@ int record(Function* function, std::uint64_t detail, Arguments... arguments) {
   if (!buffer) buffer = new Buffer;
   const std::uint64_t enter = __builtin_ia32_rdtsc();
   const int result = function(arguments...);
-  buffer->records[buffer->used++] = {enter, __builtin_ia32_rdtsc(), reinterpret_cast<std::uint64_t>(function), detail};
+  buffer->records[buffer->used++] = {enter, __builtin_ia32_rdtsc(), reinterpret_cast<std::uint64_t>(function),
+                                     detail};
   if (buffer->used == std::size(buffer->records)) {
     if (write(buffer->file, buffer->records, sizeof buffer->records) < 0) std::abort();
     buffer->used = 0;
@@ -44,10 +45,12 @@ int MPI_Send(const void* data, int count, MPI_Datatype type, int to, int tag, MP
 int MPI_Recv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status) {
   return record(PMPI_Recv, from, data, count, type, from, tag, comm, status);
 }
-int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request* request) {
   return record(PMPI_Isend, to, data, count, type, to, tag, comm, request);
 }
-int MPI_Irecv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* request) {
+int MPI_Irecv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+              MPI_Request* request) {
   return record(PMPI_Irecv, from, data, count, type, from, tag, comm, request);
 }
 int MPI_Iprobe(int from, int tag, MPI_Comm comm, int* found, MPI_Status* status) {

@@ -17,7 +17,9 @@ int rank = 0;
 int ranks = 0;
 long rounds = 0;
 
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 template <class Round>
 double nanoseconds_per_call(int calls_in_round, Round round) {
@@ -48,7 +50,8 @@ double halo() {
   const int neighbours[2] = {(rank + 1) % ranks, (rank + ranks - 1) % ranks};
   return nanoseconds_per_call(6, [&](long sum) {
     MPI_Request requests[4];
-    for (const int side : {0, 1}) MPI_Irecv(edges[side], 16, MPI_DOUBLE, neighbours[side], side, world, requests + side);
+    for (const int side : {0, 1})
+      MPI_Irecv(edges[side], 16, MPI_DOUBLE, neighbours[side], side, world, requests + side);
     for (const int side : {0, 1})
       MPI_Isend(edges[2 + side], 16, MPI_DOUBLE, neighbours[1 - side], side, world, requests + 2 + side);
     MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
@@ -108,7 +111,8 @@ int main(int argc, char** argv) {
   rounds = std::atol(argv[2]);
   int level = 0;
   const double start = now();
-  MPI_Init_thread(&argc, &argv, loop->second == two_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
+  MPI_Init_thread(&argc, &argv, loop->second == two_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                  &level);
   const double init = now() - start;
   MPI_Comm_rank(world, &rank);
   MPI_Comm_size(world, &ranks);

@@ -67,7 +67,8 @@ class Archive:
 
     def properties(self, rank):
         return {entry["Name"].removeprefix("mpiwhy::"): entry["Value"]
-                for entry in self.defined("LOCATION_GROUP_PROPERTY") if entry.reference("Location Group") == rank}
+                for entry in self.defined("LOCATION_GROUP_PROPERTY")
+                if entry.reference("Location Group") == rank}
 
     def seconds(self, ticks):
         return ticks / self.defined("CLOCK_PROPERTIES")[0]["Ticks per Seconds"]
@@ -80,7 +81,8 @@ class Archive:
             if event.kind == "MPI_IRECV_REQUEST":
                 posted[rank, event["Request"]] = order
             elif event.kind in ("MPI_SEND", "MPI_ISEND"):
-                sends[rank, event.reference("Receiver"), event.reference("Communicator"), event["Tag"]].append(event)
+                sends[rank, event.reference("Receiver"), event.reference("Communicator"),
+                      event["Tag"]].append(event)
             elif event.kind in ("MPI_RECV", "MPI_IRECV"):
                 place = posted[rank, event["Request"]] if event.kind == "MPI_IRECV" else order
                 channel = event.reference("Sender"), rank, event.reference("Communicator"), event["Tag"]

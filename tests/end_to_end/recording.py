@@ -39,7 +39,8 @@ class Mpi:
 
     def command(self, ranks, *program, preload=LIBRARY, **variables):
         """With a bare LD_PRELOAD. Options are given in lower case and without MPIWHY_."""
-        settings = [f"MPIWHY_{name.upper()}={value}" for name, value in {"output": "trace", **variables}.items()]
+        settings = [f"MPIWHY_{name.upper()}={value}" for name,
+                    value in {"output": "trace", **variables}.items()]
         return [self.launcher, "-np", ranks, "env", f"LD_PRELOAD={preload}", *settings, *program]
 
     def scenario(self, ranks, *words, **variables):
@@ -107,8 +108,10 @@ def killed_afterwards(folder, command):
     """Runs a job for the length of the block, and then kills all of it at once, as a batch system does."""
     scratch = folder / "scratch"
     scratch.mkdir()
-    environment = {**ENVIRONMENT, "JOB_FOLDER": f"{folder}/", "OMPI_MCA_btl_vader_backing_directory": str(scratch)}
-    job = subprocess.Popen([str(word) for word in command], cwd=folder, env=environment, stdin=subprocess.DEVNULL,
+    environment = {**ENVIRONMENT, "JOB_FOLDER": f"{folder}/",
+                   "OMPI_MCA_btl_vader_backing_directory": str(scratch)}
+    job = subprocess.Popen([str(word) for word in command], cwd=folder, env=environment,
+                           stdin=subprocess.DEVNULL,
                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         yield job

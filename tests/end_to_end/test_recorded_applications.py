@@ -28,7 +28,8 @@ def source_line(file, number):
 @on_each_mpi
 def test_every_function_that_the_library_exports_is_interposed(mpi, tmp_path):
     library = re.search(r"libmpi\S* => (\S+)", launch(tmp_path, ["ldd", mpi.built("scenarios")]).stdout)[1]
-    theirs = {name for name in exported_by(library) if name.startswith("MPI_") and not LEFT_OUT.fullmatch(name)}
+    theirs = {name for name in exported_by(library) if name.startswith("MPI_")
+              and not LEFT_OUT.fullmatch(name)}
     assert len(theirs) > 300
     assert (theirs | {"P" + name for name in theirs}) - exported_by(LIBRARY) == set()
 
@@ -50,7 +51,11 @@ def test_fortran_calls_are_seen_once_at_their_own_lines(mpi, binding, tmp_path):
     source = ROOT / "tests/recorder/bindings.F90"
     if not shutil.which(mpi.fortran) or mpi.name.endswith("_abi"):
         pytest.skip("this library has no Fortran compiler")
-    run(mpi.fortran, "-g", f"-DBINDING={binding}", source, "-o", tmp_path / "bindings")
+    compiled = run(mpi.fortran, "-g", f"-DBINDING={binding}", source, "-o", "bindings", cwd=tmp_path,
+                   status=None)
+    if "different version of GNU Fortran" in compiled.stderr:
+        pytest.skip("this library's modules are from another compiler")
+    assert compiled.returncode == 0, compiled.stderr
     archive = record(tmp_path, mpi.command(2, "./bindings"))
     report = answer("report", tmp_path / "trace")
     assert calls_in(report) == {name: 2 for name in re.findall(r"call (MPI_\w+)", source.read_text())}
@@ -110,7 +115,7 @@ def test_a_rank_describes_its_surroundings_without_secrets(mpi, tmp_path):
            SLURM_JWT="secret-2", DATABASE="secret-3")
     archive = Archive(tmp_path / "trace")
     properties = archive.properties(1)
-    assert properties["program"] == str(mpi.built("scenarios"))
+    assert properties["program"] == str(mpi.built("scenarios").resolve())
     assert properties["arguments"] == "sleep_and_rebind"
     assert properties["launcher"] == ("mpirun" if "openmpi" in mpi.name else "hydra")
     assert properties["mpi_family"] in mpi.name and re.search(r"\d+\.\d", properties["mpi_library"])
@@ -120,10 +125,13 @@ def test_a_rank_describes_its_surroundings_without_secrets(mpi, tmp_path):
 
     samples = [(event.time, *map(int, re.findall(r"UINT64; (\d+)", event.text)))
                for event in archive.of("METRIC", location=1) if event.function != ""]
-    sleeps = [enter.time for enter in archive.of("ENTER", location=1) if enter.function == "MPI_Comm_rank"][1:]
+    sleeps = [enter.time for enter in archive.of("ENTER", location=1)
+              if enter.function == "MPI_Comm_rank"][1:]
     assert len(sleeps) == 10 and set(sleeps) <= {sample[0] for sample in samples}
-    first, last = (next(sample for sample in samples if sample[0] == time) for time in (sleeps[0], sleeps[-1]))
-    _, cpu_ns, _, _, voluntary_switches, _, io_bytes, _ = (after - before for before, after in zip(first, last))
+    first, last = (next(sample for sample in samples if sample[0] == time)
+                   for time in (sleeps[0], sleeps[-1]))
+    _, cpu_ns, _, _, voluntary_switches, _, io_bytes, _ = (after - before for before,
+                                                           after in zip(first, last))
     assert cpu_ns < 45e6 and voluntary_switches >= 9 and io_bytes == 0
 
 
@@ -148,7 +156,8 @@ def test_the_archive_follows_score_p_s_conventions(tmp_path):
     expected = {"MPI_Isend": "POINT2POINT", "MPI_Barrier": "BARRIER", "MPI_Bcast": "COLL_ONE2ALL",
                 "MPI_Ireduce": "COLL_ALL2ONE", "MPI_Allreduce": "COLL_ALL2ALL", "MPI_Init": "FUNCTION"}
     assert all(roles.get(name, role) == role for name, role in expected.items())
-    assert re.search(r"OTF2::MPI_COMMUNICATION_COMPLETE\nProperty value +true", "\n".join(archive.lines("-I")))
+    assert re.search(r"OTF2::MPI_COMMUNICATION_COMPLETE\nProperty value +true",
+                     "\n".join(archive.lines("-I")))
     [clock] = archive.defined("CLOCK_PROPERTIES")
     assert all(0 <= event.time - clock["Global Offset"] <= clock["Length"] for event in archive.events)
     assert all("SOURCE_CODE_LOCATION" in enter.text for enter in archive.of("ENTER"))
@@ -163,7 +172,8 @@ def test_lammps_gives_the_same_results_and_a_sound_report(tmp_path):
         return re.search(r"Step +Temp.*?(?=Loop time)", launch(tmp_path, command).stdout, re.S)[0]
 
     lammps = ["lmp", "-in", "/usr/share/lammps/examples/melt/in.melt", "-log", "none"]
-    assert thermodynamics(OPEN_MPI.command(2, *lammps)) == thermodynamics([OPEN_MPI.launcher, "-np", 2, *lammps])
+    assert thermodynamics(OPEN_MPI.command(2, *lammps)) == thermodynamics([OPEN_MPI.launcher, "-np", 2,
+                                                                           *lammps])
     report = answer("report", tmp_path / "trace")
     assert report["complete"] and report["messages"]["count"] > 1000 and report["messages"]["unmatched"] == 0
     assert any("LAMMPS_NS::CommBrick" in site["caller"] for site in report["call_sites"])
@@ -195,7 +205,8 @@ def copy_of_installation(folder):
 
 def test_an_installation_works_from_a_folder_with_a_space(tmp_path):
     mpiwhy = copy_of_installation(tmp_path / "my tools")
-    record(tmp_path, [mpiwhy, "record", "-o", "trace", MPICH.launcher, "-np", 2, MPICH.built("scenarios"), "ring"])
+    record(tmp_path,
+           [mpiwhy, "record", "-o", "trace", MPICH.launcher, "-np", 2, MPICH.built("scenarios"), "ring"])
     assert_agrees_with_ledger(tmp_path)
 
 

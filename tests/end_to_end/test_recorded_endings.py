@@ -61,7 +61,8 @@ def test_recovery_itself_can_be_killed(tmp_path):
         wait_until(lambda: any(tmp_path.glob("trace/**/0.evt")))
         recovery.kill()
     mpiwhy("recover", tmp_path / "trace")
-    assert calls_in(answer("report", tmp_path / "trace"))["MPI_Send"] >= progress(tmp_path, 0) + progress(tmp_path, 1)
+    assert calls_in(answer("report", tmp_path / "trace"))["MPI_Send"] >= progress(tmp_path,
+                                                                                  0) + progress(tmp_path, 1)
 
 
 def test_a_hung_job_shows_who_waited_for_whom_and_is_not_recovered_while_it_runs(tmp_path):
@@ -84,7 +85,8 @@ def test_a_damaged_journal_is_used_as_far_as_it_goes_and_kept(tmp_path):
     os.truncate(journals / "1.0.journal", 500_000)
     os.truncate(journals / "2.0.journal", 100)
     warnings = mpiwhy("recover", tmp_path / "trace").stderr
-    assert "1.0.journal: damaged" in warnings and "2.0.journal: the journal ends inside its header" in warnings
+    assert "1.0.journal: damaged" in warnings
+    assert "2.0.journal: the journal ends inside its header" in warnings
     assert_valid(tmp_path / "trace")
     assert (journals / "0.0.journal").exists()
 
@@ -140,8 +142,9 @@ def test_pcontrol_pauses_and_what_was_made_meanwhile_is_known(mpi, tmp_path):
 
 def test_memory_does_not_grow_with_the_run(tmp_path):
     def peak_kibibytes(preload):
-        done = launch(tmp_path, ["/usr/bin/time", "-f", "%M", "env", f"LD_PRELOAD={preload}", "MPIWHY_QUIET=1",
-                                 MPICH.built("scenarios"), "count", 3_000_000])
+        done = launch(tmp_path,
+                      ["/usr/bin/time", "-f", "%M", "env", f"LD_PRELOAD={preload}", "MPIWHY_QUIET=1",
+                       MPICH.built("scenarios"), "count", 3_000_000])
         (tmp_path / "progress.0").unlink()
         return int(done.stderr)
 

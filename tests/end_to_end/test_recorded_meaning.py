@@ -92,7 +92,8 @@ def test_every_way_of_making_a_communicator_names_the_right_peers(mpi, tmp_path)
     assert len(archive.defined("INTER_COMM")) == 3
     [copy] = [comm for comm in archive.defined("COMM") if comm["Name"] == "my copy"]
     assert copy["Parent"] == "MPI_COMM_WORLD"
-    broadcasts = Counter((end["Root"], end["Sent"], end["Received"]) for end in archive.of("MPI_COLLECTIVE_END")
+    broadcasts = Counter((end["Root"], end["Sent"], end["Received"])
+                         for end in archive.of("MPI_COLLECTIVE_END")
                          if end["Operation"] == "BCAST")
     assert broadcasts == {("SELF", 80, 0): 3, ("THIS_GROUP", 0, 0): 3, (0, 0, 40): 6}
     assert_agrees_with_ledger(tmp_path)
@@ -101,7 +102,8 @@ def test_every_way_of_making_a_communicator_names_the_right_peers(mpi, tmp_path)
 @on_each_mpi
 def test_one_sided_calls_have_their_records_and_sizes(mpi, tmp_path):
     archive = record(tmp_path, mpi.scenario(2, "one_sided"))
-    assert [(put["Remote"], put["Bytes"]) for put in archive.of("RMA_PUT", location=0)] == [(1, 40), (1, 28), (1, 4)]
+    assert [(put["Remote"], put["Bytes"]) for put in archive.of("RMA_PUT", location=0)] == [(1, 40), (1, 28),
+                                                                                            (1, 4)]
     assert [(atomic["Sent"], atomic["Received"]) for atomic in archive.of("RMA_ATOMIC", location=0)] == [
         (20, 0), (0, 12), (4, 4)]
     begun = archive.of("RMA_PUT", "RMA_GET", "RMA_ATOMIC", location=0)
@@ -115,9 +117,11 @@ def test_one_sided_calls_have_their_records_and_sizes(mpi, tmp_path):
 @on_each_mpi
 def test_file_calls_have_their_records_and_sizes_and_inner_calls_stay_hidden(mpi, tmp_path):
     archive = record(tmp_path, mpi.scenario(2, "files"))
-    assert [(begin["Mode"], begin["Bytes Request"]) for begin in archive.of("IO_OPERATION_BEGIN", location=0)] == [
+    assert [(begin["Mode"], begin["Bytes Request"])
+            for begin in archive.of("IO_OPERATION_BEGIN", location=0)] == [
         ("WRITE", 400), ("WRITE", 40), ("READ", 400), ("READ", 120)]
-    assert [end["Bytes Result"] for end in archive.of("IO_OPERATION_COMPLETE", location=0)] == [400, 40, 8, 120]
+    assert [end["Bytes Result"] for end in archive.of("IO_OPERATION_COMPLETE", location=0)] == [400, 40, 8,
+                                                                                                120]
     assert [file["Name"] for file in archive.defined("IO_REGULAR_FILE")] == ["data"]
     assert assert_agrees_with_ledger(tmp_path)["functions"]["MPI_File_write_at_all"]["bytes_sent"] == 800
 

@@ -21,7 +21,7 @@ ON_TWO_HOSTS = [OPEN_MPI.launcher, "-H", "node1,node2", "-np", 2]
 
 def only_line(done, ranks=2):
     assert done.stdout.count("has its result") == ranks
-    [line] = done.stderr.splitlines()
+    [line] = (line for line in done.stderr.splitlines() if "btl_tcp" not in line)  # Open MPI 5's own warning
     return line
 
 
@@ -86,7 +86,8 @@ def test_an_earlier_trace_is_never_overwritten(mpi, tmp_path):
 def test_two_jobs_that_name_one_folder_each_get_a_whole_trace(mpi, tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda sends: launch(tmp_path, mpi.scenario(2, "ring", sends)), [1000, 2000]))
-    assert {calls_in(answer("report", tmp_path / trace))["MPI_Send"] for trace in ("trace", "trace-2")} == {2080, 4080}
+    assert {calls_in(answer("report", tmp_path / trace))["MPI_Send"]
+            for trace in ("trace", "trace-2")} == {2080, 4080}
 
 
 @pytest.mark.parametrize("launcher, library", [(OPEN_MPI, MPICH), (MPICH, OPEN_MPI)], ids=["mpirun", "hydra"])
@@ -120,7 +121,8 @@ def test_another_profiler_works_beside_us(mpi, order, tmp_path):
 @needs_lab
 def test_folders_of_hosts_that_share_none_can_be_copied_together(tmp_path):
     script = f'MPIWHY_OUTPUT=$(hostname) LD_PRELOAD={LIBRARY} exec "$@"'
-    done = launch(tmp_path, [TWO_HOSTS, *ON_TWO_HOSTS, "sh", "-c", script, "-", OPEN_MPI.built("scenarios"), "ring"])
+    done = launch(tmp_path,
+                  [TWO_HOSTS, *ON_TWO_HOSTS, "sh", "-c", script, "-", OPEN_MPI.built("scenarios"), "ring"])
     assert all("copy their folders" in line for line in our_lines(done)) and len(our_lines(done)) == 2
     shutil.copytree(tmp_path / "node2", tmp_path / "node1", dirs_exist_ok=True)
     mpiwhy("recover", tmp_path / "node1")
@@ -129,9 +131,11 @@ def test_folders_of_hosts_that_share_none_can_be_copied_together(tmp_path):
 
 
 def record_on_two_hosts(folder, options, **variables):
-    launch(folder, [MPIWHY, "record", "-o", "trace", *options, "--", TWO_HOSTS, "--skew", 1000, *ON_TWO_HOSTS,
-                    *(word for name in variables for word in ("-x", f"{name}={variables[name]}")),
-                    OPEN_MPI.built("scenarios"), "steady"])
+    done = launch(folder,
+                  [MPIWHY, "record", "-o", "trace", *options, "--", TWO_HOSTS, "--skew", 1000, *ON_TWO_HOSTS,
+                           *(word for name in variables for word in ("-x", f"{name}={variables[name]}")),
+                           OPEN_MPI.built("scenarios"), "steady"])
+    assert ("clocks differ by 1000 s" in done.stderr) == ("WRONG_CLOCK_BENDS_AT" in variables)
     archive = Archive(folder / "trace")
     assert all(send.time < receive.time for send, receive in archive.messages())
     assert assert_agrees_with_ledger(folder)["wall_s"] < 100
@@ -149,15 +153,17 @@ def test_record_reaches_another_host_and_one_counter_needs_no_correction(tmp_pat
 
 @needs_lab
 def test_no_message_arrives_before_it_was_sent_though_clocks_differ_and_drift(tmp_path):
-    archive = record_on_two_hosts(tmp_path, ["--clock", "monotonic"], LD_PRELOAD=BUILD / "tests/wrong_clock.so",
+    archive = record_on_two_hosts(tmp_path, ["--clock", "monotonic"],
+                                  LD_PRELOAD=BUILD / "tests/wrong_clock.so",
                                   WRONG_CLOCK_BENDS_AT=time.time() + 1)
     assert any("CLOCK_OFFSET" in line for line in archive.lines("-C"))
 
 
 @needs_lab
 def test_record_extends_a_list_of_variables_that_rules_out_dash_x(tmp_path):
-    launch(tmp_path, [TWO_HOSTS, MPIWHY, "record", "-o", "trace", *ON_TWO_HOSTS, "--mca", "mca_base_env_list", "A=1",
-                      OPEN_MPI.built("scenarios"), "ring"])
+    launch(tmp_path,
+           [TWO_HOSTS, MPIWHY, "record", "-o", "trace", *ON_TWO_HOSTS, "--mca", "mca_base_env_list", "A=1",
+            OPEN_MPI.built("scenarios"), "ring"])
     assert assert_agrees_with_ledger(tmp_path)["complete"]
 
 
@@ -165,7 +171,8 @@ def test_record_extends_a_list_of_variables_that_rules_out_dash_x(tmp_path):
 def test_each_step_of_a_slurm_job_gets_its_own_trace(tmp_path):
     steps = [f"srun --mpi={interface} {MPIWHY} record -o trace {mpi.built('scenarios')} ring"
              for mpi, interface in [(OPEN_MPI, "pmix"), (MPICH, "pmi2")]]
-    launch(tmp_path, [TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", " && ".join(steps)])
+    launch(tmp_path,
+           [TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", " && ".join(steps)])
     for trace in ("trace", "trace-2"):
         assert assert_agrees_with_ledger(tmp_path, trace)["complete"]
         assert Archive(tmp_path / trace).properties(1)["launcher"] == "srun"

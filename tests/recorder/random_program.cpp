@@ -1,6 +1,7 @@
 // `scenarios random SEED`: a random legal program. All ranks draw the same script and each plays its part.
 
 #include <algorithm>
+#include <cstring>
 #include <random>
 #include <vector>
 
@@ -118,6 +119,7 @@ class Player {
     const int count = static_cast<int>(requests_.size());
     MPI_Request* all = requests_.data();
     std::vector<MPI_Status> kept(count);
+    std::memset(kept.data(), 0xff, count * sizeof(MPI_Status));  // what MPI leaves unset is garbage
     std::vector<int> indices(count);
     int index = 0;
     int done = 0;

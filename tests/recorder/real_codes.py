@@ -38,7 +38,8 @@ SOL 1728
 def assert_unchanged(folder, mpi, ranks, program, results, **options):
     """`results` picks the figures out of a finished run. Returns the report."""
     bare = results(launch(folder, [mpi.launcher, "-np", ranks, *program], OMP_NUM_THREADS="1"))
-    assert bare and results(launch(folder, mpi.command(ranks, *program, **options), OMP_NUM_THREADS="1")) == bare
+    assert bare and results(launch(folder, mpi.command(ranks, *program, **options),
+                                   OMP_NUM_THREADS="1")) == bare
     assert_valid(folder / "trace")
     report = answer("report", folder / "trace")
     assert report["complete"] and report["messages"]["unmatched"] == 0
@@ -55,7 +56,8 @@ def test_quantum_espresso(tmp_path):
 def test_gromacs(tmp_path):
     (tmp_path / "topol.top").write_text(WATER)
     (tmp_path / "grompp.mdp").write_text("nsteps = 200\ncoulombtype = PME\n")
-    launch(tmp_path, ["gmx", "genconf", "-f", "/usr/share/gromacs/top/spc216.gro", "-nbox", 2, 2, 2, "-o", "conf.gro"])
+    launch(tmp_path,
+           ["gmx", "genconf", "-f", "/usr/share/gromacs/top/spc216.gro", "-nbox", 2, 2, 2, "-o", "conf.gro"])
     launch(tmp_path, ["gmx", "grompp"])
     report = assert_unchanged(tmp_path, OPEN_MPI, 2, ["gmx_mpi", "mdrun", "-reprod", "-nobackup"],
                               lambda done: (tmp_path / "confout.gro").read_text())

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "interposer/core/conversion.hpp"
+#include "interposer/core/facts.hpp"
+#include "interposer/core/heartbeat.hpp"
+#include "interposer/core/launch.hpp"
+#include "interposer/core/options.hpp"
+#include "interposer/core/thread.hpp"
+
+namespace mpiwhy::interposer::process {
+
+// What a process's threads share.
+struct Recording {
+  const Front& front;
+  Options options = read_options();
+  Launch launch;
+  Facts settings;
+  journal::ClockReading first_reading{};
+
+  std::string trace;
+  bool told_user = false;
+  std::atomic<Thread*> main_thread = nullptr;  // set once the journals have a folder
+  std::atomic<Mode> mode = Mode::tracing;
+  std::atomic<std::int64_t> bytes_left = 0;
+  std::unique_ptr<Heartbeat> heartbeat;
+  Conversion conversion;
+  bool finishes_at_exit = false;
+  pid_t owner = 0;
+
+  std::mutex threads_mutex;
+  std::vector<Thread*> threads;
+  std::uint32_t journal_count = 0;
+  pthread_key_t thread_exit{};
+};
+
+}  // namespace mpiwhy::interposer::process
