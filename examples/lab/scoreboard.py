@@ -3,6 +3,7 @@ Prints a Markdown table. The exit status is 1 if a case is missed."""
 
 import sys
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from .cases import CASES, Case, Run
@@ -57,7 +58,7 @@ def measure(case: Case, folder: Path, repeats: int) -> list[Line]:
     roles = ("planted", "control", "second-control")
     rounds = [[observe(case, run, folder / f"{role}-{number}") for role, run in zip(roles, case.runs)]
               for number in range(1, repeats + 1)]
-    typical = [sorted(role, key=lambda run: run.seconds)[repeats // 2] for role in zip(*rounds)]
+    typical = [sorted(role, key=attrgetter("seconds"))[repeats // 2] for role in zip(*rounds)]
     found = [(label(finding), finding["seconds"]) for finding in typical[0].findings]
     found += [("nothing", 0.0)] * 2
     if not case.planted:
