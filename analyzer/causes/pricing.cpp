@@ -100,7 +100,9 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
     if (step.present) scenarios.push_back(removed);
   }
   // POP counts all time outside MPI as useful, so its ideal run loses the transfers only.
-  scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
+  if (extent.queued + extent.asleep > Time{}) {
+    scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
+  }
   const std::vector<Time> spans = makespans(graph, extent.start, scenarios, progress);
 
   Time left = extent.last_finalize - extent.start;

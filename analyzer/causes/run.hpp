@@ -23,8 +23,9 @@ struct Run {
   std::vector<SiteFigures> sites;  // most time first
   std::vector<Unfinished> unfinished;
 
-  Time start{};  // the first rank's
-  Time wall{};
+  Time start{};                    // the first rank's
+  Time wall{};                     // as far as the timeline goes
+  Time untraced{};                 // after that
   std::optional<Time> clipped_at;  // since `start`
   CauseSeconds causes;
   Efficiency efficiency;
@@ -35,6 +36,7 @@ struct Run {
   LinkFits links;
   ActivityGrid activity;  // empty unless asked for
 
+  Time whole_wall() const { return wall + untraced; }
   bool sampled() const { return causes[Cause::cpu_contention].has_value(); }
   const std::string& host_of(Rank rank) const { return definitions->hosts[definitions->host_of(rank)]; }
 

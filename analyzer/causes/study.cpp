@@ -87,7 +87,10 @@ Run Study::measure() {
   if (extent.ranks == 0) throw formats::InputError(definitions_->anchor, "the trace has no events");
   Run run{
       .name = name_, .definitions = definitions_, .start = extent.start, .wall = extent.end - extent.start};
-  if (block_.clipped_at) run.clipped_at = *block_.clipped_at - run.start;
+  if (block_.clipped_at) {
+    run.clipped_at = *block_.clipped_at - run.start;
+    run.untraced = std::max(block_.end_before_clipping - extent.end, Time{});
+  }
   price_causes(graph_, extent, options_.progress, run);
 
   std::function<void(Rank, Time, Time)> on_stretch;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/commands/command.hpp"
@@ -29,7 +31,8 @@ double diff_traces(const cli::CommandLine& line, const cli::Output& output) {
   views::Answer answer = compare::answer_for(diff);
   answer.pictures = [&] { return pictures::of(diff); };
   output.emit(answer);
-  return diff.change;
+  // A job that died must not pass for a fast one.
+  return diff.b_ended_early ? std::numeric_limits<double>::infinity() : diff.change;
 }
 
 int run_diff(const std::vector<std::string>& words) {
@@ -51,8 +54,9 @@ int run_diff(const std::vector<std::string>& words) {
   const double slowdown = (reporting::are_traces(line->arguments) ? diff_traces : diff_logs)(*line, output);
   // Exactly 5% must not fail a gate of 5% by a rounding error.
   if (!allowed || slowdown <= *allowed + 1e-9) return exit_done;
-  cli::print_error(
-      fmt::format("B is {:.1f}% slower, and --fail-above allows {:g}%", slowdown * 100, *allowed * 100));
+  cli::print_error(std::isinf(slowdown) ? "B did not finish, which fails --fail-above"
+                                        : fmt::format("B is {:.1f}% slower, and --fail-above allows {:g}%",
+                                                      slowdown * 100, *allowed * 100));
   return exit_fault_found;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analyzer/compare/excess.hpp"
+#include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/findings/rules.hpp"
 #include "analyzer/report/report.hpp"
@@ -78,6 +79,8 @@ std::vector<Finding> findings_for(const Diff& diff) {
   std::vector<Finding> findings;
   for (const Cause cause : main_causes(diff.causes, diff.delta)) {
     if (std::abs(diff.causes[cause].value_or(0)) < jitter * seconds(slower.wall)) break;
+    if (cause == Cause::compute && !computes_more(diff.b, diff.a, 1, diff.causes[cause].value_or(0)))
+      continue;
     auto finding = cause == Cause::compute ? explain_compute_change(slower, b_slower ? diff.a : diff.b)
                                            : explain(slower, cause);
     if (!finding) continue;
@@ -93,15 +96,26 @@ std::vector<Finding> findings_for(const Diff& diff) {
 std::string diff_verdict(const Diff& diff) {
   if (diff.identical)
     return "A and B are the same data, so there is nothing to compare. Was one trace copied twice?";
-  std::string verdict = fmt::format(
-      "B is {} {} than A ({} against {}).", words::percent(std::abs(diff.change)),
-      diff.delta >= 0 ? "slower" : "faster", phrases::time(diff.b.wall), phrases::time(diff.a.wall));
+  for (const Run* run : {&diff.b, &diff.a}) {
+    if (ended_early(*run))
+      return fmt::format(
+          "{} did not finish, so the two cannot be compared. `mpiwhy report {}` shows where it stopped.",
+          run == &diff.a ? "A" : "B", words::shell_word(run->name));
+  }
+  std::string verdict =
+      fmt::format("B is {} {} than A ({} against {}).", words::percent(std::abs(diff.change)),
+                  diff.delta >= 0 ? "slower" : "faster", phrases::time(diff.b.whole_wall()),
+                  phrases::time(diff.a.whole_wall()));
+  if (diff.a.clipped_at || diff.b.clipped_at)
+    return verdict +
+           " A timeline stops early, so the traces cannot tell why; record with a larger --max-size.";
   if (std::abs(diff.change) < usual_noise) return verdict + " One run of each cannot tell that from noise.";
   if (diff.findings.empty()) return verdict + " The traces cannot tell why.";
   const Finding& first = diff.findings[0];
-  verdict += fmt::format(" The time {} {} ({}): {} of {}.", diff.delta >= 0 ? "went to" : "was saved on",
+  verdict += fmt::format(" The time {} {} ({}): {}{}.", diff.delta >= 0 ? "went to" : "was saved on",
                          in_a_few_words(first), name_of(first.cause), words::seconds(std::abs(first.seconds)),
-                         words::seconds(std::abs(diff.delta)));
+                         first.seconds / diff.delta > 1.05 ? ", of which other causes made up a part"
+                                                           : " of " + words::seconds(std::abs(diff.delta)));
   std::vector<std::string> leads;
   for (const Difference& difference : diff.differences) {
     leads.push_back(difference.kind == "environment" ? difference.name : "the " + difference.name);
@@ -117,11 +131,12 @@ std::string diff_verdict(const Diff& diff) {
 
 Diff diff_of(Run a, Run b) {
   Diff diff{.identical = is_same_data(a, b),
-            .delta = seconds(b.wall - a.wall),
+            .delta = seconds(b.whole_wall() - a.whole_wall()),
             .causes = excess_of(b, a, 1),
             .differences = differences_of(a, b),
             .warnings = mismatches(a, b, true)};
-  diff.change = a.wall > Time{} ? diff.delta / seconds(a.wall) : 0;
+  diff.change = a.wall > Time{} ? diff.delta / seconds(a.whole_wall()) : 0;
+  diff.b_ended_early = ended_early(b);
   if (a.definitions->ranks.size() != b.definitions->ranks.size()) {
     diff.warnings.push_back(fmt::format(
         "{} and {} may not be comparable: they have {} and {} ranks. `mpiwhy scaling` compares sizes.",

@@ -15,7 +15,7 @@ Json side_json(const Run& run) {
   return {{"name", run.name},
           {"ranks", run.definitions->ranks.size()},
           {"hosts", run.definitions->hosts_known ? Json(run.definitions->hosts.size()) : Json()},
-          {"wall_s", seconds(run.wall)},
+          {"wall_s", seconds(run.whole_wall())},
           {"network_bytes", views::or_null(network_bytes_of(run))}};
 }
 
@@ -80,21 +80,23 @@ views::Section rank_maps_section(const Diff& diff) {
       row.push_back({i < map.size() ? map[i].second : ""});
     }
   }
-  return {"Rank maps",
-          {table, views::Paragraph{fmt::format("Messages between hosts carry {} in A and {} in B.",
-                                               phrases::size(network_bytes_of(diff.a).value_or(0)),
-                                               phrases::size(network_bytes_of(diff.b).value_or(0)))}}};
+  return {
+      "Rank maps",
+      {table, views::Paragraph{fmt::format("Point-to-point messages between hosts carry {} in A and {} in B.",
+                                           phrases::size(network_bytes_of(diff.a).value_or(0)),
+                                           phrases::size(network_bytes_of(diff.b).value_or(0)))}}};
 }
 
 views::Document diff_document(const Diff& diff) {
   const auto side = [](const Run& run) {
-    return fmt::format("{}: {}, {}", run.name, layout_of(run), phrases::time(run.wall));
+    return fmt::format("{}: {}, {}", run.name, layout_of(run), phrases::time(run.whole_wall()));
   };
   views::Document document{
       "mpiwhy diff", diff.verdict, {{"", {views::Facts{{{"A", side(diff.a)}, {"B", side(diff.b)}}}}}}};
   if (diff.identical) return document;
   auto& sections = document.sections;
-  sections.push_back({"The change by cause", {views::CauseBars{{{"B less A", diff.causes}}}}});
+  if (diff.causes[Cause::compute])
+    sections.push_back({"The change by cause", {views::CauseBars{{{"B less A", diff.causes}}}}});
   if (!diff.findings.empty()) sections.push_back({"Findings", {views::Findings{diff.findings, diff.delta}}});
 
   views::Table differences{{"Kind", "What", "A", "B"}, {}, diff.differences.size()};

@@ -10,6 +10,7 @@ namespace mpiwhy::compare {
 
 CauseSeconds excess_of(const Run& run, const Run& base, double factor) {
   CauseSeconds excess;
+  if (run.clipped_at || base.clipped_at || ended_early(run) || ended_early(base)) return excess;
   double untold = 0;
   for (const Cause cause : all_causes) {
     const double more = run.causes[cause].value_or(0) - base.causes[cause].value_or(0) * factor;
@@ -31,6 +32,12 @@ std::vector<Cause> main_causes(const CauseSeconds& excess, double total) {
   }
   std::ranges::stable_sort(causes, std::greater(), share);
   return causes;
+}
+
+bool computes_more(const Run& run, const Run& base, double factor, double excess) {
+  const double more =
+      run.causes[Cause::compute].value_or(0) - base.causes[Cause::compute].value_or(0) * factor;
+  return more / excess >= 0.5;
 }
 
 std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments) {

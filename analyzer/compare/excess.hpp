@@ -9,10 +9,14 @@ namespace mpiwhy::compare {
 
 // run - base * factor, cause by cause. A cause that only one of them can tell is unknown, and its time goes
 // to compute, so that the rest still sums to the difference of the wall times.
+// All are unknown if a job was killed, or its timeline stops early.
 CauseSeconds excess_of(const Run& run, const Run& base, double factor);
 
 // The causes that make up at least 5% of `total` and point the same way, largest first.
 std::vector<Cause> main_causes(const CauseSeconds& excess, double total);
+
+// Whether most of an `excess` under compute is computing, and not a cause that only one run can tell.
+bool computes_more(const Run& run, const Run& base, double factor, double excess);
 
 // Why the two runs may not be the same job; empty if they look alike.
 std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments);

@@ -7,7 +7,8 @@ namespace mpiwhy::compare {
 
 struct ScaledRun {
   Run run;
-  std::string layout;  // "2x4"
+  std::string layout;    // "2x4"
+  bool finished = true;  // if not, it is listed and takes no part
   double speedup = 1, efficiency = 1;
   double loss = 0;
   std::optional<double> spread;  // of the loss, from repeats of this layout or the base's

@@ -18,7 +18,8 @@ Json scaling_json(const Scaling& scaling) {
     runs.push_back({{"name", scaled.run.name},
                     {"ranks", scaled.ranks()},
                     {"hosts", views::or_null(known_hosts(scaled))},
-                    {"wall_s", seconds(scaled.run.wall)},
+                    {"wall_s", seconds(scaled.run.whole_wall())},
+                    {"finished", scaled.finished},
                     {"speedup", scaled.speedup},
                     {"efficiency", scaled.efficiency},
                     {"comm_comp_ratio", views::or_null(communication_ratio(scaled.run))},
@@ -42,7 +43,7 @@ views::Table scaling_csv(const Scaling& scaling) {
   for (const ScaledRun& scaled : scaling.runs) {
     auto& row = table.rows.emplace_back(std::vector<views::Cell>{
         {scaled.run.name}, views::count_cell(scaled.ranks()), views::count_cell(known_hosts(scaled))});
-    for (const std::optional<double>& figure : {std::optional(seconds(scaled.run.wall)),
+    for (const std::optional<double>& figure : {std::optional(seconds(scaled.run.whole_wall())),
                                                 {scaled.speedup},
                                                 {scaled.efficiency},
                                                 communication_ratio(scaled.run),
@@ -65,11 +66,13 @@ views::Table runs_table(const Scaling& scaling) {
   for (const ScaledRun& scaled : scaling.runs) {
     std::string cause = scaled.findings.empty() ? "" : std::string(name_of(scaled.findings[0].cause));
     if (scaled.loss > 0 && scaled.loss <= scaled.spread.value_or(0)) cause = "(within the spread)";
+    if (scaled.run.clipped_at) cause = "(timeline ends early)";
+    if (!scaled.finished) cause = "(did not finish)";
     if (&scaled == &scaling.runs[scaling.base]) cause = "(base)";
     auto& row = table.rows.emplace_back(
         std::vector<views::Cell>{{scaled.run.name},
                                  {scaled.layout},
-                                 views::seconds_cell(seconds(scaled.run.wall)),
+                                 views::seconds_cell(seconds(scaled.run.whole_wall())),
                                  views::number_cell(scaled.speedup, 2),
                                  views::percent_cell(scaled.efficiency),
                                  views::number_cell(communication_ratio(scaled.run), 2),

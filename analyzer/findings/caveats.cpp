@@ -39,6 +39,12 @@ std::map<std::string_view, std::vector<Rank>> early_endings(const Run& run) {
   return endings;
 }
 
+bool calls_any_of(const Run& run, std::initializer_list<std::string_view> functions) {
+  return std::ranges::any_of(run.sites, [&](const SiteFigures& site) {
+    return std::ranges::count(functions, run.definitions->functions[site.site.function]) > 0;
+  });
+}
+
 void on_completeness(const Run& run, Caveats& caveats) {
   if (const auto missing = missing_ranks(run); !missing.empty()) {
     caveats.push_back(
@@ -77,6 +83,7 @@ void on_foreign_trace(const Run& run, Caveats& caveats) {
   if (!run.causes[Cause::shutdown] && !run.definitions->format_version) lacks.emplace_back("MPI_Finalize");
   if (!run.definitions->hosts_known) lacks.emplace_back("host names (so all communication counts as local)");
   if (!shows_waits(run)) lacks.emplace_back("completion records for its receives (so waiting is unknown)");
+  if (!shows_collective_waits(run)) lacks.emplace_back("records of its collectives");
   if (!lacks.empty()) caveats.push_back(fmt::format("The trace has no {}.", fmt::join(lacks, "; no ")));
 }
 
@@ -89,16 +96,16 @@ void on_quality(const Run& run, Caveats& caveats) {
   note(quality.unmatched_sends + quality.unmatched_receives, "unmatched message");
   note(run.traffic.unmatched_collectives, "unmatched collective");
   note(quality.early_arrivals, "message", " received before being sent (the hosts' clocks differ)");
+  note(quality.stray, "MPI record", " outside any call or communicator");
   note(quality.unbalanced, "region", " not both entered and left");
   if (!faults.empty()) caveats.push_back(fmt::format("The trace has {}.", words::list(faults)));
 
   for (const Cause cause : all_causes) {
     const double time = run.causes[cause].value_or(0);
-    if (time < least_finding_share * seconds(run.wall) || !is_doubtful(run, cause)) continue;
+    const std::string_view doubt = doubt_about(run, cause);
+    if (time < least_finding_share * seconds(run.wall) || doubt.empty()) continue;
     caveats.push_back(
-        fmt::format("The {} under {} is no finding: most of it is in calls that never returned, found "
-                    "nothing, or whose partner the trace does not show, so it may be waiting.",
-                    words::seconds(time), name_of(cause)));
+        fmt::format("The {} under {} is no finding: {}.", words::seconds(time), name_of(cause), doubt));
   }
   std::set<std::string> unmodelled;
   for (const SiteFigures& site : run.sites) {
@@ -124,10 +131,22 @@ bool is_complete(const Run& run) {
          early_endings(run).empty();
 }
 
+bool ended_early(const Run& run) {
+  const auto endings = early_endings(run);
+  return !run.unfinished.empty() || endings.contains("killed") || endings.contains("aborted");
+}
+
 bool shows_waits(const Run& run) {
+  if (run.definitions->format_version) return true;
   const std::uint64_t messages = totals_of(run.traffic.local).count + totals_of(run.traffic.network).count;
-  return run.definitions->format_version || messages == 0 ||
-         run.sum(&RankFigures::quality).unmatched_sends < messages;
+  if (messages > 0) return run.sum(&RankFigures::quality).unmatched_sends < messages;
+  return !calls_any_of(run, {"MPI_Recv", "MPI_Irecv", "MPI_Sendrecv"});
+}
+
+bool shows_collective_waits(const Run& run) {
+  return run.definitions->format_version || run.traffic.collectives > 0 || run.ranks.size() == 1 ||
+         !calls_any_of(run, {"MPI_Barrier", "MPI_Bcast", "MPI_Reduce", "MPI_Allreduce", "MPI_Allgather",
+                             "MPI_Alltoall"});
 }
 
 std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& run) {

@@ -9,6 +9,10 @@ bool is_complete(const Run& run);
 
 // Whether the trace has the records that waits are measured with.
 bool shows_waits(const Run& run);
+bool shows_collective_waits(const Run& run);
+
+// Whether the job was killed or aborted, so that its wall time says nothing of its speed.
+bool ended_early(const Run& run);
 
 // Everything unmatched, missing or out of order, counted, by its JSON key.
 std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& run);

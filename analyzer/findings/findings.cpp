@@ -23,17 +23,31 @@ std::optional<Finding> apply_rule(const Run& run, Cause cause) {
 
 }  // namespace
 
-bool is_doubtful(const Run& run, Cause cause) {
+std::string_view doubt_about(const Run& run, Cause cause) {
+  if (cause == Cause::imbalance || cause == Cause::serialization) {
+    const Time half = from_seconds(run.causes[cause].value_or(0) / 2);
+    for (const Unfinished& call : run.unfinished) {
+      if (run.start + run.wall - call.since > half)
+        return "some ranks were stuck in a call while others went on, as in a hang";
+    }
+    const Time last_start = std::ranges::max(run.ranks, {}, &RankFigures::start).start;
+    if (!run.causes[Cause::startup] && last_start - run.start > half)
+      return "the ranks' traces start at different times";
+    return "";
+  }
   Time Transfers::*kind = nullptr;
   if (cause == Cause::network) kind = &Transfers::network;
   if (cause == Cause::local_communication) kind = &Transfers::local;
   if (cause == Cause::mpi_io) kind = &Transfers::file;
-  return kind != nullptr &&
-         2 * (run.sum(&RankFigures::unexplained).*kind) > run.sum(&RankFigures::transfers).*kind;
+  if (kind == nullptr ||
+      2 * (run.sum(&RankFigures::unexplained).*kind) <= run.sum(&RankFigures::transfers).*kind)
+    return "";
+  return "most of it is in calls that never returned, found nothing, or whose partner the trace does not "
+         "show, so it may be waiting";
 }
 
 std::optional<Finding> explain(const Run& run, Cause cause) {
-  if (!run.causes[cause] || is_doubtful(run, cause)) return std::nullopt;
+  if (!run.causes[cause] || !doubt_about(run, cause).empty()) return std::nullopt;
   std::optional<Finding> finding = apply_rule(run, cause);
   if (finding) {
     finding->cause = cause;

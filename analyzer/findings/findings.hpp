@@ -15,8 +15,8 @@ std::optional<Finding> explain(const Run& run, Cause cause);
 // Largest first.
 std::vector<Finding> findings_of(const Run& run);
 
-// Whether most of the cause's time is in calls that may have been waiting for something not in the trace.
-bool is_doubtful(const Run& run, Cause cause);
+// Why the cause's time may really be something else; empty if there is no such doubt.
+std::string_view doubt_about(const Run& run, Cause cause);
 
 // "the network's bandwidth", "ranks bound to the same core"
 std::string in_a_few_words(const Finding& finding);

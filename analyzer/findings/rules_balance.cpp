@@ -16,7 +16,9 @@ std::vector<std::string> wholly_busy_hosts(const Run& run, std::span<const Rank>
   for (const auto& ranks : ranks_by_host(run)) {
     const std::size_t count = std::ranges::count_if(
         ranks, [&](const RankFigures* rank) { return std::ranges::binary_search(busy, rank->rank); });
-    if (count == ranks.size()) {
+    // Ranks of one host that differ among themselves have different work.
+    const auto [quickest, slowest] = std::ranges::minmax(ranks, {}, &RankFigures::useful);
+    if (count == ranks.size() && 10 * (slowest->useful - quickest->useful) <= slowest->useful) {
       hosts.push_back(run.host_of(ranks[0]->rank));
     } else if (count > 0) {
       return {};

@@ -148,6 +148,13 @@ Finding other_process(const Crowd& crowd) {
   }
   const bool hypervisor = 2 * crowd.worst.scheduling.throttled > crowd.worst.scheduling.queued;
   const Dialect dialect(crowd.run);
+  // Unbound ranks that wait only briefly may just have met on one CPU.
+  if (crowd.confined.size() > 1 &&
+      20 * crowd.worst.scheduling.queued < crowd.worst.finalize_enter - crowd.worst.init_leave) {
+    return {.evidence = fmt::format("Rank {} on {} {}, which is too little to tell why.", crowd.worst.rank,
+                                    host, crowd.waited),
+            .advice = fmt::format("Try {}, and repeat the run.", dialect.bind_to_cores())};
+  }
   return {
       .reason = "other_process",
       .evidence = fmt::format(

@@ -5,6 +5,8 @@
 namespace mpiwhy::rules {
 namespace {
 
+constexpr double slowest_small_message = 500e-6;  // within a host
+
 double part_of(Time part, Time whole) { return whole > Time{} ? seconds(part) / seconds(whole) : 0; }
 
 // "1,200 messages of 8.00 kB on average and 40 collectives"
@@ -26,20 +28,33 @@ std::string fit_phrase(const LinkFit& link, bool as_bits) {
   return parts.empty() ? "" : fmt::format(" The trace's own messages show {}.", words::list(parts));
 }
 
+// The transfer time of one rank's part in one operation.
+double time_per_operation(const Run& run, Time transfer, const MessageTotals& messages,
+                          std::uint64_t collectives) {
+  return seconds(transfer) /
+         static_cast<double>(std::max<std::uint64_t>(2 * messages.count + collectives * run.ranks.size(), 1));
+}
+
 std::optional<std::string> network_reason(const Run& run) {
   const LinkFit& link = run.links.network;
   const Time transfer = run.sum(&RankFigures::transfers).network;
   const double in_bulk = part_of(run.sum(&RankFigures::bulk).network, transfer);
   const MessageTotals messages = totals_of(run.traffic.network);
   if (messages.count + run.traffic.network_collectives == 0) return std::nullopt;
-  if (!link.bandwidth) return in_bulk < 0.5 ? std::optional("latency") : std::nullopt;
+  // A collective takes a few dozen latencies at most; time beyond that has another reason.
+  constexpr double most_latencies = 50;
+  constexpr double worst_latency = 2e-3;
+  const bool latency_fits = time_per_operation(run, transfer, messages, run.traffic.network_collectives) <=
+                            most_latencies * link.latency.value_or(worst_latency);
+  auto latency = latency_fits ? std::optional<std::string>("latency") : std::nullopt;
+  if (!link.bandwidth) return in_bulk < 0.5 ? latency : std::nullopt;
 
   const auto link_bytes = static_cast<double>(busiest_link_bytes(run, placement_of(run)));
   // Without a small message to compare with, one of a few kilobytes may be slow for either reason.
   const auto operations = static_cast<double>(messages.count + run.traffic.network_collectives);
   if (!link.latency && link_bytes / operations < bulk_bytes) return std::nullopt;
   if (2 * link_bytes / *link.bandwidth >= run.causes[Cause::network].value_or(0)) return "bandwidth";
-  if (in_bulk < 0.5) return "latency";
+  if (in_bulk < 0.5) return latency;
   // Large messages, and a link that is not full: compare what one of them pays for each.
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
@@ -142,7 +157,9 @@ Finding local_communication(const Run& run) {
     finding.advice =
         "Use fewer ranks with more threads each, or a larger "
         "problem, so that there is less boundary for the same work.";
-  } else if (messages.count + collectives > 0) {
+  } else if (messages.count + collectives > 0 &&
+             time_per_operation(run, run.sum(&RankFigures::transfers).local, messages, collectives) <
+                 slowest_small_message) {
     finding.reason = "small_messages";
     finding.advice =
         "Use fewer ranks or a larger problem: each rank has too little work between its messages.";

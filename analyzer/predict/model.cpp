@@ -12,6 +12,10 @@ constexpr double tcp_payload_share = 1448.0 / 1514;
 constexpr Link usual_network{20e-6, 1.25e9};
 constexpr Link usual_shared_memory{0.5e-6, 5e9};
 
+double measured_makespan(const Run& run) {
+  return seconds(std::ranges::max(run.ranks, {}, &RankFigures::finalize_enter).finalize_enter);
+}
+
 // The bandwidth, within a factor of four of the fitted one, at which the simulation takes the measured time.
 Simulated match_makespan(const Simulation& simulation, Machine& machine, double measured) {
   double low = machine.network.bandwidth / 4;
@@ -65,8 +69,7 @@ void Model::calibrate() {
     return;
   // Behind large messages, small ones measure the queue.
   machine_.network.latency = std::min(machine_.network.latency, 2 * run_.links.network.least_latency);
-  const double measured =
-      seconds(std::ranges::max(run_.ranks, {}, &RankFigures::finalize_enter).finalize_enter);
+  const double measured = measured_makespan(run_);
   const Machine fitted = machine_;
   const double plain_misfit = match_makespan(same_placement_, machine_, measured).misfit;
   // A burst must explain the calls clearly better; with one message size it cannot be told from a faster
@@ -86,12 +89,24 @@ double Model::predict(const Change& change) const {
   Machine changed = machine_;
   if (change.bandwidth) changed.network.bandwidth = *change.bandwidth * payload_share_;
   if (change.latency) changed.network.latency = *change.latency;
-  if (!change.placement)
-    return seconds(run_.wall) + same_placement_.run(changed).makespan - simulated_as_traced_;
-  changed.placement = *change.placement;
-  const Simulation simulation(schedule_, machine_.placement, changed.placement);
-  return seconds(run_.wall) + simulation.run(changed).makespan - simulation.run(machine_).makespan;
+  double saving = 0;
+  if (change.placement) {
+    changed.placement = *change.placement;
+    const Simulation simulation(schedule_, machine_.placement, changed.placement);
+    saving = simulation.run(machine_).makespan - simulation.run(changed).makespan;
+  } else {
+    saving = simulated_as_traced_ - same_placement_.run(changed).makespan;
+  }
+  // However badly the model fits, the run cannot beat its replay without any transfer.
+  double least = 0;
+  for (const Cause cause :
+       {Cause::startup, Cause::shutdown, Cause::serialization, Cause::imbalance, Cause::compute}) {
+    least += run_.causes[cause].value_or(0);
+  }
+  return std::max(seconds(run_.wall) - saving, least);
 }
+
+double Model::misfit() const { return std::abs(simulated_as_traced_ - measured_makespan(run_)); }
 
 std::vector<std::string> Model::assumptions(const Change& change) const {
   const bool traced_on_network = run_.definitions->hosts.size() > 1;

@@ -26,6 +26,8 @@ class Model {
   // The wall time, plus the difference between the simulations with and without the change.
   double predict(const Change& change) const;
 
+  // By how many seconds the simulation of the run as it was misses the measured time.
+  double misfit() const;
   const Machine& machine() const { return machine_; }
   // Nominal bytes per second of a link that carries so much payload.
   double nominal(double payload_rate) const { return payload_rate / payload_share_; }

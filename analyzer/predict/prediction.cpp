@@ -92,7 +92,7 @@ void note_limits(const Run& run, const Question& question, Prediction& predictio
 std::string prediction_verdict(const Prediction& prediction) {
   const double wall = seconds(prediction.run.wall);
   const auto outcome = [&](double predicted) {
-    const double change = predicted / wall - 1;
+    const double change = wall > 0 ? predicted / wall - 1 : 0;
     return fmt::format("would take {} instead of {}: {}", words::seconds(predicted), words::seconds(wall),
                        std::abs(change) < 0.005 ? "no change"
                                                 : fmt::format("{} {}", words::percent(std::abs(change)),
@@ -100,6 +100,8 @@ std::string prediction_verdict(const Prediction& prediction) {
   };
   if (!prediction.change.empty())
     return fmt::format("With {}, the job {}.", prediction.change, outcome(prediction.predicted));
+  if (prediction.run.definitions->ranks.size() == 1)
+    return "The job has one rank, so no network can change it.";
   if (prediction.run.definitions->hosts.size() == 1) {
     return fmt::format("The job ran on one host. On two, joined by 10 Gbit/s, it {}.",
                        outcome(prediction.choices[1].predicted));
@@ -138,6 +140,11 @@ Prediction predict(const Study& study, Run run, const Question& question) {
     change.placement = placement->hosts;
     const double predicted = model.predict(change);
     if (predicted < prediction.predicted) prediction.proposal = {*placement, predicted};
+  }
+  if (model.misfit() > 0.1 * seconds(traced.wall)) {
+    prediction.warnings.push_back(
+        fmt::format("The model misses the run as it was by {}, so a prediction may be off by as much.",
+                    words::seconds(model.misfit())));
   }
   note_limits(traced, question, prediction);
   prediction.verdict = prediction_verdict(prediction);

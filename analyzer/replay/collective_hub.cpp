@@ -63,6 +63,7 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
   members_ = members;
   releases_ = &releases;
   all_entered_.reset();
+  absentees_.reset();
   by_time_.clear();
   const Pattern pattern = members[0].pattern;
   const Shape& shape = shape_of(members[0].id.communicator);
@@ -102,7 +103,7 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
   }
 }
 
-void CollectiveHub::release(const Arrival& member, const Moment& source, bool standard_wait) {
+Release& CollectiveHub::release(const Arrival& member, const Moment& source, bool standard_wait) {
   Release answer = common_;
   answer.rank = member.rank;
   answer.begin = member.begin.call;
@@ -110,7 +111,7 @@ void CollectiveHub::release(const Arrival& member, const Moment& source, bool st
   answer.source = source;
   answer.standard_wait = standard_wait;
   answer.others_queued -= member.queued;
-  (*releases_)[graph_.block.blocks.owner_of(member.rank)].push_back(answer);
+  return (*releases_)[graph_.block.blocks.owner_of(member.rank)].emplace_back(answer);
 }
 
 void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) {
@@ -119,7 +120,12 @@ void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) 
     const auto later =
         std::ranges::partition_point(by_time_, [&](const Moment& m) { return m.precedes(member.leave); });
     const bool waited = later != by_time_.begin() && later[-1].time > member.enter;
-    return release(member, waited ? later[-1] : Moment{}, standard_wait);
+    const bool needs_all =
+        (member.pattern == Pattern::barrier || (member.pattern == Pattern::all_reduce && member.sent > 0)) &&
+        !graph_.block.definitions.communicators[member.id.communicator].second_group;
+    release(member, waited ? later[-1] : Moment{}, standard_wait).too_early =
+        needs_all && !common_.unmatched && by_time_.back().time > member.leave;
+    return;
   }
   if (!all_entered_) {
     join_inputs_.clear();
@@ -158,13 +164,14 @@ void CollectiveHub::settle_scan() {
 
 void CollectiveHub::name_absentees(const Arrival& member) {
   release(member, {}, false);
-  std::size_t named = 0;
-  for_each_member(graph_.block.definitions, member.id.communicator, [&](Rank rank) {
-    if (named == Unfinished().awaited.size() || find_member(members_, rank) != nullptr) return;
-    ++named;
-    release(member, {}, false);
-    (*releases_)[graph_.block.blocks.owner_of(member.rank)].back().awaited = rank;
-  });
+  if (!absentees_) {
+    absentees_.emplace();
+    for_each_member(graph_.block.definitions, member.id.communicator, [&](Rank rank) {
+      if (absentees_->size() < Unfinished().awaited.size() && find_member(members_, rank) == nullptr)
+        absentees_->push_back(rank);
+    });
+  }
+  for (const Rank rank : *absentees_) release(member, {}, false).awaited = rank;
 }
 
 void CollectiveHub::note_traffic(const Shape& shape) {

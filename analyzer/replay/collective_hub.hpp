@@ -32,6 +32,7 @@ struct Release {
   CallIndex begin = no_call, end = no_call;
   bool network = false, bulk = false;
   bool unmatched = false;  // members are missing, or called different collectives
+  bool too_early = false;  // it left before a member that it needs had come, so the clocks are wrong
   bool standard_wait = false;
   Rank awaited = no_rank;  // a member that never came
   Moment source;           // may not exist
@@ -53,7 +54,7 @@ class CollectiveHub {
   };
 
   const Shape& shape_of(std::uint32_t communicator);
-  void release(const Arrival& member, const Moment& source, bool standard_wait);
+  Release& release(const Arrival& member, const Moment& source, bool standard_wait);
   void release_from_all(const Arrival& member, bool standard_wait);
   void release_if_held_up(const Arrival& member);
   void settle_scan();
@@ -70,6 +71,7 @@ class CollectiveHub {
   Outbox<Release>* releases_ = nullptr;
   std::vector<Moment> by_time_;
   std::optional<Moment> all_entered_;
+  std::optional<std::vector<Rank>> absentees_;
   Release common_;
   std::vector<NodeRef> join_inputs_;
 };

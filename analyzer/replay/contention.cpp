@@ -8,6 +8,8 @@ constexpr double usual_over_quickest = 2;
 
 // Bytes per second, for a trace in which no message within a host was left in peace.
 constexpr double usual_copy_rate = 5e9;
+// Even TCP does better within a host; a slower fit has measured a partner's wait for a CPU.
+constexpr LinkFit slowest_local_link{.bandwidth = 250e6, .least_latency = 50e-6};
 
 struct Suspect {
   const Call& call;
@@ -32,7 +34,10 @@ Time contention_in(const Suspect& suspect, const LinkFits& links) {
   const Time most = crowded ? transfer : std::min(transfer, suspect.stall.queued + suspect.partners_queued);
   const LinkFit& link = suspect.call.network ? links.network : links.local;
   Time needed = time_for(link, suspect.bytes);
-  if (!suspect.call.network && !link.bandwidth) needed += from_seconds(suspect.bytes / usual_copy_rate);
+  if (!suspect.call.network) {
+    if (!link.bandwidth) needed += from_seconds(suspect.bytes / usual_copy_rate);
+    needed = std::min(needed, time_for(slowest_local_link, suspect.bytes));
+  }
   if (suspect.call.network) {
     const Time wire = from_seconds(usual_over_quickest * seconds(time_for(link, suspect.link_bytes)));
     needed = std::max(needed, std::min(wire, transfer - suspect.stall.one_wait));

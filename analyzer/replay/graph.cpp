@@ -32,13 +32,6 @@ Graph::Graph(Block& ranks)
   }
 }
 
-Moment Graph::moment(const Timeline& timeline, CallIndex call) const {
-  if (call == no_call) return {};
-  const Time enter = timeline.calls[call].enter;
-  return {
-      {self_, enter_node(timeline, call)}, enter, call, call == 0 || timeline.calls[call - 1].leave != enter};
-}
-
 Time Graph::depend(Timeline& timeline, CallIndex call, NodeRef source, Time time) {
   Time& ready = timeline.calls[call].ready;
   const Time longer = std::max(time - ready, Time{});

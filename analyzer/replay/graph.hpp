@@ -55,7 +55,14 @@ class Graph {
 
   explicit Graph(Block& ranks);
 
-  Moment moment(const Timeline& timeline, CallIndex call) const;
+  Moment moment(const Timeline& timeline, CallIndex call) const {
+    if (call == no_call) return {};
+    const Time enter = timeline.calls[call].enter;
+    return {{self_, enter_node(timeline, call)},
+            enter,
+            call,
+            call == 0 || timeline.calls[call - 1].leave != enter};
+  }
   // Returns by how much the call's wait grew. Different timelines may be worked on at once.
   Time depend(Timeline& timeline, CallIndex call, NodeRef source, Time time);
   NodeRef join(std::span<const NodeRef> latest_first);

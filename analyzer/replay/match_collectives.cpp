@@ -98,7 +98,8 @@ void apply(Graph& graph, Traffic& traffic, const Release& release) {
     call.bulk = call.bulk || release.bulk;
   }
   Call& call = timeline.calls[release.end];
-  call.unexplained = call.unexplained || release.unmatched;
+  call.unexplained = call.unexplained || release.unmatched || release.too_early;
+  if (release.too_early) ++timeline.figures.quality.early_arrivals;
   auto& interference = traffic.interference[graph.index_of(timeline)];
   if ((release.others_queued > Time{} || call.stalled) &&
       (interference.empty() || interference.back().call != release.end)) {

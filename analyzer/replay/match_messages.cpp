@@ -1,8 +1,9 @@
 // Messages between two ranks with the same communicator and tag arrive in order. So each rank sorts its ends,
 // and pairs them with its peer's by walking both lists. Ends whose peer is on another worker are sent there.
 
+#include <deque>
 #include <mutex>
-#include <tuple>
+#include <utility>
 
 #include "analyzer/replay/matching.hpp"
 
@@ -229,12 +230,15 @@ class RankMatcher {
     }
     if (end.bytes >= surely_rendezvous && end.begin != no_call)
       start = std::max(start, timeline_.calls[end.begin].enter);
-    // A flight during which either side lacked a CPU says nothing of the link, unless the wire had work to go
-    // on with.
+    // A message that lay waiting for its receive says nothing of the link.
+    const bool awaited = (end.bytes >= bulk_bytes ? 10 : 2) * (call.leave - call.enter) >= call.leave - start;
+    // Nor does one during which either side lacked a CPU, unless the wire had work to go on with.
     const auto disturbed = [&] {
+      const RankFigures& rank = timeline_.figures;
+      if (!network && 4 * rank.scheduling.queued > rank.finalize_enter - rank.init_leave) return true;
       return 10 * (sender.queued + queued_since(start, end.end)) > call.leave - start;
     };
-    if ((network ? samplers_.network : samplers_.local).takes(start) &&
+    if (awaited && (network ? samplers_.network : samplers_.local).takes(start) &&
         ((network && end.bytes >= bulk_bytes) || !disturbed())) {
       const std::uint32_t link = network ? graph_.block.definitions.host_of(end.peer) : timeline_.rank();
       (network ? found.network_flights : found.local_flights).push_back({link, start, call.leave, end.bytes});
@@ -243,6 +247,18 @@ class RankMatcher {
       found.messages.push_back(
           {end.peer, timeline_.rank(), sender.begin.call, sender.end.call, end.begin, end.end, end.bytes});
     }
+  }
+
+  // A buffered send blocks once the buffers are full, until the receiver takes an earlier message.
+  void note_full_buffers(const MessageEnd& end, const Party& receiver) {
+    const Call& call = timeline_.calls[end.end];
+    if (std::exchange(backlog_channel_, {end.peer, channel_of(end)}) != std::pair(end.peer, channel_of(end)))
+      backlog_.clear();
+    Moment last_taken;
+    for (; !backlog_.empty() && backlog_.front().precedes(call.leave); backlog_.pop_front())
+      last_taken = backlog_.front();
+    if (was_released_by(last_taken, call.ready, call.leave)) releases_.emplace_back(end.end, last_taken);
+    if (receiver.end.exists() && receiver.end.time > call.leave) backlog_.push_back(receiver.end);
   }
 
   void on_send(const MessageEnd& end, const Party* receiver, bool network) {
@@ -255,6 +271,7 @@ class RankMatcher {
     if (overlapped && receiver->begin.precedes(call.leave))
       add_wait(end.end, receiver->begin, &Waits::late_receiver);
     note_release(end, *receiver);
+    note_full_buffers(end, *receiver);
     note_interference(end, *receiver);
   }
 
@@ -265,6 +282,8 @@ class RankMatcher {
   bool keeps_matches_;
   std::vector<Interference>& interference_;
   std::vector<std::pair<CallIndex, Moment>> releases_;
+  std::deque<Moment> backlog_;  // the receives of the channel's earlier messages that are still to come
+  std::pair<Rank, std::pair<std::uint32_t, std::uint32_t>> backlog_channel_;
 };
 
 void prepare_ends(Timeline& timeline) {

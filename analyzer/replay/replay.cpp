@@ -82,8 +82,12 @@ class Replayer {
   }
 
   void publish(Node node, Time time) {
-    for (auto link = -nodes_[node] - 1; link != 0; link = next_waiter_[link - 1]) woken_.push_back(link - 1);
-    nodes_[node] = time.count();
+    const std::int64_t waiters = std::exchange(nodes_[node], time.count());
+    if (waiters != nobody_waits) wake(-waiters - 1);
+  }
+
+  [[gnu::noinline]] void wake(Task link) {
+    for (; link != 0; link = next_waiter_[link - 1]) woken_.push_back(link - 1);
   }
 
   void resume_all_from(Task first) {

@@ -56,7 +56,7 @@ std::string verdict_of(const Report& report) {
   const std::string computing = words::percent(wall > 0 ? run.causes[Cause::compute].value_or(0) / wall : 0);
   if (report.findings.empty()) {
     const bool doubts = std::ranges::any_of(all_causes, [&](Cause cause) {
-      return run.causes[cause].value_or(0) >= least_finding_share * wall && is_doubtful(run, cause);
+      return run.causes[cause].value_or(0) >= least_finding_share * wall && !doubt_about(run, cause).empty();
     });
     return verdict +
            fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),

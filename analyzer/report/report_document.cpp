@@ -31,7 +31,8 @@ Facts summary_facts(const Report& report) {
     if (name == property::mpi_library) value = value.substr(0, value.find(','));
     if (!value.empty() && value != "none") job += ", " + value;
   }
-  Facts facts{{{"Job", job}, {"Wall time", phrases::time(run.wall)}}};
+  Facts facts{{{"Job", job}, {"Wall time", phrases::time(run.whole_wall())}}};
+  if (run.clipped_at) facts.lines.emplace_back("Of that, in the timeline", phrases::time(run.wall));
   facts.lines.emplace_back("MPI_Init",
                            report.init_mean && report.init_max
                                ? fmt::format("{} (slowest rank {})", words::seconds(*report.init_mean),
@@ -70,7 +71,7 @@ Section unfinished_section(const Run& run) {
 }
 
 Section ranks_section(const Run& run) {
-  Table table{{"Rank", "Host", "CPUs", "Outside MPI", "In MPI", "Late sender", "Late receiver", "Collective",
+  Table table{{"Rank", "Host", "CPUs", "Compute", "In MPI", "Waiting", "Late send", "Late recv", "Collective",
                "No CPU", "Asleep"}};
   std::vector<const RankFigures*> shown;
   for (const RankFigures& rank : run.ranks) shown.push_back(&rank);
@@ -78,6 +79,7 @@ Section ranks_section(const Run& run) {
   if (many) std::ranges::stable_sort(shown, std::greater(), &RankFigures::compute);
   shown.resize(std::min(shown.size(), most_rows));
   const bool waits = shows_waits(run);
+  const bool collective_waits = shows_collective_waits(run);
   for (const RankFigures* rank : shown) {
     table.rows.push_back(
         {rank_cell(rank->rank),
@@ -85,9 +87,10 @@ Section ranks_section(const Run& run) {
          {std::string(run.definitions->property(rank->rank, property::cpus).value_or(views::unknown_figure))},
          time_cell(rank->compute),
          time_cell(rank->communication + rank->file_io),
+         time_cell(rank->waited, waits),
          time_cell(rank->waits.late_sender, waits),
          time_cell(rank->waits.late_receiver, waits),
-         time_cell(rank->waits.collective),
+         time_cell(rank->waits.collective, collective_waits),
          time_cell(rank->scheduling.queued, rank->sampled),
          time_cell(rank->scheduling.asleep, rank->sampled)});
   }
@@ -117,8 +120,9 @@ Section functions_section(const Report& report) {
 }
 
 Section sites_section(const Run& run) {
-  Table table{{"Function", "Called from", "Calls", "Time", "Late sender", "Late receiver", "Collective"}};
+  Table table{{"Function", "Called from", "Calls", "Time", "Late send", "Late recv", "Collective"}};
   const bool waits = shows_waits(run);
+  const bool collective_waits = shows_collective_waits(run);
   for (const SiteFigures& site : std::span(run.sites).first(std::min(most_rows, run.sites.size()))) {
     const std::string place = phrases::place(run, site.site);
     table.rows.push_back({{run.definitions->functions[site.site.function]},
@@ -127,7 +131,7 @@ Section sites_section(const Run& run) {
                           time_cell(site.time),
                           time_cell(site.waits.late_sender, waits),
                           time_cell(site.waits.late_receiver, waits),
-                          time_cell(site.waits.collective)});
+                          time_cell(site.waits.collective, collective_waits)});
   }
   return {"Call sites, summed over ranks", {table}};
 }

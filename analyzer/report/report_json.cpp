@@ -12,10 +12,17 @@ using views::or_null;
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 Json known_if(bool known, Json value) { return known ? std::move(value) : Json(); }
 
-Json waits_json(bool known, const Waits& waits) {
-  return {{"late_sender", known_if(known, seconds(waits.late_sender))},
-          {"late_receiver", known_if(known, seconds(waits.late_receiver))},
-          {"collective", seconds(waits.collective)}};
+// Which waits the trace has the records for.
+struct KnownWaits {
+  explicit KnownWaits(const Run& run)
+      : messages(shows_waits(run)), collectives(shows_collective_waits(run)) {}
+  bool messages, collectives;
+};
+
+Json waits_json(const KnownWaits& known, const Waits& waits) {
+  return {{"late_sender", known_if(known.messages, seconds(waits.late_sender))},
+          {"late_receiver", known_if(known.messages, seconds(waits.late_receiver))},
+          {"collective", known_if(known.collectives, seconds(waits.collective))}};
 }
 
 Json site_json(const Run& run, Site site) {
@@ -58,7 +65,7 @@ Json messages_json(const Run& run) {
 }
 
 Json call_sites_json(const Run& run) {
-  const bool waits_known = shows_waits(run);
+  const KnownWaits waits_known(run);
   Json sites = Json::array();
   for (const SiteFigures& figures : run.sites) {
     Json& site = sites.emplace_back(site_json(run, figures.site));
@@ -70,7 +77,7 @@ Json call_sites_json(const Run& run) {
 }
 
 Json ranks_json(const Run& run) {
-  const bool waits_known = shows_waits(run);
+  const KnownWaits waits_known(run);
   Json ranks = Json::array();
   for (const RankFigures& rank : run.ranks) {
     ranks.push_back({{"rank", rank.rank},
@@ -83,8 +90,9 @@ Json ranks_json(const Run& run) {
                      {"file_io_s", seconds(rank.file_io)},
                      {"cpu_wait_s", known_if(rank.sampled, seconds(rank.scheduling.queued))},
                      {"asleep_s", known_if(rank.sampled, seconds(rank.scheduling.asleep))},
+                     {"waiting_s", known_if(waits_known.messages, seconds(rank.waited))},
                      {"waits_s", waits_json(waits_known, rank.waits)},
-                     {"critical_path_s", known_if(waits_known, seconds(rank.critical))},
+                     {"critical_path_s", known_if(waits_known.messages, seconds(rank.critical))},
                      {"bytes_sent", rank.sent},
                      {"bytes_received", rank.received}});
   }
@@ -140,14 +148,14 @@ Json report_json(const Report& report) {
       {"ranks", run.definitions->ranks.size()},
       {"hosts", known_if(run.definitions->hosts_known, run.definitions->hosts.size())},
       {"complete", is_complete(run)},
-      {"wall_s", seconds(run.wall)},
+      {"wall_s", seconds(run.whole_wall())},
       {"init_s", {{"mean", or_null(report.init_mean)}, {"max", or_null(report.init_max)}}},
       {"compute_s", report.compute},
       {"communication_s", report.communication},
       {"comm_comp_ratio", or_null(report.ratio)},
       {"causes_s", views::to_json(run.causes)},
       {"findings", views::to_json(report.findings)},
-      {"waits_s", waits_json(shows_waits(run), run.sum(&RankFigures::waits))},
+      {"waits_s", waits_json(KnownWaits(run), run.sum(&RankFigures::waits))},
       {"efficiency", efficiency_json(run)},
       {"messages", messages_json(run)},
       {"links",
@@ -159,6 +167,7 @@ Json report_json(const Report& report) {
       {"timeline_ends_s", run.clipped_at ? Json(seconds(*run.clipped_at)) : Json()},
       {"unfinished", unfinished_json(run)},
       {"quality", quality_json(run)}};
+  if (run.clipped_at) json["causes_s"]["untraced"] = seconds(run.untraced);
   // Apart, because an initializer list would copy these large parts.
   json["functions"] = functions_json(report);
   json["call_sites"] = call_sites_json(run);

@@ -61,6 +61,12 @@ void Block::clip_at_first_stop() {
   first_stop = all_reduce(exchange, first_stop, std::ranges::min);
   if (first_stop == Time::max()) return;
   clipped_at = first_stop;
+  for (const Timeline& timeline : timelines) {
+    const double untraced =
+        definitions.number(timeline.rank(), formats::archive::property::untraced_ns).value_or(0);
+    end_before_clipping = std::max(end_before_clipping, timeline.figures.end + from_seconds(untraced / 1e9));
+  }
+  end_before_clipping = all_reduce(exchange, end_before_clipping, std::ranges::max);
   for_each_rank([&](Timeline& timeline, SiteTable&) { clip(timeline, first_stop); });
 }
 

@@ -25,6 +25,8 @@ class Block {
   std::vector<Timeline> timelines;
   std::optional<Time> clipped_at;  // where the first rank stopped recording early
 
+  Time end_before_clipping{};  // of the last rank, with what it did after it had stopped recording
+
   bool holds(Rank rank) const { return rank >= first_rank && rank - first_rank < timelines.size(); }
   Timeline& timeline_of(Rank rank) { return timelines[rank - first_rank]; }
 

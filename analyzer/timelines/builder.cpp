@@ -178,6 +178,7 @@ void TimelineBuilder::collective_posted(Request request) {
 void TimelineBuilder::collective(const Collective& operation, std::optional<Request> request) {
   socket_bytes_ += operation.sent + operation.received + bytes_per_header * definitions_.ranks.size();
   if (request) return complete({*request, current(), false, std::nullopt, operation});
+  timeline_.calls.back().collective = true;
   fill_collective(timeline_.collectives.emplace_back(CollectivePart{current()}), operation, current());
 }
 
@@ -294,8 +295,12 @@ void TimelineBuilder::close_requests() {
   std::erase_if(timeline_.receives, [](const MessageEnd& receive) { return receive.end == no_call; });
   std::erase_if(timeline_.collectives, [](const CollectivePart& part) { return part.end == no_call; });
   for (Call& call : timeline_.calls) {
-    if (!call.end_mark && kinds_[call.function] == FunctionKind::wait && !call.completes)
-      call.unexplained = true;
+    if (call.end_mark) continue;
+    // Other tools leave out the records of some calls that do communicate.
+    const FunctionKind kind = kinds_[call.function];
+    const bool may_lack_records =
+        kind == FunctionKind::wait || (kind == FunctionKind::plain && !definitions_.format_version);
+    if (may_lack_records && !call.has_effect) call.unexplained = true;
   }
 }
 

@@ -50,7 +50,8 @@ class PollMerger {
 
   // Such as MPI_Get_count or MPI_Irecv between a probe and its receive.
   static bool is_neutral(const Call& call) {
-    return !call.end_mark && !call.has_effect && !call.file && !call.unexplained;
+    const bool may_have_waited = call.unexplained && call.leave - call.enter > work_between_runs;
+    return !call.end_mark && !call.has_effect && !call.file && !may_have_waited;
   }
 
   void add_call(PollRun& run, CallIndex index) const {
@@ -74,6 +75,7 @@ class PollMerger {
     bool probed = kinds_[timeline_.calls[first].function] == FunctionKind::probe;
     while (!run.succeeded) {
       const Call& next = timeline_.calls[run.last + 1];
+      if (next.collective) break;
       const Stall stall = timeline_.stall_of(run.last + 1);
       const Time working = next.enter - timeline_.calls[run.last].leave - stall.gap_queued - stall.gap_idle;
       const Time elapsed = timeline_.calls[run.last].leave - timeline_.calls[first].enter;
@@ -116,6 +118,10 @@ class PollMerger {
   void absorb(const PollRun& run, Call& call, Stall& stall) const {
     const Call& last = timeline_.calls[run.last];
     const bool waiting = run.is_waiting();
+    if (last.leave - last.enter > last.enter - call.enter) {
+      call.function = last.function;
+      call.place = last.place;
+    }
     call.leave = last.leave;
     call.network = last.network;
     call.file = last.file;

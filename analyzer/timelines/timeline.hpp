@@ -37,6 +37,7 @@ struct Call {
   bool has_effect : 1 = false;   // starts or completes an operation
   bool completes : 1 = false;    // a receive, a request or a collective
   bool blocks : 1 = false;       // completes one, or is a blocking send
+  bool collective : 1 = false;   // a blocking one
   bool end_mark : 1 = false;     // no call: the instant at which the thread entered MPI_Finalize, or ended
 
   Site site() const { return {function, place}; }

@@ -34,6 +34,23 @@ TEST_F(Causes, ChargeASendThatWaitedForItsReceiverToImbalance) {
   EXPECT_DOUBLE_EQ(cause_of(run, Cause::imbalance), 2);
 }
 
+TEST_F(Causes, CountASendBehindFullBuffersAsWaitingAndFitNoLinkFromLateReceives) {
+  Trace trace = new_trace({0, 1});
+  trace.thread(0)
+      .init(0s, 0s)
+      .call("MPI_Send", 1ms, 1ms, {Send{1, 8}})
+      .call("MPI_Send", 2ms, 1001ms, {Send{1, 8}})
+      .finalize(2s, 2s);
+  trace.thread(1)
+      .init(0s, 0s)
+      .call("MPI_Recv", 1s, 1s, {Receive{0, 8}})
+      .call("MPI_Recv", 1002ms, 1002ms, {Receive{0, 8}})
+      .finalize(2s, 2s);
+  const mpiwhy::Run run = run_of(trace);
+  EXPECT_EQ(run.ranks[0].waited, 998ms);
+  EXPECT_EQ(run.links.network.latency, std::nullopt);
+}
+
 TEST_F(Causes, ChargeTheOthersWaitingToTheRankThatSlept) {
   Trace trace = new_trace({0, 0});
   write_one_step(trace, {1s, 4s}, [](Rank rank, Time) { return sample_of(1s, 0s, rank); });
@@ -140,6 +157,7 @@ TEST_F(Causes, EndWhereTheFirstRankStoppedRecording) {
       .finalize(9s, 9s);
   const Report report = report_of(trace);
   EXPECT_EQ(report.run.clipped_at, 2s);
+  EXPECT_EQ(report.run.whole_wall(), 9s);
   EXPECT_DOUBLE_EQ(cause_of(report.run, Cause::imbalance), 0);
   EXPECT_EQ(report.functions.at("MPI_Barrier").calls, 4);
   EXPECT_THAT(report.warnings, testing::Contains(HasSubstr("timeline ends at 2.00 s")));

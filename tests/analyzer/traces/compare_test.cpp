@@ -44,6 +44,17 @@ TEST_F(Comparing, ALossInsideTheSpreadIsNoFinding) {
   EXPECT_EQ(first_of(scaling.runs[1].findings), "none");
 }
 
+TEST_F(Comparing, AKilledJobIsNotAFastOne) {
+  Trace trace = new_trace({0, 0, 0, 0});
+  trace.set_property(property::ending, "killed");
+  write_one_step(trace, {1s, 1s, 1s, 1s});
+  const mpiwhy::Run killed = run_of(trace);
+  const auto scaling = compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4s), killed}, false);
+  EXPECT_EQ(scaling.fastest, 1);
+  EXPECT_EQ(scaling.recommended, 1);
+  EXPECT_THAT(compare::diff_of(even_run(1, 4, 2s), killed).verdict, HasSubstr("B did not finish"));
+}
+
 TEST_F(Comparing, DiffGivesTheMeasuredCauseAndASettingOnlyAsALead) {
   const auto run_with = [&](const std::string& pin, Time length) {
     Trace trace = new_trace({0});

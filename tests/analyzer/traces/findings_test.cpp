@@ -61,6 +61,7 @@ TEST_F(Findings, TellTheReasonsForContentionApart) {
 TEST_F(Findings, BlameAHostOnlyIfAllItsRanksAreSlow) {
   EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {1s, 1s, 2s, 2s}), "imbalance/slow_host");
   EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {1s, 2s, 1s, 2s}), "imbalance/work");
+  EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {5s, 8s, 17s, 20s}), "imbalance/work");
   EXPECT_EQ(imbalance_on({0, 0}, {1s, 2s}), "imbalance/work");
   EXPECT_EQ(imbalance_on({0, 1}, {1s, 2s}), "imbalance/null");
   EXPECT_EQ(imbalance_on({0, 1}, {2s, 2s}), "none");
@@ -113,6 +114,34 @@ TEST_F(Findings, LeaveOpenWhatATraceWithoutSamplesCannotTell) {
   const Report report = report_of(trace);
   EXPECT_EQ(first_of(report.findings), "imbalance/null");
   EXPECT_EQ(report.run.causes[Cause::blocked], std::nullopt);
+}
+
+TEST_F(Findings, DoNotCallAHangUnevenWork) {
+  Trace trace = new_trace({0, 0});
+  trace.thread(0).init(0s, 0s).call("MPI_Barrier", 1s, 60s, {Collective{}, synthetic::NeverReturned{}});
+  trace.thread(1).init(0s, 0s).call("MPI_Comm_rank", 60s, 60s);
+  EXPECT_EQ(first_of(report_of(trace).findings), "none");
+}
+
+TEST_F(Findings, DoNotBlameTheNetworkForWaitsThatWrongClocksHide) {
+  Trace trace = new_trace({0, 1});
+  trace.thread(0).init(0s, 0s).call("MPI_Barrier", 0s, 999ms, {Collective{}}).finalize(2s, 2s);
+  trace.thread(1).init(0s, 0s).call("MPI_Barrier", 1s, 1s, {Collective{}}).finalize(1s, 2s);
+  const Report report = report_of(trace);
+  EXPECT_EQ(report.run.ranks[0].quality.early_arrivals, 1);
+  EXPECT_EQ(std::ranges::count(report.findings, Cause::network, &Finding::cause), 0);
+}
+
+TEST_F(Findings, GiveNoReasonWhereTheMessagesCannotExplainTheTime) {
+  Trace trace = new_trace({0, 0});
+  for (const Rank rank : {0, 1}) {
+    trace.thread(rank)
+        .init(0s, 0s)
+        .call("MPI_Pack", 0s, 1s)
+        .call("MPI_Barrier", 1s, 1s, {Collective{}})
+        .finalize(1s, 1s);
+  }
+  EXPECT_EQ(first_of(report_of(trace).findings), "local_communication/null");
 }
 
 TEST(Settings, WarnOfNearMissesAndOtherMpisOnly) {
