@@ -8,14 +8,6 @@ struct ThreadTally {
   Time handed_over{};  // waiting for the rank's other threads
 };
 
-Transfers transfer_of(const Call& call, Time contention) {
-  Transfers transfers;
-  (call.file      ? transfers.file
-   : call.network ? transfers.network
-                  : transfers.local) = call.transfer() - contention;
-  return transfers;
-}
-
 ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& sites) {
   RankFigures& figures = timeline.figures;
   ThreadTally sum;
@@ -31,14 +23,17 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     if (call.end_mark) break;
 
     (call.file ? sum.in_files : sum.in_mpi) += call.leave - call.enter;
-    const Transfers transfers = transfer_of(call, stall.contention);
+    const Time transfer = call.transfer() - stall.contention;
+    Time Transfers::*const kind = call.file      ? &Transfers::file
+                                  : call.network ? &Transfers::network
+                                                 : &Transfers::local;
     figures.waited += call.ready - call.enter;
-    figures.transfers += transfers;
-    if (call.bulk) figures.bulk += transfers;
-    if (call.unexplained) figures.unexplained += transfers;
+    figures.transfers.*kind += transfer;
+    if (call.bulk) figures.bulk.*kind += transfer;
+    if (call.unexplained) figures.unexplained.*kind += transfer;
     SiteFigures& site = sites[call.site()];
     site.waited += call.ready - call.enter;
-    site.transfers += transfers;
+    site.transfers.*kind += transfer;
     site.asleep_before += stall.gap_asleep;
   }
   return sum;

@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "analyzer/timelines/memory.hpp"
+
 namespace mpiwhy {
 namespace {
 
@@ -13,8 +15,10 @@ class Replayer {
   Replayer(const Graph& graph, Time origin, const Removed& removed)
       : graph_(graph),
         removed_(removed),
-        nodes_(graph.first_extra() + graph.extras.size(), nobody_waits),
+
         updates_(graph.block.exchange.workers()) {
+    reserve_huge(nodes_, graph.first_extra() + graph.extras.size());
+    nodes_.assign(graph.first_extra() + graph.extras.size(), nobody_waits);
     for (const Timeline& timeline : graph.block.timelines) {
       const Time shift =
           removed.startup && timeline.figures.initialized ? timeline.figures.init_leave : origin;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/timelines/handovers.hpp"
+#include "analyzer/timelines/memory.hpp"
 #include "analyzer/timelines/phase.hpp"
 #include "formats/base/input_error.hpp"
 
@@ -36,10 +37,10 @@ void reserve_for(Timeline& timeline, const Definitions& definitions) {
     const auto bytes = std::filesystem::file_size(definitions.file_of(thread, "evt"), missing);
     if (!missing) events += std::min<std::uint64_t>(thread.declared_events, bytes / 2) + 2;
   }
-  timeline.calls.reserve(events / 2);
-  timeline.sends.reserve(events / 3);
-  timeline.receives.reserve(events / 3);
-  timeline.collectives.reserve(events / 4);
+  reserve_huge(timeline.calls, events / 2);
+  reserve_huge(timeline.sends, events / 3);
+  reserve_huge(timeline.receives, events / 3);
+  reserve_huge(timeline.collectives, events / 4);
 }
 
 template <typename Item>
@@ -101,9 +102,12 @@ void TimelineBuilder::enter(const otf2::Entry& entry) {
     throw formats::InputError(definitions_.anchor, "a rank has more than 2^31 calls; record with --max-size");
   }
   entry_ = entry;
-  timeline_.calls.push_back({entry.time, entry.time, entry.time, entry.place, entry.function});
-  const Site site{entry.function, entry.place};
-  if (site_ == nullptr || site_->site != site) site_ = &sites_[site];
+  // Filled in place: a copy of a value with bit-fields stalls on its own stores.
+  Call& call = timeline_.calls.emplace_back();
+  call.enter = call.ready = call.leave = entry.time;
+  call.place = entry.place;
+  call.function = entry.function;
+  site_ = &sites_[call.site()];
 }
 
 void TimelineBuilder::leave(Time time, std::optional<std::string_view> awaited) {
@@ -135,9 +139,12 @@ void TimelineBuilder::leave(Time time, std::optional<std::string_view> awaited) 
       call.bulk = std::exchange(bulk_access_pending_, false);
       break;
     case FunctionKind::unmodelled: call.unexplained = true; break;
-    case FunctionKind::wait:
+    case FunctionKind::wait: call.unexplained = call.unexplained || !call.has_effect; break;
+    // Other tools leave out the records of some calls that do communicate.
     case FunctionKind::neighbourhood:
-    case FunctionKind::plain: break;
+    case FunctionKind::plain:
+      call.unexplained = call.unexplained || (!call.has_effect && !definitions_.format_version);
+      break;
   }
 }
 
@@ -294,14 +301,6 @@ void TimelineBuilder::close_requests() {
   std::erase_if(timeline_.sends, [](const MessageEnd& send) { return send.begin == no_call; });
   std::erase_if(timeline_.receives, [](const MessageEnd& receive) { return receive.end == no_call; });
   std::erase_if(timeline_.collectives, [](const CollectivePart& part) { return part.end == no_call; });
-  for (Call& call : timeline_.calls) {
-    if (call.end_mark) continue;
-    // Other tools leave out the records of some calls that do communicate.
-    const FunctionKind kind = kinds_[call.function];
-    const bool may_lack_records =
-        kind == FunctionKind::wait || (kind == FunctionKind::plain && !definitions_.format_version);
-    if (may_lack_records && !call.has_effect) call.unexplained = true;
-  }
 }
 
 }  // namespace mpiwhy

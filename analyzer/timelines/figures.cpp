@@ -28,6 +28,11 @@ SiteFigures& SiteFigures::operator+=(const SiteFigures& other) {
   return *this;
 }
 
+SiteFigures& SiteTable::look_up(Site site) {
+  return sites_.try_emplace((std::uint64_t{site.place} << 16U) | site.function, SiteFigures{site})
+      .first->second;
+}
+
 Quality& Quality::operator+=(const Quality& other) {
   unmatched_sends += other.unmatched_sends;
   unmatched_receives += other.unmatched_receives;

@@ -1,11 +1,13 @@
 #include "analyzer/timelines/memory.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <fstream>
+#include <memory>
 
 #include "analyzer/values/words.hpp"
 #include "formats/base/input_error.hpp"
@@ -46,6 +48,13 @@ double usable_memory() {
 }
 
 }  // namespace
+
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2U << 20U;
+  // A half-used huge page must stay a small part of the array.
+  if (bytes >= 8 * huge_page && std::align(huge_page, huge_page, start, bytes) != nullptr)
+    madvise(start, bytes, MADV_HUGEPAGE);
+}
 
 void require_memory_for(const Definitions& definitions, Rank first, Rank end) {
   double events = 0;

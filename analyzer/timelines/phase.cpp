@@ -24,8 +24,12 @@ bool is_replayed(const Timeline& timeline, CallIndex call) {
 
 // What lies outside the working phase still counts as a message, but ties nothing together in the replay.
 void drop_references(Timeline& timeline) {
+  const Thread main = timeline.threads[0];
   const auto detach = [&](auto& operations) {
     for (auto& operation : operations) {
+      if (std::min(operation.begin, operation.end) >= main.first &&
+          std::max(operation.begin, operation.end) < main.end - 1)
+        continue;
       if (!is_replayed(timeline, operation.begin)) operation.begin = no_call;
       if (operation.end != no_call && !is_replayed(timeline, operation.end)) operation.end = no_call;
     }

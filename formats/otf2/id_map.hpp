@@ -21,11 +21,14 @@ class IdMap {
 
   std::optional<std::uint32_t> find(std::uint64_t id) const {
     if (id < dense_.size()) return dense_[id] == absent ? std::nullopt : std::optional(dense_[id]);
-    const auto found = sparse_.find(id);
-    return found == sparse_.end() ? std::nullopt : std::optional(found->second);
+    return find_sparse(id);
   }
 
  private:
+  [[gnu::noinline]] std::optional<std::uint32_t> find_sparse(std::uint64_t id) const {
+    const auto found = sparse_.find(id);
+    return found == sparse_.end() ? std::nullopt : std::optional(found->second);
+  }
   static constexpr std::uint64_t dense_ids = 1U << 22U;
   static constexpr std::uint32_t absent = UINT32_MAX;
   std::vector<std::uint32_t> dense_;
