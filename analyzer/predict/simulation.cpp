@@ -18,6 +18,8 @@ bool spans_hosts(const Group& group, const Placement& placement) {
   });
 }
 
+}  // namespace
+
 // One direction of a host's link: first come, first served, behind a token bucket.
 class Queue {
  public:
@@ -29,8 +31,6 @@ class Queue {
  private:
   double drained_ = -INFINITY;
 };
-
-}  // namespace
 
 class Simulator {
  public:

@@ -24,7 +24,7 @@ struct Window {
 };
 
 Time scaled(Time time, double factor) {
-  return Time(static_cast<std::int64_t>(static_cast<double>(time.count()) * factor + 0.5));
+  return Time(std::llround(static_cast<double>(time.count()) * factor));
 }
 
 double ratio(Time part, Time whole) {

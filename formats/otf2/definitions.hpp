@@ -3,6 +3,7 @@
 // An archive's global definitions, as values. Any tool's MPI trace fits; what it lacks stays empty.
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -20,7 +21,7 @@ using Rank = std::uint32_t;  // in MPI_COMM_WORLD
 inline constexpr Rank no_rank = UINT32_MAX;
 
 constexpr double seconds(Time time) { return static_cast<double>(time.count()) / 1e9; }
-constexpr Time from_seconds(double value) { return Time(static_cast<std::int64_t>(value * 1e9 + 0.5)); }
+inline Time from_seconds(double value) { return Time(std::llround(value * 1e9)); }
 
 }  // namespace mpiwhy
 
