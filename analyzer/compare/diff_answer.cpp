@@ -80,11 +80,15 @@ views::Section rank_maps_section(const Diff& diff) {
       row.push_back({i < map.size() ? map[i].second : ""});
     }
   }
-  return {
-      "Rank maps",
-      {table, views::Paragraph{fmt::format("Point-to-point messages between hosts carry {} in A and {} in B.",
-                                           phrases::size(network_bytes_of(diff.a).value_or(0)),
-                                           phrases::size(network_bytes_of(diff.b).value_or(0)))}}};
+  std::string crossing = fmt::format("Point-to-point messages between hosts carry {} in A and {} in B.",
+                                     phrases::size(network_bytes_of(diff.a).value_or(0)),
+                                     phrases::size(network_bytes_of(diff.b).value_or(0)));
+  if (diff.a.traffic.collective_link_bytes + diff.b.traffic.collective_link_bytes > 0) {
+    crossing += fmt::format(" Collectives add at least {} and {} on each host's link.",
+                            phrases::size(diff.a.traffic.collective_link_bytes),
+                            phrases::size(diff.b.traffic.collective_link_bytes));
+  }
+  return {"Rank maps", {table, views::Paragraph{crossing}}};
 }
 
 views::Document diff_document(const Diff& diff) {

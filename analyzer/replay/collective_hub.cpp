@@ -129,8 +129,8 @@ void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) 
   }
   if (!all_entered_) {
     join_inputs_.clear();
-    for (auto moment = by_time_.rbegin(); moment != by_time_.rend(); ++moment)
-      join_inputs_.push_back(moment->ref);
+    for (const Moment& moment : by_time_) join_inputs_.push_back(moment.ref);
+    std::swap(join_inputs_.front(), join_inputs_.back());
     all_entered_ = by_time_.back();
     all_entered_->ref = graph_.join(join_inputs_);
   }

@@ -10,7 +10,7 @@ struct CollectiveId {
   std::uint32_t communicator = 0;
   Scope scope{};
   std::uint32_t sequence = 0;
-  auto operator<=>(const CollectiveId&) const = default;
+  auto operator<=>(const CollectiveId&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 
 // A rank's part in one collective, on its way to the worker that settles that collective.

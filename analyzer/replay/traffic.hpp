@@ -40,7 +40,7 @@ struct Flight {
   std::uint32_t link = 0;
   Time start{}, end{};
   std::uint64_t bytes = 0;
-  auto operator<=>(const Flight&) const = default;
+  auto operator<=>(const Flight&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 
 // Keeps the fits quick on any trace: takes all flights of a few evenly spread slices of time.

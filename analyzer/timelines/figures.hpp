@@ -15,7 +15,7 @@ namespace mpiwhy {
 struct Site {
   std::uint16_t function = 0;
   std::uint32_t place = 0;
-  auto operator<=>(const Site&) const = default;
+  auto operator<=>(const Site&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 
 // As Scalasca defines them.

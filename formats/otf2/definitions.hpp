@@ -35,7 +35,7 @@ struct Place {
   std::string caller;
   std::string file;
   std::uint32_t line = 0;
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 
 struct Location {
