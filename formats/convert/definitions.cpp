@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "formats/journal/names.hpp"
+
 namespace mpiwhy::formats::convert {
 
 Definitions::Definitions(std::uint32_t rank_count) : ranks(rank_count) { strings[""]; }
@@ -46,9 +48,8 @@ void Definitions::add(RankSummary summary) {
 
 Id Definitions::context_of(const std::vector<journal::Frame>& path,
                            const std::vector<journal::Module>& modules) {
-  // The C library's frames, and _start above them, are the same in every path.
   const auto outermost = std::find_if(path.begin() + 1, path.end(), [&](const journal::Frame& frame) {
-    return modules[frame.module].path.find("/libc.so") != std::string::npos;
+    return journal::ends_call_paths(modules[frame.module].path);
   });
   Id context = no_id;
   for (auto own = std::reverse_iterator(outermost); own != path.rend(); ++own) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// A journal is one thread's file: a Header, a ring, then the items that have left the ring. The recorder maps
-// the first two, so they outlive SIGKILL. Stored journals depend on every layout and number here.
+// A journal is one thread's file: a Header, a ring, then the items that have left the ring, packed. The
+// recorder maps the first two, so they outlive SIGKILL. Stored journals depend on every layout and number
+// here.
 
 #include <array>
 #include <cstdint>
@@ -13,7 +14,8 @@ using Ticks = std::uint64_t;
 using Handle = std::uint64_t;  // the bits of an MPI handle
 
 inline constexpr Word magic = 0x4a'59'48'57'49'50'4d'89;  // "\x89MPIWHYJ"
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
+inline constexpr std::uint32_t unpacked_version = 1;  // its stream is the words as they are
 inline constexpr std::uint64_t header_bytes = 32768;
 inline constexpr std::uint32_t max_ranks = 1U << 20;
 inline constexpr std::uint32_t max_threads = 4096;

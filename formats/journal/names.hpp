@@ -19,4 +19,9 @@ inline std::string journal_file(const std::string& trace, std::uint32_t rank, st
   return work_folder(trace) + '/' + std::to_string(rank) + '.' + std::to_string(thread) + ".journal";
 }
 
+// The C library's frames, and _start above them, are the same in every path.
+inline bool ends_call_paths(std::string_view module) {
+  return module.find("/libc.so") != std::string_view::npos;
+}
+
 }  // namespace mpiwhy::formats::journal

@@ -16,7 +16,7 @@ bool Reader::advance() {
 }
 
 // Nearly every call is an enter, its details and a leave, all in the buffer, and can be used where it lies.
-bool Reader::take_plain_call() {
+inline bool Reader::take_plain_call() {
   const std::span<const Word> words = words_.at_hand();
   if (words.empty() || kind_of(words[0]) != Kind::enter || timed_field(words[0]) >= sites_.size() ||
       sample_ || held_head_ || !shares_.empty() || damaged_ || time_ > latest_time / 2)
@@ -34,7 +34,7 @@ bool Reader::take_plain_call() {
   return true;
 }
 
-bool Reader::take_any_entry() {
+[[gnu::noinline]] bool Reader::take_any_entry() {
   bool inside = false;
   for (Word head = 0; take_head(head);) {
     const Kind kind = kind_of(head);
@@ -161,7 +161,7 @@ void Reader::read_poll_run(Item first) {
   }
 }
 
-bool Reader::next_share() {
+[[gnu::noinline]] bool Reader::next_share() {
   if (shares_.empty()) return false;
   const auto& [site, polls] = shares_.front();
   entry_.site = site;

@@ -25,7 +25,8 @@ class Item {
   template <class Body>
   Body body() const {
     Body result{};
-    if (bytes().size() >= sizeof result) std::memcpy(&result, bytes().data(), sizeof result);
+    if (body_words(*head_) * sizeof(Word) >= sizeof result)
+      std::memcpy(static_cast<void*>(&result), head_ + 1, sizeof result);
     return result;
   }
   template <class Element>

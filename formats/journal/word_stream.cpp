@@ -15,31 +15,53 @@ WordStream::WordStream(const std::string& path)
   if (!file_) throw InputError(path, std::strerror(errno));
   if (pread(fileno(file_.get()), header_.get(), sizeof(Header), 0) != sizeof(Header))
     throw InputError(path, "the journal ends inside its header");
-  const Header& read = *header_;
-  if (read.magic != magic) throw InputError(path, "not an mpiwhy journal");
-  if (read.version > version)
-    throw InputError(path, "journal format " + std::to_string(read.version) + " needs a newer mpiwhy");
-  if (read.rank >= read.ranks || read.ranks > max_ranks || read.thread >= max_threads ||
-      read.flushed > read.written || read.written - read.flushed > read.ring_words)
+  const Header& found = *header_;
+  if (found.magic != magic) throw InputError(path, "not an mpiwhy journal");
+  if (found.version > version)
+    throw InputError(path, "journal format " + std::to_string(found.version) + " needs a newer mpiwhy");
+  if (found.rank >= found.ranks || found.ranks > max_ranks || found.thread >= max_threads ||
+      found.flushed > found.written || found.written - found.flushed > found.ring_words)
     throw InputError(path, "the journal's header is damaged");
+  stream_offset_ = header_bytes + found.ring_words * sizeof(Word);
+}
+
+// Keeps what there is of them. False if that is not all.
+template <class Element>
+bool WordStream::read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset) {
+  elements.resize(count);
+  const ssize_t bytes =
+      pread(fileno(file_.get()), elements.data(), count * sizeof(Element), static_cast<off_t>(offset));
+  offset += count * sizeof(Element);
+  elements.resize(std::max<ssize_t>(bytes, 0) / sizeof(Element));
+  return elements.size() == count;
+}
+
+bool WordStream::read_block() {
+  std::vector<BlockHead> heads;
+  const BlockHead head = read(heads, 1, stream_offset_) ? heads[0] : BlockHead{};
+  // Blocks that a crashed host never wrote read as zeros.
+  const bool whole = head.words > 0 &&
+                     head.words <= std::min(max_block_words, header_->flushed - position_) &&
+                     head.tokens <= most_tokens_for(head.words) && read(tokens_, head.tokens, stream_offset_);
+  buffer_.resize(whole ? head.words : 0);
+  if (whole && unpack(head, tokens_, buffer_)) return true;
+  buffer_.clear();
+  return false;
 }
 
 bool WordStream::refill() {
-  constexpr std::uint64_t block_words = 8192;
-  const bool in_ring = position_ >= header_->flushed;
-  const std::uint64_t wanted =
-      truncated_ ? 0 : std::min(block_words, (in_ring ? header_->written : header_->flushed) - position_);
-  const std::uint64_t offset = in_ring ? position_ - header_->flushed : header_->ring_words + position_;
-  buffer_.resize(wanted);
+  constexpr std::uint64_t words_at_once = 8192;
   next_ = 0;
-  if (wanted == 0) {
-    buffer_.shrink_to_fit();
-    return false;
+  if (truncated_ || position_ == header_->written) {
+    buffer_ = std::vector<Word>();
+    tokens_ = std::vector<Token>();
+  } else if (position_ >= header_->flushed) {
+    truncated_ = !read(buffer_, std::min(words_at_once, header_->written - position_), ring_offset_);
+  } else if (header_->version == unpacked_version) {
+    truncated_ = !read(buffer_, std::min(words_at_once, header_->flushed - position_), stream_offset_);
+  } else {
+    truncated_ = !read_block();
   }
-  const ssize_t bytes = pread(fileno(file_.get()), buffer_.data(), wanted * sizeof(Word),
-                              static_cast<off_t>(header_bytes + offset * sizeof(Word)));
-  buffer_.resize(std::max<ssize_t>(bytes, 0) / sizeof(Word));
-  truncated_ = buffer_.size() < wanted;
   position_ += buffer_.size();
   return !buffer_.empty();
 }

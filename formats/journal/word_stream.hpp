@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/header.hpp"
+#include "formats/journal/packing.hpp"
 
 namespace mpiwhy::formats::journal {
 
@@ -27,11 +27,17 @@ class WordStream {
 
  private:
   bool refill();
+  template <class Element>
+  bool read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset);
+  bool read_block();
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::unique_ptr<Header> header_;
   std::vector<Word> buffer_;
+  std::vector<Token> tokens_;
   std::size_t next_ = 0;
+  std::uint64_t ring_offset_ = header_bytes;
+  std::uint64_t stream_offset_ = 0;
   std::uint64_t position_ = 0;  // of the word after the buffer
   bool truncated_ = false;
 };

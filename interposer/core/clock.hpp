@@ -17,7 +17,9 @@ class Clock {
  public:
   static void choose(bool avoid_counter);
 
-  static Ticks now() { return uses_counter_ ? __builtin_ia32_rdtsc() : read_nanoseconds(CLOCK_MONOTONIC); }
+  static Ticks now() {
+    return __builtin_expect(uses_counter_, 1) ? __builtin_ia32_rdtsc() : read_nanoseconds(CLOCK_MONOTONIC);
+  }
   static journal::ClockReading reading();
   // Good to about a percent, which is enough for thresholds. The converter works out the exact rate.
   static Ticks from_microseconds(std::uint64_t microseconds) {

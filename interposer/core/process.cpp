@@ -10,7 +10,7 @@
 namespace mpiwhy::interposer::process {
 namespace {
 
-constexpr std::uint32_t first_ring_words = 32768;
+constexpr std::uint32_t first_ring_words = journal::max_block_words;
 constexpr std::uint32_t other_ring_words = 8192;
 
 Recording* recording = nullptr;  // never destroyed: MPI may be called from any exit handler
@@ -58,10 +58,11 @@ void review(Thread& thread) {
   constexpr std::int64_t growth_per_call = 20;
   constexpr std::int64_t spare_words = 1024;  // so that few calls have a flush inside them
   const std::uint64_t position = thread.ring.written();
-  const auto charge = static_cast<std::int64_t>(
-      (position - thread.reviewed_position) * sizeof(journal::Word) + growth_per_call * thread.calls);
+  const auto charge =
+      static_cast<std::int64_t>((position - thread.reviewed_position) * sizeof(journal::Word) +
+                                growth_per_call * (thread.calls() - thread.reviewed_calls));
   thread.reviewed_position = position;
-  thread.calls = 0;
+  thread.reviewed_calls = thread.calls();
   const std::int64_t words_left = (recording->bytes_left -= charge) / 18;
   if (words_left < 64) return stop_timeline(journal::Stop::max_size);
   if (!thread.ring.flush()) return stop_timeline(journal::Stop::write_error);
@@ -140,7 +141,9 @@ Thread* updated_thread(bool at_boundary) noexcept {
       review(*thread);
     follow_process_mode(*thread);
   });
-  if (!thread || thread->mode == Mode::off) return nullptr;
+  if (!thread) return nullptr;
+  thread->tracing_epoch = thread->mode == Mode::tracing ? thread->epoch : 0;
+  if (thread->mode == Mode::off) return nullptr;
   // Before MPI_Init there is no file to flush to, and room must be left for MPI_Init itself.
   const bool full = !thread->ring.attached() && thread->ring.written() >= thread->review_at;
   return full && !at_boundary ? nullptr : thread;

@@ -21,9 +21,15 @@ class RequestNotes {
     bool persistent;
   };
 
-  // In a full table, a new request takes the place of an old one.
   Note& operator[](Handle request) {
     const std::size_t home = request * 0x9e3779b97f4a7c15 >> (64 - bits);
+    const bool at_home = notes_[home].request.load(std::memory_order_relaxed) == request;
+    return __builtin_expect(at_home, 1) ? notes_[home] : search(request, home);
+  }
+
+ private:
+  // In a full table, a new request takes the place of an old one.
+  [[gnu::noinline]] Note& search(Handle request, std::size_t home) {
     for (std::size_t step = 0; step < 32; ++step) {
       Note& note = notes_[(home + step) % notes_.size()];
       Handle holder = note.request.load(std::memory_order_relaxed);
@@ -34,7 +40,6 @@ class RequestNotes {
     return notes_[home];
   }
 
- private:
   static constexpr unsigned bits = 16;
   std::array<Note, 1U << bits> notes_;
 };

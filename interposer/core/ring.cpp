@@ -7,13 +7,20 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 namespace mpiwhy::interposer {
 
 using journal::Word;
 
+constexpr std::size_t tokens_in_head = sizeof(journal::BlockHead) / sizeof(journal::Token);
+
 Ring::Ring(std::uint32_t words)
-    : limit_(words), capacity_(words), mapped_bytes_(journal::header_bytes + words * sizeof(Word)) {
+    : limit_(words),
+      capacity_(words),
+      mapped_bytes_(journal::header_bytes + words * sizeof(Word)),
+      file_bytes_(mapped_bytes_),
+      block_(new journal::Token[tokens_in_head + journal::most_tokens_for(words)]) {
   void* memory = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   use_mapping(memory);
@@ -27,6 +34,12 @@ Ring::~Ring() { munmap(header_, mapped_bytes_); }
 void Ring::use_mapping(void* mapping) {
   header_ = static_cast<journal::Header*>(mapping);
   words_ = static_cast<Word*>(mapping) + journal::header_bytes / sizeof(Word);
+  move_start(start_);
+}
+
+void Ring::move_start(std::uint64_t position) {
+  start_ = position;
+  origin_ = reinterpret_cast<std::uintptr_t>(words_) - position * sizeof(Word);
 }
 
 bool Ring::attach(const std::string& path) {
@@ -58,18 +71,25 @@ void Ring::detach() {
 bool Ring::flush() {
   const KeepErrno keep;
   const Ticks before = Clock::now();
-  failed_ = failed_ || !file_.still_ours() ||
-            !write_at(words_, (written_ - start_) * sizeof(Word), mapped_bytes_ + start_ * sizeof(Word));
+  failed_ = failed_ || !file_.still_ours() || !write_block();
   if (failed_) {
     limit_ = 0;
     return false;
   }
-  start_ = written_;
+  move_start(written_);
   limit_ = written_ + capacity_;
   __atomic_store_n(&header_->flushed, written_, __ATOMIC_SEQ_CST);
   // Any more was most likely spent waiting for a core.
   header_->slow_path_ticks += std::min(Clock::now() - before, Clock::from_microseconds(500));
   return true;
+}
+
+bool Ring::write_block() {
+  if (written_ == start_) return true;
+  const journal::BlockHead head = journal::pack({words_, written_ - start_}, &block_[tokens_in_head]);
+  std::memcpy(block_.get(), &head, sizeof head);
+  const std::size_t bytes = sizeof head + head.tokens * sizeof(journal::Token);
+  return write_at(block_.get(), bytes, std::exchange(file_bytes_, file_bytes_ + bytes));
 }
 
 bool Ring::write_at(const void* data, std::size_t bytes, std::uint64_t offset) {
@@ -100,7 +120,7 @@ void Ring::put_parts(journal::Kind kind, std::uint64_t value, std::initializer_l
   char* body = reinterpret_cast<char*>(item + 1);
   std::size_t used = 0;
   for (const std::string_view part : parts) used += part.copy(body + used, words * sizeof(Word) - used);
-  publish(1 + words);
+  publish(written_ + 1 + words);
 }
 
 }  // namespace mpiwhy::interposer

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 
 #include "formats/journal/items.hpp"
+#include "formats/journal/packing.hpp"
 #include "interposer/core/clock.hpp"
 #include "interposer/core/system.hpp"
 
@@ -24,7 +27,7 @@ class Ring {
   // Lets go of the file, even if the owning thread is still writing; what it writes from now on is lost.
   void detach();
   // Empties the ring into the file. After one failure, nothing more is taken.
-  bool flush();
+  [[gnu::cold]] bool flush();
 
   journal::Header& header() { return *header_; }
   bool attached() const { return attached_; }
@@ -32,24 +35,29 @@ class Ring {
   std::uint64_t written() const { return written_; }
   std::uint64_t flushed() const { return header_->flushed; }
   std::uint64_t bytes_written() const { return bytes_written_; }
-  journal::Word* at(std::uint64_t position) { return words_ + (position - start_); }
+  journal::Word* at(std::uint64_t position) {
+    return reinterpret_cast<journal::Word*>(origin_ + position * sizeof(journal::Word));
+  }
 
-  void put(journal::Word head) {
+  [[gnu::always_inline]] void put(journal::Word head) {
+    const std::uint64_t position = written_;
     if (!has_room(1)) return;
-    *at(written_) = head;
-    publish(1);
+    *at(position) = head;
+    __builtin_prefetch(at(position + 32), 1);
+    publish(position + 1);
   }
 
   template <class Body>
-  void put(journal::Kind kind, std::uint64_t value, const Body& body) {
+  [[gnu::always_inline]] void put(journal::Kind kind, std::uint64_t value, const Body& body) {
     static_assert(sizeof body % sizeof(journal::Word) == 0);
     constexpr std::size_t bytes = sizeof body;
     constexpr std::size_t words = bytes / sizeof(journal::Word);
+    const std::uint64_t position = written_;
     if (!has_room(1 + words)) return;
-    journal::Word* item = at(written_);
+    journal::Word* item = at(position);
     item[0] = journal::item_head(kind, words, value);
-    std::memcpy(item + 1, &body, sizeof body);
-    publish(1 + words);
+    new (item + 1) Body(body);  // field by field: a memcpy would stall on the stores that made the body
+    publish(position + 1 + words);
   }
 
   // An item of varying length; what does not fit in an item is cut off.
@@ -57,16 +65,19 @@ class Ring {
 
  private:
   bool has_room(std::size_t words) { return __builtin_expect(written_ + words <= limit_, 1) || flush(); }
-  void publish(std::size_t words) {
-    written_ += words;
-    __atomic_store_n(&header_->written, written_, __ATOMIC_RELEASE);
+  void publish(std::uint64_t position) {
+    written_ = position;
+    __atomic_store_n(&header_->written, position, __ATOMIC_RELEASE);
   }
+  bool write_block();
+  void move_start(std::uint64_t position);
   void use_mapping(void* mapping);
   bool write_at(const void* data, std::size_t bytes, std::uint64_t offset);
 
   journal::Header* header_ = nullptr;
   journal::Word* words_ = nullptr;
-  std::uint64_t start_ = 0;  // position of the ring's first word
+  std::uint64_t start_ = 0;    // position of the ring's first word
+  std::uintptr_t origin_ = 0;  // where position 0 would be
   std::uint64_t written_ = 0;
   std::uint64_t limit_;
   std::uint32_t capacity_;
@@ -75,6 +86,8 @@ class Ring {
   bool attached_ = false;
   bool failed_ = false;
   OwnedFile file_;
+  std::uint64_t file_bytes_;
+  std::unique_ptr<journal::Token[]> block_;
 };
 
 template <class Value>

@@ -11,6 +11,7 @@
 #include <cstdlib>
 
 #include "formats/journal/hash.hpp"
+#include "formats/journal/names.hpp"
 #include "interposer/core/functions.hpp"
 
 namespace mpiwhy::interposer {
@@ -109,7 +110,7 @@ std::uint32_t Sites::walk(std::uint32_t function, Caller caller) {
   unw_context_t context;
   unw_cursor_t cursor;
   bool walking = unw_getcontext(&context) == 0 && unw_init_local(&cursor, &context) == 0;
-  while (walking && path.link_count < max_depth && unw_step(&cursor) > 0) {
+  while (walking && addresses.size() <= max_depth && unw_step(&cursor) > 0) {
     unw_word_t address = 0;
     unw_word_t stack = 0;
     unw_get_reg(&cursor, UNW_REG_IP, &address);
@@ -119,10 +120,12 @@ std::uint32_t Sites::walk(std::uint32_t function, Caller caller) {
     const Address slot = stack - sizeof(Address);
     unw_save_loc_t saved{};
     walking = unw_get_save_loc(&cursor, UNW_REG_IP, &saved) == 0 && saved.type == UNW_SLT_MEMORY &&
-              saved.u.addr == slot && object_around(address).path;
-    if (!walking) break;
-    path.links[path.link_count++] = {slot, address};
+              saved.u.addr == slot;
+    const char* object = walking ? object_around(address).path : nullptr;
+    if (!object) break;
+    path.links[addresses.size() - 1] = {slot, address};
     addresses.push_back(address);
+    walking = !journal::ends_call_paths(object);
   }
   path.site = site_of(function, addresses);
 

@@ -29,9 +29,9 @@ class Sites {
 
   explicit Sites(Ring& ring) : ring_(ring) {}
 
-  std::uint32_t find(std::uint32_t function, Caller caller) {
+  [[gnu::always_inline]] std::uint32_t find(std::uint32_t function, Caller caller) {
     const Path* path = buckets_[bucket_of(caller)];
-    return path && path->fits(function, caller) ? path->site : search(function, caller);
+    return __builtin_expect(path && path->fits(function, caller), 1) ? path->site : search(function, caller);
   }
 
  private:
@@ -48,15 +48,14 @@ class Sites {
     std::uint32_t function;
     std::uint32_t site;
     Path* next;
-    std::size_t link_count;
-    std::array<Link, max_depth> links;
+    std::array<Link, max_depth + 1> links;  // up to one without a slot
 
     // Inner links first: while they match, the next slot is in a frame that exists.
-    bool fits(std::uint32_t called, Caller from) const {
+    [[gnu::always_inline]] bool fits(std::uint32_t called, Caller from) const {
       if (caller.return_address != from.return_address || caller.stack != from.stack || function != called)
         return false;
-      for (std::size_t index = 0; index < link_count; ++index) {
-        if (*reinterpret_cast<const Address*>(links[index].slot) != links[index].return_address) return false;
+      for (const Link* link = links.data(); link->slot != 0; ++link) {
+        if (*reinterpret_cast<const Address*>(link->slot) != link->return_address) return false;
       }
       return true;
     }

@@ -11,6 +11,7 @@ struct Shape {
 };
 
 Shape shape_of(MPI_Comm comm) {
+  if (comm == MPI_COMM_WORLD) return {mpi.world_rank, mpi.world_size, mpi.world_size};
   Shape shape;
   mpi.Comm_rank(comm, &shape.rank);
   mpi.Comm_size(comm, &shape.size);
@@ -113,12 +114,10 @@ std::uint64_t Blocks::of_all(int peers) const {
   return types_ ? sum : bytes_in(static_cast<MPI_Count>(sum), type_);
 }
 
-void add_collective(Call& call, const Exchange& exchange) {
-  if (!call || !mpi.running || exchange.comm == MPI_COMM_NULL || exchange.comm == MPI_Comm{}) return;
+journal::Collective describe(const Exchange& exchange) {
   journal::Collective item{.communicator = bits(exchange.comm), .root = journal_root(exchange)};
   if (exchange.pattern != Pattern::barrier) count_exchange(exchange, item);
-  call.add(Kind::collective, exchange.operation, item);
-  call.count_bytes(item.sent, item.received);
+  return item;
 }
 
 }  // namespace mpiwhy::interposer

@@ -54,6 +54,13 @@ struct Exchange {
   int root = 0;
 };
 
-void add_collective(Call& call, const Exchange& exchange);
+journal::Collective describe(const Exchange& exchange);
+
+MPIWHY_HOT void add_collective(Call& call, const Exchange& exchange) {
+  if (!call || !mpi.running || exchange.comm == MPI_COMM_NULL || exchange.comm == MPI_Comm{}) return;
+  const journal::Collective item = describe(exchange);
+  call.add(Kind::collective, exchange.operation, item);
+  call.count_bytes(item.sent, item.received);
+}
 
 }  // namespace mpiwhy::interposer

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "interposer/core/call.hpp"
+#include "interposer/mpi/type_sizes.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -27,6 +28,7 @@ struct Library {
 #undef MPIWHY_MEMBER
   void* handle;
   MPI_Group world;
+  int world_rank, world_size;
   bool running;  // between a start that succeeded and the end
 };
 inline Library mpi;
@@ -51,11 +53,12 @@ inline journal::Route route(int peer, int tag, MPI_Comm communicator) {
   return {journal_rank(peer), tag, bits(communicator)};
 }
 
-inline std::uint64_t bytes_in(MPI_Count count, MPI_Datatype type) {
-  MPI_Count size = 0;
-  if (count <= 0 || type == MPI_DATATYPE_NULL || type == MPI_Datatype{} || !mpi.running) return 0;
-  mpi.Type_size_x(type, &size);
-  return size > 0 ? static_cast<std::uint64_t>(count) * size : 0;
+std::uint64_t ask_size_of(MPI_Datatype type);
+
+MPIWHY_HOT std::uint64_t bytes_in(MPI_Count count, MPI_Datatype type) {
+  if (count <= 0) return 0;
+  const std::uint64_t size = type_sizes.find(bits(type));
+  return count * (__builtin_expect(size != 0, 1) ? size : ask_size_of(type));
 }
 
 // The status of a send may be uninitialised, which MPICH's MPI_Get_count asserts against. The fields that are
@@ -87,7 +90,7 @@ bool was_cancelled(const Status& status) {
   }
 }
 
-inline bool is_error_of_class(int result, int wanted) {
+MPIWHY_HOT bool is_error_of_class(int result, int wanted) {
   int found = MPI_SUCCESS;
   return result != MPI_SUCCESS && mpi.Error_class(result, &found) == MPI_SUCCESS && found == wanted;
 }

@@ -25,6 +25,8 @@ void start_recording(Call& call, MPI_Group world, bool spawned) {
   mpi.Group_size(world, &ranks);
   mpi.Get_library_version(version, &length);
   mpi.world = world;
+  mpi.world_rank = rank;
+  mpi.world_size = ranks;
   mpi.running = true;
   process::start({rank, ranks, spawned, version});
   const auto own = static_cast<std::uint32_t>(rank);

@@ -7,7 +7,7 @@
 namespace mpiwhy::interposer {
 
 // Comes before the real call, so that a send which never returns is known too.
-inline void add_send(Call& call, MPI_Count count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+MPIWHY_HOT void add_send(Call& call, MPI_Count count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
   if (!call || to == MPI_PROC_NULL) return;
   const std::uint64_t bytes = bytes_in(count, type);
   call.add(Kind::send, bytes, route(to, tag, comm));
@@ -15,7 +15,7 @@ inline void add_send(Call& call, MPI_Count count, MPI_Datatype type, int to, int
 }
 
 // A message that was too long for the buffer has still been taken.
-inline int add_arrival(Call& call, int result, const MPI_Status* status, Handle comm) {
+MPIWHY_HOT int add_arrival(Call& call, int result, const MPI_Status* status, Handle comm) {
   if (!is_error_of_class(result, MPI_ERR_TRUNCATE) && !call.succeeded(result)) return result;
   if (status->MPI_SOURCE < 0) return result;
   const std::uint64_t bytes = bytes_arrived(*status);
@@ -24,22 +24,22 @@ inline int add_arrival(Call& call, int result, const MPI_Status* status, Handle 
   return result;
 }
 
-inline int add_posted_receive(Call& call, int result, journal::Route from, const MPI_Request* request,
-                              bool persistent) {
+MPIWHY_HOT int add_posted_receive(Call& call, int result, journal::Route from, const MPI_Request* request,
+                                  bool persistent) {
   if (!call || !call.succeeded(result)) return result;
   if (from.peer != journal::no_rank) call.add(Kind::receive, 0, from);
   call.made_request(bits(*request), persistent, from.peer != journal::no_rank);
   return result;
 }
 
-inline int add_request(Call& call, int result, const MPI_Request* request, bool persistent = false) {
+MPIWHY_HOT int add_request(Call& call, int result, const MPI_Request* request, bool persistent = false) {
   if (call && call.succeeded(result)) call.made_request(bits(*request), persistent, false);
   return result;
 }
 
 // Makes a call whose last argument is the status of a receive.
 template <class... Arguments>
-int receive_with(Call& call, int from, MPI_Comm comm, MPI_Status* given, Arguments... arguments) {
+MPIWHY_HOT int receive_with(Call& call, int from, MPI_Comm comm, MPI_Status* given, Arguments... arguments) {
   if (!call) return call.forward(arguments..., given);
   call.waits_for(journal_rank(from), bits(comm));
   UsableStatus status(given);
@@ -157,7 +157,7 @@ inline int immediate_probe(int from, int tag, MPI_Comm comm, int* found, MPI_Sta
   return result;
 }
 
-inline void add_match(Call& call, const MPI_Status& status, MPI_Comm comm, MPI_Message message) {
+MPIWHY_HOT void add_match(Call& call, const MPI_Status& status, MPI_Comm comm, MPI_Message message) {
   if (message != MPI_MESSAGE_NO_PROC)
     call.add(Kind::message_matched, 0,
              journal::Match{route(status.MPI_SOURCE, status.MPI_TAG, comm), bits(message)});

@@ -11,7 +11,7 @@ namespace {
 // call is only to be passed on.
 class Awaited {
  public:
-  Awaited(Call& call, int count, const MPI_Request* requests)
+  MPIWHY_HOT Awaited(Call& call, int count, const MPI_Request* requests)
       : call_(call), count_(count), requests_(requests) {
     if (!call || count <= 0 || !requests) return;
     journal::Waiting& waiting = call.waits_for(journal::no_rank, 0);
@@ -29,14 +29,15 @@ class Awaited {
   Handle handle(int index) const { return handles_[index]; }
 
   // For one request that MPI has reported on. After an error it has ended only if MPI has freed it.
-  void finish_one(int result, int index, const MPI_Status& status) {
+  MPIWHY_HOT void finish_one(int result, int index, const MPI_Status& status) {
     call_.found_something();
     if (index < 0 || index >= count_) return;
     if (result == MPI_SUCCESS || requests_[index] == MPI_REQUEST_NULL) finish(index, status);
   }
 
   // For `*reported` statuses, of the requests at `indices` or, without those, of the first ones.
-  void finish_several(int result, const int* reported, const int* indices, const MPI_Status* statuses) {
+  MPIWHY_HOT void finish_several(int result, const int* reported, const int* indices,
+                                 const MPI_Status* statuses) {
     call_.found_something();
     if (result != MPI_SUCCESS && !is_error_of_class(result, MPI_ERR_IN_STATUS)) return;
     for (int place = 0; place < *reported; ++place) {
@@ -46,7 +47,7 @@ class Awaited {
   }
 
  private:
-  void finish(int index, const MPI_Status& status) {
+  MPIWHY_HOT void finish(int index, const MPI_Status& status) {
     if (index < 0 || index >= count_ || handles_[index] == bits(MPI_REQUEST_NULL)) return;
     if (was_cancelled(status))
       call_.add(Kind::cancelled, 0, handles_[index]);
@@ -64,7 +65,7 @@ class Awaited {
 // The application's statuses, or stand-ins if it wants none. It is false if there is no memory for those.
 class UsableStatuses {
  public:
-  UsableStatuses(int count, MPI_Status* given) : statuses_(given) {
+  MPIWHY_HOT UsableStatuses(int count, MPI_Status* given) : statuses_(given) {
     if (given != MPI_STATUSES_IGNORE || count <= 0) return;
     if (count > static_cast<int>(few_.size())) many_.reset(new (std::nothrow) MPI_Status[count]);
     statuses_ = count > static_cast<int>(few_.size()) ? many_.get() : few_.data();
@@ -83,7 +84,8 @@ class UsableStatuses {
   MPI_Status* statuses_;
 };
 
-int complete_some(Call& call, int count, MPI_Request* requests, int* done, int* indices, MPI_Status* given) {
+MPIWHY_HOT int complete_some(Call& call, int count, MPI_Request* requests, int* done, int* indices,
+                             MPI_Status* given) {
   Awaited awaited(call, count, requests);
   UsableStatuses statuses(awaited ? count : 0, given);
   if (!awaited || !statuses) return call.forward(count, requests, done, indices, given);

@@ -7,3 +7,7 @@ else()
   target_compile_options(fuzz_journal PRIVATE -O0)
 endif()
 target_link_libraries(fuzz_journal PRIVATE mpiwhy_convert)
+
+add_executable(journal_words words.cpp)
+target_link_libraries(journal_words PRIVATE mpiwhy_journal)
+set_target_properties(journal_words PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -16,6 +16,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::filesystem::create_directories(journal::work_folder(trace));
   convert::make_stage(trace);
 
+  std::vector<journal::Token> tokens(size / 4);
+  std::vector<journal::Word> unpacked(size + 1);
+  if (size >= 4) std::memcpy(tokens.data(), data, size / 4 * 4);
+  journal::unpack({}, tokens, unpacked);
+
   journal::JournalBuilder builder(0, 4);
   builder.words.resize(size / 8);
   if (size >= 8) std::memcpy(builder.words.data(), data, size / 8 * 8);

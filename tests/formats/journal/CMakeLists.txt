@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(journal_tests mpiwhy_journal)
+mpiwhy_unit_tests(journal_tests mpiwhy_journal system::rapidcheck)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/journal/items.hpp"
+#include "formats/journal/packing.hpp"
 
 namespace mpiwhy::formats::journal {
 
@@ -52,10 +53,19 @@ class JournalBuilder {
     std::memcpy(file.data(), header.get(), sizeof(Header));
     file.insert(file.end(), words.begin() + static_cast<std::ptrdiff_t>(flushed), words.end());
     file.resize(header_bytes / sizeof(Word) + 8);
-    file.insert(file.end(), words.begin(), words.begin() + static_cast<std::ptrdiff_t>(flushed));
-    std::ofstream(path, std::ios::binary)
-        .write(reinterpret_cast<const char*>(file.data()),
-               static_cast<std::streamsize>(file.size() * sizeof(Word)));
+    std::ofstream out(path, std::ios::binary);
+    const auto append = [&](const auto* items, std::size_t count) {
+      out.write(reinterpret_cast<const char*>(items), static_cast<std::streamsize>(count * sizeof *items));
+    };
+    append(file.data(), file.size());
+    if (header->version == unpacked_version) return append(words.data(), flushed);
+    constexpr std::size_t block_words = 40;
+    for (std::size_t first = 0; first < flushed; first += block_words) {
+      Token tokens[most_tokens_for(block_words)];
+      const BlockHead head = pack({&words[first], std::min(block_words, flushed - first)}, tokens);
+      append(&head, 1);
+      append(tokens, head.tokens);
+    }
   }
 
   std::unique_ptr<Header> header = std::make_unique<Header>();

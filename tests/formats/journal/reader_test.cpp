@@ -38,11 +38,23 @@ class Journal : public testing::Test {
 
 // Stored journals must open in every later release.
 TEST_F(Journal, FormatOneKeepsItsNumbers) {
+  builder.header->version = 1;
   builder.words = {0x2'07, 0, 0x41'5f'49'50'4d, 0x1'03, 1000, 0x5000'01'01, 0x7000'00'02};
   builder.write(path);
   EXPECT_THAT(spans(), ElementsAre(Span{"MPI_A", 1005, 1012}));
   EXPECT_EQ(static_cast<int>(Kind::exchange_receive), 29);
   EXPECT_EQ(offsetof(Header, process), 2136);
+}
+
+TEST_F(Journal, ADamagedBlockEndsTheCallsBeforeIt) {
+  builder.site("MPI_Send");
+  for (Ticks call = 0; call < 40; ++call) builder.enter(1, call).put(Kind::send, 8, Route{}).leave(5);
+  builder.write(path);
+  const std::vector<Span> all = spans();
+  std::fstream(path).seekp(-3, std::ios::end).put('\x55').flush();
+  const std::vector<Span> some = spans();
+  EXPECT_TRUE(damaged);
+  EXPECT_EQ(some, std::vector(all.begin(), all.begin() + 31));
 }
 
 TEST_F(Journal, ACallThatNeverReturnedIsTheLastEntry) {
