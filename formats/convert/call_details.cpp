@@ -5,7 +5,7 @@ namespace mpiwhy::formats::convert {
 using journal::Item;
 using journal::Kind;
 
-void CallDetails::translate(const journal::Entry& call, EventFile* file) {
+[[gnu::flatten]] void CallDetails::translate(const journal::Entry& call, EventFile* file) {
   if (call.details.empty() || call.outcome == journal::Outcome::failed) return;
   file_ = file;
   time_ = call.enter;
@@ -40,7 +40,7 @@ std::vector<Peer> CallDetails::awaited_by(const journal::Entry& call, const jour
   }
   add(handles_.communicator(waiting.communicator), waiting.peer);
   for (std::size_t index = 0; index < std::min(waiting.request_count, waiting.requests.size()); ++index) {
-    Request* request = requests_.oldest(waiting.requests[index]);
+    Request* request = requests_.with(waiting.requests[index]).oldest();
     if (!request) continue;
     for (const Operation& operation : request->operations) {
       const bool is_message = operation.kind == Kind::send || operation.kind == Kind::receive ||
@@ -58,14 +58,22 @@ void CallDetails::note_pause() {
 }
 
 void CallDetails::take(Item item) {
+  const Kind kind = item.kind();
+  if (kind == Kind::completed)
+    end_request(kind, item.body<journal::Completion>(), item.value());
+  else if (kind == Kind::request)
+    add_request(item.body<Handle>(), item.value() != 0);
+  else if (kind == Kind::send || kind == Kind::receive || kind == Kind::exchange_receive)
+    add_message(item);
+  else if (kind == Kind::collective)
+    add_collective(item);
+  else
+    take_rare(item);
+}
+
+[[gnu::noinline]] void CallDetails::take_rare(Item item) {
   switch (item.kind()) {
-    case Kind::send:
-    case Kind::receive:
-    case Kind::exchange_receive: return add_message(item);
-    case Kind::collective: return add_collective(item);
-    case Kind::request: return add_request(item.body<Handle>(), item.value() != 0);
     case Kind::start: return restart(item.body<journal::Start>());
-    case Kind::completed: return end_request(item.kind(), item.body<journal::Completion>(), item.value());
     case Kind::cancelled:
     case Kind::request_freed: return end_request(item.kind(), {.request = item.body<Handle>()}, 0);
     case Kind::message_matched: return match_message(item.body<journal::Match>());
@@ -115,27 +123,27 @@ void CallDetails::add_collective(Item item) {
 }
 
 void CallDetails::add_request(Handle handle, bool persistent) {
-  Request& request = requests_.add(handle, {operations_, persistent});
-  operations_.clear();
-  if (persistent || !file_) return;
-  for (Operation& operation : request.operations) {
-    if (operation.id == 0) begin(operation);
+  for (Operation& operation : operations_) {
+    if (operation.id == 0 && !persistent && file_) begin(operation);
   }
+  requests_.add(handle, operations_, persistent);
+  operations_.clear();
 }
 
 void CallDetails::restart(const journal::Start& start) {
-  Request* request = requests_.oldest(start.before);
+  Request* request = requests_.with(start.before).oldest();
   if (!request || !request->persistent) return;
   if (start.after != start.before) {
-    const Request moved = *request;
-    requests_.remove_oldest(start.before);
-    request = &requests_.add(start.after, moved);
+    const Operations moved = request->operations;
+    requests_.with(start.before).remove_oldest();
+    request = &requests_.add(start.after, moved, true);
   }
   for (Operation& operation : request->operations) begin(operation);
 }
 
 void CallDetails::end_request(Kind how, const journal::Completion& completion, std::uint64_t bytes) {
-  Request* request = requests_.oldest(completion.request);
+  Requests::Queue& queue = requests_.with(completion.request);
+  Request* request = queue.oldest();
   if (!request) return;
   for (Operation& operation : request->operations) {
     if (operation.id == 0) continue;
@@ -147,7 +155,7 @@ void CallDetails::end_request(Kind how, const journal::Completion& completion, s
       complete(operation, completion, bytes);
     operation.id = 0;
   }
-  if (how == Kind::request_freed || !request->persistent) requests_.remove_oldest(completion.request);
+  if (how == Kind::request_freed || !request->persistent) queue.remove_oldest();
 }
 
 // The probe, not the receive that follows, takes the message's place in the matching order.

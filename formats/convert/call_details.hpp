@@ -35,6 +35,7 @@ class CallDetails {
   };
 
   void take(journal::Item item);
+  void take_rare(journal::Item item);
   void add_message(journal::Item item);
   void add_collective(journal::Item item);
   void add_request(Handle handle, bool persistent);

@@ -74,13 +74,15 @@ class EventFile {
   explicit EventFile(std::string path);
 
   template <class... Fields>
-  void put(const Record<Fields...>& kind, OTF2_TimeStamp time, std::type_identity_t<Fields>... fields) {
+  [[gnu::always_inline]] void put(const Record<Fields...>& kind, OTF2_TimeStamp time,
+                                  std::type_identity_t<Fields>... fields) {
     put_with({}, kind, time, fields...);
   }
   // At most three attributes.
   template <class... Fields>
-  void put_with(std::span<const EventAttribute> attributes, const Record<Fields...>& kind,
-                OTF2_TimeStamp time, std::type_identity_t<Fields>... fields) {
+  [[gnu::always_inline]] void put_with(std::span<const EventAttribute> attributes,
+                                       const Record<Fields...>& kind, OTF2_TimeStamp time,
+                                       std::type_identity_t<Fields>... fields) {
     std::uint8_t* at = begin_event(time);
     if (!attributes.empty()) at = encode_attributes(at, attributes);
     *at++ = kind.code;
@@ -91,7 +93,8 @@ class EventFile {
   }
   void put_program_begin(OTF2_TimeStamp time, OTF2_StringRef name);
   // At most eight values.
-  void put_metric(OTF2_TimeStamp time, OTF2_MetricRef metric, std::span<const std::uint64_t> values);
+  [[gnu::noinline]] void put_metric(OTF2_TimeStamp time, OTF2_MetricRef metric,
+                                    std::span<const std::uint64_t> values);
 
   std::uint64_t event_count() const { return events_; }
   void close();
@@ -103,7 +106,7 @@ class EventFile {
 
   // A number is its length and then its low bytes. It may scribble on the eight bytes after them.
   template <class Number>
-  static std::uint8_t* encode(std::uint8_t* at, Number number) {
+  [[gnu::always_inline]] static std::uint8_t* encode(std::uint8_t* at, Number number) {
     if (sizeof number == 1 || number == static_cast<Number>(-1)) {
       *at = static_cast<std::uint8_t>(number);
       return at + 1;
@@ -115,7 +118,8 @@ class EventFile {
     return at + 1 + length;
   }
 
-  static std::uint8_t* encode_attributes(std::uint8_t* at, std::span<const EventAttribute> attributes) {
+  [[gnu::always_inline]] static std::uint8_t* encode_attributes(std::uint8_t* at,
+                                                                std::span<const EventAttribute> attributes) {
     *at = attributes_code;
     std::uint8_t* const body = at + 2;
     at = encode(body, attributes.size());
@@ -125,7 +129,7 @@ class EventFile {
     return at;
   }
 
-  std::uint8_t* begin_event(OTF2_TimeStamp time) {
+  [[gnu::always_inline]] std::uint8_t* begin_event(OTF2_TimeStamp time) {
     if (next_ > limit_) next_chunk();
     ++events_;
     if (time == time_) return next_;
@@ -137,7 +141,7 @@ class EventFile {
   }
 
   void begin_chunk();
-  void next_chunk();
+  [[gnu::noinline]] void next_chunk();
   void write_chunk(std::size_t bytes);
 
   std::string path_;

@@ -35,7 +35,7 @@ class FlatTable {
     return place;
   }
 
-  Value& insert(std::uint64_t key) {
+  [[gnu::noinline]] Value& insert(std::uint64_t key) {
     if (2 * ++count_ > slots_.size()) {
       for (Slot& old : std::exchange(slots_, std::vector<Slot>(std::size_t{1} << ++bits_))) {
         if (old.used) slots_[place_of(old.key)] = std::move(old);

@@ -27,7 +27,7 @@ void Marks::message(Id communicator, std::uint64_t from, std::uint64_t to, std::
   const RankCommunicator& over = summary_.communicators[communicator];
   if (threshold_ == 0 || over.size + over.remote_size == 1) return;
   const std::uint64_t channel =
-      journal::mix(over.identity, (from << 24 | to) << 8 | static_cast<std::uint32_t>(tag) % tag_classes);
+      over.identity + ((from << 24 | to) << 8 | static_cast<std::uint32_t>(tag) % tag_classes) * 2;
   keep({journal::mix(channel, counts_[channel + is_effect]++), time, is_effect});
 }
 
@@ -40,7 +40,10 @@ void Marks::meeting(Id communicator, Ticks enter, Ticks leave) {
 }
 
 void Marks::keep(const Mark& mark) {
-  if (mark.key >= threshold_) return;
+  if (mark.key < threshold_) add(mark);
+}
+
+[[gnu::noinline]] void Marks::add(const Mark& mark) {
   summary_.marks.push_back(mark);
   if (summary_.marks.size() < capacity_) return;
   threshold_ /= 2;

@@ -23,6 +23,7 @@ class Marks {
   void message(Id communicator, std::uint64_t from, std::uint64_t to, std::int32_t tag, Ticks time,
                bool is_effect);
   void keep(const Mark& mark);
+  void add(const Mark& mark);
 
   RankSummary& summary_;
   std::size_t capacity_;

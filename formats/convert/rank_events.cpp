@@ -118,10 +118,10 @@ class RankConverter {
                     journal::latest_time);
   }
 
-  EventFile& events_of(ThreadStream& stream) {
-    if (!stream.events)
-      stream.events.emplace(event_file_path(stage_, location_id(summary_.rank, stream.thread)));
-    return *stream.events;
+  EventFile& events_of(ThreadStream& stream) { return stream.events ? *stream.events : open_events(stream); }
+
+  [[gnu::noinline]] EventFile& open_events(ThreadStream& stream) {
+    return stream.events.emplace(event_file_path(stage_, location_id(summary_.rank, stream.thread)));
   }
 
   void close_events(ThreadStream& stream) {
@@ -136,7 +136,7 @@ class RankConverter {
     return known ? stream.sites[number] : define_site(stream, number);
   }
 
-  SiteIds define_site(ThreadStream& stream, std::uint32_t number) {
+  [[gnu::noinline]] SiteIds define_site(ThreadStream& stream, std::uint32_t number) {
     if (number >= stream.sites.size()) stream.sites.resize(number + 1);
     SiteIds& ids = stream.sites[number];
     const journal::Site& site = stream.reader.sites()[number];
@@ -181,27 +181,43 @@ class RankConverter {
            call.leave + static_cast<Ticks>(moment_ns * summary_.clock.ticks_per_ns()) >= last_sign_of_life();
   }
 
-  void write_call(ThreadStream& stream, const Entry& call) {
-    EventFile& events = events_of(stream);
-    const SiteIds ids = ids_of(stream, call.site);
+  void write_enter(EventFile& events, const Entry& call, SiteIds ids) {
     if (call.sample_at_enter) events.put_metric(call.enter, sample_metric_id, *call.sample_at_enter);
-    const EventAttribute on_enter[] = {{call_site_id, OTF2_TYPE_SOURCE_CODE_LOCATION, ids.path},
-                                       {folded_calls_id, OTF2_TYPE_UINT64, call.folded_calls},
-                                       {folded_ticks_id, OTF2_TYPE_UINT64, call.folded_ticks}};
-    events.put_with({on_enter + (ids.path == no_id), on_enter + (call.folded_calls > 1 ? 3 : 1)},
-                    record::enter, call.enter, ids.region);
+    const EventAttribute attributes[] = {{call_site_id, OTF2_TYPE_SOURCE_CODE_LOCATION, ids.path},
+                                         {folded_calls_id, OTF2_TYPE_UINT64, call.folded_calls},
+                                         {folded_ticks_id, OTF2_TYPE_UINT64, call.folded_ticks}};
+    const bool folded = call.folded_calls > 1;
+    if (ids.path != no_id && !folded)  // apart, so that the usual form is encoded at compile time
+      events.put_with({attributes, 1}, record::enter, call.enter, ids.region);
+    else
+      events.put_with({attributes + (ids.path == no_id), attributes + (folded ? 3 : 1)}, record::enter,
+                      call.enter, ids.region);
+  }
 
-    const bool unfinished = !call.returned || died_polling(stream, call);
-    if (unfinished) summary_.awaited.push_back(details_.awaited_by(call, stream.reader.header().waiting));
-    const std::string& function = summary_.regions[ids.region].name;
+  [[gnu::noinline]] void write_unfinished_end(ThreadStream& stream, const Entry& call, Id region) {
+    EventFile& events = events_of(stream);
+    summary_.awaited.push_back(details_.awaited_by(call, stream.reader.header().waiting));
+    const std::string& function = summary_.regions[region].name;
     if (call.returned)
       details_.translate(call, &events);
     else if (!function.starts_with("MPI_I") && function.find("_init") == std::string::npos)
       details_.translate_unfinished(call, &events);
-
     if (call.sample_at_leave) events.put_metric(call.leave, sample_metric_id, *call.sample_at_leave);
-    const EventAttribute on_leave{unfinished_id, OTF2_TYPE_STRING, summary_.awaited.size()};
-    events.put_with({&on_leave, unfinished ? 1U : 0U}, record::leave, call.leave, ids.region);
+    const EventAttribute awaited{unfinished_id, OTF2_TYPE_STRING, summary_.awaited.size()};
+    events.put_with({&awaited, 1}, record::leave, call.leave, region);
+  }
+
+  void write_call(ThreadStream& stream, const Entry& call) {
+    EventFile& events = events_of(stream);
+    const SiteIds ids = ids_of(stream, call.site);
+    write_enter(events, call, ids);
+    if (!call.returned || died_polling(stream, call)) {
+      write_unfinished_end(stream, call, ids.region);
+    } else {
+      details_.translate(call, &events);
+      if (call.sample_at_leave) events.put_metric(call.leave, sample_metric_id, *call.sample_at_leave);
+      events.put(record::leave, call.leave, ids.region);
+    }
     stream.was_polling = call.outcome == journal::Outcome::nothing_yet;
     summary_.clock.end = std::max(summary_.clock.end, call.leave);
     if (summary_.clock.initialized == 0 && !summary_.communicators.empty())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 #include "formats/convert/flat_table.hpp"
 #include "formats/convert/handles.hpp"
 
@@ -26,6 +27,9 @@ class Operations {
     if (count_ < items_.size()) items_[count_++] = operation;
   }
   void clear() { count_ = 0; }
+  void assign(const Operations& other) {
+    for (count_ = 0; count_ < other.count_; ++count_) items_[count_] = other.items_[count_];
+  }
   Operation* begin() { return items_.data(); }
   Operation* end() { return items_.data() + count_; }
 
@@ -44,32 +48,37 @@ struct Request {
 // give a freed handle to another thread at once, so each handle has a queue.
 class Requests {
  public:
-  Request& add(Handle handle, Request request) {
+  struct Queue {
+    std::vector<Request> places;
+    std::size_t first = 0, end = 0;
+
+    Request* oldest() { return first == end ? nullptr : &places[first]; }
+    void remove_oldest() {
+      if (++first >= end) first = end = 0;
+    }
+    [[gnu::noinline]] void make_room() {
+      places.erase(places.begin(), places.begin() + static_cast<std::ptrdiff_t>(first));
+      end -= std::exchange(first, 0);
+      places.resize(std::max<std::size_t>(2 * end, 1));
+    }
+  };
+
+  Request& add(Handle handle, const Operations& operations, bool persistent) {
     Queue& queue = queues_[handle];
-    request.pauses_before = pauses_;
     // One that predates a pause must have ended unseen, as its handle has come round again.
-    if (const Request* old = oldest(handle); old && (old->persistent || old->pauses_before != pauses_))
-      queue = {};
-    return queue.requests.emplace_back(request);
+    if (const Request* old = queue.oldest(); old && (old->persistent || old->pauses_before != pauses_))
+      queue.first = queue.end = 0;
+    if (queue.end == queue.places.size()) queue.make_room();
+    Request& request = queue.places[queue.end++];
+    request.operations.assign(operations);
+    request.persistent = persistent;
+    request.pauses_before = pauses_;
+    return request;
   }
-  Request* oldest(Handle handle) {
-    Queue& queue = queues_[handle];
-    return queue.requests.empty() ? nullptr : &queue.requests[queue.first];
-  }
-  void remove_oldest(Handle handle) {
-    Queue& queue = queues_[handle];
-    if (queue.requests.empty() || 2 * ++queue.first < queue.requests.size()) return;
-    queue.requests.erase(queue.requests.begin(),
-                         queue.requests.begin() + static_cast<std::ptrdiff_t>(queue.first));
-    queue.first = 0;
-  }
+  Queue& with(Handle handle) { return queues_[handle]; }
   void note_pause() { ++pauses_; }
 
  private:
-  struct Queue {
-    std::vector<Request> requests;
-    std::size_t first = 0;
-  };
   FlatTable<Queue> queues_;
   std::uint32_t pauses_ = 0;
 };

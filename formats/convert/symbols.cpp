@@ -5,6 +5,7 @@
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 
@@ -35,13 +36,6 @@ Dwarf_Die* unit_around(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias
     if (dwarf_haspc(unit, address - bias) > 0) break;
   }
   return unit;
-}
-
-std::string symbol_around(Dwfl_Module* module, Dwarf_Addr address) {
-  GElf_Off inside = 0;
-  GElf_Sym symbol{};
-  const char* name = dwfl_module_addrinfo(module, address, &inside, &symbol, nullptr, nullptr, nullptr);
-  return name && inside < symbol.st_size ? name : "";
 }
 
 // The innermost function, inlined or not, so that it agrees with the line.
@@ -75,6 +69,28 @@ Symbols::Symbols(const journal::Module& module)
     return;
   module_ = dwfl_report_elf(session_.get(), name_.c_str(), module.path.c_str(), -1, 0, true);
   dwfl_report_end(session_.get(), nullptr, nullptr);
+  if (module_) index_functions();
+}
+
+// dwfl_module_addrinfo reads the whole symbol table for each address.
+void Symbols::index_functions() {
+  for (int index = dwfl_module_getsymtab(module_) - 1; index > 0; --index) {
+    GElf_Sym symbol{};
+    GElf_Addr begin = 0;
+    const char* name = dwfl_module_getsym_info(module_, index, &symbol, &begin, nullptr, nullptr, nullptr);
+    const int type = GELF_ST_TYPE(symbol.st_info);
+    const int binding = GELF_ST_BIND(symbol.st_info);
+    if (name && symbol.st_size > 0 && symbol.st_shndx != SHN_UNDEF && type != STT_OBJECT && type != STT_TLS)
+      functions_.push_back(
+          {begin, begin + symbol.st_size, binding == STB_GLOBAL ? 2 : binding == STB_WEAK, name});
+  }
+  std::ranges::stable_sort(functions_, {},
+                           [](const Function& one) { return std::pair(one.begin, one.preference); });
+}
+
+std::string Symbols::symbol_around(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::begin);
+  return after != functions_.begin() && address < after[-1].end ? after[-1].name : "";
 }
 
 SourcePlace Symbols::place_of_call(std::uint64_t return_offset) const {
@@ -82,7 +98,7 @@ SourcePlace Symbols::place_of_call(std::uint64_t return_offset) const {
   char digits[16];
   SourcePlace place{.file = name_ + "+0x" +
                             std::string(digits, std::to_chars(digits, digits + 16, address, 16).ptr)};
-  const std::string symbol = module_ ? symbol_around(module_, address) : "";
+  const std::string symbol = symbol_around(address);
   Dwarf_Addr bias = 0;
   if (Dwarf_Die* unit = module_ ? unit_around(module_, address, bias) : nullptr) {
     place.function = function_around(unit, address - bias, symbol);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "formats/journal/reader.hpp"
 
@@ -27,9 +28,19 @@ class Symbols {
   SourcePlace place_of_call(std::uint64_t return_offset) const;
 
  private:
+  struct Function {
+    std::uint64_t begin, end;
+    int preference;  // among several names of one function
+    const char* name;
+  };
+
+  void index_functions();
+  std::string symbol_around(std::uint64_t address) const;
+
   std::string name_;
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
+  std::vector<Function> functions_;  // by address
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -36,28 +36,29 @@ TEST(Communicators, AreAssembledFromEachMembersOwnPlace) {
   EXPECT_THAT(all.all()[2].groups[0], ElementsAre(5, 3, 1));
 }
 
-Request request_with_tag(std::int32_t tag) {
-  Request request;
-  request.operations.add({.tag = tag});
-  return request;
+Operations tagged(std::int32_t tag) {
+  Operations operations;
+  operations.add({.tag = tag});
+  return operations;
 }
 
 TEST(Requests, ThatShareAHandleEndInTheOrderTheyBegan) {
   Requests requests;
-  for (int tag = 0; tag < 5; ++tag) requests.add(7, request_with_tag(tag));
-  for (int tag = 0; tag < 5; ++tag) {
-    EXPECT_EQ(requests.oldest(7)->operations.begin()->tag, tag);
-    requests.remove_oldest(7);
+  int begun = 0;
+  for (int tag = 0; tag < 50; ++tag) {
+    while (begun < std::min(tag + 3, 50)) requests.add(7, tagged(begun++), false);
+    EXPECT_EQ(requests.with(7).oldest()->operations.begin()->tag, tag);
+    requests.with(7).remove_oldest();
   }
-  EXPECT_EQ(requests.oldest(7), nullptr);
+  EXPECT_EQ(requests.with(7).oldest(), nullptr);
 }
 
 TEST(Requests, ThatEndedDuringAPauseGiveWayToTheNext) {
   Requests requests;
-  requests.add(7, request_with_tag(1));
+  requests.add(7, tagged(1), false);
   requests.note_pause();
-  requests.add(7, request_with_tag(2));
-  EXPECT_EQ(requests.oldest(7)->operations.begin()->tag, 2);
+  requests.add(7, tagged(2), false);
+  EXPECT_EQ(requests.with(7).oldest()->operations.begin()->tag, 2);
 }
 
 TEST(RankLists, StayShort) {
