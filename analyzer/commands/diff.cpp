@@ -8,6 +8,7 @@
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/commands/command.hpp"
 #include "analyzer/compare/diff.hpp"
+#include "analyzer/findings/caveats.hpp"
 #include "analyzer/pictures/pictures.hpp"
 #include "analyzer/reporting/traces.hpp"
 
@@ -32,7 +33,7 @@ double diff_traces(const cli::CommandLine& line, const cli::Output& output) {
   answer.pictures = [&] { return pictures::of(diff); };
   output.emit(answer);
   // A job that died must not pass for a fast one.
-  return diff.b_ended_early ? std::numeric_limits<double>::infinity() : diff.change;
+  return ended_early(diff.b) ? std::numeric_limits<double>::infinity() : diff.change;
 }
 
 int run_diff(const std::vector<std::string>& words) {

@@ -136,7 +136,6 @@ Diff diff_of(Run a, Run b) {
             .differences = differences_of(a, b),
             .warnings = mismatches(a, b, true)};
   diff.change = a.wall > Time{} ? diff.delta / seconds(a.whole_wall()) : 0;
-  diff.b_ended_early = ended_early(b);
   if (a.definitions->ranks.size() != b.definitions->ranks.size()) {
     diff.warnings.push_back(fmt::format(
         "{} and {} may not be comparable: they have {} and {} ranks. `mpiwhy scaling` compares sizes.",

@@ -14,7 +14,6 @@ struct Mover {
 struct Diff {
   Run a, b;
   bool identical = false;
-  bool b_ended_early = false;
   double delta = 0;   // seconds; positive if B is slower
   double change = 0;  // as a fraction of A
   CauseSeconds causes;

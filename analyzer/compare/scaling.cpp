@@ -35,7 +35,7 @@ Layouts layouts_of(const std::vector<ScaledRun>& runs) {
   const bool any_finished = std::ranges::any_of(runs, &ScaledRun::finished);
   Layouts layouts;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (any_finished && !runs[i].finished) continue;
+    if (any_finished && !runs[i].finished()) continue;
     const auto same = std::ranges::find_if(
         layouts, [&](const Repeats& other) { return are_repeats(runs[other.runs[0]], runs[i]); });
     (same == layouts.end() ? layouts.emplace_back() : *same).runs.push_back(i);
@@ -51,10 +51,17 @@ Layouts layouts_of(const std::vector<ScaledRun>& runs) {
   return layouts;
 }
 
+// By how much the base's time would change if the job scaled perfectly.
+double ideal_factor(const Scaling& scaling, const ScaledRun& scaled) {
+  return scaling.weak
+             ? 1
+             : static_cast<double>(scaling.runs[scaling.base].ranks()) / static_cast<double>(scaled.ranks());
+}
+
 void compare_with_base(const Scaling& scaling, const Layouts& layouts, ScaledRun& scaled) {
   const ScaledRun& base = scaling.runs[scaling.base];
   const double growth = static_cast<double>(scaled.ranks()) / static_cast<double>(base.ranks());
-  const double factor = scaling.weak ? 1 : 1 / growth;
+  const double factor = ideal_factor(scaling, scaled);
   scaled.efficiency = wall_of(scaled) > 0 ? wall_of(base) * factor / wall_of(scaled) : 1;
   scaled.speedup = scaled.efficiency * growth;
   scaled.loss = wall_of(scaled) - wall_of(base) * factor;
@@ -71,10 +78,8 @@ std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scale
   if (scaled.loss <= scaled.spread.value_or(0)) return findings;
   const ScaledRun& base = scaling.runs[scaling.base];
   for (const Cause cause : main_causes(scaled.causes, scaled.loss)) {
-    const double factor =
-        scaling.weak ? 1 : static_cast<double>(base.ranks()) / static_cast<double>(scaled.ranks());
     if (cause == Cause::compute &&
-        !computes_more(scaled.run, base.run, factor, scaled.causes[cause].value_or(0)))
+        !computes_more(scaled.run, base.run, ideal_factor(scaling, scaled), scaled.causes[cause].value_or(0)))
       continue;
     auto finding =
         cause == Cause::compute ? explain_compute_loss(scaling, scaled) : explain(scaled.run, cause);
@@ -106,7 +111,7 @@ std::size_t recommended_run(const Scaling& scaling, const Layouts& layouts) {
 
 std::string verdict_of(const Scaling& scaling, const Layouts& layouts) {
   const ScaledRun& chosen = scaling.runs[scaling.recommended];
-  if (!chosen.finished) return "None of these jobs finished, so their times cannot be compared.";
+  if (!chosen.finished()) return "None of these jobs finished, so their times cannot be compared.";
   if (layouts.size() == 1)
     return fmt::format("All finished runs have the layout {}; record others to see how the job scales.",
                        chosen.layout);
@@ -140,8 +145,7 @@ Scaling scaling_of(std::vector<Run> runs, bool weak) {
   for (Run& run : runs) {
     add_caveats(run, scaling.warnings);
     std::string layout = layout_of(run);
-    const bool finished = !ended_early(run);
-    scaling.runs.push_back({std::move(run), std::move(layout), finished});
+    scaling.runs.push_back({std::move(run), std::move(layout)});
   }
   const Layouts layouts = layouts_of(scaling.runs);
   scaling.base = layouts[0].median();

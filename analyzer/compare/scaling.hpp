@@ -1,20 +1,21 @@
 #pragma once
 
 #include "analyzer/causes/run.hpp"
+#include "analyzer/findings/caveats.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::compare {
 
 struct ScaledRun {
   Run run;
-  std::string layout;    // "2x4"
-  bool finished = true;  // if not, it is listed and takes no part
+  std::string layout;  // "2x4"
   double speedup = 1, efficiency = 1;
   double loss = 0;
   std::optional<double> spread;  // of the loss, from repeats of this layout or the base's
   CauseSeconds causes;           // they sum to the loss
   std::vector<Finding> findings;
 
+  bool finished() const { return !ended_early(run); }  // if not, it is listed and takes no part
   std::size_t ranks() const { return run.definitions->ranks.size(); }
   std::size_t hosts() const { return run.definitions->hosts.size(); }
 };

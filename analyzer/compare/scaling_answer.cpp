@@ -19,7 +19,7 @@ Json scaling_json(const Scaling& scaling) {
                     {"ranks", scaled.ranks()},
                     {"hosts", views::or_null(known_hosts(scaled))},
                     {"wall_s", seconds(scaled.run.whole_wall())},
-                    {"finished", scaled.finished},
+                    {"finished", scaled.finished()},
                     {"speedup", scaled.speedup},
                     {"efficiency", scaled.efficiency},
                     {"comm_comp_ratio", views::or_null(communication_ratio(scaled.run))},
@@ -67,7 +67,7 @@ views::Table runs_table(const Scaling& scaling) {
     std::string cause = scaled.findings.empty() ? "" : std::string(name_of(scaled.findings[0].cause));
     if (scaled.loss > 0 && scaled.loss <= scaled.spread.value_or(0)) cause = "(within the spread)";
     if (scaled.run.clipped_at) cause = "(timeline ends early)";
-    if (!scaled.finished) cause = "(did not finish)";
+    if (!scaled.finished()) cause = "(did not finish)";
     if (&scaled == &scaling.runs[scaling.base]) cause = "(base)";
     auto& row = table.rows.emplace_back(
         std::vector<views::Cell>{{scaled.run.name},

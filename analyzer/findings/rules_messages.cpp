@@ -7,8 +7,6 @@ namespace {
 
 constexpr double slowest_small_message = 500e-6;  // within a host
 
-double part_of(Time part, Time whole) { return whole > Time{} ? seconds(part) / seconds(whole) : 0; }
-
 // "1,200 messages of 8.00 kB on average and 40 collectives"
 std::string traffic_phrase(const MessageTotals& messages, std::uint64_t collectives) {
   std::vector<std::string> parts;

@@ -48,8 +48,8 @@ class ScheduleBuilder {
   }
 
   void add(const MatchedCollective& matched) {
-    const bool from_root = matched.pattern == Pattern::broadcast || matched.pattern == Pattern::scatter;
-    const bool to_root = matched.pattern == Pattern::reduce || matched.pattern == Pattern::gather;
+    const bool from_root = flows_from_root(matched.pattern);
+    const bool to_root = flows_to_root(matched.pattern);
     Group group{matched.pattern, matched.root, matched.block_bytes};
     Moment last{.time = Time::min()};
     for (const auto& member : matched.members) {

@@ -152,8 +152,9 @@ class Simulator {
     }
     const auto block = static_cast<double>(group.block_bytes);
     const auto size = static_cast<double>(group.members.size());
-    const bool own_block_each =
-        group.pattern >= Pattern::all_gather && group.pattern <= Pattern::uneven_all_to_all;
+    const bool own_block_each = group.pattern == Pattern::all_gather ||
+                                group.pattern == Pattern::all_to_all ||
+                                group.pattern == Pattern::uneven_all_to_all;
     double done = now;
     if (modelled)
       done += machine_.local.latency + block * (own_block_each ? size : 1) / machine_.local.bandwidth;

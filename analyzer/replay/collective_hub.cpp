@@ -79,8 +79,8 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
   note_traffic(shape);
 
   if (pattern == Pattern::scan && !common_.unmatched) return settle_scan();
-  const bool to_root = pattern == Pattern::reduce || pattern == Pattern::gather;
-  const bool from_root = pattern == Pattern::broadcast || pattern == Pattern::scatter;
+  const bool to_root = flows_to_root(pattern);
+  const bool from_root = flows_from_root(pattern);
   const Arrival* root = to_root || from_root ? find_root(members) : nullptr;
   // Making or freeing a handle synchronized only if nobody left before the last one came.
   const bool synchronized =
@@ -193,8 +193,9 @@ void CollectiveHub::note_traffic(const Shape& shape) {
   common_.bytes = bytes_over_link(first.pattern, block, shape.members, shape.members / shape.hosts, true);
   ++traffic_.totals.network_collectives;
   traffic_.totals.collective_link_bytes += common_.bytes;
-  const bool rooted = first.pattern >= Pattern::broadcast;
-  const Time start = rooted ? by_time_.front().time : by_time_.back().time;
+  const bool starts_with_first =
+      flows_from_root(first.pattern) || flows_to_root(first.pattern) || first.pattern == Pattern::scan;
+  const Time start = starts_with_first ? by_time_.front().time : by_time_.back().time;
   if (common_.unmatched || !sampler_.takes(start)) return;
   const Time end = std::ranges::max(members_, {}, &Arrival::leave).leave;
   // Even the smallest needs a step for each doubling of the hosts.

@@ -12,6 +12,10 @@
 
 namespace mpiwhy {
 
+inline double part_of(Time part, Time whole) {
+  return whole > Time{} ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
+}
+
 struct Site {
   std::uint16_t function = 0;
   std::uint32_t place = 0;

@@ -27,10 +27,6 @@ Time scaled(Time time, double factor) {
   return Time(std::llround(static_cast<double>(time.count()) * factor));
 }
 
-double ratio(Time part, Time whole) {
-  return whole > Time{} ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
-}
-
 class WindowReader {
  public:
   explicit WindowReader(Scheduling& totals) : totals_(totals) {}
@@ -87,7 +83,7 @@ class StallSpreader {
     Time left = off_cpu;
     for (std::size_t i = 0; i < room.size(); ++i) {
       const Time taken = std::min(left, room[i]);
-      share[i] = ratio(taken, room[i]);
+      share[i] = part_of(taken, room[i]);
       left -= taken;
     }
     Time asleep{};
@@ -121,13 +117,13 @@ class StallSpreader {
 
   // Returns the time asleep outside MPI.
   static Time charge(Stall& stall, bool in_call, Time off, const Window& window) {
-    const Time queued = scaled(off, ratio(window.queued, window.queued + window.idle));
+    const Time queued = scaled(off, part_of(window.queued, window.queued + window.idle));
     if (in_call) {
       stall.queued += queued;
       stall.one_wait = std::max(stall.one_wait, window.one_wait);
       return {};
     }
-    const Time asleep = scaled(off - queued, ratio(window.asleep, window.idle));
+    const Time asleep = scaled(off - queued, part_of(window.asleep, window.idle));
     stall.gap_queued += queued;
     stall.gap_idle += off - queued;
     stall.gap_asleep += asleep;

@@ -3,6 +3,7 @@
 // Streams one thread's MPI events at a time, in constant memory.
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -44,6 +45,13 @@ enum class Pattern : std::uint8_t {
   scan,
   handshake
 };
+
+constexpr bool flows_from_root(Pattern pattern) {
+  return pattern == Pattern::broadcast || pattern == Pattern::scatter;
+}
+constexpr bool flows_to_root(Pattern pattern) {
+  return pattern == Pattern::reduce || pattern == Pattern::gather;
+}
 
 // Windows and files order their collectives apart from the communicator that they were made on.
 enum class Scope : std::uint8_t { communicator, window, file };
@@ -93,7 +101,9 @@ struct ThreadSummary {
 // linearly, so make one reader per few dozen ranks. Throws InputError.
 class EventReader {
  public:
-  EventReader(const Definitions& definitions, Rank first, Rank end);
+  using Advance = std::function<void(std::uint64_t more_events)>;
+
+  EventReader(const Definitions& definitions, Rank first, Rank end, Advance on_advance = {});
   ~EventReader();
 
   ThreadSummary read(Rank rank, const Location& thread, EventSink& sink);
@@ -101,6 +111,7 @@ class EventReader {
  private:
   struct Library;
   const Definitions& definitions_;
+  Advance on_advance_;
   std::unique_ptr<Library> library_;
 };
 
