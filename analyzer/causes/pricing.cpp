@@ -1,7 +1,6 @@
 #include "analyzer/causes/pricing.hpp"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
+#include <tbb/parallel_invoke.h>
 
 #include <atomic>
 
@@ -9,9 +8,6 @@
 
 namespace mpiwhy {
 namespace {
-
-// Each holds eight bytes a call, which two can take from the room that the message records left.
-constexpr int replays_at_once = 2;
 
 Extent combined(Extent a, const Extent& b) {
   a.ranks += b.ranks;
@@ -39,19 +35,25 @@ struct Step {
 };
 
 std::vector<Time> makespans(const Graph& graph, Time origin, const std::vector<Removed>& scenarios,
-                            const ProgressReport& progress) {
+                            const ProgressReport& progress, const std::function<void()>& other_work) {
   std::vector<Time> results(scenarios.size());
-  std::atomic<int> done = 0;
-  const auto run = [&](std::size_t i) {
-    results[i] = replay(graph, origin, scenarios[i]).makespan;
-    if (progress) progress("Replaying", ++done / static_cast<double>(scenarios.size()));
+  const std::size_t jobs = scenarios.size() + 1;
+  std::atomic<std::size_t> begun = 0;
+  const auto work_off = [&] {
+    for (std::size_t job = begun++; job < jobs; job = begun++) {
+      if (progress) progress("Replaying", static_cast<double>(job) / static_cast<double>(jobs));
+      if (job < scenarios.size())
+        results[job] = replay(graph, origin, scenarios[job]).makespan;
+      else
+        other_work();
+    }
   };
-  if (graph.block.exchange.workers() > 1) {
-    for (std::size_t i = 0; i < scenarios.size(); ++i) run(i);
-  } else {
-    tbb::task_arena arena(std::min(replays_at_once, tbb::this_task_arena::max_concurrency()));
-    arena.execute([&] { tbb::parallel_for(std::size_t{0}, scenarios.size(), run); });
-  }
+  // Workers must exchange in one order. A sole one runs two replays at once: each holds eight bytes a call,
+  // which two can take from the room that the message records left.
+  if (graph.block.exchange.workers() > 1)
+    work_off();
+  else
+    tbb::parallel_invoke(work_off, work_off);
   return results;
 }
 
@@ -83,7 +85,8 @@ Extent extent_of(Block& block) {
   return all_reduce(block.exchange, own, combined);
 }
 
-void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run) {
+void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run,
+                  const std::function<void()>& other_work) {
   const bool hosts_known = graph.block.definitions.hosts_known;
   const std::array<Step, 6> steps = {{
       {Cause::startup, &Removed::startup, extent.initialized, true},
@@ -103,7 +106,7 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
   if (extent.queued + extent.asleep > Time{}) {
     scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
   }
-  const std::vector<Time> spans = makespans(graph, extent.start, scenarios, progress);
+  const std::vector<Time> spans = makespans(graph, extent.start, scenarios, progress, other_work);
 
   Time left = extent.last_finalize - extent.start;
   auto span = spans.begin();

@@ -17,7 +17,9 @@ struct Extent {
 Extent extent_of(Block& block);
 
 // Each cause is worth the wall time that the replay saves without it, given that the causes before it are
-// gone. Fills run.causes and run.efficiency.
-void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run);
+// gone. Fills run.causes and run.efficiency. Like a replay, `other_work` is for one thread, and runs beside
+// them.
+void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run,
+                  const std::function<void()>& other_work);
 
 }  // namespace mpiwhy

@@ -91,15 +91,15 @@ Run Study::measure() {
     run.clipped_at = *block_.clipped_at - run.start;
     run.untraced = std::max(block_.end_before_clipping - extent.end, Time{});
   }
-  price_causes(graph_, extent, options_.progress, run);
-
   std::function<void(Rank, Time, Time)> on_stretch;
   if (options_.pictures) {
     run.activity = ActivityGrid(definitions_->ranks.size(), run.start, run.wall);
     for (const Timeline& timeline : block_.timelines) run.activity.add(timeline);
     on_stretch = [&](Rank rank, Time from, Time to) { run.activity.add_critical(rank, from, to); };
   }
-  run.critical_work = largest(gather(exchange, largest(follow_critical_path(graph_, on_stretch))));
+  price_causes(graph_, extent, options_.progress, run, [&] {
+    run.critical_work = largest(gather(exchange, largest(follow_critical_path(graph_, on_stretch))));
+  });
   if (options_.pictures) run.activity.combine(exchange);
 
   gather_ranks(block_, run);

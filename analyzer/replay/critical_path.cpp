@@ -37,6 +37,13 @@ class PathWalker {
   }
 
  private:
+  using Key = std::pair<Site, bool>;
+  struct Recent {
+    const Timeline* timeline;
+    Key key;
+    Time* time;
+  };
+
   // From a call's Enter back to a call that waited. Returns what that waited for; nothing at the rank's
   // start.
   std::optional<Node> walk_rank(Timeline& timeline, CallIndex call) {
@@ -45,7 +52,7 @@ class PathWalker {
       const Thread& thread = timeline.thread_of(call);
       const Call& entered = timeline.calls[call];
       const Time start = timeline.work_start(thread, call);
-      work_[graph_.index_of(timeline)][{entered.site(), entered.end_mark}] += entered.enter - start;
+      work_before(timeline, entered) += entered.enter - start;
       const Handover* handover = timeline.handover_to(call);
       if (handover == nullptr && call == thread.first) {
         credit(timeline, start, to);
@@ -57,6 +64,14 @@ class PathWalker {
         return decisive_need(timeline, call);
       }
     }
+  }
+
+  Time& work_before(const Timeline& timeline, const Call& call) {
+    const Key key(call.site(), call.end_mark);
+    Recent& recent = recent_[(timeline.rank() * 61 + call.place * 7 + call.function) % recent_.size()];
+    if (recent.timeline != &timeline || recent.key != key)
+      recent = {&timeline, key, &work_[graph_.index_of(timeline)][key]};
+    return *recent.time;
   }
 
   void credit(Timeline& timeline, Time from, Time to) {
@@ -79,7 +94,8 @@ class PathWalker {
 
   const Graph& graph_;
   const std::function<void(Rank, Time, Time)>& on_stretch_;
-  std::vector<std::map<std::pair<Site, bool>, Time>> work_;  // by timeline
+  std::vector<std::map<Key, Time>> work_;  // by timeline
+  std::array<Recent, 256> recent_{};
   std::vector<std::size_t> cursors_;
 };
 

@@ -1,5 +1,7 @@
 #include "analyzer/replay/graph.hpp"
 
+#include <numeric>
+
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy {
@@ -11,6 +13,15 @@ void require_node_fits(const Block& block, std::uint64_t node) {
                             "more than 2^32 calls for one process; use mpiwhy-mpi with more workers");
 }
 
+// Stable, and linear.
+void sort_by_call(std::vector<Need>& needs, std::size_t calls) {
+  if (std::ranges::is_sorted(needs, {}, [](const Need& need) -> CallIndex { return need.call; })) return;
+  std::vector<std::uint32_t> places(calls);
+  for (const Need& need : needs) ++places[need.call];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+  for (const Need& need : std::vector(needs)) needs[places[need.call]++] = need;
+}
+
 }  // namespace
 
 Graph::Graph(Block& ranks)
@@ -19,6 +30,7 @@ Graph::Graph(Block& ranks)
       needs(ranks.timelines.size()),
       awaited_leaves(ranks.timelines.size()),
       self_(ranks.exchange.self()) {
+  std::size_t operations = 0;
   for (const Timeline& timeline : block.timelines) {
     std::vector<CallIndex>& leaves = awaited_leaves[index_of(timeline)];
     for (const Handover& handover : timeline.handovers) leaves.push_back(handover.after);
@@ -29,15 +41,10 @@ Graph::Graph(Block& ranks)
     first_node.push_back(next);
     needs[index_of(timeline)].reserve(timeline.receives.size() + timeline.sends.size() +
                                       timeline.collectives.size());
+    operations += needs[index_of(timeline)].capacity();
   }
-}
-
-Time Graph::depend(Timeline& timeline, CallIndex call, NodeRef source, Time time) {
-  Time& ready = timeline.calls[call].ready;
-  const Time longer = std::max(time - ready, Time{});
-  ready += longer;
-  needs[index_of(timeline)].push_back({call, longer > Time{} ? 1U : 0U, local_node(source)});
-  return longer;
+  // Untouched pages cost nothing, and growing by doubling would hold the ghosts twice.
+  if (block.exchange.workers() > 1) extras.reserve(operations);
 }
 
 NodeRef Graph::join(std::span<const NodeRef> latest_first) {
@@ -49,9 +56,7 @@ NodeRef Graph::join(std::span<const NodeRef> latest_first) {
 
 void Graph::seal() {
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
-    const auto call_of = [](const Need& need) -> CallIndex { return need.call; };
-    std::vector<Need>& own = needs[index_of(timeline)];
-    if (!std::ranges::is_sorted(own, {}, call_of)) std::ranges::stable_sort(own, {}, call_of);
+    sort_by_call(needs[index_of(timeline)], timeline.calls.size());
   });
   Outbox<Export> requests(block.exchange.workers());
   for (Node i = 0; i < extras.size(); ++i) {
@@ -67,8 +72,6 @@ Node Graph::leave_node(const Timeline& timeline, CallIndex call) const {
   return enter_node(timeline, timeline.calls.size()) +
          (std::ranges::lower_bound(leaves, call) - leaves.begin());
 }
-
-Node Graph::local_node(NodeRef ref) { return ref.worker == self_ ? ref.node : add_extra({ref}); }
 
 Node Graph::add_extra(const Extra& extra) {
   const std::scoped_lock lock(extras_mutex_);

@@ -64,7 +64,13 @@ class Graph {
             call == 0 || timeline.calls[call - 1].leave != enter};
   }
   // Returns by how much the call's wait grew. Different timelines may be worked on at once.
-  Time depend(Timeline& timeline, CallIndex call, NodeRef source, Time time);
+  Time depend(Timeline& timeline, CallIndex call, NodeRef source, Time time) {
+    Time& ready = timeline.calls[call].ready;
+    const Time longer = std::max(time - ready, Time{});
+    ready += longer;
+    needs[index_of(timeline)].push_back({call, longer > Time{} ? 1U : 0U, local_node(source)});
+    return longer;
+  }
   NodeRef join(std::span<const NodeRef> latest_first);
   // Once all dependencies are in: orders them, and tells the other workers which of their nodes we need.
   void seal();
@@ -85,7 +91,7 @@ class Graph {
   std::vector<Export> exports;
 
  private:
-  Node local_node(NodeRef ref);
+  Node local_node(NodeRef ref) { return ref.worker == self_ ? ref.node : add_extra({ref}); }
   Node add_extra(const Extra& extra);
 
   Worker self_;

@@ -1,16 +1,13 @@
 // The n-th collective on a communicator is the same one on all its members. Each is settled by one worker,
 // a window of sequence numbers at a time so that the arrivals never take much memory.
 
-#include <tbb/parallel_sort.h>
-
-#include <tuple>
-
 #include "analyzer/replay/collective_hub.hpp"
 
 namespace mpiwhy {
 namespace {
 
-constexpr std::uint64_t arrivals_per_round = 1U << 14U;
+// Few enough to stay in the cache. Of all workers, so that their number does not change the order.
+constexpr std::uint64_t arrivals_per_round = 1U << 11U;
 
 // One rank's collectives on one communicator, from the next to send.
 struct Stream {
@@ -37,6 +34,7 @@ void order_parts(const Definitions& definitions, Timeline& timeline) {
     std::ranges::stable_sort(timeline.collectives, {}, key);
 }
 
+// By communicator, then by rank.
 std::vector<Stream> streams_of(const Block& block) {
   std::vector<Stream> streams;
   for (const Timeline& timeline : block.timelines) {
@@ -47,6 +45,7 @@ std::vector<Stream> streams_of(const Block& block) {
       parts = parts.subspan(length);
     }
   }
+  std::ranges::stable_sort(streams, {}, [](const Stream& stream) { return context_of(stream.rest[0]); });
   return streams;
 }
 
@@ -69,19 +68,27 @@ Arrival arrival_of(const Graph& graph, const Stream& stream) {
           timeline.stall_of(part.end).queued};
 }
 
+// By collective, then by rank.
 std::vector<Arrival> next_arrivals(const Graph& graph, std::vector<Stream>& streams, std::uint64_t window) {
   Exchange& exchange = graph.block.exchange;
   Outbox<Arrival> outbox(exchange.workers());
-  for (Stream& stream : streams) {
-    for (std::uint64_t i = 0; i < window && !stream.rest.empty(); ++i) {
-      const Worker hub = (stream.rest[0].communicator + stream.sequence) % outbox.size();
-      outbox[hub].push_back(arrival_of(graph, stream));
-      stream.rest = stream.rest.subspan(1);
-      ++stream.sequence;
+  for (auto first = streams.begin(), end = first; first != streams.end(); first = end) {
+    const auto context = context_of(first->rest[0]);
+    end = std::find_if(first, streams.end(),
+                       [&](const Stream& next) { return context_of(next.rest[0]) != context; });
+    for (std::uint64_t i = 0; i < window; ++i) {
+      for (Stream& stream : std::span(first, end)) {
+        if (stream.rest.empty()) continue;
+        outbox[(context.first + stream.sequence) % outbox.size()].push_back(arrival_of(graph, stream));
+        stream.rest = stream.rest.subspan(1);
+        ++stream.sequence;
+      }
     }
   }
   std::erase_if(streams, [](const Stream& stream) { return stream.rest.empty(); });
-  return deliver(exchange, std::move(outbox));
+  std::vector<Arrival> arrivals = deliver(exchange, std::move(outbox));
+  if (exchange.workers() > 1) std::ranges::stable_sort(arrivals, {}, &Arrival::id);
+  return arrivals;
 }
 
 void apply(Graph& graph, Traffic& traffic, const Release& release) {
@@ -125,9 +132,6 @@ void match_collectives(Graph& graph, Traffic& traffic) {
   while (const std::uint64_t open = all_reduce(block.exchange, streams.size(), std::plus())) {
     std::vector<Arrival> arrivals =
         next_arrivals(graph, streams, std::max<std::uint64_t>(arrivals_per_round / open, 1));
-    tbb::parallel_sort(arrivals, [&](const Arrival& a, const Arrival& b) {
-      return std::tie(a.id, a.rank) < std::tie(b.id, b.rank);
-    });
     Outbox<Release> releases(block.exchange.workers());
     for (auto first = arrivals.begin(); first != arrivals.end();) {
       const auto end =

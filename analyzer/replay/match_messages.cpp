@@ -1,11 +1,13 @@
 // What each pair of a send and a receive means: dependencies, waits, and evidence of the links.
 
+#include <tbb/parallel_for.h>
+
 #include <deque>
 #include <mutex>
 #include <utility>
 
 #include "analyzer/replay/matching.hpp"
-#include "analyzer/replay/message_partners.hpp"
+#include "analyzer/replay/matching_rounds.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -20,17 +22,19 @@ struct Samplers {
 // Matches one rank's ends. It writes only `ready` in the rank's calls, which no other rank's matcher reads.
 class RankMatcher {
  public:
-  RankMatcher(Graph& graph, Timeline& timeline, SiteTable& sites, const Samplers& samplers, Traffic& traffic)
+  RankMatcher(Graph& graph, Timeline& timeline, const Samplers& samplers, Traffic& traffic)
       : graph_(graph),
         timeline_(timeline),
-        sites_(sites),
         samplers_(samplers),
         keeps_matches_(traffic.keeps_matches),
         interference_(traffic.interference[graph.index_of(timeline)]) {}
 
-  void match(const Partners& senders, const Partners& receivers) {
-    for_each_pair(timeline_.receives, senders, &RankMatcher::on_receive);
-    for_each_pair(timeline_.sends, receivers, &RankMatcher::on_send);
+  void match(const Portion& portion) {
+    sites_ = &graph_.block.own_sites();
+    next_remote_ = portion.remote_partners.data();
+    for_each_pair<&RankMatcher::on_receive>(portion.receives, &Timeline::sends);
+    for_each_pair<&RankMatcher::on_send>(portion.sends, &Timeline::receives);
+    if (!portion.is_last) return;
     // Last, so that the standard waits above are whole.
     for (const auto& [call, peer] : releases_) graph_.depend(timeline_, call, peer.ref, peer.time);
   }
@@ -39,17 +43,22 @@ class RankMatcher {
   std::vector<CallIndex> unexplained;
 
  private:
-  void for_each_pair(std::span<const MessageEnd> ends, const Partners& partners,
-                     void (RankMatcher::*visit)(const MessageEnd&, const Party*, bool)) {
+  template <void (RankMatcher::*on_pair)(const MessageEnd&, const Party*, bool)>
+  void for_each_pair(std::span<const MessageEnd> ends, Ends their_ends) {
     const Definitions& definitions = graph_.block.definitions;
     while (!ends.empty()) {
       const Rank peer = ends.front().peer;
       const auto own = ends.first(std::ranges::upper_bound(ends, peer, {}, &MessageEnd::peer) - ends.begin());
       const bool network =
           peer != no_rank && definitions.host_of(peer) != definitions.host_of(timeline_.rank());
-      partners.pair_with(timeline_.rank(), own, [&](const MessageEnd& end, const Party* partner) {
-        (this->*visit)(end, partner, network);
-      });
+      const auto visit = [&](const MessageEnd& end, const Party& partner) {
+        (this->*on_pair)(end, partner.exists ? &partner : nullptr, network);
+      };
+      if (graph_.block.holds(peer)) {
+        pair_on_this_worker(graph_, timeline_.rank(), own, their_ends, visit);
+      } else {
+        for (const MessageEnd& end : own) visit(end, peer == no_rank ? Party{} : *next_remote_++);
+      }
       ends = ends.subspan(own.size());
     }
   }
@@ -75,7 +84,7 @@ class RankMatcher {
     const Time longer = graph_.depend(timeline_, call, peer.ref, peer.time);
     if (longer == Time{}) return;
     timeline_.figures.waits.*kind += longer;
-    sites_[timeline_.calls[call].site()].waits.*kind += longer;
+    (*sites_)[timeline_.calls[call].site()].waits.*kind += longer;
   }
 
   void note_interference(const MessageEnd& end, const Party& peer) {
@@ -158,8 +167,7 @@ class RankMatcher {
   // A buffered send blocks once the buffers are full, until the receiver takes an earlier message.
   void note_full_buffers(const MessageEnd& end, const Party& receiver) {
     const Call& call = timeline_.calls[end.end];
-    if (std::exchange(backlog_channel_, {end.peer, channel_of(end)}) != std::pair(end.peer, channel_of(end)))
-      backlog_.clear();
+    if (std::exchange(backlog_channel_, peer_and_channel(end)) != peer_and_channel(end)) backlog_.clear();
     Moment last_taken;
     for (; !backlog_.empty() && backlog_.front().precedes(call.leave); backlog_.pop_front())
       last_taken = backlog_.front();
@@ -183,23 +191,24 @@ class RankMatcher {
 
   Graph& graph_;
   Timeline& timeline_;
-  SiteTable& sites_;
+  SiteTable* sites_ = nullptr;
+  const Party* next_remote_ = nullptr;
   const Samplers& samplers_;
   bool keeps_matches_;
   std::vector<Interference>& interference_;
   std::vector<std::pair<CallIndex, Moment>> releases_;
   std::deque<Moment> backlog_;  // the receives of the channel's earlier messages that are still to come
-  std::pair<Rank, std::pair<std::uint32_t, std::uint32_t>> backlog_channel_;
+  std::pair<Rank, Channel> backlog_channel_;
 };
 
 void prepare_ends(Timeline& timeline) {
   for (const Ends ends : {&Timeline::sends, &Timeline::receives}) {
-    sort_by_channel(timeline, timeline.*ends);
     for (const MessageEnd& end : timeline.*ends) {
       if (end.bytes < bulk_bytes) continue;
       if (end.begin != no_call) timeline.calls[end.begin].bulk = true;
       if (end.end != no_call) timeline.calls[end.end].bulk = true;
     }
+    sort_by_channel(timeline, timeline.*ends);
   }
 }
 
@@ -208,8 +217,11 @@ Samplers make_samplers(Block& block) {
   std::uint64_t network = 0;
   for (const Timeline& timeline : block.timelines) {
     const auto host = block.definitions.host_of(timeline.rank());
-    for (const MessageEnd& end : timeline.receives) {
-      ++(end.peer != no_rank && block.definitions.host_of(end.peer) != host ? network : local);
+    for (std::span<const MessageEnd> rest = timeline.receives; !rest.empty();) {
+      const Rank peer = rest.front().peer;
+      const std::size_t count = all_with(rest, peer, &MessageEnd::peer).size();
+      (peer != no_rank && block.definitions.host_of(peer) != host ? network : local) += count;
+      rest = rest.subspan(count);
     }
   }
   return {{block, local}, {block, network}};
@@ -227,22 +239,28 @@ void match_messages(Graph& graph, Traffic& traffic) {
   traffic.interference.resize(block.timelines.size());
   block.for_each_rank([](Timeline& timeline, SiteTable&) { prepare_ends(timeline); });
   const Samplers samplers = make_samplers(block);
-  const Partners senders(graph, &Timeline::sends);
-  const Partners receivers(graph, &Timeline::receives);
 
   std::mutex traffic_mutex;
   std::vector<std::vector<CallIndex>> unexplained(block.timelines.size());
-  block.for_each_rank([&](Timeline& timeline, SiteTable& sites) {
-    RankMatcher matcher(graph, timeline, sites, samplers, traffic);
-    matcher.match(senders, receivers);
-    unexplained[graph.index_of(timeline)] = std::move(matcher.unexplained);
+  std::vector<std::unique_ptr<RankMatcher>> matchers(block.timelines.size());  // of the ranks under way
+  const auto match = [&](const Portion& portion) {
+    const std::size_t index = graph.index_of(*portion.timeline);
+    if (!matchers[index])
+      matchers[index] = std::make_unique<RankMatcher>(graph, *portion.timeline, samplers, traffic);
+    matchers[index]->match(portion);
+    if (!portion.is_last) return;
+    const auto matcher = std::move(matchers[index]);
+    unexplained[index] = std::move(matcher->unexplained);
     const std::scoped_lock lock(traffic_mutex);
-    traffic.totals += matcher.found.totals;
-    append(traffic.edges, matcher.found.edges);
-    append(traffic.local_flights, matcher.found.local_flights);
-    append(traffic.network_flights, matcher.found.network_flights);
-    append(traffic.messages, matcher.found.messages);
-  });
+    traffic.totals += matcher->found.totals;
+    append(traffic.edges, matcher->found.edges);
+    append(traffic.local_flights, matcher->found.local_flights);
+    append(traffic.network_flights, matcher->found.network_flights);
+    append(traffic.messages, matcher->found.messages);
+  };
+  MatchingRounds rounds(graph);
+  for (std::vector<Portion> portions; rounds.next(portions);)
+    tbb::parallel_for(std::size_t{0}, portions.size(), [&](std::size_t i) { match(portions[i]); });
   // Only now: the flags share their bytes with one that other ranks' matchers were reading.
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     for (const CallIndex call : unexplained[graph.index_of(timeline)])

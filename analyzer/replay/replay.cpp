@@ -8,15 +8,17 @@
 namespace mpiwhy {
 namespace {
 
+// For a prefetch, which may point past the end of its array.
+const void* ahead_of(const void* item) {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + 256);
+}
+
 // Threads, joins and exports are tasks: each runs until it needs a node that has no time yet. Such a node
 // holds, as a negative number, the first of the tasks that wait for it.
 class Replayer {
  public:
   Replayer(const Graph& graph, Time origin, const Removed& removed)
-      : graph_(graph),
-        removed_(removed),
-
-        updates_(graph.block.exchange.workers()) {
+      : graph_(graph), removed_(removed), updates_(graph.block.exchange.workers()) {
     reserve_huge(nodes_, graph.first_extra() + graph.extras.size());
     nodes_.assign(graph.first_extra() + graph.extras.size(), nobody_waits);
     for (const Timeline& timeline : graph.block.timelines) {
@@ -126,21 +128,32 @@ class Replayer {
     publish(graph_.first_extra() + index, Time(latest));
   }
 
-  void walk(Task task) {
-    Walker& walker = walkers_[task];
+  [[gnu::flatten]] void walk(Task task) {
+    Walker walker = walkers_[task];  // a copy, which no store to a node can change
+    const bool ended = walk_on(walker, task);
+    walkers_[task] = walker;
+    if (!ended) return;
+    makespan_ = std::max(makespan_, walker.clock);
+    ++finished_;
+  }
+
+  bool walk_on(Walker& walker, Task task) {
+    const Call* const calls = walker.timeline->calls.data();
     for (;; ++walker.call) {
-      const Call& call = walker.timeline->calls[walker.call];
-      if (!walker.entered && !cross_gap(walker, call, task)) return;
-      if (call.end_mark) break;
+      const Call& call = calls[walker.call];
+      // The processor cannot follow the arrays of many ranks that take turns.
+      __builtin_prefetch(ahead_of(&call));
+      __builtin_prefetch(ahead_of(walker.need));
+      __builtin_prefetch(ahead_of(&nodes_[walker.first_node + walker.call]), 1);
+      if (!walker.entered && !cross_gap(walker, call, task)) return false;
+      if (call.end_mark) return true;
       walker.entered = true;
       for (; walker.need != walker.needs_end && walker.need->call == walker.call; ++walker.need) {
-        if (!is_known(walker.need->node, task)) return;
+        if (!is_known(walker.need->node, task)) return false;
         walker.clock = std::max(walker.clock, Time(nodes_[walker.need->node]));
       }
       leave(walker, call);
     }
-    makespan_ = std::max(makespan_, walker.clock);
-    ++finished_;
   }
 
   bool cross_gap(Walker& walker, const Call& call, Task task) {

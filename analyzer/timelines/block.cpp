@@ -29,21 +29,29 @@ Block::Block(const Definitions& trace, Exchange& workers, const ProgressReport& 
 Block::~Block() = default;
 
 void Block::read(const ProgressReport& progress) {
-  require_memory_for(definitions, first_rank, first_rank + timelines.size());
+  const double events = declared_events(definitions, first_rank, first_rank + timelines.size());
+  require_memory_for(definitions, events);
   std::vector<FunctionKind> kinds;
   for (const std::string& function : definitions.functions) kinds.push_back(kind_of(function));
 
   constexpr std::size_t most_ranks_per_reader = 64;
   const std::size_t grain = std::clamp<std::size_t>(timelines.size() / 256, 1, most_ranks_per_reader);
-  std::atomic<std::size_t> done = 0;
+  std::atomic<std::uint64_t> ranks_read = 0;
+  std::atomic<std::uint64_t> events_read = 0;
+  const auto advance = [&](std::uint64_t more_events) {
+    const auto read = static_cast<double>(events_read += more_events);
+    if (progress)
+      progress("Reading", read <= events && events > 0 ? read / events
+                                                       : static_cast<double>(ranks_read) / timelines.size());
+  };
   tbb::parallel_for(
       tbb::blocked_range<Rank>(first_rank, first_rank + timelines.size(), grain),
       [&](const tbb::blocked_range<Rank>& ranks) {
-        formats::otf2::EventReader reader(definitions, ranks.begin(), ranks.end());
+        formats::otf2::EventReader reader(definitions, ranks.begin(), ranks.end(), advance);
         for (Rank rank = ranks.begin(); rank < ranks.end(); ++rank) {
           timeline_of(rank) = TimelineBuilder(definitions, kinds, own_sites(), rank).build(reader);
+          ++ranks_read;
         }
-        if (progress) progress("Reading", static_cast<double>(done += ranks.size()) / timelines.size());
       },
       tbb::simple_partitioner());
 }

@@ -28,6 +28,7 @@ class Block {
   Time end_before_clipping{};  // of the last rank, with what it did after it had stopped recording
 
   bool holds(Rank rank) const { return rank >= first_rank && rank - first_rank < timelines.size(); }
+  bool is_remote(Rank rank) const { return rank != no_rank && !holds(rank); }
   Timeline& timeline_of(Rank rank) { return timelines[rank - first_rank]; }
 
   // Runs `work` on every rank, in parallel, each with a site table that no other thread is using.

@@ -97,7 +97,7 @@ void TimelineBuilder::read_thread(otf2::EventReader& reader, const otf2::Locatio
   timeline_.threads.push_back({first, current() + 1, main ? summary.first : timeline_.calls[first].enter});
 }
 
-void TimelineBuilder::enter(const otf2::Entry& entry) {
+[[gnu::flatten]] void TimelineBuilder::enter(const otf2::Entry& entry) {
   if (timeline_.calls.size() >= no_call / 2) {
     throw formats::InputError(definitions_.anchor, "a rank has more than 2^31 calls; record with --max-size");
   }
@@ -148,7 +148,7 @@ void TimelineBuilder::leave(Time time, std::optional<std::string_view> awaited) 
   }
 }
 
-void TimelineBuilder::send(const Envelope& message, std::optional<Request> request) {
+[[gnu::flatten]] void TimelineBuilder::send(const Envelope& message, std::optional<Request> request) {
   Call& call = timeline_.calls.back();
   call.has_effect = true;
   call.network = call.network || crosses_hosts(message.peer);
@@ -157,21 +157,26 @@ void TimelineBuilder::send(const Envelope& message, std::optional<Request> reque
   timeline_.figures.sent += message.bytes;
   socket_bytes_ += message.bytes + bytes_per_header;
   if (request) begin(Operation::send, timeline_.sends.size(), *request);
-  timeline_.sends.push_back({current(), request ? no_call : current(), message.peer, message.tag,
-                             std::min(message.bytes, largest_message), message.communicator});
+  timeline_.sends.emplace_back() = {current(),
+                                    request ? no_call : current(),
+                                    message.peer,
+                                    message.tag,
+                                    std::min(message.bytes, largest_message),
+                                    message.communicator};
 }
 
-void TimelineBuilder::send_completed(Request request) { complete({request, current()}); }
+[[gnu::flatten]] void TimelineBuilder::send_completed(Request request) { complete({request, current()}); }
 
-void TimelineBuilder::receive_posted(Request request) {
+[[gnu::flatten]] void TimelineBuilder::receive_posted(Request request) {
   begin(Operation::receive, timeline_.receives.size(), request);
-  timeline_.receives.push_back({current()});
+  timeline_.receives.emplace_back().begin = current();
 }
 
-void TimelineBuilder::receive(const Envelope& message, std::optional<Request> request) {
+[[gnu::flatten]] void TimelineBuilder::receive(const Envelope& message, std::optional<Request> request) {
   socket_bytes_ += message.bytes + bytes_per_header;
   if (request) return complete({*request, current(), false, message});
-  fill_receive(timeline_.receives.emplace_back(MessageEnd{current()}), message, current());
+  timeline_.receives.emplace_back().begin = current();
+  fill_receive(timeline_.receives.back(), message, current());
 }
 
 void TimelineBuilder::cancelled(Request request) { complete({request, current(), true}); }
@@ -222,7 +227,7 @@ bool TimelineBuilder::crosses_hosts(Rank peer) const {
 }
 
 void TimelineBuilder::begin(Operation operation, std::size_t index, Request request) {
-  if (!pending_.insert_or_assign(request, Pending{operation, static_cast<std::uint32_t>(index)}).second) {
+  if (!pending_.add(request, {operation, static_cast<std::uint32_t>(index)})) {
     ++timeline_.figures.quality.incomplete_requests;
   }
 }
@@ -234,10 +239,8 @@ void TimelineBuilder::complete(const Completion& completion) {
 }
 
 bool TimelineBuilder::try_complete(const Completion& completion) {
-  const auto found = pending_.find(completion.request);
-  if (found == pending_.end()) return false;
-  const auto [operation, index] = found->second;
-  pending_.erase(found);
+  const auto [operation, index] = pending_.take(completion.request);
+  if (operation == Operation::none) return false;
   if (operation == Operation::receive && completion.message) {
     fill_receive(timeline_.receives[index], *completion.message, completion.call);
   } else if (operation == Operation::collective && completion.collective) {

@@ -2,9 +2,8 @@
 
 #include <map>
 #include <optional>
-#include <unordered_map>
-
 #include "analyzer/timelines/function_kind.hpp"
+#include "analyzer/timelines/pending_requests.hpp"
 #include "analyzer/timelines/polls.hpp"
 #include "analyzer/timelines/stalls.hpp"
 #include "analyzer/timelines/timeline.hpp"
@@ -25,11 +24,8 @@ class TimelineBuilder final : private formats::otf2::EventSink {
   using Envelope = formats::otf2::Envelope;
   using Collective = formats::otf2::Collective;
 
-  enum class Operation : std::uint8_t { send, receive, collective };
-  struct Pending {
-    Operation operation;
-    std::uint32_t index;
-  };
+  using Operation = PendingRequests::Kind;
+
   // A completion whose beginning is on a thread that has not been read yet.
   struct Completion {
     Request request;
@@ -67,7 +63,7 @@ class TimelineBuilder final : private formats::otf2::EventSink {
   std::span<const FunctionKind> kinds_;
   SiteTable& sites_;
   Timeline timeline_;
-  std::unordered_map<Request, Pending> pending_;
+  PendingRequests pending_;
   std::vector<Completion> early_completions_;
   std::vector<FoldedPolls> folded_;
   std::map<std::size_t, std::vector<TimedSample>> samples_;  // by thread

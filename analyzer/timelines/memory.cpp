@@ -56,13 +56,17 @@ void prefer_huge_pages(void* start, std::size_t bytes) {
     madvise(start, bytes, MADV_HUGEPAGE);
 }
 
-void require_memory_for(const Definitions& definitions, Rank first, Rank end) {
+double declared_events(const Definitions& definitions, Rank first, Rank end) {
   double events = 0;
   for (Rank rank = first; rank < end; ++rank) {
     for (const auto& thread : definitions.ranks[rank].threads) {
       if (thread.declared_events != UINT64_MAX) events += static_cast<double>(thread.declared_events);
     }
   }
+  return events;
+}
+
+void require_memory_for(const Definitions& definitions, double events) {
   const double usable = usable_memory();
   if (events * memory_per_event <= usable) return;
   throw formats::InputError(

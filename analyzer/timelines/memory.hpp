@@ -4,8 +4,11 @@
 
 namespace mpiwhy {
 
-// Throws InputError if the ranks [first, end) need more memory than this process may use.
-void require_memory_for(const Definitions& definitions, Rank first, Rank end);
+// Of the ranks [first, end). Other tools' counts can be wrong or missing.
+double declared_events(const Definitions& definitions, Rank first, Rank end);
+
+// Throws InputError if that many of the trace's events need more memory than this process may use.
+void require_memory_for(const Definitions& definitions, double events);
 
 // Asks for huge pages under a large array, since page faults are a fifth of the time to read a trace.
 void prefer_huge_pages(void* start, std::size_t bytes);

@@ -32,8 +32,8 @@ void advance(Translation& t, OTF2_TimeStamp ticks) {
 }
 
 template <auto handle, typename... Arguments>
-OTF2_CallbackCode on_event(OTF2_LocationRef, OTF2_TimeStamp ticks, U64, void* state, Attributes* attributes,
-                           Arguments... arguments) {
+[[gnu::flatten]] OTF2_CallbackCode on_event(OTF2_LocationRef, OTF2_TimeStamp ticks, U64, void* state,
+                                            Attributes* attributes, Arguments... arguments) {
   return guarded<Translation>(state, [&](Translation& t) {
     advance(t, ticks);
     handle(t, attributes, arguments...);
@@ -42,8 +42,8 @@ OTF2_CallbackCode on_event(OTF2_LocationRef, OTF2_TimeStamp ticks, U64, void* st
 
 // For a record that belongs inside an MPI call.
 template <auto handle, typename... Arguments>
-OTF2_CallbackCode in_call(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state, Attributes*,
-                          Arguments... arguments) {
+[[gnu::flatten]] OTF2_CallbackCode in_call(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state, Attributes*,
+                                           Arguments... arguments) {
   return guarded<Translation>(state, [&](Translation& t) {
     if (t.call_depth == 0) {
       ++t.summary.stray;
@@ -94,16 +94,16 @@ void enter_region(Translation& t, Attributes* attributes, U32 region) {
 }
 
 void leave_region(Translation& t, Attributes* attributes, U32 region) {
-  // Bounded, so that a flood of unmatched Leaves on a deep stack stays linear.
-  constexpr std::ptrdiff_t deepest_search = 64;
-  const auto end = t.regions.rbegin() + std::min(std::ssize(t.regions), deepest_search);
-  const auto entered = std::find(t.regions.rbegin(), end, region);
-  if (entered == end) {
-    ++t.summary.unbalanced;
-    return;
+  if (t.regions.empty() || t.regions.back() != region) {
+    // Bounded, so that a flood of unmatched Leaves on a deep stack stays linear.
+    constexpr std::ptrdiff_t deepest_search = 64;
+    const auto end = t.regions.rbegin() + std::min(std::ssize(t.regions), deepest_search);
+    const auto entered = std::find(t.regions.rbegin(), end, region);
+    t.summary.unbalanced += entered == end ? 1 : entered - t.regions.rbegin();
+    if (entered == end) return;
+    t.regions.erase(entered.base(), t.regions.end());
   }
-  t.summary.unbalanced += entered - t.regions.rbegin();
-  t.regions.resize(t.regions.rend() - entered - 1);
+  t.regions.pop_back();
   if (t.regions.size() >= t.call_depth) return;
   std::optional<std::string_view> awaited;
   for_each_attribute(attributes, [&](U32 id, OTF2_AttributeValue value) {

@@ -30,8 +30,10 @@ struct EventReader::Library {
       OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete};
 };
 
-EventReader::EventReader(const Definitions& definitions, Rank first, Rank end)
-    : definitions_(definitions), library_(new Library{open_reader(definitions.anchor)}) {
+EventReader::EventReader(const Definitions& definitions, Rank first, Rank end, Advance on_advance)
+    : definitions_(definitions),
+      on_advance_(std::move(on_advance)),
+      library_(new Library{open_reader(definitions.anchor)}) {
   OTF2_Reader* reader = library_->reader.get();
   for (Rank rank = first; rank < end; ++rank) {
     for (const Location& thread : definitions.ranks[rank].threads) {
@@ -56,9 +58,14 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
 
   Translation translation{definitions_, rank, sink};
   check(OTF2_Reader_RegisterEvtCallbacks(reader, events, library_->callbacks.get(), &translation), file);
-  const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalEvents(reader, events, &translation.summary.events);
-  if (translation.failure) std::rethrow_exception(translation.failure);
-  check(code, file);
+  constexpr std::uint64_t events_at_once = 1U << 18U;
+  for (std::uint64_t count = events_at_once; count == events_at_once;) {
+    const OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(reader, events, events_at_once, &count);
+    if (translation.failure) std::rethrow_exception(translation.failure);
+    check(code, file);
+    translation.summary.events += count;
+    if (on_advance_) on_advance_(count);
+  }
   check(OTF2_Reader_CloseEvtReader(reader, events), file);
   // Other tools' counts can be wrong; ours are not.
   if (definitions_.format_version && translation.summary.events < thread.declared_events) {

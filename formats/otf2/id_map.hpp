@@ -19,15 +19,17 @@ class IdMap {
     dense_[id] = index;
   }
 
-  std::optional<std::uint32_t> find(std::uint64_t id) const {
-    if (id < dense_.size()) return dense_[id] == absent ? std::nullopt : std::optional(dense_[id]);
-    return find_sparse(id);
+  // Out of line, returning the optional costs more than the search.
+  [[gnu::always_inline]] std::optional<std::uint32_t> find(std::uint64_t id) const {
+    const std::uint32_t index = id < dense_.size() ? dense_[id] : find_sparse(id);
+    if (index == absent) return std::nullopt;
+    return index;
   }
 
  private:
-  [[gnu::noinline]] std::optional<std::uint32_t> find_sparse(std::uint64_t id) const {
+  [[gnu::noinline]] std::uint32_t find_sparse(std::uint64_t id) const {
     const auto found = sparse_.find(id);
-    return found == sparse_.end() ? std::nullopt : std::optional(found->second);
+    return found == sparse_.end() ? absent : found->second;
   }
   static constexpr std::uint64_t dense_ids = 1U << 22U;
   static constexpr std::uint32_t absent = UINT32_MAX;

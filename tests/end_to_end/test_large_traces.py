@@ -1,9 +1,15 @@
 """Traces of a whole cluster, and traces too large for the machine."""
 
+import contextlib
+import os
+import re
 import resource
+import signal
+import subprocess
+import time
 
 import pytest
-from product import answer, mpiwhy
+from product import MPIWHY, answer, mpiwhy
 from synthetic import halo, ping_pong
 
 
@@ -35,3 +41,33 @@ def test_a_trace_too_large_for_memory_is_refused_with_the_estimate(tmp_path):
     trace = ping_pong(tmp_path, 250_000)
     error = mpiwhy("report", trace, status=2, **limited(resource.RLIMIT_DATA, 40_000_000)).stderr
     assert "events need about" in error and "40.0 MB" in error and "mpiwhy-mpi report" in error
+
+
+def slowed_report(trace, errors):
+    """Stops the process for most of the time, so that the work is long on any machine."""
+    with subprocess.Popen([MPIWHY, "report", trace], stdout=subprocess.DEVNULL, stderr=errors) as process:
+        while process.poll() is None:
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(0.06)
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.005)
+    assert process.returncode == 0
+
+
+def test_long_work_shows_a_bar_on_a_terminal_and_wipes_it(tmp_path):
+    trace = ping_pong(tmp_path / "trace", 250_000)
+    screen, terminal = os.openpty()
+    slowed_report(trace, terminal)
+    os.close(terminal)
+    shown = ""
+    with open(screen, "rb", buffering=0) as stream, contextlib.suppress(OSError):  # Linux's end of file here
+        while part := stream.read(4096):
+            shown += part.decode()
+    # It moves while the two ranks are still being read.
+    percentages = [int(done) for done in re.findall(r"\[#* *\] +(\d+)% Reading", shown)]
+    assert any(0 < done < 50 for done in percentages) and percentages == sorted(percentages)
+    assert "%" not in shown.rsplit("\r\x1b[K", 1)[1]
+
+    with open(tmp_path / "log", "w") as log:
+        slowed_report(trace, log)
+    assert "Reading" not in (tmp_path / "log").read_text()

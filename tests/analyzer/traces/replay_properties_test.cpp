@@ -99,6 +99,16 @@ TEST_F(AnyRun, GivesTheSameReportOnAnyNumberOfWorkers) {
   });
 }
 
+TEST_F(AnyRun, GivesTheSameReportWhenWorkersMatchItInManyRounds) {
+  for (const Rank ranks : {2, 3, 7}) {
+    const std::string folder = new_folder();
+    write_random_run(folder, ranks, 4000, ranks);
+    const std::string alone = json_from_workers(folder, 1);
+    for (const Worker workers : {2, 5})
+      EXPECT_EQ(json_from_workers(folder, workers), alone) << ranks << " ranks";
+  }
+}
+
 TEST_F(AnyRun, IsPredictedToItsEndAndNoFasterOnASlowerLink) {
   check([](const std::string& folder) {
     SoleWorker worker;
