@@ -1,7 +1,12 @@
 // loops NAME ROUNDS: times one loop of MPI calls. Rank 0 prints its figures on one line.
+//
+// A machine's speed, and the latency between two of its cores, can change twofold from one run to the next.
+// So short stretches of the loop take turns with stretches that go round the tracer, straight to Open MPI.
 
+#include <dlfcn.h>
 #include <mpi.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <fstream>
@@ -21,65 +26,94 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+#define CALLS(X) X(Send) X(Recv) X(Isend) X(Irecv) X(Iprobe) X(Waitall) X(Allreduce)
+
+struct Calls {
+#define MEMBER(name) decltype(&MPI_##name) name = MPI_##name;  // NOLINT(bugprone-macro-parentheses)
+  CALLS(MEMBER)
+};
+
+Calls direct_calls() {
+  void* library = dlopen("libmpi.so.40", RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) std::abort();
+#define LOOK_UP(name) reinterpret_cast<decltype(&MPI_##name)>(dlsym(library, "PMPI_" #name)),
+  return {CALLS(LOOK_UP)};
+}
+
+struct Timing {
+  double traced = 0, direct = 0;  // seconds
+  long calls = 0;                 // in each of the two
+};
+
 template <class Round>
-double nanoseconds_per_call(int calls_in_round, Round round) {
-  const double start = now();
-  for (long count = 0; count < rounds; ++count) round(count);
-  return (now() - start) * 1e9 / static_cast<double>(rounds * calls_in_round);
+Timing time_rounds(int calls_in_round, Round round) {
+  constexpr long rounds_in_turn = 2000;
+  const Calls traced;
+  const Calls direct = direct_calls();
+  Timing timing{.calls = rounds * calls_in_round};
+  for (long first = 0; first < rounds; first += rounds_in_turn) {
+    for (const Calls* mpi : {&direct, &traced}) {
+      const double start = now();
+      for (long count = first; count < std::min(first + rounds_in_turn, rounds); ++count) round(*mpi, count);
+      (mpi == &direct ? timing.direct : timing.traced) += now() - start;
+    }
+  }
+  return timing;
 }
 
-double null_send() {
-  return nanoseconds_per_call(1, [](long count) { MPI_Send(&count, 1, MPI_LONG, MPI_PROC_NULL, 0, world); });
+Timing null_send() {
+  return time_rounds(
+      1, [](const Calls& mpi, long count) { mpi.Send(&count, 1, MPI_LONG, MPI_PROC_NULL, 0, world); });
 }
 
-double failed_probe() {
+Timing failed_probe() {
   int found = 0;
-  return nanoseconds_per_call(1, [&](long) { MPI_Iprobe(0, 0, world, &found, MPI_STATUS_IGNORE); });
+  return time_rounds(1, [&](const Calls& mpi, long) { mpi.Iprobe(0, 0, world, &found, MPI_STATUS_IGNORE); });
 }
 
-double ping_pong() {
-  return nanoseconds_per_call(2, [](long value) {
-    if (rank == 0) MPI_Send(&value, 1, MPI_LONG, 1, 0, world);
-    MPI_Recv(&value, 1, MPI_LONG, 1 - rank, 0, world, MPI_STATUS_IGNORE);
-    if (rank == 1) MPI_Send(&value, 1, MPI_LONG, 0, 0, world);
+Timing ping_pong() {
+  return time_rounds(2, [](const Calls& mpi, long value) {
+    if (rank == 0) mpi.Send(&value, 1, MPI_LONG, 1, 0, world);
+    mpi.Recv(&value, 1, MPI_LONG, 1 - rank, 0, world, MPI_STATUS_IGNORE);
+    if (rank == 1) mpi.Send(&value, 1, MPI_LONG, 0, 0, world);
   });
 }
 
-double halo() {
+Timing halo() {
   double edges[4][16] = {};
   const int neighbours[2] = {(rank + 1) % ranks, (rank + ranks - 1) % ranks};
-  return nanoseconds_per_call(6, [&](long sum) {
+  return time_rounds(6, [&](const Calls& mpi, long sum) {
     MPI_Request requests[4];
     for (const int side : {0, 1})
-      MPI_Irecv(edges[side], 16, MPI_DOUBLE, neighbours[side], side, world, requests + side);
+      mpi.Irecv(edges[side], 16, MPI_DOUBLE, neighbours[side], side, world, requests + side);
     for (const int side : {0, 1})
-      MPI_Isend(edges[2 + side], 16, MPI_DOUBLE, neighbours[1 - side], side, world, requests + 2 + side);
-    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
-    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, MPI_MAX, world);
+      mpi.Isend(edges[2 + side], 16, MPI_DOUBLE, neighbours[1 - side], side, world, requests + 2 + side);
+    mpi.Waitall(4, requests, MPI_STATUSES_IGNORE);
+    mpi.Allreduce(MPI_IN_PLACE, &sum, 1, MPI_LONG, MPI_MAX, world);
   });
 }
 
-double two_threads() {
-  double other = 0;
+Timing two_threads() {
+  Timing other;
   std::thread thread([&] { other = null_send(); });
-  const double own = null_send();
+  const Timing own = null_send();
   thread.join();
-  return (own + other) / 2;
+  return {(own.traced + other.traced) / 2, (own.direct + other.direct) / 2, own.calls};
 }
 
 // Messages to itself, on each of the communicators in turn, while other receives wait for nothing.
 template <int communicator_count, int outstanding>
-double self_messages() {
+Timing self_messages() {
   std::vector<MPI_Comm> comms(communicator_count + 1);
   std::vector<MPI_Request> waiting(outstanding);
   long in = 0;
   for (MPI_Comm& comm : comms) MPI_Comm_dup(world, &comm);
   for (MPI_Request& request : waiting) MPI_Irecv(&in, 1, MPI_LONG, 0, 0, comms.back(), &request);
-  const double result = nanoseconds_per_call(3, [&](long count) {
+  const Timing result = time_rounds(3, [&](const Calls& mpi, long count) {
     MPI_Request requests[2];
-    MPI_Irecv(&in, 1, MPI_LONG, 0, 0, comms[count % communicator_count], requests);
-    MPI_Isend(&count, 1, MPI_LONG, 0, 0, comms[count % communicator_count], requests + 1);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    mpi.Irecv(&in, 1, MPI_LONG, 0, 0, comms[count % communicator_count], requests);
+    mpi.Isend(&count, 1, MPI_LONG, 0, 0, comms[count % communicator_count], requests + 1);
+    mpi.Waitall(2, requests, MPI_STATUSES_IGNORE);
   });
   for (MPI_Request& request : waiting) MPI_Cancel(&request);
   MPI_Waitall(outstanding, waiting.data(), MPI_STATUSES_IGNORE);
@@ -98,7 +132,7 @@ long peak_kibibytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, double (*)()> loops = {{"null_send", null_send},
+  const std::map<std::string, Timing (*)()> loops = {{"null_send", null_send},
                                                      {"failed_probe", failed_probe},
                                                      {"ping_pong", ping_pong},
                                                      {"halo", halo},
@@ -117,9 +151,12 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(world, &rank);
   MPI_Comm_size(world, &ranks);
   MPI_Barrier(world);
-  const double per_call = loop->second();
+  const Timing timing = loop->second();
   const long memory = peak_kibibytes();
   const double end = now();
   MPI_Finalize();
-  if (rank == 0) std::printf("figures %f %f %ld %f\n", per_call, init, memory, end);
+  if (rank == 0) {
+    const double per_call = (timing.traced - timing.direct) * 1e9 / static_cast<double>(timing.calls);
+    std::printf("figures %f %f %ld %f %f\n", per_call, init, memory, end, timing.direct);
+  }
 }
