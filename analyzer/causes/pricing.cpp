@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "analyzer/replay/replay.hpp"
+#include "analyzer/timelines/memory.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -34,6 +35,15 @@ struct Step {
   bool present;
 };
 
+// Each holds eight bytes a call. Where calls had messages, the room that their records left is enough.
+bool has_room_for_two_replays(const Graph& graph) {
+  double events = 0;
+  for (const Timeline& timeline : graph.block.timelines)
+    events += static_cast<double>(timeline.figures.events);
+  return static_cast<double>(graph.first_extra()) * (sizeof(Call) + 2 * sizeof(Time)) <
+         0.9 * memory_per_event * events;
+}
+
 std::vector<Time> makespans(const Graph& graph, Time origin, const std::vector<Removed>& scenarios,
                             const ProgressReport& progress, const std::function<void()>& other_work) {
   std::vector<Time> results(scenarios.size());
@@ -48,9 +58,8 @@ std::vector<Time> makespans(const Graph& graph, Time origin, const std::vector<R
         other_work();
     }
   };
-  // Workers must exchange in one order. A sole one runs two replays at once: each holds eight bytes a call,
-  // which two can take from the room that the message records left.
-  if (graph.block.exchange.workers() > 1)
+  // Workers must exchange in one order.
+  if (graph.block.exchange.workers() > 1 || !has_room_for_two_replays(graph))
     work_off();
   else
     tbb::parallel_invoke(work_off, work_off);

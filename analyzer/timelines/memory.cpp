@@ -15,8 +15,6 @@
 namespace mpiwhy {
 namespace {
 
-constexpr double memory_per_event = 24;
-
 // A login node or a batch job usually has a cgroup limit far below the machine's memory.
 double cgroup_limit() {
   double limit = INFINITY;

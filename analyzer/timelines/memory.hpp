@@ -4,6 +4,8 @@
 
 namespace mpiwhy {
 
+inline constexpr double memory_per_event = 24;
+
 // Of the ranks [first, end). Other tools' counts can be wrong or missing.
 double declared_events(const Definitions& definitions, Rank first, Rank end);
 

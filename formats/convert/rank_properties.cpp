@@ -90,8 +90,16 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
     calls += add_totals(summary, headers);
   }
 
-  double cost = static_cast<double>(calls) * static_cast<double>(process.ticks_per_call);
-  for (const journal::Header* header : headers) cost += static_cast<double>(header->slow_path_ticks);
+  double words = 0;
+  double cost = 0;
+  for (const journal::Header* header : headers) {
+    words += static_cast<double>(header->written);
+    cost += static_cast<double>(header->slow_path_ticks);
+  }
+  // A call without details has two words. In the benchmark's loops, each further one costs a tenth as much
+  // again.
+  const double further_words = std::max(words - 2 * static_cast<double>(calls), 0.0);
+  cost += (static_cast<double>(calls) + further_words / 10) * static_cast<double>(process.ticks_per_call);
   properties.emplace_back(property::recorder_ns, as_nanoseconds(cost, summary.clock));
 
   std::string unmodelled;
