@@ -34,7 +34,7 @@ bool Conversion::start(const std::vector<std::string>& command) {
   while (error == 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
   errno = error;
-  return error == 0;
+  return started_ = error == 0;
 }
 
 void Conversion::wait_for_own_part() const {

@@ -14,8 +14,10 @@ class Conversion {
   // `command` is mpiwhy-convert and its arguments. False, with errno set, if that cannot be run.
   bool start(const std::vector<std::string>& command);
   void wait_for_own_part() const;
+  bool has_started() const { return started_; }
 
  private:
+  bool started_ = false;
   OwnedFile running_;  // a pipe that the converter holds open
 };
 

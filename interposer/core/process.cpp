@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 
 #include "interposer/core/opening.hpp"
@@ -63,8 +64,13 @@ void review(Thread& thread) {
                                 growth_per_call * (thread.calls() - thread.reviewed_calls));
   thread.reviewed_position = position;
   thread.reviewed_calls = thread.calls();
-  const std::int64_t words_left = (recording->bytes_left -= charge) / 18;
-  if (words_left < 64) return stop_timeline(journal::Stop::max_size);
+  const std::int64_t bytes_left = recording->bytes_left -= charge;
+  // The event file is larger than the journal, and must stay within `ulimit -f` too.
+  const std::uint64_t max_size = recording->options.max_size;
+  const auto past_file_limit = static_cast<std::int64_t>(max_size - std::min(max_size, file_size_limit()));
+  const std::int64_t words_left = (bytes_left - past_file_limit) / 18;
+  if (words_left < 64)
+    return stop_timeline(past_file_limit > 0 ? journal::Stop::write_error : journal::Stop::max_size);
   if (!thread.ring.flush()) return stop_timeline(journal::Stop::write_error);
   thread.review_at = position + std::min(words_left, thread.ring.header().ring_words - spare_words);
 }
@@ -80,16 +86,32 @@ void follow_process_mode(Thread& thread) {
   thread.mode = mode;
 }
 
+// Waits before the application's destructors run, because its other threads may still use what they destroy.
 void at_exit(int status, void*) {
-  if (getpid() != recording->owner) return;
+  if (getpid() != recording->owner || recording->exits_unfinalized) return;
   if (recording->finishes_at_exit) {
     prepare_to_finish();
     finish();
   } else if (recording->mode != Mode::off) {
-    return note_ending(journal::Ending::unfinalized);  // a later exit handler may still call MPI_Finalize
+    recording->exits_unfinalized = true;  // a later exit handler may still call MPI_Finalize
+    return note_ending(journal::Ending::unfinalized);
   }
   recording->conversion.wait_for_own_part();
-  if (status != 0) wait_for_whole_archive(recording->trace);
+  if (status != 0 && recording->conversion.has_started()) wait_for_whole_archive(recording->trace);
+}
+
+// Newer MPICH misses an MPI_Finalize from such a late handler, and its launcher kills all ranks once one is
+// gone. So each waits for the whole archive, and only when it has nothing left to write.
+void after_late_finalize(int, void*) {
+  if (getpid() != recording->owner || !recording->conversion.has_started()) return;
+  fcloseall();  // the one step that exit() has left
+  recording->conversion.wait_for_own_part();
+  wait_for_whole_archive(recording->trace);
+}
+
+// A handler that is registered from here runs after all other handlers and destructors.
+[[gnu::destructor]] void prepare_for_late_finalize() {
+  if (recording && recording->exits_unfinalized) on_exit(after_late_finalize, nullptr);
 }
 
 void begin_recording(Thread* thread) {
@@ -207,7 +229,7 @@ void finish() noexcept {
       tell_user("cannot run " + converter + " (" + std::strerror(errno) + "); run: mpiwhy recover " +
                 recording->trace);
     }
-    on_exit(at_exit, nullptr);  // the first one has run already if MPI_Finalize came from an exit handler
+    on_exit(at_exit, nullptr);  // before the handlers and destructors that the application has added since
   });
 }
 

@@ -29,6 +29,7 @@ struct Recording {
   std::unique_ptr<Heartbeat> heartbeat;
   Conversion conversion;
   bool finishes_at_exit = false;
+  bool exits_unfinalized = false;
   pid_t owner = 0;
 
   std::mutex threads_mutex;

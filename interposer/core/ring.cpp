@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -94,7 +93,7 @@ bool Ring::write_block() {
 
 bool Ring::write_at(const void* data, std::size_t bytes, std::uint64_t offset) {
   // Passing `ulimit -f` would kill the application with SIGXFSZ.
-  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur) {
+  if (offset + bytes > file_size_limit()) {
     errno = EFBIG;
     return false;
   }

@@ -44,6 +44,7 @@ std::string read_link(const std::string& path);
 std::vector<std::string> list_folder(const std::string& path);
 std::string variable(const char* name);
 bool exists(const std::string& path);
+std::uint64_t file_size_limit();
 
 std::vector<std::string> split(std::string_view text, char separator);
 // The rest of the line after the first `label`, without the blanks and colon in front.

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shutil
 import subprocess
 import time
 
@@ -100,6 +101,16 @@ def test_recover_refuses_a_folder_with_nothing_in_it(tmp_path):
 def test_finalize_may_come_from_an_exit_handler(mpi, tmp_path):
     record(tmp_path, mpi.scenario(2, "finalize_at_exit"))
     assert assert_agrees_with_ledger(tmp_path)["complete"]
+
+
+def test_after_a_late_finalize_the_output_is_written_before_the_rank_waits(tmp_path):
+    shutil.copytree(LIBRARY.parent, tmp_path / "lib")
+    # This converter gives up unless the output comes.
+    (tmp_path / "lib/mpiwhy/mpiwhy-convert").write_text(
+        "#!/bin/sh\n(timeout 20 sh -c 'until [ -s output ]; do sleep 0.01; done' && cp output seen\n"
+        'rm -r "$1/mpiwhy-journal") &\n')
+    launch(tmp_path, MPICH.scenario(1, "write_after_late_finalize", preload=tmp_path / "lib" / LIBRARY.name))
+    assert (tmp_path / "seen").read_text() == "last words"
 
 
 def test_a_rank_that_fails_after_finalize_keeps_its_status_and_the_archive(tmp_path):

@@ -1,6 +1,7 @@
 """After any mistake the application still gives its result, and the user gets one line."""
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -21,7 +22,9 @@ ON_TWO_HOSTS = [OPEN_MPI.launcher, "-H", "node1,node2", "-np", 2]
 
 def only_line(done, ranks=2):
     assert done.stdout.count("has its result") == ranks
-    [line] = (line for line in done.stderr.splitlines() if "btl_tcp" not in line)  # Open MPI 5's own warning
+    # Open MPI 5's own warning, whose pieces several ranks write at once.
+    rest = re.sub(r"\S*btl_tcp\S* |Unable to find reachable pairing [a-z ]*interfaces", "", done.stderr)
+    [line] = filter(None, rest.splitlines())
     return line
 
 
@@ -65,8 +68,9 @@ def test_a_disk_that_fills_up_keeps_the_journals_and_exact_totals(tmp_path):
 
 @pytest.mark.parametrize("scenario, sends", [("file_limit", 200_000), ("steal_descriptor", 50_000)])
 def test_a_journal_that_cannot_be_written_harms_nothing(scenario, sends, tmp_path):
-    assert len(our_lines(launch(tmp_path, OPEN_MPI.scenario(2, scenario)))) == 1
-    mpiwhy("recover", tmp_path / "trace")
+    [line] = our_lines(launch(tmp_path, OPEN_MPI.scenario(2, scenario)))
+    assert "stops early" in line
+    assert_valid(tmp_path / "trace")
     assert calls_in(answer("report", tmp_path / "trace"))["MPI_Send"] == 2 * sends
 
 

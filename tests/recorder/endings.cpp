@@ -99,6 +99,14 @@ void finalize_in_exit_handler() {
 }
 const Scenario late_finalize("finalize_at_exit", finalize_in_exit_handler, Start::by_itself);
 
+// Leaves its last words in a buffer, after the handler that finalizes.
+void write_after_late_finalize() {
+  std::atexit([] { std::fputs("last words", std::fopen("output", "w")); });
+  std::atexit([] { MPI_Finalize(); });
+  MPI_Init(nullptr, nullptr);
+}
+const Scenario last_words("write_after_late_finalize", write_after_late_finalize, Start::by_itself);
+
 // Rank 0 has much to convert while rank 1 is already done, and fails.
 void fail_after_finalize() {
   MPI_Init(nullptr, nullptr);
