@@ -6,19 +6,6 @@
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::formats::convert {
-namespace {
-
-static_assert(std::endian::native == std::endian::little);
-
-// A chunk begins with these two bytes and the numbers of its first and last event. Zeros fill its end.
-constexpr std::uint8_t chunk_code = 3;
-constexpr std::uint8_t little_endian_mark = 0x42;
-constexpr std::size_t chunk_header_bytes = 18;
-constexpr std::uint8_t end_of_file_code = 2;
-constexpr std::uint8_t end_of_buffer_code = 1;
-constexpr std::uint8_t metric_code = 31;
-
-}  // namespace
 
 EventFile::EventFile(std::string path)
     : path_(std::move(path)),
@@ -31,14 +18,14 @@ EventFile::EventFile(std::string path)
 }
 
 void EventFile::put_program_begin(OTF2_TimeStamp time, OTF2_StringRef name) {
-  constexpr Record<OTF2_StringRef, std::uint32_t> with_no_arguments{83, nullptr};
+  constexpr Record<OTF2_StringRef, std::uint32_t> with_no_arguments{record::program_begin_code, nullptr};
   put(with_no_arguments, time, name, 0);
 }
 
 void EventFile::put_metric(OTF2_TimeStamp time, OTF2_MetricRef metric,
                            std::span<const std::uint64_t> values) {
   std::uint8_t* at = begin_event(time);
-  *at = metric_code;
+  *at = record::metric_code;
   std::uint8_t* const body = at + 2;
   at = encode(encode(body, metric), static_cast<std::uint8_t>(values.size()));
   for (const std::uint64_t value : values) at = encode(encode(at, OTF2_Type{OTF2_TYPE_UINT64}), value);
@@ -47,7 +34,7 @@ void EventFile::put_metric(OTF2_TimeStamp time, OTF2_MetricRef metric,
 }
 
 void EventFile::begin_chunk() {
-  next_ = chunk_.data() + chunk_header_bytes;
+  next_ = chunk_.data() + record::chunk_header_bytes;
   first_in_chunk_ = events_ + 1;
   time_ = OTF2_UNDEFINED_TIMESTAMP;  // each chunk states its time anew
 }
@@ -59,16 +46,16 @@ void EventFile::next_chunk() {
 }
 
 void EventFile::write_chunk(std::size_t bytes) {
-  chunk_[0] = chunk_code;
-  chunk_[1] = little_endian_mark;
+  chunk_[0] = record::chunk_code;
+  chunk_[1] = record::little_endian_mark;
   std::memcpy(&chunk_[2], &first_in_chunk_, sizeof first_in_chunk_);
   std::memcpy(&chunk_[2 + sizeof first_in_chunk_], &events_, sizeof events_);
   if (std::fwrite(chunk_.data(), bytes, 1, file_.get()) != 1) throw InputError(path_, std::strerror(errno));
 }
 
 void EventFile::close() {
-  *next_++ = end_of_file_code;
-  *next_++ = end_of_buffer_code;
+  *next_++ = record::end_of_file_code;
+  *next_++ = record::end_of_buffer_code;
   write_chunk(next_ - chunk_.data());
   if (std::fclose(file_.release()) != 0) throw InputError(path_, std::strerror(errno));
 }

@@ -1,13 +1,14 @@
 #include "formats/otf2/event_translator.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "formats/otf2/library.hpp"
 
 namespace mpiwhy::formats::otf2 {
 namespace {
 
-using Attributes = OTF2_AttributeList;
+using Attributes = std::span<const Attribute>;
 using U32 = std::uint32_t;
 using U64 = std::uint64_t;
 
@@ -31,69 +32,67 @@ void advance(Translation& t, OTF2_TimeStamp ticks) {
   t.summary.last = std::max(time, t.summary.last);
 }
 
+Attributes attributes_in(Translation& t, OTF2_AttributeList* list) {
+  t.attributes.clear();
+  const U32 count = list == nullptr ? 0 : OTF2_AttributeList_GetNumberOfElements(list);
+  for (U32 i = 0; i < count; ++i) {
+    OTF2_Type type = 0;
+    Attribute& attribute = t.attributes.emplace_back();
+    if (OTF2_AttributeList_GetAttributeByIndex(list, i, &attribute.id, &type, &attribute.value) !=
+        OTF2_SUCCESS)
+      t.attributes.pop_back();
+  }
+  return t.attributes;
+}
+
 template <auto handle, typename... Arguments>
 [[gnu::flatten]] OTF2_CallbackCode on_event(OTF2_LocationRef, OTF2_TimeStamp ticks, U64, void* state,
-                                            Attributes* attributes, Arguments... arguments) {
+                                            OTF2_AttributeList* list, Arguments... arguments) {
   return guarded<Translation>(state, [&](Translation& t) {
     advance(t, ticks);
-    handle(t, attributes, arguments...);
+    handle(t, attributes_in(t, list), arguments...);
   });
 }
+
+// Libraries other than MPI write the records of I/O and one-sided access too.
+enum class Outside : std::uint8_t { stray, foreign };
 
 // For a record that belongs inside an MPI call.
-template <auto handle, typename... Arguments>
-[[gnu::flatten]] OTF2_CallbackCode in_call(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state, Attributes*,
-                                           Arguments... arguments) {
-  return guarded<Translation>(state, [&](Translation& t) {
-    if (t.call_depth == 0) {
-      ++t.summary.stray;
-    } else {
-      handle(t, arguments...);
-    }
-  });
+template <auto handle, Outside outside = Outside::stray, typename... Arguments>
+void inside(Translation& t, const std::tuple<Arguments...>& fields) {
+  if (t.call_depth != 0)
+    std::apply([&](Arguments... arguments) { handle(t, arguments...); }, fields);
+  else if (outside == Outside::stray)
+    ++t.summary.stray;
 }
 
-// For the records of I/O and one-sided access, which libraries other than MPI write too.
-template <auto handle, typename... Arguments>
-OTF2_CallbackCode if_in_call(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state, Attributes*,
-                             Arguments... arguments) {
-  return guarded<Translation>(state, [&](Translation& t) {
-    if (t.call_depth != 0) handle(t, arguments...);
-  });
+template <auto handle, Outside outside = Outside::stray, typename... Arguments>
+[[gnu::flatten]] OTF2_CallbackCode in_call(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state,
+                                           OTF2_AttributeList*, Arguments... arguments) {
+  return guarded<Translation>(state,
+                              [&](Translation& t) { inside<handle, outside>(t, std::tuple{arguments...}); });
 }
 
-template <typename Visit>
-void for_each_attribute(Attributes* attributes, const Visit& visit) {
-  const U32 count = attributes == nullptr ? 0 : OTF2_AttributeList_GetNumberOfElements(attributes);
-  for (U32 i = 0; i < count; ++i) {
-    OTF2_AttributeRef id = 0;
-    OTF2_Type type = 0;
-    OTF2_AttributeValue value{};
-    if (OTF2_AttributeList_GetAttributeByIndex(attributes, i, &id, &type, &value) == OTF2_SUCCESS)
-      visit(id, value);
-  }
-}
-
-void enter_region(Translation& t, Attributes* attributes, U32 region) {
+void enter_region(Translation& t, Attributes attributes, U32 region) {
   const References& references = t.definitions.references;
   const auto function = t.call_depth == 0 ? references.function_of_region.find(region) : std::nullopt;
   if (function) {
     Entry entry{t.summary.last, static_cast<std::uint16_t>(*function)};
     if (!t.regions.empty()) entry.place = references.place_of_region.find(t.regions.back()).value_or(0);
-    for_each_attribute(attributes, [&](U32 id, OTF2_AttributeValue value) {
+    for (const auto& [id, value] : attributes) {
       if (id == references.call_site) {
         entry.place = references.place_of_source.find(value.sourceCodeLocationRef).value_or(entry.place);
       }
       if (id == references.folded_calls) entry.calls = value.uint64;
       if (id == references.folded_ticks) entry.inside = duration_of(t, value.int64);
-    });
+    }
     t.sink.enter(entry);
     t.call_depth = t.regions.size() + 1;
   }
   t.regions.push_back(region);
 }
 
-void leave_region(Translation& t, Attributes* attributes, U32 region) {
+void leave_region(Translation& t, Attributes attributes, U32 region) {
   if (t.regions.empty() || t.regions.back() != region) {
     // Bounded, so that a flood of unmatched Leaves on a deep stack stays linear.
     constexpr std::ptrdiff_t deepest_search = 64;
@@ -106,22 +105,22 @@ void leave_region(Translation& t, Attributes* attributes, U32 region) {
   t.regions.pop_back();
   if (t.regions.size() >= t.call_depth) return;
   std::optional<std::string_view> awaited;
-  for_each_attribute(attributes, [&](U32 id, OTF2_AttributeValue value) {
-    if (id != t.definitions.references.unfinished) return;
+  for (const auto& [id, value] : attributes) {
+    if (id != t.definitions.references.unfinished) continue;
     const auto text = t.definitions.references.string.find(value.stringRef);
     awaited = text ? std::string_view(t.definitions.strings[*text]) : std::string_view();
-  });
+  }
   t.sink.leave(t.summary.last, awaited);
   t.call_depth = 0;
 }
 
-void enter_context(Translation& t, Attributes* attributes, U32 context, U32) {
+void enter_context(Translation& t, Attributes attributes, U32 context, U32) {
   if (const auto region = t.definitions.references.region_of_context.find(context)) {
     enter_region(t, attributes, *region);
   }
 }
 
-void leave_context(Translation& t, Attributes* attributes, U32 context) {
+void leave_context(Translation& t, Attributes attributes, U32 context) {
   if (const auto region = t.definitions.references.region_of_context.find(context)) {
     leave_region(t, attributes, *region);
   }
@@ -247,7 +246,7 @@ void complete_file_access(Translation& t, U32 file, U64 bytes, U64 operation) {
   t.sink.file_access(pending.mapped() ? bytes : 0, pending.mapped() ? 0 : bytes);
 }
 
-void read_metric(Translation& t, Attributes*, U32 metric, std::uint8_t count, const OTF2_Type*,
+void read_metric(Translation& t, Attributes, U32 metric, std::uint8_t count, const OTF2_Type*,
                  const OTF2_MetricValue* values) {
   Sample sample;
   if (metric != t.definitions.references.sample_metric || count < sample.size()) return;
@@ -255,13 +254,90 @@ void read_metric(Translation& t, Attributes*, U32 metric, std::uint8_t count, co
   t.sink.sample(t.summary.last, sample);
 }
 
-void switch_recording(Translation& t, Attributes*, OTF2_MeasurementMode mode) {
+void switch_recording(Translation& t, Attributes, OTF2_MeasurementMode mode) {
   t.sink.recording(t.summary.last, mode == OTF2_MEASUREMENT_ON);
 }
-void begin_program(Translation&, Attributes*, U32, U32, const U32*) {}
-void end_program(Translation&, Attributes*, std::int64_t) {}
+void begin_program(Translation&, Attributes, U32, U32, const U32*) {}
+void end_program(Translation&, Attributes, std::int64_t) {}
+
+void decode_metric(RecordStream& in, Translation& t) {
+  advance(t, in.time());
+  const U32 metric = in.u32();
+  std::array<OTF2_MetricValue, std::tuple_size_v<Sample>> values{};
+  const std::size_t count = std::min<std::size_t>(in.byte(), values.size());
+  for (std::size_t i = 0; i < count; ++i) {
+    in.byte();  // the type
+    values[i].unsigned_int = in.u64();
+  }
+  read_metric(t, {}, metric, count, nullptr, values.data());
+}
+
+// Braces read the fields in their order.
+[[gnu::noinline]] void decode_rare(RecordStream& in, Translation& t) {
+  using std::tuple;
+  constexpr Outside foreign = Outside::foreign;
+  const auto window = [&] { return in.id(OTF2_MAPPING_RMA_WIN); };
+  const auto file = [&] { return in.id(OTF2_MAPPING_IO_HANDLE); };
+  switch (in.code()) {
+    case record::program_begin_code:
+    case record::program_end.code: return advance(t, in.time());
+    case record::metric_code: return decode_metric(in, t);
+    case record::measurement_on_off.code: advance(t, in.time()); return switch_recording(t, {}, in.byte());
+    case record::mpi_request_cancelled.code: return inside<cancel>(t, tuple{in.u64()});
+    case record::non_blocking_collective_request.code: return inside<post_collective>(t, tuple{in.u64()});
+    case record::non_blocking_collective_complete.code:
+      return inside<complete_collective>(
+          t, tuple{in.byte(), in.id(OTF2_MAPPING_COMM), in.u32(), in.u64(), in.u64(), in.u64()});
+    case record::rma_collective_end.code:
+      return inside<end_window_collective, foreign>(
+          t, tuple{in.byte(), in.u32(), window(), in.u32(), in.u64(), in.u64()});
+    case record::rma_put.code: return inside<put, foreign>(t, tuple{window(), in.u32(), in.u64(), in.u64()});
+    case record::rma_get.code: return inside<get, foreign>(t, tuple{window(), in.u32(), in.u64(), in.u64()});
+    case record::rma_atomic.code:
+      return inside<update, foreign>(t, tuple{window(), in.u32(), in.byte(), in.u64(), in.u64(), in.u64()});
+    case record::io_create_handle.code:
+    case record::io_destroy_handle.code: return inside<file_collective, foreign>(t, tuple{file()});
+    case record::io_operation_begin.code:
+      return inside<begin_file_access, foreign>(t, tuple{file(), in.byte(), in.u32(), in.u64(), in.u64()});
+    case record::io_operation_complete.code:
+      return inside<complete_file_access, foreign>(t, tuple{file(), in.u64(), in.u64()});
+    default: return;
+  }
+}
+
+void decode(RecordStream& in, Translation& t) {
+  using std::tuple;
+  const auto communicator = [&] { return in.id(OTF2_MAPPING_COMM); };
+  switch (in.code()) {
+    case record::enter.code:
+      advance(t, in.time());
+      return enter_region(t, in.attributes(), in.id(OTF2_MAPPING_REGION));
+    case record::leave.code:
+      advance(t, in.time());
+      return leave_region(t, in.attributes(), in.id(OTF2_MAPPING_REGION));
+    case record::mpi_send.code: return inside<send>(t, tuple{in.u32(), communicator(), in.u32(), in.u64()});
+    case record::mpi_recv.code:
+      return inside<receive>(t, tuple{in.u32(), communicator(), in.u32(), in.u64()});
+    case record::mpi_isend.code:
+      return inside<start_send>(t, tuple{in.u32(), communicator(), in.u32(), in.u64(), in.u64()});
+    case record::mpi_irecv.code:
+      return inside<complete_receive>(t, tuple{in.u32(), communicator(), in.u32(), in.u64(), in.u64()});
+    case record::mpi_isend_complete.code: return inside<complete_send>(t, tuple{in.u64()});
+    case record::mpi_irecv_request.code: return inside<post_receive>(t, tuple{in.u64()});
+    case record::mpi_collective_end.code:
+      return inside<end_collective>(t, tuple{in.byte(), communicator(), in.u32(), in.u64(), in.u64()});
+    default: return decode_rare(in, t);
+  }
+}
 
 }  // namespace
+
+[[gnu::flatten]] std::uint64_t translate(RecordStream& records, std::uint64_t most,
+                                         Translation& translation) {
+  std::uint64_t count = 0;
+  for (; count < most && records.advance(); ++count) decode(records, translation);
+  return count;
+}
 
 void Translation::finish() {
   summary.unbalanced += regions.size();
@@ -287,14 +363,14 @@ void register_translation(OTF2_EvtReaderCallbacks* on) {
   OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(on, in_call<end_collective>);
   OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(on, in_call<post_collective>);
   OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(on, in_call<complete_collective>);
-  OTF2_EvtReaderCallbacks_SetRmaCollectiveEndCallback(on, if_in_call<end_window_collective>);
-  OTF2_EvtReaderCallbacks_SetRmaPutCallback(on, if_in_call<put>);
-  OTF2_EvtReaderCallbacks_SetRmaGetCallback(on, if_in_call<get>);
-  OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(on, if_in_call<update>);
-  OTF2_EvtReaderCallbacks_SetIoCreateHandleCallback(on, if_in_call<open_file>);
-  OTF2_EvtReaderCallbacks_SetIoDestroyHandleCallback(on, if_in_call<file_collective>);
-  OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback(on, if_in_call<begin_file_access>);
-  OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(on, if_in_call<complete_file_access>);
+  OTF2_EvtReaderCallbacks_SetRmaCollectiveEndCallback(on, in_call<end_window_collective, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetRmaPutCallback(on, in_call<put, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetRmaGetCallback(on, in_call<get, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(on, in_call<update, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetIoCreateHandleCallback(on, in_call<open_file, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetIoDestroyHandleCallback(on, in_call<file_collective, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback(on, in_call<begin_file_access, Outside::foreign>);
+  OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(on, in_call<complete_file_access, Outside::foreign>);
 }
 
 }  // namespace mpiwhy::formats::otf2

@@ -9,17 +9,59 @@
 namespace mpiwhy::formats::otf2 {
 namespace {
 
-// A location's own definitions hold its id mappings and clock offsets, which the event reader then applies.
-void apply_local_definitions(OTF2_Reader* reader, const Definitions& definitions, const Location& thread) {
+constexpr std::uint64_t events_at_once = 1U << 18U;
+
+struct LocalReading {
+  LocalDefinitions found;
+  std::exception_ptr failure;
+};
+
+OTF2_CallbackCode keep_mapping(void* state, OTF2_MappingType type, const OTF2_IdMap* map) {
+  return guarded<LocalReading>(state, [&](LocalReading& reading) {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> pairs;
+    std::uint64_t size = 0;
+    OTF2_IdMap_GetSize(map, &size);
+    pairs.reserve(size);  // so that nothing throws inside the library
+    OTF2_IdMap_Traverse(
+        map,
+        [](std::uint64_t own, std::uint64_t global, void* list) {
+          static_cast<decltype(pairs)*>(list)->emplace_back(own, global);
+        },
+        &pairs);
+    if (type >= reading.found.mappings.size()) return;
+    for (const auto& [own, global] : pairs) reading.found.mappings[type].set(own, global);
+  });
+}
+
+OTF2_CallbackCode keep_clock_offset(void* state, OTF2_TimeStamp time, std::int64_t offset, double) {
+  return guarded<LocalReading>(state, [&](LocalReading& reading) {
+    reading.found.clock_offsets.push_back({time, offset});
+  });
+}
+
+// A location's id mappings and clock offsets. The library keeps them for its own event reader too.
+LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& definitions,
+                                        const Location& thread) {
   const auto file = definitions.file_of(thread, "def");
   // They are optional, but our own archives always have them.
-  if (!definitions.format_version && !std::filesystem::exists(file)) return;
+  if (!definitions.format_version && !std::filesystem::exists(file)) return {};
   require_whole(file);
   OTF2_DefReader* local = OTF2_Reader_GetDefReader(reader, thread.id);
   if (local == nullptr) fail(file);
+  LocalReading reading;
+  if (definitions.format_version) {
+    const std::unique_ptr<OTF2_DefReaderCallbacks, void (*)(OTF2_DefReaderCallbacks*)> callbacks(
+        OTF2_DefReaderCallbacks_New(), OTF2_DefReaderCallbacks_Delete);
+    OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks.get(), keep_mapping);
+    OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks.get(), keep_clock_offset);
+    check(OTF2_Reader_RegisterDefCallbacks(reader, local, callbacks.get(), &reading), file);
+  }
   std::uint64_t count = 0;
-  check(OTF2_Reader_ReadAllLocalDefinitions(reader, local, &count), file);
+  const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(reader, local, &count);
+  if (reading.failure) std::rethrow_exception(reading.failure);
+  check(code, file);
   check(OTF2_Reader_CloseDefReader(reader, local), file);
+  return std::move(reading.found);
 }
 
 }  // namespace
@@ -52,21 +94,33 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
   if (thread.declared_events == 0 && !std::filesystem::exists(file)) return {};
   require_whole(file);
   OTF2_Reader* reader = library_->reader.get();
-  apply_local_definitions(reader, definitions_, thread);
-  OTF2_EvtReader* events = OTF2_Reader_GetEvtReader(reader, thread.id);
-  if (events == nullptr) fail(file);
-
+  const LocalDefinitions local = read_local_definitions(reader, definitions_, thread);
   Translation translation{definitions_, rank, sink};
-  check(OTF2_Reader_RegisterEvtCallbacks(reader, events, library_->callbacks.get(), &translation), file);
-  constexpr std::uint64_t events_at_once = 1U << 18U;
-  for (std::uint64_t count = events_at_once; count == events_at_once;) {
-    const OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(reader, events, events_at_once, &count);
-    if (translation.failure) std::rethrow_exception(translation.failure);
-    check(code, file);
-    translation.summary.events += count;
-    if (on_advance_) on_advance_(count);
+  const auto read_all = [&](const auto& read_some) {
+    for (std::uint64_t count = events_at_once; count == events_at_once;) {
+      translation.summary.events += count = read_some();
+      if (on_advance_) on_advance_(count);
+    }
+  };
+  if (definitions_.format_version) {
+    std::uint64_t chunk_bytes = 0;
+    std::uint64_t definition_chunk_bytes = 0;
+    check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);
+    RecordStream records(file, chunk_bytes, local);
+    read_all([&] { return translate(records, events_at_once, translation); });
+  } else {
+    OTF2_EvtReader* events = OTF2_Reader_GetEvtReader(reader, thread.id);
+    if (events == nullptr) fail(file);
+    check(OTF2_Reader_RegisterEvtCallbacks(reader, events, library_->callbacks.get(), &translation), file);
+    read_all([&] {
+      std::uint64_t count = 0;
+      const OTF2_ErrorCode code = OTF2_Reader_ReadLocalEvents(reader, events, events_at_once, &count);
+      if (translation.failure) std::rethrow_exception(translation.failure);
+      check(code, file);
+      return count;
+    });
+    check(OTF2_Reader_CloseEvtReader(reader, events), file);
   }
-  check(OTF2_Reader_CloseEvtReader(reader, events), file);
   // Other tools' counts can be wrong; ours are not.
   if (definitions_.format_version && translation.summary.events < thread.declared_events) {
     throw InputError(file, fmt::format("the file is truncated: it holds {} of {} events",

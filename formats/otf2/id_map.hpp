@@ -21,7 +21,7 @@ class IdMap {
 
   // Out of line, returning the optional costs more than the search.
   [[gnu::always_inline]] std::optional<std::uint32_t> find(std::uint64_t id) const {
-    const std::uint32_t index = id < dense_.size() ? dense_[id] : find_sparse(id);
+    const std::uint32_t index = id < dense_.size() ? dense_[id] : sparse_.empty() ? absent : find_sparse(id);
     if (index == absent) return std::nullopt;
     return index;
   }

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from product import run
+from product import BUILD, run
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Record:
 def assert_valid(trace):
     # otf2-print can print errors and still exit with 0.
     assert run("otf2-print", "-Werror", "--silent", trace / "traces.otf2").stderr == ""
+    run(BUILD / "tests" / "compare_readers", trace)
 
 
 class Archive:

@@ -1,0 +1,120 @@
+#pragma once
+
+// Decodes an event file of mpiwhy's own archives, which hold only the records of event_records.hpp. Through
+// the library, decoding was half of a report's work. tests/formats/otf2 holds the result to the library's.
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <span>
+#include <vector>
+
+#include "formats/base/event_records.hpp"
+#include "formats/otf2/id_map.hpp"
+
+namespace mpiwhy::formats::otf2 {
+
+struct Attribute {
+  OTF2_AttributeRef id;
+  OTF2_AttributeValue value;
+};
+
+// What a location's own definitions say of its events.
+struct LocalDefinitions {
+  struct ClockOffset {
+    OTF2_TimeStamp time;
+    std::int64_t offset;
+  };
+  std::array<IdMap, OTF2_MAPPING_MAX> mappings;
+  std::vector<ClockOffset> clock_offsets;
+};
+
+// Any bytes are safe. Throws InputError.
+class RecordStream {
+ public:
+  RecordStream(std::filesystem::path file, std::size_t chunk_bytes, const LocalDefinitions& local);
+
+  // Moves to the next event; false at the end.
+  bool advance() {
+    attribute_count_ = 0;
+    if (record_end_ != nullptr) next_ = record_end_;
+    for (;;) {
+      if (next_ >= chunk_end_) damaged();
+      code_ = *next_++;
+      if (code_ == record::timestamp_code) {
+        std::memcpy(&time_, next_, sizeof time_);
+        next_ += sizeof time_;
+        if (local_.clock_offsets.size() > 1) correct_time();
+      } else if (code_ == record::attributes_code) {
+        read_attributes();
+      } else if (code_ >= record::measurement_on_off.code) {
+        break;
+      } else if (code_ == record::end_of_file_code) {
+        return false;
+      } else {
+        read_chunk();
+      }
+    }
+    record_end_ = nullptr;
+    if (record::has_length(code_)) {
+      const std::uint8_t length = *next_++;
+      record_end_ = next_ + length;
+    }
+    return true;
+  }
+
+  std::uint8_t code() const { return code_; }
+  OTF2_TimeStamp time() const { return time_; }
+  std::span<const Attribute> attributes() const { return {attributes_.data(), attribute_count_}; }
+
+  // The event's fields, in their order. One without a length must be read to its end.
+  std::uint8_t byte() { return *next_++; }
+  std::uint64_t u64() {
+    const unsigned length = *next_++;
+    if (length == UINT8_MAX) return UINT64_MAX;
+    if (length > sizeof(std::uint64_t)) damaged();
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, next_, sizeof bits);
+    next_ += length;
+    return length == sizeof bits ? bits : bits & ((std::uint64_t{1} << 8 * length) - 1);
+  }
+  std::uint32_t u32() { return u64(); }
+  std::uint32_t id(OTF2_MappingType type) {
+    const std::uint32_t own = u32();
+    return local_.mappings[type].find(own).value_or(own);
+  }
+
+ private:
+  void read_attributes() {
+    ++next_;  // the length
+    attribute_count_ = u32();
+    if (attribute_count_ > attributes_.size()) damaged();
+    for (Attribute& attribute : std::span(attributes_).first(attribute_count_)) {
+      attribute.id = u32();
+      const OTF2_Type type = byte();
+      attribute.value.uint64 = type == OTF2_TYPE_SOURCE_CODE_LOCATION ? id(OTF2_MAPPING_SOURCE_CODE_LOCATION)
+                               : type == OTF2_TYPE_STRING             ? id(OTF2_MAPPING_STRING)
+                                                                      : u64();
+    }
+  }
+  [[gnu::noinline]] void read_chunk();
+  [[gnu::noinline]] void correct_time();
+  [[noreturn, gnu::noinline]] void damaged() const;
+
+  std::filesystem::path path_;
+  std::ifstream file_;
+  const LocalDefinitions& local_;
+  std::size_t chunk_bytes_;
+  std::vector<std::uint8_t> chunk_;
+  const std::uint8_t* next_ = nullptr;
+  const std::uint8_t* record_end_ = nullptr;
+  const std::uint8_t* chunk_end_ = nullptr;
+  std::uint8_t code_ = 0;
+  OTF2_TimeStamp time_ = 0;
+  std::size_t stretch_ = 0;  // between this clock offset and the next
+  std::array<Attribute, 8> attributes_{};
+  std::size_t attribute_count_ = 0;
+};
+
+}  // namespace mpiwhy::formats::otf2
