@@ -19,6 +19,18 @@ struct Samplers {
   FlightSampler local, network;
 };
 
+// Calls visit(ends, network) for each peer's stretch of a rank's sorted ends.
+template <typename Visit>
+void for_each_peer(const Definitions& definitions, Rank rank, std::span<const MessageEnd> ends,
+                   const Visit& visit) {
+  while (!ends.empty()) {
+    const Rank peer = ends.front().peer;
+    const auto own = all_with(ends, peer, &MessageEnd::peer);
+    visit(own, peer != no_rank && definitions.host_of(peer) != definitions.host_of(rank));
+    ends = ends.subspan(own.size());
+  }
+}
+
 // Matches one rank's ends. It writes only `ready` in the rank's calls, which no other rank's matcher reads.
 class RankMatcher {
  public:
@@ -45,22 +57,19 @@ class RankMatcher {
  private:
   template <void (RankMatcher::*on_pair)(const MessageEnd&, const Party*, bool)>
   void for_each_pair(std::span<const MessageEnd> ends, Ends their_ends) {
-    const Definitions& definitions = graph_.block.definitions;
-    while (!ends.empty()) {
-      const Rank peer = ends.front().peer;
-      const auto own = ends.first(std::ranges::upper_bound(ends, peer, {}, &MessageEnd::peer) - ends.begin());
-      const bool network =
-          peer != no_rank && definitions.host_of(peer) != definitions.host_of(timeline_.rank());
-      const auto visit = [&](const MessageEnd& end, const Party& partner) {
-        (this->*on_pair)(end, partner.exists ? &partner : nullptr, network);
-      };
-      if (graph_.block.holds(peer)) {
-        pair_on_this_worker(graph_, timeline_.rank(), own, their_ends, visit);
-      } else {
-        for (const MessageEnd& end : own) visit(end, peer == no_rank ? Party{} : *next_remote_++);
-      }
-      ends = ends.subspan(own.size());
-    }
+    for_each_peer(graph_.block.definitions, timeline_.rank(), ends,
+                  [&](std::span<const MessageEnd> own, bool network) {
+                    const Rank peer = own.front().peer;
+                    const auto visit = [&](const MessageEnd& end, const Party& partner) {
+                      (this->*on_pair)(end, partner.exists ? &partner : nullptr, network);
+                    };
+                    if (graph_.block.holds(peer)) {
+                      pair_on_this_worker(graph_, timeline_.rank(), own, their_ends, visit);
+                    } else {
+                      for (const MessageEnd& end : own)
+                        visit(end, peer == no_rank ? Party{} : *next_remote_++);
+                    }
+                  });
   }
 
   void count(Rank from, Rank to, std::uint64_t bytes, bool network) {
@@ -216,13 +225,10 @@ Samplers make_samplers(Block& block) {
   std::uint64_t local = 0;
   std::uint64_t network = 0;
   for (const Timeline& timeline : block.timelines) {
-    const auto host = block.definitions.host_of(timeline.rank());
-    for (std::span<const MessageEnd> rest = timeline.receives; !rest.empty();) {
-      const Rank peer = rest.front().peer;
-      const std::size_t count = all_with(rest, peer, &MessageEnd::peer).size();
-      (peer != no_rank && block.definitions.host_of(peer) != host ? network : local) += count;
-      rest = rest.subspan(count);
-    }
+    for_each_peer(block.definitions, timeline.rank(), timeline.receives,
+                  [&](std::span<const MessageEnd> ends, bool crosses_hosts) {
+                    (crosses_hosts ? network : local) += ends.size();
+                  });
   }
   return {{block, local}, {block, network}};
 }

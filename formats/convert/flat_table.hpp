@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "formats/journal/hash.hpp"
+
 namespace mpiwhy::formats::convert {
 
 // A hash table of 64-bit keys that only grows. The converter looks up several handles for each call, and
@@ -29,7 +31,7 @@ class FlatTable {
   };
 
   std::size_t place_of(std::uint64_t key) const {
-    std::size_t place = key * 0x9e3779b97f4a7c15 >> (64 - bits_);
+    std::size_t place = journal::home_place(key, bits_);
     while (slots_[place].used && slots_[place].key != key)
       place = (place + 1) & ((std::size_t{1} << bits_) - 1);
     return place;

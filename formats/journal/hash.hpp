@@ -13,6 +13,11 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   return hash ^ hash >> 31;
 }
 
+// Where a key belongs in a table of 2^bits places. One multiplication, as it is asked on every call.
+constexpr std::uint64_t home_place(std::uint64_t key, unsigned bits) {
+  return key * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
 constexpr std::uint64_t hash_text(std::string_view text) {
   std::uint64_t hash = 0;
   for (const char letter : text) hash = mix(hash, static_cast<unsigned char>(letter));

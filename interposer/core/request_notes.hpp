@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "formats/journal/hash.hpp"
 #include "formats/journal/header.hpp"
 
 namespace mpiwhy::interposer {
@@ -22,7 +23,7 @@ class RequestNotes {
   };
 
   Note& operator[](Handle request) {
-    const std::size_t home = request * 0x9e3779b97f4a7c15 >> (64 - bits);
+    const std::size_t home = formats::journal::home_place(request, bits);
     const bool at_home = notes_[home].request.load(std::memory_order_relaxed) == request;
     return __builtin_expect(at_home, 1) ? notes_[home] : search(request, home);
   }

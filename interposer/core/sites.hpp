@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "formats/journal/hash.hpp"
 #include "interposer/core/ring.hpp"
 
 namespace mpiwhy::interposer {
@@ -62,7 +63,7 @@ class Sites {
   };
 
   static std::size_t bucket_of(Caller caller) {
-    return (caller.return_address ^ caller.stack << 20) * 0x9e3779b97f4a7c15 >> (64 - bucket_bits);
+    return journal::home_place(caller.return_address ^ caller.stack << 20, bucket_bits);
   }
 
   std::uint32_t search(std::uint32_t function, Caller caller) noexcept;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "formats/journal/hash.hpp"
 #include "formats/journal/header.hpp"
 
 namespace mpiwhy::interposer {
@@ -28,7 +29,7 @@ class TypeSizes {
 
  private:
   static constexpr unsigned place_bits = 8;
-  static std::size_t place_of(Handle type) { return type * 0x9e3779b97f4a7c15 >> (64 - place_bits); }
+  static std::size_t place_of(Handle type) { return formats::journal::home_place(type, place_bits); }
 
   std::array<std::atomic<std::uint64_t>, 1U << place_bits> entries_;
 };
