@@ -1,0 +1,79 @@
+"""What each release wrote still opens, and what scripts rely on is still there. See tests/released/store."""
+
+import json
+import re
+import shutil
+import tarfile
+
+import pytest
+
+from archive import assert_valid
+from product import BUILD, ROOT, mpiwhy
+
+RELEASES = sorted(file.parent for file in ROOT.glob("tests/released/*/traces.tar.xz"))
+ANSWERS = [pytest.param(release, stored, id=f"{release.name} {stored['question']}") for release in RELEASES
+           for stored in map(json.loads, (release / "answers.jsonl").read_text().splitlines())]
+on_each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+# The reference lets their wording change, and lists of them grow.
+SENTENCES = {"verdict", "evidence", "advice", "explanation", "warnings", "assumptions", "left_out", "conclusions"}
+# These come from a model, which may get better.
+FITTED = {"links", "present", "predicted_s", "five_percent_slower_at"}
+
+
+def unpacked(release, folder):
+    with tarfile.open(release / "traces.tar.xz") as tar:
+        tar.extractall(folder)
+    shutil.copytree(ROOT / "examples/cases", folder / "cases")
+    return folder
+
+
+def assert_keeps(now, then, where=()):
+    """`now` has all of `then`, and may have more keys."""
+    if SENTENCES & set(where):
+        assert type(now) is type(then), where
+    elif isinstance(then, dict):
+        for key in then:
+            assert key in now, (*where, key)
+            assert_keeps(now[key], then[key], (*where, key))
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for index, item in enumerate(then):
+            assert_keeps(now[index], item, (*where, index))
+    elif isinstance(then, float):
+        assert now == pytest.approx(then, rel=0.2 if FITTED & set(where) else 1e-9), where
+    else:
+        assert now == then, where
+
+
+@pytest.mark.parametrize("release, stored", ANSWERS)
+def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
+    def ask(form):
+        return mpiwhy(*stored["question"].split(), "--format", form, cwd=tmp_path, status=stored["status"]).stdout
+
+    unpacked(release, tmp_path)
+    assert_keeps(json.loads(ask("json")), stored["answer"])
+    assert ask("csv").startswith(stored["csv_columns"])
+
+
+@on_each_release
+@pytest.mark.parametrize("job", ["hung", "killed"])
+def test_stored_journals_become_a_whole_archive(release, job, tmp_path):
+    trace = unpacked(release, tmp_path) / job
+    assert mpiwhy("recover", trace).stderr == ""
+    assert_valid(trace)
+
+
+@on_each_release
+def test_the_export_keeps_its_columns_and_rows(release, tmp_path):
+    now = mpiwhy("export", unpacked(release, tmp_path) / "one_sided", "--format", "csv").stdout.splitlines()
+    then = (release / "export.csv").read_text().splitlines()
+    assert [row[:len(old)] for row, old in zip(now, then, strict=True)] == then
+
+
+@on_each_release
+def test_commands_flags_variables_and_files_are_still_there(release):
+    interface = json.loads((release / "interface.json").read_text())
+    for command, names in interface["commands"].items():
+        assert set(names) <= set(re.findall(r"[\w-]+", mpiwhy(command, "--help").stdout)), command
+    assert all((BUILD / file).exists() for file in interface["files"])
