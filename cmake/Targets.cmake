@@ -30,25 +30,42 @@ if(MPIWHY_SANITIZE)
   add_link_options(-fsanitize=${MPIWHY_SANITIZE})
 endif()
 
+# Data flows one way.
+set_property(GLOBAL PROPERTY GLOBAL_DEPENDS_NO_CYCLES ON)
+
+# Makes TARGET of the current folder's sources. After it come what they use: the project's folders, such as
+# formats/base, and other libraries. The build refuses an include from any other folder.
 function(mpiwhy_use_folder_sources target)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp)
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+  list(JOIN ARGN , uses)
+  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/${target}.includes)
+  set(check ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
+  add_custom_command(OUTPUT ${stamp} DEPENDS ${sources} ${check} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} -DUSES=${uses} -DSTAMP=${stamp} -P ${check} VERBATIM)
+  add_custom_target(${target}_includes DEPENDS ${stamp})
+  add_dependencies(${target} ${target}_includes)
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  string(REPLACE / _ libraries "${ARGN}")
+  target_link_libraries(${target} PUBLIC ${libraries})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${MPIWHY_UNITY} UNITY_BUILD_BATCH_SIZE 16)
 endfunction()
 
-# A static library of the current folder's sources, which may use only the targets named after it.
-function(mpiwhy_library name)
+# The current folder as a static library, named after its path: formats_base.
+function(mpiwhy_library)
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+  string(REPLACE / _ name ${folder})
   add_library(${name} STATIC)
-  mpiwhy_use_folder_sources(${name})
-  target_link_libraries(${name} PUBLIC ${ARGN})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  mpiwhy_use_folder_sources(${name} ${ARGN})
+  mpiwhy_add_subfolders()
 endfunction()
 
 # A GoogleTest program of the current folder's sources.
 function(mpiwhy_unit_tests name)
   add_executable(${name})
-  mpiwhy_use_folder_sources(${name})
-  target_link_libraries(${name} PRIVATE GTest::gmock_main ${ARGN})
+  mpiwhy_use_folder_sources(${name} GTest::gmock_main ${ARGN})
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST

@@ -1,1 +1,2 @@
-mpiwhy_library(mpiwhy_cli mpiwhy_views mpiwhy_text Boost::program_options Threads::Threads)
+mpiwhy_library(analyzer/model analyzer/replay analyzer/report analyzer/timelines analyzer/views formats/base
+  formats/convert formats/folder formats/otf2 formats/text Boost::program_options)

@@ -3,10 +3,9 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
-
-#include "analyzer/cli/usage_error.hpp"
 
 namespace mpiwhy::cli {
 
@@ -39,5 +38,13 @@ struct CommandLine {
 
 // Empty if --help was asked for, and has been printed. Throws UsageError.
 std::optional<CommandLine> parse(const Syntax& syntax, const std::vector<std::string>& words);
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_fault_found = 1;
+inline constexpr int exit_bad_input = 2;
+
+class UsageError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 }  // namespace mpiwhy::cli

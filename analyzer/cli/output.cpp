@@ -1,18 +1,14 @@
-#include "analyzer/cli/output.hpp"
-
-#include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 
+#include "analyzer/cli/output.hpp"
 #include "analyzer/cli/sink.hpp"
-#include "analyzer/cli/terminal.hpp"
-#include "analyzer/values/words.hpp"
-#include "analyzer/views/csv.hpp"
-#include "analyzer/views/html.hpp"
-#include "analyzer/views/text.hpp"
+#include "analyzer/model/words.hpp"
+#include "analyzer/views/render.hpp"
 
 namespace mpiwhy::cli {
 namespace {
@@ -69,6 +65,14 @@ void print_warning(std::string_view text) { print_error(fmt::format("warning: {}
 
 void print_error(std::string_view text) {
   std::fprintf(stderr, "mpiwhy: %s\n", words::harmless(text).c_str());
+}
+
+std::optional<std::size_t> terminal_columns(int descriptor) {
+  const char* const type = std::getenv("TERM");
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0 || (type != nullptr && std::string_view(type) == "dumb"))
+    return std::nullopt;
+  return size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace mpiwhy::cli

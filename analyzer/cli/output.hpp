@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,5 +32,8 @@ class Output {
 // Both go to standard error, with control characters made harmless.
 void print_warning(std::string_view text);
 void print_error(std::string_view text);
+
+// Empty unless the descriptor is a terminal that understands escape sequences.
+std::optional<std::size_t> terminal_columns(int descriptor);
 
 }  // namespace mpiwhy::cli

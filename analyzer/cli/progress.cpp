@@ -1,12 +1,11 @@
 #include "analyzer/cli/progress.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "analyzer/cli/terminal.hpp"
-#include "analyzer/values/words.hpp"
+#include "analyzer/cli/output.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace mpiwhy::cli {
 namespace {

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace mpiwhy::cli {

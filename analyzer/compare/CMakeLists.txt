@@ -1,1 +1,2 @@
-mpiwhy_library(mpiwhy_compare mpiwhy_report)
+mpiwhy_library(analyzer/model analyzer/benchmarks analyzer/findings analyzer/report/pictures analyzer/views
+  formats/base formats/logs formats/tables)

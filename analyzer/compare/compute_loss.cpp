@@ -1,14 +1,13 @@
-#include "analyzer/compare/compute_loss.hpp"
+#include "analyzer/compare/scaling.hpp"
 
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/findings/advice.hpp"
+#include "analyzer/findings/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {
 
-double compute_of(const ScaledRun& scaled) { return scaled.run.causes[Cause::compute].value_or(0); }
-std::size_t per_host(const ScaledRun& scaled) {
-  return (scaled.ranks() + scaled.hosts() - 1) / scaled.hosts();
-}
+double compute_of(const ScaledRun& scaled) { return scaled.run.causes.or_zero(Cause::compute); }
+std::size_t per_host(const ScaledRun& scaled) { return scaled.run.job->ranks_per_host(); }
 
 // The run with as many ranks on the most hosts or, if `run` is that one, on the fewest.
 const ScaledRun* witness_for(const Scaling& scaling, const ScaledRun& run) {
@@ -16,47 +15,48 @@ const ScaledRun* witness_for(const Scaling& scaling, const ScaledRun& run) {
   const ScaledRun* fullest = &run;
   for (const ScaledRun& other : scaling.runs) {
     if (other.ranks() != run.ranks() || !other.run.sampled()) continue;
-    if (other.hosts() > emptiest->hosts()) emptiest = &other;
-    if (other.hosts() < fullest->hosts()) fullest = &other;
+    if (other.host_count() > emptiest->host_count()) emptiest = &other;
+    if (other.host_count() < fullest->host_count()) fullest = &other;
   }
   return emptiest != &run ? emptiest : fullest != &run ? fullest : nullptr;
 }
 
-void blame_replication(Finding& finding, const std::string& why) {
-  finding.reason = "replicated_work";
+void blame_replication(Explanation& finding, const std::string& why) {
+  finding.reason = Reason::replicated_work;
   finding.evidence += why;
   finding.advice =
       "Use fewer ranks or a larger problem: part of the work is done by every rank, or grows with their "
       "number.";
 }
 
-void blame_full_hosts(Finding& finding, const ScaledRun& emptier, const ScaledRun& fuller) {
-  finding.reason = "node_contention";
+void blame_full_hosts(Explanation& finding, const ScaledRun& emptier, const ScaledRun& fuller) {
+  finding.reason = Reason::node_contention;
   finding.evidence += fmt::format(
-      " The same ranks compute for {} at {} and {} at {}: the cores slow down as a host fills, "
-      "as they do when they share memory bandwidth or are hyper-threads.",
+      " The same ranks compute for {} at {} and {} at {}: the cores slow down as a host fills, as they do "
+      "when they share memory bandwidth or are hyper-threads.",
       words::seconds(compute_of(emptier)), emptier.layout, words::seconds(compute_of(fuller)), fuller.layout);
   finding.advice = fmt::format("Put fewer ranks on each host, one to a physical core: try {}.",
-                               Dialect(fuller.run).ranks_per_host(per_host(emptier)));
+                               advice::ranks_per_host(*fuller.run.job, per_host(emptier)));
 }
 
 }  // namespace
 
-Finding explain_compute_loss(const Scaling& scaling, const ScaledRun& run) {
+Explanation explain_compute_loss(const Scaling& scaling, const ScaledRun& run) {
   const ScaledRun& base = scaling.runs[scaling.base];
-  Finding finding{.cause = Cause::compute, .seconds = run.causes[Cause::compute].value_or(0)};
+  const double lost = run.causes.or_zero(Cause::compute);
+  Explanation finding;
   for (const RankFigures& rank : run.run.ranks) finding.ranks.push_back(rank.rank);
-  finding.evidence = fmt::format("The mean rank computes for {}, where perfect scaling from {} gives {}.",
-                                 words::seconds(compute_of(run)), base.layout,
-                                 words::seconds(compute_of(run) - finding.seconds));
+  finding.evidence =
+      fmt::format("The mean rank computes for {}, where perfect scaling from {} gives {}.",
+                  words::seconds(compute_of(run)), base.layout, words::seconds(compute_of(run) - lost));
   if (!run.run.sampled() || !base.run.sampled()) {
-    finding.advice = rules::record_to_settle;
+    finding.advice = advice::record_to_settle;
     return finding;
   }
   if (const ScaledRun* witness = witness_for(scaling, run)) {
     const auto [fuller, emptier] =
-        witness->hosts() > run.hosts() ? std::pair(&run, witness) : std::pair(witness, &run);
-    const bool filling_matters = 2 * (compute_of(*fuller) - compute_of(*emptier)) >= finding.seconds;
+        witness->host_count() > run.host_count() ? std::pair(&run, witness) : std::pair(witness, &run);
+    const bool filling_matters = compute_of(*fuller) - compute_of(*emptier) >= lost / 2;
     if (!filling_matters) {
       blame_replication(
           finding, fmt::format(" At {} it computes about as long ({}), so full hosts are not the reason.",
@@ -82,9 +82,9 @@ Finding explain_compute_loss(const Scaling& scaling, const ScaledRun& run) {
   finding.evidence +=
       " These runs cannot tell work that does not divide from cores that slow down as a host fills.";
   finding.advice = fmt::format(
-      "Record the same {} ranks on {} hosts ({}) and add that run. If they compute faster there, "
-      "it is the hosts; if not, the work.",
-      run.ranks(), hosts, Dialect(run.run).ranks_per_host(per_host(base)));
+      "Record the same {} ranks on {} hosts ({}) and add that run. If they compute faster there, it is the "
+      "hosts; if not, the work.",
+      run.ranks(), hosts, advice::ranks_per_host(*run.run.job, per_host(base)));
   return finding;
 }
 

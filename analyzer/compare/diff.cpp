@@ -2,19 +2,17 @@
 
 #include <cmath>
 
-#include "analyzer/compare/excess.hpp"
+#include "analyzer/compare/speedup.hpp"
+#include "analyzer/findings/advice.hpp"
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/rules.hpp"
-#include "analyzer/report/report.hpp"
+#include "analyzer/findings/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {
 
 constexpr std::size_t most_movers = 10;
-// Two runs of one job seldom agree better than this.
-constexpr double usual_noise = 0.02;
-// And no cause is steady to this share of the wall time.
+// No cause is steady to this share of the wall time.
 constexpr double jitter = 0.005;
 
 bool is_same_data(const Run& a, const Run& b) {
@@ -46,22 +44,22 @@ std::vector<Mover> largest_changes(const Movers& by_name) {
 }
 
 // The same calls taking longer to compute between is all that two runs show; only fuller hosts explain it.
-Finding explain_compute_change(const Run& slower, const Run& faster) {
-  Finding finding{.cause = Cause::compute};
+Explanation explain_compute_change(const Run& slower, const Run& faster) {
+  Explanation finding;
   for (const RankFigures& rank : slower.ranks) finding.ranks.push_back(rank.rank);
-  const bool same_ranks = slower.definitions->ranks.size() == faster.definitions->ranks.size();
-  const bool same_cpus = setup_of(slower, property::cpu_model) == setup_of(faster, property::cpu_model);
+  const bool same_ranks = slower.job->ranks.size() == faster.job->ranks.size();
+  const bool same_cpus = slower.job->hosts[0].cpu_model == faster.job->hosts[0].cpu_model;
   if (!slower.sampled() || !faster.sampled()) {
     finding.evidence = "The ranks spend that time outside MPI.";
-    finding.advice = rules::record_to_settle;
-  } else if (same_ranks && same_cpus && slower.definitions->hosts.size() < faster.definitions->hosts.size() &&
+    finding.advice = advice::record_to_settle;
+  } else if (same_ranks && same_cpus && slower.job->hosts.size() < faster.job->hosts.size() &&
              mismatches(slower, faster, true).empty()) {
-    finding.reason = "node_contention";
+    finding.reason = Reason::node_contention;
     finding.evidence = fmt::format(
         "The same ranks compute for longer at {} than at {}: the cores slow down as a host fills.",
         layout_of(slower), layout_of(faster));
     finding.advice = fmt::format("Put fewer ranks on each host: try {}.",
-                                 Dialect(slower).ranks_per_host(ranks_by_host(faster)[0].size()));
+                                 advice::ranks_per_host(*slower.job, ranks_by_host(faster)[0].size()));
   } else {
     finding.evidence =
         "The ranks are on their CPUs for that time, outside MPI. A trace cannot tell more work from slower "
@@ -76,18 +74,18 @@ Finding explain_compute_change(const Run& slower, const Run& faster) {
 std::vector<Finding> findings_for(const Diff& diff) {
   const bool b_slower = diff.delta > 0;
   const Run& slower = b_slower ? diff.b : diff.a;
+  const Run& faster = b_slower ? diff.a : diff.b;
   std::vector<Finding> findings;
   for (const Cause cause : main_causes(diff.causes, diff.delta)) {
-    if (std::abs(diff.causes[cause].value_or(0)) < jitter * seconds(slower.wall)) break;
-    if (cause == Cause::compute && !computes_more(diff.b, diff.a, 1, diff.causes[cause].value_or(0)))
-      continue;
-    auto finding = cause == Cause::compute ? explain_compute_change(slower, b_slower ? diff.a : diff.b)
-                                           : explain(slower, cause);
+    if (std::abs(diff.causes.or_zero(cause)) < jitter * seconds(slower.wall)) break;
+    if (cause == Cause::compute && !computes_more(diff.b, diff.a, 1, diff.causes.or_zero(cause))) continue;
+    const double change = diff.causes.or_zero(cause);
+    auto finding = cause == Cause::compute ? finding_of(cause, change, explain_compute_change(slower, faster))
+                                           : explain_excess(slower, faster, 1, cause, change);
     if (!finding) continue;
-    finding->seconds = diff.causes[cause].value_or(0);
-    finding->evidence = fmt::format(
-        "It costs {} in A and {} in B. In {}: {}", words::seconds(diff.a.causes[cause].value_or(0)),
-        words::seconds(diff.b.causes[cause].value_or(0)), b_slower ? "B" : "A", finding->evidence);
+    finding->evidence =
+        fmt::format("It costs {} in A and {} in B. In {}: {}", words::seconds(diff.a.causes.or_zero(cause)),
+                    words::seconds(diff.b.causes.or_zero(cause)), b_slower ? "B" : "A", finding->evidence);
     findings.push_back(std::move(*finding));
   }
   return findings;
@@ -113,9 +111,10 @@ std::string diff_verdict(const Diff& diff) {
   if (diff.findings.empty()) return verdict + " The traces cannot tell why.";
   const Finding& first = diff.findings[0];
   verdict += fmt::format(" The time {} {} ({}): {}{}.", diff.delta >= 0 ? "went to" : "was saved on",
-                         in_a_few_words(first), name_of(first.cause), words::seconds(std::abs(first.seconds)),
-                         first.seconds / diff.delta > 1.05 ? ", of which other causes made up a part"
-                                                           : " of " + words::seconds(std::abs(diff.delta)));
+                         first.phrase(), name_of(first.cause), words::seconds(std::abs(first.seconds)),
+                         first.seconds / diff.delta > 1 + least_finding_share
+                             ? ", of which other causes made up a part"
+                             : " of " + words::seconds(std::abs(diff.delta)));
   std::vector<std::string> leads;
   for (const Difference& difference : diff.differences) {
     leads.push_back(difference.kind == "environment" ? difference.name : "the " + difference.name);
@@ -136,10 +135,10 @@ Diff diff_of(Run a, Run b) {
             .differences = differences_of(a, b),
             .warnings = mismatches(a, b, true)};
   diff.change = a.wall > Time{} ? diff.delta / seconds(a.whole_wall()) : 0;
-  if (a.definitions->ranks.size() != b.definitions->ranks.size()) {
+  if (a.job->ranks.size() != b.job->ranks.size()) {
     diff.warnings.push_back(fmt::format(
         "{} and {} may not be comparable: they have {} and {} ranks. `mpiwhy scaling` compares sizes.",
-        a.name, b.name, a.definitions->ranks.size(), b.definitions->ranks.size()));
+        a.name, b.name, a.job->ranks.size(), b.job->ranks.size()));
   }
   if (diff.identical) diff.warnings.push_back(fmt::format("{} and {} are the same data.", a.name, b.name));
   add_caveats(a, diff.warnings);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/compare/differences.hpp"
+#include "analyzer/compare/excess.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::compare {
@@ -25,6 +25,8 @@ struct Diff {
 };
 
 Diff diff_of(Run a, Run b);
+
+views::Sections rank_map_picture(const Run& a, const Run& b);
 
 // It refers to `diff`.
 views::Answer answer_for(const Diff& diff);

@@ -8,13 +8,13 @@ namespace {
 using views::Json;
 
 std::optional<std::uint64_t> network_bytes_of(const Run& run) {
-  return run.definitions->hosts_known ? std::optional(totals_of(run.traffic.network).bytes) : std::nullopt;
+  return run.job->hosts_known ? std::optional(totals_of(run.traffic.network).bytes) : std::nullopt;
 }
 
 Json side_json(const Run& run) {
   return {{"name", run.name},
-          {"ranks", run.definitions->ranks.size()},
-          {"hosts", run.definitions->hosts_known ? Json(run.definitions->hosts.size()) : Json()},
+          {"ranks", run.job->ranks.size()},
+          {"hosts", views::or_null(run.job->known_hosts())},
           {"wall_s", seconds(run.whole_wall())},
           {"network_bytes", views::or_null(network_bytes_of(run))}};
 }
@@ -29,11 +29,6 @@ Json movers_json(const std::vector<Mover>& movers) {
 }
 
 Json diff_json(const Diff& diff) {
-  Json differences = Json::array();
-  for (const auto& [kind, name, a, b] : diff.differences) {
-    differences.push_back(
-        {{"kind", kind}, {"name", name}, {"a", views::or_null(a)}, {"b", views::or_null(b)}});
-  }
   return {{"verdict", diff.verdict},
           {"a", side_json(diff.a)},
           {"b", side_json(diff.b)},
@@ -42,7 +37,7 @@ Json diff_json(const Diff& diff) {
           {"delta_percent", 100 * diff.change},
           {"causes_s", views::to_json(diff.causes)},
           {"findings", views::to_json(diff.findings)},
-          {"differences", differences},
+          {"differences", views::to_json(diff.differences)},
           {"functions", movers_json(diff.functions)},
           {"call_sites", movers_json(diff.call_sites)}};
 }
@@ -125,7 +120,8 @@ views::Document diff_document(const Diff& diff) {
 
 views::Answer answer_for(const Diff& diff) {
   return {diff.warnings, [&] { return diff_json(diff); }, [&] { return diff_document(diff); },
-          [&] { return diff_csv(diff); }};
+          [&] { return diff_csv(diff); },
+          [&] { return diff.identical ? views::Sections() : rank_map_picture(diff.a, diff.b); }};
 }
 
 }  // namespace mpiwhy::compare

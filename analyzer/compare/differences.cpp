@@ -1,4 +1,4 @@
-#include "analyzer/compare/differences.hpp"
+#include "analyzer/compare/excess.hpp"
 
 #include <set>
 
@@ -16,7 +16,7 @@ struct Described {
 Described grouping_of(const Run& run) {
   Described grouping;
   for (const RankFigures& rank : run.ranks)
-    grouping.identity.push_back(std::to_string(run.definitions->host_of(rank.rank)));
+    grouping.identity.push_back(std::to_string(run.job->ranks[rank.rank].host));
   std::vector<std::string> hosts;
   for (const auto& [host, ranks] : rank_map_of(run)) hosts.push_back(fmt::format("{}: {}", host, ranks));
   constexpr std::size_t most_hosts = 3;
@@ -27,7 +27,8 @@ Described grouping_of(const Run& run) {
 }
 
 Described hosts_of(const Run& run) {
-  Described hosts{run.definitions->hosts};
+  Described hosts;
+  for (const Host& host : run.job->hosts) hosts.identity.push_back(host.name);
   std::ranges::sort(hosts.identity);
   hosts.text = words::list(hosts.identity);
   return hosts;
@@ -37,10 +38,10 @@ Described binding_of(const Run& run) {
   Described binding;
   std::vector<std::string> lists;
   for (const RankFigures& rank : run.ranks) {
-    const auto cpus = run.definitions->property(rank.rank, property::cpus);
+    const auto& cpus = run.job->ranks[rank.rank].binding;
     if (!cpus) return {};
-    binding.identity.emplace_back(*cpus);
-    lists.push_back(fmt::format("[{}]", *cpus));
+    binding.identity.emplace_back(cpus->text);
+    lists.push_back(fmt::format("[{}]", cpus->text));
   }
   const bool same = std::ranges::count(lists, lists[0]) == std::ssize(lists);
   binding.text =
@@ -50,20 +51,39 @@ Described binding_of(const Run& run) {
   return binding;
 }
 
+using Text = std::optional<std::string>;
+using Fact = Text (*)(const Job&, const Process&, const Host&);
+
+Text unless_empty(const std::string& text) { return text.empty() ? Text() : text; }
+
+template <typename Value, typename Show>
+Text shown(const std::optional<Value>& value, const Show& show) {
+  return value ? show(*value) : Text();
+}
+
+std::string plain_number(double value) { return fmt::format("{:g}", value); }
+
+// Memory is rounded, since hosts of one kind differ by a few pages.
+constexpr std::array<std::tuple<const char*, const char*, Fact>, 9> facts = {{
+    {"launcher", "launcher", [](auto& job, auto&, auto&) { return unless_empty(job.launcher_name); }},
+    {"library", "MPI library", [](auto& job, auto&, auto&) { return unless_empty(job.mpi_library); }},
+    {"transport", "transport", [](auto&, auto& rank, auto&) { return unless_empty(rank.transports.text); }},
+    {"hardware", "CPU model", [](auto&, auto&, auto& host) { return host.cpu_model; }},
+    {"hardware", "CPUs per host", [](auto&, auto&, auto& host) { return shown(host.cpus, plain_number); }},
+    {"hardware", "CPU quota", [](auto&, auto& rank, auto&) { return shown(rank.cpu_quota, plain_number); }},
+    {"hardware", "memory per host",
+     [](auto&, auto&, auto& host) { return shown(host.memory_bytes, words::bytes); }},
+    {"hardware", "link speed",
+     [](auto&, auto&, auto& host) { return shown(host.link_bytes_per_second, words::bit_rate); }},
+    {"hardware", "file system", [](auto&, auto& rank, auto&) { return rank.file_systems; }},
+}};
+
 // The distinct values that the ranks have.
-Described values_of(const Run& run, std::string_view name) {
+Described values_of(const Run& run, Fact fact) {
   std::set<std::string> values;
   for (const RankFigures& rank : run.ranks) {
-    const auto value = run.definitions->property(rank.rank, name);
-    const double number = run.definitions->number(rank.rank, name).value_or(0);
-    if (!value) continue;
-    // Rounded, since hosts of one kind differ by a few pages.
-    if (name == property::memory_bytes) {
-      values.insert(words::bytes(number));
-    } else {
-      values.insert(name == property::link_bits_per_second ? words::bit_rate(number / 8)
-                                                           : std::string(*value));
-    }
+    if (const Text value = fact(*run.job, run.job->ranks[rank.rank], run.job->host_of(rank.rank)))
+      values.insert(*value);
   }
   Described described{{values.begin(), values.end()}};
   described.text = words::list(described.identity);
@@ -72,8 +92,8 @@ Described values_of(const Run& run, std::string_view name) {
 
 void add_settings(const Run& a, const Run& b, std::vector<Difference>& differences) {
   std::map<std::string, Difference> by_name;
-  for (const auto& [name, value] : settings_of(a)) by_name[name].a = value;
-  for (const auto& [name, value] : settings_of(b)) by_name[name].b = value;
+  for (const auto& [name, value] : a.job->settings) by_name[name].a = value;
+  for (const auto& [name, value] : b.job->settings) by_name[name].b = value;
   for (const auto& [name, values] : by_name) {
     if (values.a != values.b) differences.push_back({"environment", name, values.a, values.b});
   }
@@ -99,24 +119,13 @@ std::vector<Difference> differences_of(const Run& a, const Run& b) {
       differences.push_back({kind, name, of_a.text, of_b.text});
     }
   };
-  if (a.definitions->hosts_known && b.definitions->hosts_known) {
+  if (a.job->hosts_known && b.job->hosts_known) {
     compare("placement", "rank map", grouping_of(a), grouping_of(b));
     compare("placement", "hosts", hosts_of(a), hosts_of(b));
   }
   compare("binding", "CPUs", binding_of(a), binding_of(b));
-  const std::array<std::tuple<const char*, const char*, std::string_view>, 9> properties = {{
-      {"launcher", "launcher", property::launcher},
-      {"library", "MPI library", property::mpi_library},
-      {"transport", "transport", property::transport},
-      {"hardware", "CPU model", property::cpu_model},
-      {"hardware", "CPUs per host", property::host_cpus},
-      {"hardware", "CPU quota", property::cpu_quota},
-      {"hardware", "memory per host", property::memory_bytes},
-      {"hardware", "link speed", property::link_bits_per_second},
-      {"hardware", "file system", property::file_system},
-  }};
-  for (const auto& [kind, name, key] : properties) compare(kind, name, values_of(a, key), values_of(b, key));
-  if (a.definitions->format_version && b.definitions->format_version) add_settings(a, b, differences);
+  for (const auto& [kind, name, key] : facts) compare(kind, name, values_of(a, key), values_of(b, key));
+  if (a.job->recorded_by_mpiwhy && b.job->recorded_by_mpiwhy) add_settings(a, b, differences);
   return differences;
 }
 

@@ -1,6 +1,6 @@
 #include "analyzer/compare/excess.hpp"
 
-#include <cmath>
+#include <filesystem>
 
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/findings.hpp"
@@ -13,7 +13,7 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor) {
   if (run.clipped_at || base.clipped_at || ended_early(run) || ended_early(base)) return excess;
   double untold = 0;
   for (const Cause cause : all_causes) {
-    const double more = run.causes[cause].value_or(0) - base.causes[cause].value_or(0) * factor;
+    const double more = run.causes.or_zero(cause) - base.causes.or_zero(cause) * factor;
     if (run.causes[cause] && base.causes[cause]) {
       excess[cause] = more;
     } else {
@@ -28,16 +28,16 @@ std::vector<Cause> main_causes(const CauseSeconds& excess, double total) {
   const auto share = [&](Cause cause) { return excess[cause].value_or(0) / total; };
   std::vector<Cause> causes;
   for (const Cause cause : all_causes) {
-    if (std::abs(total) >= 1e-9 && share(cause) >= least_finding_share) causes.push_back(cause);
+    if (from_seconds(total) != Time{} && share(cause) >= least_finding_share) causes.push_back(cause);
   }
   std::ranges::stable_sort(causes, std::greater(), share);
   return causes;
 }
 
 bool computes_more(const Run& run, const Run& base, double factor, double excess) {
-  const double more =
-      run.causes[Cause::compute].value_or(0) - base.causes[Cause::compute].value_or(0) * factor;
-  return more / excess >= 0.5;
+  const double more = run.causes.or_zero(Cause::compute) - base.causes.or_zero(Cause::compute) * factor;
+  const double untold = excess - more;
+  return excess > 0 ? more >= untold : more <= untold;
 }
 
 std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments) {
@@ -47,13 +47,12 @@ std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arg
     found.push_back(fmt::format("{} and {} may not be comparable: they have different {} ('{}' and '{}').",
                                 a.name, b.name, what, of_a, of_b));
   };
-  const std::filesystem::path program_a = setup_of(a, property::program);
-  const std::filesystem::path program_b = setup_of(b, property::program);
+  const std::filesystem::path program_a = a.job->program;
+  const std::filesystem::path program_b = b.job->program;
   if (program_a.empty() || program_b.empty()) return found;
   // By name only: an upgrade moves a program without making it another.
   note("programs", program_a.filename(), program_b.filename());
-  if (compare_arguments)
-    note("arguments", setup_of(a, property::arguments), setup_of(b, property::arguments));
+  if (compare_arguments) note("arguments", a.job->arguments, b.job->arguments);
   return found;
 }
 

@@ -2,8 +2,8 @@
 
 // What scaling and diff share: one run's causes less another's.
 
-#include "analyzer/causes/run.hpp"
-#include "analyzer/values/finding.hpp"
+#include "analyzer/model/finding.hpp"
+#include "analyzer/model/run.hpp"
 
 namespace mpiwhy::compare {
 
@@ -23,5 +23,11 @@ std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arg
 
 // A run's own caveats, each under the run's name.
 void add_caveats(const Run& run, std::vector<std::string>& warnings);
+
+// What both traces recorded of their set-up, and differs.
+std::vector<Difference> differences_of(const Run& a, const Run& b);
+
+// By host: its name, and its ranks in words.
+std::vector<std::pair<std::string, std::string>> rank_map_of(const Run& run);
 
 }  // namespace mpiwhy::compare

@@ -1,23 +1,21 @@
 #pragma once
 
-#include "analyzer/causes/run.hpp"
-#include "analyzer/findings/caveats.hpp"
+#include "analyzer/compare/speedup.hpp"
+#include "analyzer/findings/findings.hpp"
+#include "analyzer/model/run.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::compare {
 
-struct ScaledRun {
+struct ScaledRun : Timed {
   Run run;
-  std::string layout;  // "2x4"
-  double speedup = 1, efficiency = 1;
-  double loss = 0;
+  bool finished = true;          // if not, it is listed and takes no part
   std::optional<double> spread;  // of the loss, from repeats of this layout or the base's
   CauseSeconds causes;           // they sum to the loss
   std::vector<Finding> findings;
 
-  bool finished() const { return !ended_early(run); }  // if not, it is listed and takes no part
-  std::size_t ranks() const { return run.definitions->ranks.size(); }
-  std::size_t hosts() const { return run.definitions->hosts.size(); }
+  std::size_t ranks() const { return run.job->ranks.size(); }
+  std::size_t host_count() const { return run.job->hosts.size(); }
 };
 
 struct Scaling {
@@ -32,5 +30,9 @@ Scaling scaling_of(std::vector<Run> runs, bool weak);
 
 // It refers to `scaling`.
 views::Answer answer_for(const Scaling& scaling);
+
+// Why `run` computed more than the base would have it: work that does not divide, or cores that slow down as
+// a host fills. Only runs that differ in how full the hosts are can tell the two apart.
+Explanation explain_compute_loss(const Scaling& scaling, const ScaledRun& run);
 
 }  // namespace mpiwhy::compare

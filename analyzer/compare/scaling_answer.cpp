@@ -1,6 +1,5 @@
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/findings/phrases.hpp"
-#include "analyzer/report/report.hpp"
 #include "analyzer/views/json.hpp"
 
 namespace mpiwhy::compare {
@@ -8,18 +7,14 @@ namespace {
 
 using views::Json;
 
-std::optional<std::uint64_t> known_hosts(const ScaledRun& scaled) {
-  return scaled.run.definitions->hosts_known ? std::optional(scaled.hosts()) : std::nullopt;
-}
-
 Json scaling_json(const Scaling& scaling) {
   Json runs = Json::array();
   for (const ScaledRun& scaled : scaling.runs) {
     runs.push_back({{"name", scaled.run.name},
                     {"ranks", scaled.ranks()},
-                    {"hosts", views::or_null(known_hosts(scaled))},
-                    {"wall_s", seconds(scaled.run.whole_wall())},
-                    {"finished", scaled.finished()},
+                    {"hosts", views::or_null(scaled.hosts)},
+                    {"wall_s", scaled.cost},
+                    {"finished", scaled.finished},
                     {"speedup", scaled.speedup},
                     {"efficiency", scaled.efficiency},
                     {"comm_comp_ratio", views::or_null(communication_ratio(scaled.run))},
@@ -37,23 +32,10 @@ Json scaling_json(const Scaling& scaling) {
 }
 
 views::Table scaling_csv(const Scaling& scaling) {
-  views::Table table{
-      {"name", "ranks", "hosts", "wall_s", "speedup", "efficiency", "comm_comp_ratio", "loss_s", "spread_s"}};
-  for (const Cause cause : all_causes) table.columns.push_back(fmt::format("{}_s", name_of(cause)));
-  for (const ScaledRun& scaled : scaling.runs) {
-    auto& row = table.rows.emplace_back(std::vector<views::Cell>{
-        {scaled.run.name}, views::count_cell(scaled.ranks()), views::count_cell(known_hosts(scaled))});
-    for (const std::optional<double>& figure : {std::optional(seconds(scaled.run.whole_wall())),
-                                                {scaled.speedup},
-                                                {scaled.efficiency},
-                                                communication_ratio(scaled.run),
-                                                {scaled.loss},
-                                                scaled.spread}) {
-      row.push_back(views::number_cell(figure, 3));
-    }
-    for (const Cause cause : all_causes) row.push_back(views::seconds_cell(scaled.causes[cause]));
-  }
-  return table;
+  std::vector<std::string> columns{"name",       "ranks",           "hosts",  "wall_s",  "speedup",
+                                   "efficiency", "comm_comp_ratio", "loss_s", "spread_s"};
+  for (const Cause cause : all_causes) columns.push_back(fmt::format("{0}_s=/causes_s/{0}", name_of(cause)));
+  return views::table_of(scaling_json(scaling)["runs"], columns);
 }
 
 views::Table runs_table(const Scaling& scaling) {
@@ -67,12 +49,12 @@ views::Table runs_table(const Scaling& scaling) {
     std::string cause = scaled.findings.empty() ? "" : std::string(name_of(scaled.findings[0].cause));
     if (scaled.loss > 0 && scaled.loss <= scaled.spread.value_or(0)) cause = "(within the spread)";
     if (scaled.run.clipped_at) cause = "(timeline ends early)";
-    if (!scaled.finished()) cause = "(did not finish)";
+    if (!scaled.finished) cause = "(did not finish)";
     if (&scaled == &scaling.runs[scaling.base]) cause = "(base)";
     auto& row = table.rows.emplace_back(
         std::vector<views::Cell>{{scaled.run.name},
                                  {scaled.layout},
-                                 views::seconds_cell(seconds(scaled.run.whole_wall())),
+                                 views::seconds_cell(scaled.cost),
                                  views::number_cell(scaled.speedup, 2),
                                  views::percent_cell(scaled.efficiency),
                                  views::number_cell(communication_ratio(scaled.run), 2),
@@ -99,16 +81,17 @@ views::Document scaling_document(const Scaling& scaling) {
   std::ranges::stable_sort(losers, std::greater(), &ScaledRun::loss);
   // The worst runs each say their first finding; beyond that, only what is new and large is spelt out.
   constexpr std::ptrdiff_t always_explained = 2;
-  std::vector<std::pair<Cause, std::optional<std::string>>> told;
+  constexpr double least_share_told = 0.15;
+  std::vector<std::pair<Cause, std::optional<Reason>>> told;
   for (const ScaledRun* const& scaled : losers) {
     std::vector<Finding> news;
     for (const Finding& finding : scaled->findings) {
       const bool first = &finding == scaled->findings.data();
-      const bool is_new = std::ranges::count(told, std::pair(finding.cause, finding.reason)) == 0;
+      const bool is_new = std::ranges::count(told, std::pair(finding.cause, finding.reason())) == 0;
       if (first ? !is_new && &scaled - losers.data() >= always_explained
-                : !is_new || finding.seconds < 0.15 * scaled->loss)
+                : !is_new || finding.seconds < least_share_told * scaled->loss)
         continue;
-      told.emplace_back(finding.cause, finding.reason);
+      told.emplace_back(finding.cause, finding.reason());
       news.push_back(finding);
     }
     if (news.empty()) continue;
@@ -123,7 +106,11 @@ views::Document scaling_document(const Scaling& scaling) {
 
 views::Answer answer_for(const Scaling& scaling) {
   return {scaling.warnings, [&] { return scaling_json(scaling); }, [&] { return scaling_document(scaling); },
-          [&] { return scaling_csv(scaling); }};
+          [&] { return scaling_csv(scaling); },
+          [&] {
+            return speedup_picture({scaling.runs.begin(), scaling.runs.end()},
+                                   scaling.runs[scaling.base].size, "Ranks", scaling.weak);
+          }};
 }
 
 }  // namespace mpiwhy::compare

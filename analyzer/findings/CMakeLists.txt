@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_findings mpiwhy_causes mpiwhy_placement)
+mpiwhy_library(analyzer/model analyzer/launch analyzer/replay)

@@ -1,23 +1,16 @@
 #include "analyzer/findings/caveats.hpp"
-
-#include <set>
-#include <sstream>
-
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/findings/phrases.hpp"
-#include "analyzer/findings/settings.hpp"
-#include "analyzer/timelines/function_kind.hpp"
 
 namespace mpiwhy {
 namespace {
 
 using Caveats = std::vector<std::string>;
-constexpr double distorting_share = 0.05;
 
 std::vector<Rank> missing_ranks(const Run& run) {
   std::vector<Rank> missing;
   auto present = run.ranks.begin();
-  for (Rank rank = 0; rank < run.definitions->ranks.size(); ++rank) {
+  for (Rank rank = 0; rank < run.job->ranks.size(); ++rank) {
     if (present != run.ranks.end() && present->rank == rank) {
       ++present;
     } else {
@@ -28,39 +21,43 @@ std::vector<Rank> missing_ranks(const Run& run) {
 }
 
 // By how they ended. A tool that records no MPI_Finalize at all says nothing by its absence.
-std::map<std::string_view, std::vector<Rank>> early_endings(const Run& run) {
+std::map<Ending, std::vector<Rank>> early_endings(const Run& run) {
   const bool finalize_recorded = std::ranges::any_of(run.ranks, &RankFigures::finalized);
-  std::map<std::string_view, std::vector<Rank>> endings;
+  std::map<Ending, std::vector<Rank>> endings;
   for (const RankFigures& rank : run.ranks) {
-    const auto ending = run.definitions->property(rank.rank, property::ending)
-                            .value_or(rank.finalized || !finalize_recorded ? "finalized" : "unfinalized");
-    if (ending != "finalized") endings[ending].push_back(rank.rank);
+    const Ending ending = run.job->ranks[rank.rank].ending;
+    if (ending == Ending::unknown && (rank.finalized || !finalize_recorded)) continue;
+    if (ending != Ending::finalized) endings[ending].push_back(rank.rank);
   }
   return endings;
 }
 
 bool calls_any_of(const Run& run, std::initializer_list<std::string_view> functions) {
   return std::ranges::any_of(run.sites, [&](const SiteFigures& site) {
-    return std::ranges::count(functions, run.definitions->functions[site.site.function]) > 0;
+    return std::ranges::count(functions, run.function_of(site.site)) > 0;
   });
+}
+
+std::uint64_t unknown_records_in(const Run& run) {
+  return run.sum(&RankFigures::quality).unknown + run.job->unknown_records;
 }
 
 void on_completeness(const Run& run, Caveats& caveats) {
   if (const auto missing = missing_ranks(run); !missing.empty()) {
     caveats.push_back(
-        fmt::format("The trace is partial: it has nothing from {}. The figures are those of the other "
-                    "ranks. `mpiwhy record` inside the launcher reaches every rank.",
+        fmt::format("The trace is partial: it has nothing from {}. The figures are those of the other ranks. "
+                    "`mpiwhy record` inside the launcher reaches every rank.",
                     words::ranks(missing)));
   }
   for (const auto& [ending, ranks] : early_endings(run)) {
-    const std::string_view how = ending == "aborted"  ? "called MPI_Abort"
-                                 : ending == "killed" ? "ended by a signal"
-                                                      : "ended without MPI_Finalize";
+    const std::string_view how = ending == Ending::aborted  ? "called MPI_Abort"
+                                 : ending == Ending::killed ? "ended by a signal"
+                                                            : "ended without MPI_Finalize";
     caveats.push_back(fmt::format("{} {}.", words::capitalized(words::ranks(ranks)), how));
   }
   if (run.clipped_at) {
     const bool failed = std::ranges::any_of(run.ranks, [&](const RankFigures& rank) {
-      return run.definitions->property(rank.rank, property::stopped) == "write_error";
+      return run.job->ranks[rank.rank].stop == Stop::write_error;
     });
     caveats.push_back(
         fmt::format("The timeline ends at {}, where a rank's trace {}. The totals per function cover the "
@@ -79,9 +76,12 @@ void on_foreign_trace(const Run& run, Caveats& caveats) {
     lacks.emplace_back(
         "scheduler samples (so cpu_contention and blocked are unknown, and their time counts under other "
         "causes)");
+  if (const auto& fields = run.job->missing_sample_fields; !fields.empty())
+    lacks.push_back(words::list(fields) +
+                    " in some scheduler samples (so a reason that needs that is not given)");
   if (!run.causes[Cause::startup]) lacks.emplace_back("MPI_Init (so the start-up is unknown)");
-  if (!run.causes[Cause::shutdown] && !run.definitions->format_version) lacks.emplace_back("MPI_Finalize");
-  if (!run.definitions->hosts_known) lacks.emplace_back("host names (so all communication counts as local)");
+  if (!run.causes[Cause::shutdown] && !run.job->recorded_by_mpiwhy) lacks.emplace_back("MPI_Finalize");
+  if (!run.job->hosts_known) lacks.emplace_back("host names (so all communication counts as local)");
   if (!shows_waits(run)) lacks.emplace_back("completion records for its receives (so waiting is unknown)");
   if (!shows_collective_waits(run)) lacks.emplace_back("records of its collectives");
   if (!lacks.empty()) caveats.push_back(fmt::format("The trace has no {}.", fmt::join(lacks, "; no ")));
@@ -98,26 +98,17 @@ void on_quality(const Run& run, Caveats& caveats) {
   note(quality.early_arrivals, "message", " received before being sent (the hosts' clocks differ)");
   note(quality.stray, "MPI record", " outside any call or communicator");
   note(quality.unbalanced, "region", " not both entered and left");
+  note(unknown_records_in(run), "unknown record", " (left out here; a newer mpiwhy may read them)");
   if (!faults.empty()) caveats.push_back(fmt::format("The trace has {}.", words::list(faults)));
 
   for (const Cause cause : all_causes) {
-    const double time = run.causes[cause].value_or(0);
+    const double time = run.causes.or_zero(cause);
     const std::string_view doubt = doubt_about(run, cause);
     if (time < least_finding_share * seconds(run.wall) || doubt.empty()) continue;
     caveats.push_back(
         fmt::format("The {} under {} is no finding: {}.", words::seconds(time), name_of(cause), doubt));
   }
-  std::set<std::string> unmodelled;
-  for (const SiteFigures& site : run.sites) {
-    const std::string& function = run.definitions->functions[site.site.function];
-    if (kind_of(function) == FunctionKind::unmodelled) unmodelled.insert(function);
-  }
-  for (const RankFigures& rank : run.ranks) {
-    std::istringstream list(
-        std::string(run.definitions->property(rank.rank, property::unmodelled).value_or("")));
-    for (std::string function; std::getline(list, function, ',');) unmodelled.insert(function);
-  }
-  const std::vector<std::string> names(unmodelled.begin(), unmodelled.end());
+  const std::vector<std::string> names(run.unmodelled.begin(), run.unmodelled.end());
   if (!names.empty()) {
     caveats.push_back(fmt::format(
         "Timed, but not modelled: {}. Waiting in these calls counts as communication.", words::list(names)));
@@ -127,31 +118,31 @@ void on_quality(const Run& run, Caveats& caveats) {
 }  // namespace
 
 bool is_complete(const Run& run) {
-  return run.ranks.size() == run.definitions->ranks.size() && !run.clipped_at && run.unfinished.empty() &&
+  return run.ranks.size() == run.job->ranks.size() && !run.clipped_at && run.unfinished.empty() &&
          early_endings(run).empty();
 }
 
 bool ended_early(const Run& run) {
   const auto endings = early_endings(run);
-  return !run.unfinished.empty() || endings.contains("killed") || endings.contains("aborted");
+  return !run.unfinished.empty() || endings.contains(Ending::killed) || endings.contains(Ending::aborted);
 }
 
 bool shows_waits(const Run& run) {
-  if (run.definitions->format_version) return true;
+  if (run.job->recorded_by_mpiwhy) return true;
   const std::uint64_t messages = totals_of(run.traffic.local).count + totals_of(run.traffic.network).count;
   if (messages > 0) return run.sum(&RankFigures::quality).unmatched_sends < messages;
   return !calls_any_of(run, {"MPI_Recv", "MPI_Irecv", "MPI_Sendrecv"});
 }
 
 bool shows_collective_waits(const Run& run) {
-  return run.definitions->format_version || run.traffic.collectives > 0 || run.ranks.size() == 1 ||
+  return run.job->recorded_by_mpiwhy || run.traffic.collectives > 0 || run.ranks.size() == 1 ||
          !calls_any_of(run, {"MPI_Barrier", "MPI_Bcast", "MPI_Reduce", "MPI_Allreduce", "MPI_Allgather",
                              "MPI_Alltoall"});
 }
 
 std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& run) {
   const Quality quality = run.sum(&RankFigures::quality);
-  return {{"missing_ranks", run.definitions->ranks.size() - run.ranks.size()},
+  return {{"missing_ranks", run.job->ranks.size() - run.ranks.size()},
           {"unmatched_sends", quality.unmatched_sends},
           {"unmatched_receives", quality.unmatched_receives},
           {"unmatched_collectives", run.traffic.unmatched_collectives},
@@ -160,25 +151,22 @@ std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& r
           {"out_of_order_events", quality.backwards},
           {"unbalanced_regions", quality.unbalanced},
           {"stray_records", quality.stray},
-          {"duplicate_definitions", run.definitions->duplicates}};
+          {"duplicate_definitions", run.job->duplicate_definitions},
+          {"unknown_records", unknown_records_in(run)}};
 }
 
 std::optional<double> recorder_seconds(const Run& run) {
-  if (setup_of(run, property::recorder_ns).empty()) return std::nullopt;
-  const double total = run.sum([&](const RankFigures& rank) {
-    return run.definitions->number(rank.rank, property::recorder_ns).value_or(0);
-  });
-  return total / 1e9 / static_cast<double>(run.ranks.size());
+  if (!run.job->ranks[run.ranks.front().rank].recorder_cost) return std::nullopt;
+  return run.mean_seconds(
+      [&](const RankFigures& rank) { return run.job->ranks[rank.rank].recorder_cost.value_or(Time{}); });
 }
 
 std::optional<std::string> launcher_mismatch(const Run& run) {
-  const double launched =
-      run.definitions->number(run.ranks.front().rank, property::launched_ranks).value_or(0);
-  if (run.definitions->ranks.size() != 1 || launched <= 1) return std::nullopt;
+  if (run.job->ranks.size() != 1 || run.job->launched_ranks <= 1) return std::nullopt;
   return fmt::format(
-      "The launcher started {:.0f} processes, but each ran as a one-rank job of its own: the launcher "
-      "does not match the program's MPI ({}). Use that MPI's own mpirun, or the right `srun --mpi=`.",
-      launched, setup_of(run, property::mpi_library));
+      "The launcher started {} processes, but each ran as a one-rank job of its own: the launcher does not "
+      "match the program's MPI ({}). Use that MPI's own mpirun, or the right `srun --mpi=`.",
+      run.job->launched_ranks, run.job->mpi_library);
 }
 
 std::vector<std::string> caveats_of(const Run& run) {
@@ -188,13 +176,13 @@ std::vector<std::string> caveats_of(const Run& run) {
   on_foreign_trace(run, caveats);
   on_quality(run, caveats);
   const double cost = recorder_seconds(run).value_or(0);
-  if (cost > distorting_share * seconds(run.wall) && !run.clipped_at) {
+  if (cost > least_finding_share * seconds(run.wall) && !run.clipped_at) {
     caveats.push_back(
         fmt::format("Recording cost about {} a rank, {} of the run, because its MPI calls are so short. "
                     "Untraced, the job is faster by about that much.",
                     words::seconds(cost), words::percent(cost / seconds(run.wall))));
   }
-  for (std::string& doubt : doubtful_settings(settings_of(run), setup_of(run, property::mpi_family))) {
+  for (std::string& doubt : doubtful_settings(*run.job)) {
     caveats.push_back(std::move(doubt));
   }
   return caveats;

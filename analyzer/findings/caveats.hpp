@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/causes/run.hpp"
+#include "analyzer/model/run.hpp"
 
 namespace mpiwhy {
 
@@ -25,5 +25,8 @@ std::optional<std::string> launcher_mismatch(const Run& run);
 
 // What a reader must know before trusting the run's figures.
 std::vector<std::string> caveats_of(const Run& run);
+
+// Warnings for settings that are a near miss of a real one, or meant for another MPI than the job's.
+std::vector<std::string> doubtful_settings(const Job& job);
 
 }  // namespace mpiwhy

@@ -1,5 +1,6 @@
 #include "analyzer/findings/phrases.hpp"
 
+#include <filesystem>
 #include <set>
 
 namespace mpiwhy::phrases {
@@ -17,7 +18,7 @@ std::string without_parameters(std::string name) {
 }  // namespace
 
 std::string place(const Run& run, Site site) {
-  const auto& [caller, file, line] = run.definitions->places[site.place];
+  const auto& [caller, file, line] = run.job->paths.place_of(site.path);
   std::string source = std::filesystem::path(file).filename();
   if (line != 0) source += fmt::format(":{}", line);
   if (caller.empty() || caller == file) return source;
@@ -26,22 +27,22 @@ std::string place(const Run& run, Site site) {
 }
 
 std::string call(const Run& run, Site site) {
-  const std::string& function = run.definitions->functions[site.function];
+  const std::string& function = run.function_of(site);
   const std::string where = place(run, site);
   return where.empty() ? function : fmt::format("{} in {}", function, where);
 }
 
 std::string hosts(const Run& run, std::span<const Rank> ranks) {
   std::set<std::uint32_t> indices;
-  for (const Rank rank : ranks) indices.insert(run.definitions->host_of(rank));
+  for (const Rank rank : ranks) indices.insert(run.job->ranks[rank].host);
   std::vector<std::string> names;
   names.reserve(indices.size());
-  for (const auto index : indices) names.push_back(run.definitions->hosts[index]);
+  for (const auto index : indices) names.push_back(run.job->hosts[index].name);
   return words::list(names);
 }
 
 std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks) {
-  if (!run.definitions->hosts_known) return words::ranks(ranks);
+  if (!run.job->hosts_known) return words::ranks(ranks);
   return fmt::format("{} on {}", words::ranks(ranks), hosts(run, ranks));
 }
 
@@ -63,9 +64,14 @@ Concerned concerned(const Run& run, const std::function<Time(const RankFigures&)
   Concerned result{.worst = &*std::ranges::max_element(run.ranks, {}, figure)};
   result.most = figure(*result.worst);
   for (const RankFigures& rank : run.ranks) {
-    if (3 * figure(rank) >= result.most) result.ranks.push_back(rank.rank);
+    if (is_notable(figure(rank), result.most)) result.ranks.push_back(rank.rank);
   }
   return result;
+}
+
+std::string spent(const Run& run, const Concerned& users) {
+  return fmt::format("{} spent up to {}", words::capitalized(ranks_on_hosts(run, users.ranks)),
+                     time(users.most));
 }
 
 }  // namespace mpiwhy::phrases

@@ -2,13 +2,11 @@
 
 // The pieces of evidence that several rules quote.
 
-#include <fmt/format.h>
-
 #include <functional>
 
-#include "analyzer/findings/setup.hpp"
-#include "analyzer/values/finding.hpp"
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/finding.hpp"
+#include "analyzer/model/run.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace mpiwhy::phrases {
 
@@ -29,12 +27,18 @@ const SiteFigures* top_site(const Run& run, const std::function<Time(const SiteF
 // " Most of it (80%) is in MPI_Waitall in ...", or empty.
 std::string mostly_in(const Run& run, const std::function<Time(const SiteFigures&)>& figure);
 
-// The ranks with at least a third of the most that any has of `figure`, and that most.
+// Less than a third of the largest is the tail that every job has, and is not named.
+inline bool is_notable(Time part, Time most) { return 3 * part >= most; }
+
 struct Concerned {
   std::vector<Rank> ranks;
   const RankFigures* worst = nullptr;
   Time most{};
 };
+// The ranks with a notable share of `figure`.
 Concerned concerned(const Run& run, const std::function<Time(const RankFigures&)>& figure);
+
+// "Ranks 0-3 on node1 spent up to 1.2 s"
+std::string spent(const Run& run, const Concerned& users);
 
 }  // namespace mpiwhy::phrases

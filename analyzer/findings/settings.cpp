@@ -1,13 +1,11 @@
-#include "analyzer/findings/settings.hpp"
-
-#include <fmt/format.h>
+#include "analyzer/findings/caveats.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <sstream>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -22,9 +20,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> real_set
      "JOB_RESPECT_PROCESS_PLACEMENT ADJUST_ALLREDUCE ADJUST_IALLREDUCE ADJUST_BCAST ADJUST_IBCAST"},
     {"OMPI_MCA_",
      "btl mtl pml plm bml osc coll io btl_tcp_if_include btl_tcp_if_exclude oob_tcp_if_include "
-     "oob_tcp_if_exclude "
-     "mpi_yield_when_idle mpi_leave_pinned hwloc_base_binding_policy rmaps_base_mapping_policy "
-     "rmaps_base_oversubscribe btl_vader_single_copy_mechanism btl_tcp_eager_limit btl_vader_eager_limit"},
+     "oob_tcp_if_exclude mpi_yield_when_idle mpi_leave_pinned hwloc_base_binding_policy "
+     "rmaps_base_mapping_policy rmaps_base_oversubscribe btl_vader_single_copy_mechanism btl_tcp_eager_limit "
+     "btl_vader_eager_limit"},
     {"MPIR_CVAR_", "NOLOCAL NO_LOCAL ASYNC_PROGRESS CH4_NETMOD"},
     {"MPICH_", "ASYNC_PROGRESS RANK_REORDER_METHOD GPU_SUPPORT_ENABLED"},
     {"MV2_", "ENABLE_AFFINITY CPU_MAPPING CPU_BINDING_POLICY CPU_BINDING_LEVEL USE_SHARED_MEM IBA_HCA"},
@@ -69,30 +67,31 @@ std::string intended_name(const std::string& name) {
 }
 
 // The MPI that reads `name`, if that is not `family`.
-std::string_view other_owner(std::string_view name, std::string_view family) {
+std::string_view other_owner(std::string_view name, MpiFamily family) {
   // Module files set these for the compiler wrappers.
   for (const std::string_view ending : {"_ROOT", "_DIR", "_CC", "_CXX", "_FC", "_F77", "_F90"}) {
     if (name.ends_with(ending)) return "";
   }
-  if (name.starts_with("I_MPI_") && family != "intelmpi") return "Intel MPI";
-  if (name.starts_with("OMPI_MCA_") && family != "openmpi") return "Open MPI";
-  if ((name.starts_with("MV2_") || name.starts_with("MVP_")) && family != "mvapich") return "MVAPICH";
-  if ((name.starts_with("MPICH_") || name.starts_with("MPIR_CVAR_")) && family == "openmpi") return "MPICH";
+  if (name.starts_with("I_MPI_") && family != MpiFamily::intel) return "Intel MPI";
+  if (name.starts_with("OMPI_MCA_") && family != MpiFamily::open_mpi) return "Open MPI";
+  if ((name.starts_with("MV2_") || name.starts_with("MVP_")) && family != MpiFamily::mvapich)
+    return "MVAPICH";
+  if ((name.starts_with("MPICH_") || name.starts_with("MPIR_CVAR_")) && family == MpiFamily::open_mpi)
+    return "MPICH";
   return "";
 }
 
 }  // namespace
 
-std::vector<std::string> doubtful_settings(const std::map<std::string, std::string>& settings,
-                                           std::string_view family) {
+std::vector<std::string> doubtful_settings(const Job& job) {
   std::vector<std::string> warnings;
   std::map<std::string_view, std::vector<std::string>> by_owner;
-  for (const auto& [name, value] : settings) {
+  for (const auto& [name, value] : job.settings) {
     if (const std::string intended = intended_name(name); !intended.empty()) {
       warnings.push_back(
           fmt::format("{} is set, which is no setting that mpiwhy knows. Was {} meant?", name, intended));
     }
-    const std::string_view owner = family.empty() || family == "other" ? "" : other_owner(name, family);
+    const std::string_view owner = job.mpi == MpiFamily::unknown ? "" : other_owner(name, job.mpi);
     if (!owner.empty()) by_owner[owner].push_back(name);
   }
   for (const auto& [owner, names] : by_owner) {

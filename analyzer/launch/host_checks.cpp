@@ -1,4 +1,4 @@
-#include "analyzer/launch/host_checks.hpp"
+#include "analyzer/launch/doctor.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "analyzer/launch/linked_mpi.hpp"
+#include "analyzer/launch/doctor.hpp"
 
 #include <fcntl.h>
 #include <gelf.h>

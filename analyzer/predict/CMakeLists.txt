@@ -1,1 +1,2 @@
-mpiwhy_library(mpiwhy_predict mpiwhy_findings mpiwhy_logs mpiwhy_views nlohmann_json::nlohmann_json)
+mpiwhy_library(analyzer/model analyzer/benchmarks analyzer/findings analyzer/replay analyzer/views
+  formats/base formats/otf2 formats/text)

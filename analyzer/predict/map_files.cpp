@@ -1,15 +1,15 @@
-#include "analyzer/predict/map_files.hpp"
+#include "analyzer/predict/prediction.hpp"
 
 #include <fmt/format.h>
 
-#include "analyzer/findings/setup.hpp"
+#include "analyzer/model/run.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::predict {
 namespace {
 
 const std::string& plain_host_name(const Run& run, std::uint32_t host) {
-  const std::string& name = run.definitions->hosts[host];
+  const std::string& name = run.job->hosts[host].name;
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
   if (name.empty() || !std::ranges::all_of(name, plain)) {
     throw formats::InputError(run.name,
@@ -23,19 +23,14 @@ const std::string& plain_host_name(const Run& run, std::uint32_t host) {
 // A rankfile must bind. Each rank gets an equal share of its host's cores, or all of them if there are too
 // few.
 std::string open_mpi_rankfile(const Run& run, const Placement& placement) {
-  std::vector<std::size_t> ranks_on(run.definitions->hosts.size());
-  std::vector<std::size_t> cores_of(ranks_on.size());
+  std::vector<std::size_t> ranks_on(run.job->hosts.size());
+
   for (const auto host : placement) ++ranks_on[host];
-  for (const RankFigures& rank : run.ranks) {
-    const auto host = run.definitions->host_of(rank.rank);
-    cores_of[host] =
-        static_cast<std::size_t>(run.definitions->number(rank.rank, property::host_cores).value_or(0));
-  }
   std::vector<std::size_t> placed(ranks_on.size());
   std::string text;
   for (Rank rank = 0; rank < placement.size(); ++rank) {
     const auto host = placement[rank];
-    const std::size_t cores = cores_of[host] == 0 ? ranks_on[host] : cores_of[host];
+    const std::size_t cores = std::max<std::size_t>(run.job->hosts[host].cores.value_or(ranks_on[host]), 1);
     const std::size_t share = cores / ranks_on[host];
     const std::size_t first = placed[host]++ * share;
     const std::size_t last = share == 0 ? cores - 1 : first + share - 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/predict/simulation.hpp"
+#include "analyzer/replay/study.hpp"
 
 namespace mpiwhy::predict {
 
@@ -18,7 +19,7 @@ struct Change {
   std::optional<Placement> placement;
 };
 
-// The machine that a run was traced on, fitted so that the simulation gives the run back.
+// The machine that a run was traced on, with the links that its report gives.
 class Model {
  public:
   Model(const Study& study, const Run& run, const std::optional<Reference>& reference);
@@ -29,8 +30,6 @@ class Model {
   // By how many seconds the simulation of the run as it was misses the measured time.
   double misfit() const;
   const Machine& machine() const { return machine_; }
-  // Nominal bytes per second of a link that carries so much payload.
-  double nominal(double payload_rate) const { return payload_rate / payload_share_; }
   // What was not measured in the trace and matters for `change`.
   std::vector<std::string> assumptions(const Change& change) const;
 
@@ -42,12 +41,11 @@ class Model {
   };
 
   Link link_from(const LinkFit& own, const std::optional<Reference>& reference, bool network);
-  void calibrate();
 
   const Run& run_;
   bool over_tcp_;
   double payload_share_;
-  Schedule schedule_;
+  const Graph& graph_;
   std::vector<Assumption> assumptions_;
   Machine machine_;
   Simulation same_placement_;

@@ -10,8 +10,12 @@
 namespace mpiwhy::predict {
 namespace {
 
-constexpr double tolerated_slowdown = 1.05;
+constexpr double tolerated_slowdown = 1 + least_finding_share;
+// Of the wall time: the error that predictions are validated to.
+constexpr double tolerated_misfit = 0.1;
+constexpr double least_change_told = 0.005;  // less rounds to no percent
 constexpr double gigabit = 1e9 / 8;
+constexpr double slowest_link = 1e3, fastest_link = 1e4 * gigabit;  // that are searched
 
 // The value between `harmless` and `ruinous` at which the job gets 5% slower; nothing if it never does.
 std::optional<double> tolerance(const Model& model, double wall, std::optional<double> Change::*knob,
@@ -30,9 +34,9 @@ std::optional<double> tolerance(const Model& model, double wall, std::optional<d
 }
 
 void add_usual_choices(const Model& model, const Run& run, Prediction& prediction) {
-  const std::size_t ranks = run.definitions->ranks.size();
+  const std::size_t ranks = run.job->ranks.size();
   // On one host a network changes nothing, so ask what it would cost to use two.
-  const bool one_host = run.definitions->hosts.size() == 1;
+  const bool one_host = run.job->hosts.size() == 1;
   const auto placement = one_host ? std::optional(in_blocks_of((ranks + 1) / 2, ranks)) : std::nullopt;
   const std::string prefix = one_host ? "two hosts, " : "";
   for (const int gigabits : {1, 10, 100}) {
@@ -47,8 +51,7 @@ void add_usual_choices(const Model& model, const Run& run, Prediction& predictio
   const double wall = seconds(run.wall);
   prediction.tolerated_latency =
       tolerance(model, wall, &Change::latency, std::max(link.latency, 1e-9), link.latency + wall);
-  prediction.tolerated_bandwidth =
-      tolerance(model, wall, &Change::bandwidth, model.nominal(link.bandwidth), 1e3);
+  prediction.tolerated_bandwidth = tolerance(model, wall, &Change::bandwidth, fastest_link, slowest_link);
 }
 
 std::string words_for(const Question& question) {
@@ -66,24 +69,21 @@ void note_limits(const Run& run, const Question& question, Prediction& predictio
       "more slowly.",
       "Switches never congest, a host can fill any link, and collectives move the least data that they "
       "must."};
-  if (std::ranges::any_of(run.ranks, [](const RankFigures& rank) { return rank.threads > 1; })) {
-    prediction.left_out.emplace_back("A rank's threads do not wait for each other, so gains may be larger.");
-  }
-  const std::size_t ranks = run.definitions->ranks.size();
+  const std::size_t ranks = run.job->ranks.size();
   const std::size_t fullest =
       std::min<std::size_t>(question.ranks_per_host.value_or(question.asks_for_change() ? 0 : ranks), ranks);
-  const auto cores = run.definitions->number(run.ranks.front().rank, property::host_cores);
-  if (cores && static_cast<double>(fullest) > *cores) {
+  const auto cores = run.job->host_of(run.ranks.front().rank).cores;
+  if (cores && fullest > *cores) {
     prediction.warnings.push_back(
-        fmt::format("{} ranks on one host are more than its {:.0f} cores. The prediction leaves "
-                    "out the time that they would wait for one.",
+        fmt::format("{} ranks on one host are more than its {} cores. The prediction leaves out the time "
+                    "that they would wait for one.",
                     fullest, *cores));
   }
-  if (run.causes[Cause::cpu_contention].value_or(0) >= least_finding_share * seconds(run.wall)) {
+  if (run.causes.or_zero(Cause::cpu_contention) >= least_finding_share * seconds(run.wall)) {
     prediction.warnings.emplace_back(
         "The run lost time waiting for CPUs, which the prediction keeps as it was. Cure that first.");
   }
-  if (run.definitions->hosts.size() == 1 && question.asks_for_change() && !question.ranks_per_host) {
+  if (run.job->hosts.size() == 1 && question.asks_for_change() && !question.ranks_per_host) {
     prediction.warnings.emplace_back(
         "All ranks were on one host, so the network changes nothing. Add --ranks-per-host to spread them.");
   }
@@ -93,16 +93,16 @@ std::string prediction_verdict(const Prediction& prediction) {
   const double wall = seconds(prediction.run.wall);
   const auto outcome = [&](double predicted) {
     const double change = wall > 0 ? predicted / wall - 1 : 0;
-    return fmt::format("would take {} instead of {}: {}", words::seconds(predicted), words::seconds(wall),
-                       std::abs(change) < 0.005 ? "no change"
-                                                : fmt::format("{} {}", words::percent(std::abs(change)),
-                                                              change < 0 ? "less" : "more"));
+    return fmt::format(
+        "would take {} instead of {}: {}", words::seconds(predicted), words::seconds(wall),
+        std::abs(change) < least_change_told
+            ? "no change"
+            : fmt::format("{} {}", words::percent(std::abs(change)), change < 0 ? "less" : "more"));
   };
   if (!prediction.change.empty())
     return fmt::format("With {}, the job {}.", prediction.change, outcome(prediction.predicted));
-  if (prediction.run.definitions->ranks.size() == 1)
-    return "The job has one rank, so no network can change it.";
-  if (prediction.run.definitions->hosts.size() == 1) {
+  if (prediction.run.job->ranks.size() == 1) return "The job has one rank, so no network can change it.";
+  if (prediction.run.job->hosts.size() == 1) {
     return fmt::format("The job ran on one host. On two, joined by 10 Gbit/s, it {}.",
                        outcome(prediction.choices[1].predicted));
   }
@@ -118,7 +118,7 @@ std::string prediction_verdict(const Prediction& prediction) {
 }  // namespace
 
 Prediction predict(const Study& study, Run run, const Question& question) {
-  if (!run.definitions->hosts_known)
+  if (!run.job->hosts_known)
     throw formats::InputError(run.name, "the trace does not name its hosts, which a prediction needs");
   if (!shows_waits(run))
     throw formats::InputError(run.name,
@@ -127,12 +127,11 @@ Prediction predict(const Study& study, Run run, const Question& question) {
   const Run& traced = prediction.run;
   const Model model(study, traced, question.reference);
   prediction.warnings = caveats_of(traced);
-  if (traced.links.network.latency) prediction.latency = model.machine().network.latency;
-  if (traced.links.network.bandwidth) prediction.bandwidth = model.nominal(model.machine().network.bandwidth);
+  prediction.misfit = model.misfit();
 
   Change change{question.bandwidth, question.latency};
   if (question.ranks_per_host)
-    change.placement = in_blocks_of(*question.ranks_per_host, traced.definitions->ranks.size());
+    change.placement = in_blocks_of(*question.ranks_per_host, traced.job->ranks.size());
   prediction.predicted = model.predict(change);
   prediction.assumptions = model.assumptions(change);
   if (!question.asks_for_change()) add_usual_choices(model, traced, prediction);
@@ -141,10 +140,10 @@ Prediction predict(const Study& study, Run run, const Question& question) {
     const double predicted = model.predict(change);
     if (predicted < prediction.predicted) prediction.proposal = {*placement, predicted};
   }
-  if (model.misfit() > 0.1 * seconds(traced.wall)) {
+  if (prediction.misfit > tolerated_misfit * seconds(traced.wall)) {
     prediction.warnings.push_back(
         fmt::format("The model misses the run as it was by {}, so a prediction may be off by as much.",
-                    words::seconds(model.misfit())));
+                    words::seconds(prediction.misfit)));
   }
   note_limits(traced, question, prediction);
   prediction.verdict = prediction_verdict(prediction);

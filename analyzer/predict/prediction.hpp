@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/predict/model.hpp"
+#include "analyzer/replay/placement.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::predict {
@@ -28,8 +29,8 @@ struct Prediction {
   Run run;
   std::string change;  // in words; empty if none was asked for
   double predicted = 0;
-  std::optional<double> latency, bandwidth;  // between hosts, as fitted; the bandwidth is nominal
-  std::vector<Choice> choices;               // the usual ones, if no change was asked for
+  double misfit = 0;            // of the simulation of the run as it was, in seconds
+  std::vector<Choice> choices;  // the usual ones, if no change was asked for
   std::optional<double> tolerated_latency, tolerated_bandwidth;  // at which the job gets 5% slower
   std::optional<Proposal> proposal;
   std::vector<std::string> assumptions, left_out, warnings;
@@ -39,7 +40,7 @@ struct Prediction {
   std::vector<Choice> all_choices() const;
 };
 
-// `study` has kept its matches, and `run` is what it measured. Throws InputError if the trace cannot tell.
+// `study` has kept its transfers, and `run` is what it measured. Throws InputError if the trace cannot tell.
 Prediction predict(const Study& study, Run run, const Question& question);
 
 // A trace, or an IMB or OSU log measured between two hosts. Throws InputError.
@@ -47,5 +48,9 @@ Reference read_reference(const std::string& path);
 
 // It refers to `prediction`.
 views::Answer answer_for(const Prediction& prediction);
+
+// Both throw InputError for a host whose name a launcher would read as something else.
+std::string open_mpi_rankfile(const Run& run, const Placement& placement);
+std::string slurm_hostfile(const Run& run, const Placement& placement);
 
 }  // namespace mpiwhy::predict

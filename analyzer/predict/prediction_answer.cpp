@@ -1,12 +1,12 @@
 #include "analyzer/findings/phrases.hpp"
 #include "analyzer/predict/prediction.hpp"
+#include "analyzer/views/chart.hpp"
 #include "analyzer/views/json.hpp"
 
 namespace mpiwhy::predict {
 namespace {
 
-using views::Json;
-using views::or_null;
+using views::Json, views::or_null;
 
 Json prediction_json(const Prediction& prediction) {
   Json choices = Json::array();
@@ -16,7 +16,7 @@ Json prediction_json(const Prediction& prediction) {
   if (prediction.proposal) {
     Json hosts = Json::array();
     for (const auto host : prediction.proposal->placement.hosts)
-      hosts.push_back(prediction.run.definitions->hosts[host]);
+      hosts.push_back(prediction.run.job->hosts[host].name);
     proposal = {{"predicted_s", prediction.proposal->predicted},
                 {"network_bytes", prediction.proposal->placement.network_bytes},
                 {"hosts", hosts}};
@@ -24,8 +24,8 @@ Json prediction_json(const Prediction& prediction) {
   return {{"verdict", prediction.verdict},
           {"wall_s", seconds(prediction.run.wall)},
           {"predicted_s", prediction.predicted},
-          {"present",
-           {{"latency_s", or_null(prediction.latency)}, {"bytes_per_s", or_null(prediction.bandwidth)}}},
+          {"misfit_s", prediction.misfit},
+          {"present", views::to_json(prediction.run.links.network)},
           {"five_percent_slower_at",
            {{"latency_s", or_null(prediction.tolerated_latency)},
             {"bytes_per_s", or_null(prediction.tolerated_bandwidth)}}},
@@ -46,10 +46,10 @@ views::Table choices_table(const Prediction& prediction, std::vector<std::string
 }
 
 views::Facts network_facts(const Prediction& prediction) {
+  const LinkFit& link = prediction.run.links.network;
   views::Facts facts{
-      {{"Latency", prediction.latency ? words::seconds(*prediction.latency) : "not shown by the trace"},
-       {"Bandwidth",
-        prediction.bandwidth ? words::bit_rate(*prediction.bandwidth) : "not shown by the trace"}}};
+      {{"Latency", link.latency ? words::seconds(*link.latency) : "not shown by the trace"},
+       {"Bandwidth", link.bandwidth ? words::bit_rate(*link.bandwidth) : "not shown by the trace"}}};
   if (prediction.choices.empty()) return facts;
   facts.lines.emplace_back("5% slower at a latency of", prediction.tolerated_latency
                                                             ? words::seconds(*prediction.tolerated_latency)
@@ -65,15 +65,14 @@ views::Document prediction_document(const Prediction& prediction) {
   views::Document document{"mpiwhy predict: " + run.name,
                            prediction.verdict,
                            {{"", {choices_table(prediction, {"Choice", "Wall time", "Change"})}}}};
-  if (run.definitions->hosts.size() > 1)
+  if (run.job->hosts.size() > 1)
     document.sections.push_back({"The network in this run", {network_facts(prediction)}});
   if (const auto& proposal = prediction.proposal) {
     document.sections.push_back(
         {"A better map of ranks to hosts",
          {views::Paragraph{fmt::format(
-             "It sends {} between hosts instead of {}, and saves {}. --rankfile FILE writes it for "
-             "`mpirun --rankfile FILE`, and --hostfile FILE for `SLURM_HOSTFILE=FILE srun "
-             "--distribution=arbitrary`.",
+             "It sends {} between hosts instead of {}, and saves {}. --rankfile FILE writes it for `mpirun "
+             "--rankfile FILE`, and --hostfile FILE for `SLURM_HOSTFILE=FILE srun --distribution=arbitrary`.",
              phrases::size(proposal->placement.network_bytes),
              phrases::size(totals_of(run.traffic.network).bytes),
              words::seconds(prediction.predicted - proposal->predicted))}}});
@@ -84,6 +83,29 @@ views::Document prediction_document(const Prediction& prediction) {
   }
   document.sections.push_back(limits);
   return document;
+}
+
+views::Sections prediction_pictures(const Prediction& prediction) {
+  constexpr double name_height = 20, bar_height = 16;
+  const std::vector<Choice> choices = prediction.all_choices();
+  const views::Axis axis = views::linear_axis(
+      0, std::ranges::max_element(choices, {}, &Choice::predicted)->predicted, views::seconds_tick);
+  views::Picture picture{
+      .x_title = "Wall time",
+      .legend = {{"Measured", views::reference_colour}, {"Predicted", views::series_colours[0]}}};
+  double top = 0;
+  for (const Choice& choice : choices) {
+    picture.labels.push_back(
+        {{0, top + name_height / 2}, words::capitalized(choice.name), views::Side::right});
+    top += name_height;
+    picture.boxes.push_back({{0, top},
+                             {axis.share(choice.predicted), top + bar_height},
+                             &choice == choices.data() ? views::reference_colour : views::series_colours[0],
+                             words::seconds(choice.predicted)});
+    top += bar_height + 4;
+  }
+  views::draw_x_axis(picture, axis, top);
+  return {{"Measured and predicted", {picture}}};
 }
 
 }  // namespace
@@ -102,7 +124,8 @@ views::Answer answer_for(const Prediction& prediction) {
           [&] { return prediction_document(prediction); },
           [&] {
             return choices_table(prediction, {"choice", "predicted_s", "change_s"});
-          }};
+          },
+          [&] { return prediction_pictures(prediction); }};
 }
 
 }  // namespace mpiwhy::predict

@@ -1,5 +1,5 @@
-#include "analyzer/findings/setup.hpp"
-#include "analyzer/logs/check.hpp"
+#include "analyzer/benchmarks/check.hpp"
+#include "analyzer/model/run.hpp"
 #include "analyzer/predict/prediction.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/otf2/anchor.hpp"
@@ -11,13 +11,13 @@ namespace {
 // Only the benchmarks that time one message at a time, in one direction, give a link's own figures.
 LinkFit link_in_log(const std::string& path) {
   LinkFit link;
-  for (const logs::Curve& curve :
-       logs::check(formats::logs::read_log(formats::text::read_text_file(path)), {}).curves) {
+  for (const benchmarks::Curve& curve :
+       benchmarks::check(formats::logs::read_log(formats::text::read_text_file(path)), {}).curves) {
     const bool ping_pong = curve.benchmark == "PingPong" || curve.benchmark == "osu_latency";
     const bool one_way = ping_pong || curve.benchmark == "Uniband" || curve.benchmark == "osu_bw" ||
                          curve.benchmark == "osu_mbw_mr";
     if (ping_pong && !link.latency) link.latency = curve.latency_s;
-    for (const logs::Point& point : curve.points) {
+    for (const benchmarks::Point& point : curve.points) {
       if (!one_way || point.bytes.value_or(0) < bulk_bytes) continue;
       const auto from_time =
           point.seconds > 0
@@ -38,7 +38,7 @@ LinkFit link_in_log(const std::string& path) {
 Reference read_reference(const std::string& path) {
   if (!formats::otf2::is_trace(path)) return {path, {.network = link_in_log(path)}};
   const Run run = measure_trace(path);
-  return {path, run.links, used_tcp(run)};
+  return {path, run.links, run.job->uses_tcp_between_hosts()};
 }
 
 }  // namespace mpiwhy::predict

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "analyzer/placement/placement.hpp"
-#include "analyzer/predict/schedule.hpp"
+#include "analyzer/replay/graph.hpp"
+#include "analyzer/replay/placement.hpp"
 
 namespace mpiwhy::predict {
 
 struct Link {
   double latency = 0;    // seconds, one way
   double bandwidth = 0;  // of the payload, in bytes per second
-  double burst = 0;      // the bytes that a shaped link lets through at once after a rest
 };
 
 struct Machine {
@@ -16,27 +15,37 @@ struct Machine {
   Placement placement;
 };
 
-struct Simulated {
-  double makespan = 0;  // until the last rank enters MPI_Finalize, since the trace's start
-  double misfit = 0;    // the sum of the modelled calls' errors against their measured durations
-};
-
-// Runs a schedule in time order. Each host has one link out and one in, which its ranks' messages queue for.
-// Computing keeps its measured time, and so does each call whose data stays within a host both on the machine
-// that was traced and on the `other` one.
+// Walks the replay's graph in time order, which queues need. Each host has one link out and one in. Computing
+// keeps its measured time, and so does each call whose data stays within a host both on the machine that was
+// traced and on the `other` one.
 class Simulation {
  public:
-  Simulation(const Schedule& schedule, const Placement& traced, const Placement& other);
-
-  // On either of the two placements.
-  Simulated run(const Machine& machine) const;
+  // The graph has kept its transfers.
+  Simulation(const Graph& graph, const Placement& traced, const Placement& other, bool over_tcp);
+  // On either of the two placements. Returns when the last rank enters MPI_Finalize, since the trace's start.
+  double run(const Machine& machine) const;
 
  private:
   friend class Simulator;
-  const Schedule& schedule_;
-  std::vector<bool> modelled_operations_;
-  std::vector<bool> modelled_calls_;  // by node
-  std::vector<float> own_cost_;       // by node: the least that a modelled call takes
+  // A call's Leave, by the node of its Enter; a join, by its node; then the messages, and the collectives.
+  using Step = std::uint32_t;
+  using Waits = std::vector<std::pair<Node, Step>>;
+
+  bool is_rendezvous(const MessageTransfer& message) const;
+  void add(const MessageTransfer& message, bool over_tcp, Waits& waits);
+  void add(const CollectiveTransfer& collective, Waits& waits);
+
+  void charge_start(Node node, std::uint64_t bytes);
+
+  const Graph& graph_;
+  std::uint64_t largest_buffered_ = 0;
+  std::vector<const MessageTransfer*> messages_;  // those that are modelled
+  std::vector<const CollectiveTransfer*> collectives_;
+  std::vector<std::uint32_t> awaited_;       // by step: how many things it waits for
+  std::vector<std::uint32_t> first_waiter_;  // by node, and one more: its part of `waiters_`
+  std::vector<Step> waiters_;
+  std::vector<bool> modelled_;   // by node
+  std::vector<float> own_cost_;  // by node: the least that a modelled call takes
 };
 
 }  // namespace mpiwhy::predict

@@ -1,1 +1,5 @@
-mpiwhy_library(mpiwhy_replay mpiwhy_timelines)
+mpiwhy_library(analyzer/model analyzer/timelines formats/base)
+if(metis_FOUND)
+  target_link_libraries(analyzer_replay PRIVATE system::metis)
+  target_compile_definitions(analyzer_replay PUBLIC MPIWHY_HAS_METIS)
+endif()

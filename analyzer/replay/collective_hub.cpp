@@ -91,8 +91,10 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
     if (member.unfinished) {
       name_absentees(member);
     } else if (from_root) {
-      if (root != nullptr && root != &member && root->begin.precedes(member.leave))
+      if (root != nullptr && root != &member && root->begin.precedes(member.leave)) {
         release(member, root->begin, true);
+        await_transfer(member);
+      }
       release_if_held_up(member);
     } else if (synchronized && (!to_root || root == &member)) {
       // Scalasca counts no wait in these, since a member may need none of the others.
@@ -125,6 +127,7 @@ void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) 
         !graph_.block.definitions.communicators[member.id.communicator].second_group;
     release(member, waited ? later[-1] : Moment{}, standard_wait).too_early =
         needs_all && !common_.unmatched && by_time_.back().time > member.leave;
+    if (by_time_.back().precedes(member.leave)) await_transfer(member);
     return;
   }
   if (!all_entered_) {
@@ -135,6 +138,7 @@ void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) 
     all_entered_->ref = graph_.join(join_inputs_);
   }
   release(member, *all_entered_, standard_wait);
+  await_transfer(member);
 }
 
 void CollectiveHub::release_if_held_up(const Arrival& member) {
@@ -152,6 +156,7 @@ void CollectiveHub::settle_scan() {
     if (member == nullptr) return;
     if (prefix && prefix->precedes(member->leave)) release(*member, *prefix, true);
     release_if_held_up(*member);
+    if (by_time_.back().precedes(member->leave)) await_transfer(*member);
     Moment latest = member->begin;
     if (prefix) {
       Moment earlier = *prefix;
@@ -174,19 +179,28 @@ void CollectiveHub::name_absentees(const Arrival& member) {
   for (const Rank rank : *absentees_) release(member, {}, false).awaited = rank;
 }
 
+void CollectiveHub::keep_transfer(DataFlow& transfers, const Arrival* root) {
+  const Pattern pattern = members_[0].pattern;
+  auto& kept = transfers.collectives.emplace_back(
+      CollectiveTransfer{pattern, root == nullptr ? no_rank : root->rank, common_.bytes});
+  for (const Arrival& member : members_)
+    kept.members.push_back(
+        {member.rank, member.begin.ref.node, !flows_from_root(pattern) || &member == root});
+}
+
+void CollectiveHub::await_transfer(const Arrival& member) {
+  if (!graph_.transfers) return;
+  graph_.transfers->collectives.back().members[&member - members_.data()].end =
+      graph_.enter_node(graph_.block.timeline_of(member.rank), member.end);
+}
+
 void CollectiveHub::note_traffic(const Shape& shape) {
   const Arrival& first = members_[0];
   const std::uint64_t block = block_bytes_of(members_);
   common_.bulk = block >= bulk_bytes;
   common_.bytes = block;
   if (common_.unmatched && !graph_.block.clipped_at) ++traffic_.totals.unmatched_collectives;
-  if (traffic_.keeps_matches) {
-    const Arrival* root = find_root(members_);
-    MatchedCollective& kept = traffic_.collectives.emplace_back(
-        MatchedCollective{first.pattern, root == nullptr ? no_rank : root->rank, block});
-    for (const Arrival& member : members_)
-      kept.members.push_back({member.rank, member.begin.call, member.end});
-  }
+  if (graph_.transfers) keep_transfer(*graph_.transfers, find_root(members_));
   if (first.pattern == Pattern::handshake) return;
   ++traffic_.totals.collectives;
   if (!common_.network) return;
@@ -200,7 +214,7 @@ void CollectiveHub::note_traffic(const Shape& shape) {
   const Time end = std::ranges::max(members_, {}, &Arrival::leave).leave;
   // Even the smallest needs a step for each doubling of the hosts.
   const auto steps = static_cast<std::int64_t>(common_.bulk ? 1 : std::bit_width(shape.hosts - 1));
-  const bool disturbed = common_.bytes < bulk_bytes && 10 * common_.others_queued > end - start;
+  const bool disturbed = common_.bytes < bulk_bytes && disturbs(common_.others_queued, end - start);
   if (end > start && !disturbed)
     traffic_.collective_flights.push_back({0, start, start + (end - start) / steps, common_.bytes});
 }

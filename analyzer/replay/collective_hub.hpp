@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "analyzer/replay/matching.hpp"
+#include "analyzer/replay/passes.hpp"
 
 namespace mpiwhy {
 
@@ -60,6 +60,8 @@ class CollectiveHub {
   void settle_scan();
   void name_absentees(const Arrival& member);
   void note_traffic(const Shape& shape);
+  void keep_transfer(DataFlow& transfers, const Arrival* root);
+  void await_transfer(const Arrival& member);
 
   Graph& graph_;
   Traffic& traffic_;

@@ -1,4 +1,4 @@
-#include "analyzer/replay/contention.hpp"
+#include "analyzer/replay/passes.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -30,7 +30,7 @@ Time contention_in(const Suspect& suspect, const LinkFits& links) {
   const Time transfer = suspect.call.transfer();
   if (suspect.call.file) return std::min(transfer, suspect.stall.queued);
   // A call that lost its CPU for long spent its own turns spinning for a partner that had none.
-  const bool crowded = 4 * suspect.stall.queued >= suspect.call.leave - suspect.call.enter;
+  const bool crowded = is_crowded(suspect.stall.queued, suspect.call.leave - suspect.call.enter);
   const Time most = crowded ? transfer : std::min(transfer, suspect.stall.queued + suspect.partners_queued);
   const LinkFit& link = suspect.call.network ? links.network : links.local;
   Time needed = time_for(link, suspect.bytes);

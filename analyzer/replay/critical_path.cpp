@@ -1,4 +1,4 @@
-#include "analyzer/replay/critical_path.hpp"
+#include "analyzer/replay/passes.hpp"
 
 #include <map>
 
@@ -68,9 +68,11 @@ class PathWalker {
 
   Time& work_before(const Timeline& timeline, const Call& call) {
     const Key key(call.site(), call.end_mark);
-    Recent& recent = recent_[(timeline.rank() * 61 + call.place * 7 + call.function) % recent_.size()];
-    if (recent.timeline != &timeline || recent.key != key)
-      recent = {&timeline, key, &work_[graph_.index_of(timeline)][key]};
+    Recent& recent = recent_[(timeline.rank() * 61 + call.path * 7 + call.function) % recent_.size()];
+    if (recent.timeline != &timeline || recent.key != key) {
+      const Site site{call.function, graph_.block.job.paths.innermost(call.path)};
+      recent = {&timeline, key, &work_[graph_.index_of(timeline)][{site, call.end_mark}]};
+    }
     return *recent.time;
   }
 

@@ -24,12 +24,13 @@ void sort_by_call(std::vector<Need>& needs, std::size_t calls) {
 
 }  // namespace
 
-Graph::Graph(Block& ranks)
+Graph::Graph(Block& ranks, bool keeps_transfers)
     : block(ranks),
       first_node{0},
       needs(ranks.timelines.size()),
       awaited_leaves(ranks.timelines.size()),
       self_(ranks.exchange.self()) {
+  if (keeps_transfers) transfers.emplace().messages.resize(block.timelines.size());
   std::size_t operations = 0;
   for (const Timeline& timeline : block.timelines) {
     std::vector<CallIndex>& leaves = awaited_leaves[index_of(timeline)];

@@ -8,11 +8,10 @@
 #include <mutex>
 #include <span>
 
+#include "analyzer/replay/transfers.hpp"
 #include "analyzer/timelines/block.hpp"
 
 namespace mpiwhy {
-
-using Node = std::uint32_t;
 
 struct NodeRef {
   Worker worker = 0;
@@ -34,6 +33,13 @@ struct Moment {
   }
 };
 
+// MPI may hold a call up for a peer that the standard does not make it wait for: a rendezvous needs the peer
+// inside MPI, and a collective is relayed by other members. A call that ended soon after such a peer came is
+// taken to have waited for it.
+inline bool was_released_by(const Moment& peer, Time enter, Time leave) {
+  return peer.precedes(leave) && peer.time - enter > leave - peer.time;
+}
+
 struct Need {
   CallIndex call : 31 = 0;
   CallIndex decisive : 1 = 0;  // later than the call's Enter and all its needs before this one
@@ -53,7 +59,8 @@ class Graph {
     NodeRef ghost;
   };
 
-  explicit Graph(Block& ranks);
+  // Only a sole worker can keep the transfers.
+  explicit Graph(Block& ranks, bool keeps_transfers = false);
 
   Moment moment(const Timeline& timeline, CallIndex call) const {
     if (call == no_call) return {};
@@ -89,6 +96,7 @@ class Graph {
   std::vector<Extra> extras;
   std::vector<Node> inputs;
   std::vector<Export> exports;
+  std::optional<DataFlow> transfers;
 
  private:
   Node local_node(NodeRef ref) { return ref.worker == self_ ? ref.node : add_extra({ref}); }

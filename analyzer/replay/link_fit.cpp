@@ -1,4 +1,4 @@
-#include "analyzer/replay/link_fit.hpp"
+#include "analyzer/replay/passes.hpp"
 
 #include <map>
 

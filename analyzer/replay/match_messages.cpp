@@ -6,14 +6,19 @@
 #include <mutex>
 #include <utility>
 
-#include "analyzer/replay/matching.hpp"
 #include "analyzer/replay/matching_rounds.hpp"
+#include "analyzer/replay/passes.hpp"
 
 namespace mpiwhy {
 namespace {
 
 // No MPI buffers a larger message without the receiver's help.
 constexpr std::uint64_t surely_rendezvous = 256U << 10U;
+
+// The share of a flight that its receiver must have waited through, for its end to be the message's arrival.
+// A large message is often overlapped with work, and the last of it still shows when it came.
+constexpr double least_awaited_of_small = 0.5;
+constexpr double least_awaited_of_large = 0.1;
 
 struct Samplers {
   FlightSampler local, network;
@@ -26,7 +31,7 @@ void for_each_peer(const Definitions& definitions, Rank rank, std::span<const Me
   while (!ends.empty()) {
     const Rank peer = ends.front().peer;
     const auto own = all_with(ends, peer, &MessageEnd::peer);
-    visit(own, peer != no_rank && definitions.host_of(peer) != definitions.host_of(rank));
+    visit(own, definitions.crosses_hosts(rank, peer));
     ends = ends.subspan(own.size());
   }
 }
@@ -38,7 +43,7 @@ class RankMatcher {
       : graph_(graph),
         timeline_(timeline),
         samplers_(samplers),
-        keeps_matches_(traffic.keeps_matches),
+
         interference_(traffic.interference[graph.index_of(timeline)]) {}
 
   void match(const Portion& portion) {
@@ -89,11 +94,13 @@ class RankMatcher {
     if (end.end != no_call) unexplained.push_back(end.end);
   }
 
-  void add_wait(CallIndex call, const Moment& peer, Time Waits::*kind) {
+  // Returns by how much the call's wait grew.
+  Time add_wait(CallIndex call, const Moment& peer, Time Waits::*kind) {
     const Time longer = graph_.depend(timeline_, call, peer.ref, peer.time);
-    if (longer == Time{}) return;
+    if (longer == Time{}) return longer;
     timeline_.figures.waits.*kind += longer;
     (*sites_)[timeline_.calls[call].site()].waits.*kind += longer;
+    return longer;
   }
 
   void note_interference(const MessageEnd& end, const Party& peer) {
@@ -155,21 +162,19 @@ class RankMatcher {
     if (end.bytes >= surely_rendezvous && end.begin != no_call)
       start = std::max(start, timeline_.calls[end.begin].enter);
     // A message that lay waiting for its receive says nothing of the link.
-    const bool awaited = (end.bytes >= bulk_bytes ? 10 : 2) * (call.leave - call.enter) >= call.leave - start;
+    const Time flight = call.leave - start;
+    const bool awaited = call.leave - call.enter >=
+                         flight * (end.bytes >= bulk_bytes ? least_awaited_of_large : least_awaited_of_small);
     // Nor does one during which either side lacked a CPU, unless the wire had work to go on with.
     const auto disturbed = [&] {
       const RankFigures& rank = timeline_.figures;
-      if (!network && 4 * rank.scheduling.queued > rank.finalize_enter - rank.init_leave) return true;
-      return 10 * (sender.queued + queued_since(start, end.end)) > call.leave - start;
+      if (!network && is_crowded(rank.scheduling.queued, rank.finalize_enter - rank.init_leave)) return true;
+      return disturbs(sender.queued + queued_since(start, end.end), flight);
     };
     if (awaited && (network ? samplers_.network : samplers_.local).takes(start) &&
         ((network && end.bytes >= bulk_bytes) || !disturbed())) {
       const std::uint32_t link = network ? graph_.block.definitions.host_of(end.peer) : timeline_.rank();
       (network ? found.network_flights : found.local_flights).push_back({link, start, call.leave, end.bytes});
-    }
-    if (keeps_matches_) {
-      found.messages.push_back(
-          {end.peer, timeline_.rank(), sender.begin.call, sender.end.call, end.begin, end.end, end.bytes});
     }
   }
 
@@ -187,15 +192,23 @@ class RankMatcher {
   void on_send(const MessageEnd& end, const Party* receiver, bool network) {
     count(timeline_.rank(), end.peer, end.bytes, network);
     if (receiver == nullptr) return note_unmatched(end, timeline_.figures.quality.unmatched_sends);
-    if (end.end == no_call || !receiver->begin.exists()) return;
+    const Time waited =
+        end.end == no_call || !receiver->begin.exists() ? Time{} : on_completed_send(end, *receiver);
+    if (graph_.transfers) keep_message(graph_, timeline_, end, *receiver, waited);
+  }
+
+  // Returns its wait for a late receiver.
+  Time on_completed_send(const MessageEnd& end, const Party& receiver) {
     const Call& call = timeline_.calls[end.end];
     // A send that ended before its receive began was buffered. One that began after it may have been, too.
-    const bool overlapped = receiver->begin.time > call.enter || end.bytes >= surely_rendezvous;
-    if (overlapped && receiver->begin.precedes(call.leave))
-      add_wait(end.end, receiver->begin, &Waits::late_receiver);
-    note_release(end, *receiver);
-    note_full_buffers(end, *receiver);
-    note_interference(end, *receiver);
+    const bool overlapped = receiver.begin.time > call.enter || end.bytes >= surely_rendezvous;
+    const Time waited = overlapped && receiver.begin.precedes(call.leave)
+                            ? add_wait(end.end, receiver.begin, &Waits::late_receiver)
+                            : Time{};
+    note_release(end, receiver);
+    note_full_buffers(end, receiver);
+    note_interference(end, receiver);
+    return waited;
   }
 
   Graph& graph_;
@@ -203,7 +216,7 @@ class RankMatcher {
   SiteTable* sites_ = nullptr;
   const Party* next_remote_ = nullptr;
   const Samplers& samplers_;
-  bool keeps_matches_;
+
   std::vector<Interference>& interference_;
   std::vector<std::pair<CallIndex, Moment>> releases_;
   std::deque<Moment> backlog_;  // the receives of the channel's earlier messages that are still to come
@@ -262,7 +275,6 @@ void match_messages(Graph& graph, Traffic& traffic) {
     append(traffic.edges, matcher->found.edges);
     append(traffic.local_flights, matcher->found.local_flights);
     append(traffic.network_flights, matcher->found.network_flights);
-    append(traffic.messages, matcher->found.messages);
   };
   MatchingRounds rounds(graph);
   for (std::vector<Portion> portions; rounds.next(portions);)

@@ -1,28 +1,6 @@
 #include "analyzer/replay/traffic.hpp"
 
 namespace mpiwhy {
-namespace {
-
-void add_histogram(SizeHistogram& sum, const SizeHistogram& other) {
-  for (std::size_t i = 0; i < sum.size(); ++i) {
-    sum[i].count += other[i].count;
-    sum[i].bytes += other[i].bytes;
-    sum[i].timed += other[i].timed;
-    sum[i].flight += other[i].flight;
-  }
-}
-
-}  // namespace
-
-TrafficTotals& TrafficTotals::operator+=(const TrafficTotals& other) {
-  add_histogram(local, other.local);
-  add_histogram(network, other.network);
-  collectives += other.collectives;
-  network_collectives += other.network_collectives;
-  unmatched_collectives += other.unmatched_collectives;
-  collective_link_bytes += other.collective_link_bytes;
-  return *this;
-}
 
 FlightSampler::FlightSampler(Block& block, std::uint64_t own_flights) {
   constexpr double most_flights = 50'000;

@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_report mpiwhy_findings mpiwhy_views nlohmann_json::nlohmann_json)
+mpiwhy_library(analyzer/model analyzer/findings analyzer/report/pictures analyzer/views)

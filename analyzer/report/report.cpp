@@ -1,10 +1,9 @@
 #include "analyzer/report/report.hpp"
 
-#include <sstream>
-
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/findings/phrases.hpp"
+#include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/views/json.hpp"
 
 namespace mpiwhy {
@@ -13,14 +12,13 @@ namespace {
 LinkCheck check_link(const Run& run, double limit) {
   // Room for the error of the hosts' clocks.
   constexpr double tolerance = 1.05;
-  const Definitions& definitions = *run.definitions;
-  LinkCheck check{limit, run.links.network.achieved,
-                  definitions.hosts_known && definitions.hosts.size() == 1};
+
+  LinkCheck check{limit, run.links.network.achieved, run.job->known_hosts() == 1U};
   check.exceeds = check.achieved.value_or(0) > tolerance * limit;
   const std::string link = words::bit_rate(limit);
   if (check.one_host) {
     check.explanation = fmt::format("All ranks were on one host, {}, so no data crossed the {} link.",
-                                    definitions.hosts[0], link);
+                                    run.job->hosts[0].name, link);
     if (run.links.local.achieved) {
       check.explanation += fmt::format(" The {} between them is the speed of memory.",
                                        words::bit_rate(*run.links.local.achieved));
@@ -30,8 +28,8 @@ LinkCheck check_link(const Run& run, double limit) {
         fmt::format("The trace shows no large message between hosts to compare with {}.", link);
   } else if (check.exceeds) {
     check.explanation = fmt::format(
-        "Data left one host at {}, more than a {} link can carry. It used a faster or a "
-        "second link, or the hosts are one machine.",
+        "Data left one host at {}, more than a {} link can carry. It used a faster or a second link, or the "
+        "hosts are one machine.",
         words::bit_rate(*check.achieved), link);
   } else {
     check.explanation =
@@ -50,22 +48,33 @@ std::string verdict_of(const Report& report) {
     const Unfinished& longest = *std::ranges::min_element(run.unfinished, {}, &Unfinished::since);
     verdict = fmt::format("The job did not finish: {} never returned, the first being rank {}'s {} at {}. ",
                           words::counted(run.unfinished.size(), "call"), longest.rank,
-                          run.definitions->functions[longest.site.function],
-                          phrases::time(longest.since - run.start));
+                          run.function_of(longest.site), phrases::time(longest.since - run.start));
   }
-  const std::string computing = words::percent(wall > 0 ? run.causes[Cause::compute].value_or(0) / wall : 0);
+  const std::string computing = words::percent(wall > 0 ? run.causes.or_zero(Cause::compute) / wall : 0);
   if (report.findings.empty()) {
     const bool doubts = std::ranges::any_of(all_causes, [&](Cause cause) {
-      return run.causes[cause].value_or(0) >= least_finding_share * wall && !doubt_about(run, cause).empty();
+      return run.causes.or_zero(cause) >= least_finding_share * wall && !doubt_about(run, cause).empty();
     });
     return verdict +
            fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),
                        doubts ? "the trace cannot tell why the rest was lost" : "no other cause reaches 5%");
   }
   const Finding& first = report.findings.front();
-  return verdict + fmt::format("The largest loss is {}: {} of {} ({}). Computing takes {}.",
-                               in_a_few_words(first), words::seconds(first.seconds), words::seconds(wall),
+  return verdict + fmt::format("The largest loss is {}: {} of {} ({}). Computing takes {}.", first.phrase(),
+                               words::seconds(first.seconds), words::seconds(wall),
                                words::percent(first.seconds / wall), computing);
+}
+
+views::Sections report_pictures(const Run& run) {
+  views::Sections sections;
+  for (const auto& [heading, draw] : {std::pair("Time per rank", &pictures::time_per_rank),
+                                      {"Timeline", &pictures::timeline},
+                                      {"Who sends to whom", &pictures::communication_matrix},
+                                      {"Message size against time", &pictures::message_times},
+                                      {"Ranks on CPUs", &pictures::cpu_map}}) {
+    if (auto picture = draw(run)) sections.push_back({heading, {std::move(*picture)}});
+  }
+  return sections;
 }
 
 views::Table causes_table(const Report& report) {
@@ -74,12 +83,13 @@ views::Table causes_table(const Report& report) {
     const std::optional<double> time = report.run.causes[cause];
     const auto found = std::ranges::find(report.findings, cause, &Finding::cause);
     const Finding finding = found == report.findings.end() ? Finding() : *found;
+    const auto reason = finding.reason();
     const bool has_share = time && report.run.wall > Time{};
     table.rows.push_back(
         {{std::string(name_of(cause))},
          views::seconds_cell(time),
          views::percent_cell(has_share ? std::optional(*time / seconds(report.run.wall)) : std::nullopt),
-         {finding.reason.value_or("")},
+         {std::string(reason ? row_of(*reason).name : "")},
          {finding.evidence},
          {finding.advice}});
   }
@@ -87,32 +97,6 @@ views::Table causes_table(const Report& report) {
 }
 
 }  // namespace
-
-std::map<std::string, FunctionFigures> functions_of(const Run& run) {
-  std::map<std::string, FunctionFigures> functions;
-  const auto add = [&](const std::string& name, const FunctionFigures& part) {
-    FunctionFigures& sum = functions[name];
-    sum = {sum.calls + part.calls, sum.sent + part.sent, sum.received + part.received, sum.time + part.time};
-  };
-  for (const SiteFigures& site : run.sites) {
-    add(run.definitions->functions[site.site.function], {site.calls, site.sent, site.received, site.time});
-  }
-  for (const RankFigures& rank : run.ranks) {
-    for (const auto& [name, totals] : run.definitions->properties(rank.rank, property::untraced_prefix)) {
-      FunctionFigures part;
-      std::int64_t nanoseconds = 0;
-      std::istringstream(std::string(totals)) >> part.calls >> nanoseconds >> part.sent >> part.received;
-      part.time = Time(nanoseconds);
-      add(std::string(name), part);
-    }
-  }
-  return functions;
-}
-
-std::optional<double> communication_ratio(const Run& run) {
-  const double compute = run.mean_seconds(&RankFigures::compute);
-  return compute > 0 ? std::optional(run.mean_seconds(&RankFigures::communication) / compute) : std::nullopt;
-}
 
 Report make_report(Run run, std::optional<double> link) {
   Report report{.findings = findings_of(run),
@@ -122,9 +106,8 @@ Report make_report(Run run, std::optional<double> link) {
                 .communication = run.mean_seconds(&RankFigures::communication),
                 .ratio = communication_ratio(run)};
   if (run.causes[Cause::startup]) {
-    const auto init = [](const RankFigures& rank) { return rank.init_leave - rank.init_enter; };
-    report.init_mean = run.mean_seconds(init);
-    report.init_max = seconds(phrases::concerned(run, init).most);
+    report.init_mean = run.mean_seconds(&RankFigures::init_time);
+    report.init_max = seconds(run.most(&RankFigures::init_time));
   }
   if (link) {
     report.link_check = check_link(run, *link);
@@ -138,7 +121,7 @@ Report make_report(Run run, std::optional<double> link) {
 
 views::Answer answer_of(const Report& report) {
   return {report.warnings, [&] { return report_json(report); }, [&] { return report_document(report); },
-          [&] { return causes_table(report); }};
+          [&] { return causes_table(report); }, [&] { return report_pictures(report.run); }};
 }
 
 }  // namespace mpiwhy

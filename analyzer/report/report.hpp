@@ -2,18 +2,10 @@
 
 #include <map>
 
-#include "analyzer/causes/run.hpp"
+#include "analyzer/model/run.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy {
-
-struct FunctionFigures {
-  std::uint64_t calls = 0, sent = 0, received = 0;
-  Time time{};
-};
-
-// Summed over ranks, with the calls made after a timeline's end.
-std::map<std::string, FunctionFigures> functions_of(const Run& run);
 
 // Whether the run's rates fit a link of the given speed.
 struct LinkCheck {
@@ -38,8 +30,6 @@ struct Report {
 
 // `link` is in bytes per second.
 Report make_report(Run run, std::optional<double> link = std::nullopt);
-
-std::optional<double> communication_ratio(const Run& run);
 
 // It refers to `report`.
 views::Answer answer_of(const Report& report);

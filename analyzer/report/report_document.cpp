@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/phrases.hpp"
 #include "analyzer/report/report.hpp"
@@ -5,11 +7,7 @@
 namespace mpiwhy {
 namespace {
 
-using views::Cell;
-using views::count_cell;
-using views::Facts;
-using views::Section;
-using views::Table;
+using views::Cell, views::count_cell, views::Facts, views::Section, views::Table;
 
 // A page stays small at any size; JSON has every row.
 constexpr std::size_t most_rows = 500;
@@ -22,13 +20,11 @@ Cell rank_cell(Rank rank) { return {std::to_string(rank), rank}; }
 
 Facts summary_facts(const Report& report) {
   const Run& run = report.run;
-  const Definitions& definitions = *run.definitions;
-  std::string job = words::counted(definitions.ranks.size(), "rank");
-  if (definitions.hosts_known) job += " on " + words::counted(definitions.hosts.size(), "host");
-  for (const auto name : {property::program, property::launcher, property::mpi_library}) {
-    std::string value = setup_of(run, name);
-    if (name == property::program) value = std::filesystem::path(value).filename();
-    if (name == property::mpi_library) value = value.substr(0, value.find(','));
+  std::string job = words::counted(run.job->ranks.size(), "rank");
+  if (const auto hosts = run.job->known_hosts()) job += " on " + words::counted(*hosts, "host");
+  for (const std::string& value :
+       {std::filesystem::path(run.job->program).filename().string(), run.job->launcher_name,
+        run.job->mpi_library.substr(0, run.job->mpi_library.find(','))}) {
     if (!value.empty() && value != "none") job += ", " + value;
   }
   Facts facts{{{"Job", job}, {"Wall time", phrases::time(run.whole_wall())}}};
@@ -81,18 +77,18 @@ Section ranks_section(const Run& run) {
   const bool waits = shows_waits(run);
   const bool collective_waits = shows_collective_waits(run);
   for (const RankFigures* rank : shown) {
-    table.rows.push_back(
-        {rank_cell(rank->rank),
-         {run.host_of(rank->rank)},
-         {std::string(run.definitions->property(rank->rank, property::cpus).value_or(views::unknown_figure))},
-         time_cell(rank->compute),
-         time_cell(rank->communication + rank->file_io),
-         time_cell(rank->waited, waits),
-         time_cell(rank->waits.late_sender, waits),
-         time_cell(rank->waits.late_receiver, waits),
-         time_cell(rank->waits.collective, collective_waits),
-         time_cell(rank->scheduling.queued, rank->sampled),
-         time_cell(rank->scheduling.asleep, rank->sampled)});
+    const auto& binding = run.job->ranks[rank->rank].binding;
+    table.rows.push_back({rank_cell(rank->rank),
+                          {run.host_of(rank->rank)},
+                          {binding ? binding->text : std::string(views::unknown_figure)},
+                          time_cell(rank->compute),
+                          time_cell(rank->communication + rank->file_io),
+                          time_cell(rank->waited, waits),
+                          time_cell(rank->waits.late_sender, waits),
+                          time_cell(rank->waits.late_receiver, waits),
+                          time_cell(rank->waits.collective, collective_waits),
+                          time_cell(rank->scheduling.queued, rank->sampled),
+                          time_cell(rank->scheduling.asleep, rank->sampled)});
   }
   if (!many) return {"Ranks", {table}};
   const auto [least, most] = std::ranges::minmax(run.ranks, {}, &RankFigures::compute);
@@ -125,7 +121,7 @@ Section sites_section(const Run& run) {
   const bool collective_waits = shows_collective_waits(run);
   for (const SiteFigures& site : std::span(run.sites).first(std::min(most_rows, run.sites.size()))) {
     const std::string place = phrases::place(run, site.site);
-    table.rows.push_back({{run.definitions->functions[site.site.function]},
+    table.rows.push_back({{run.function_of(site.site)},
                           {place.empty() ? std::string(views::unknown_figure) : place},
                           count_cell(site.calls),
                           time_cell(site.time),
@@ -138,13 +134,13 @@ Section sites_section(const Run& run) {
 
 Section messages_section(const Run& run) {
   const auto totals = [](const SizeHistogram& sizes, const LinkFit& link) {
-    const MessageTotals sum = totals_of(sizes);
+    const SizeClass sum = totals_of(sizes);
     std::string text = fmt::format("{}, {}", words::counted(sum.count, "message"), phrases::size(sum.bytes));
     if (link.latency) text += "; latency " + words::seconds(*link.latency);
     if (link.bandwidth) text += fmt::format("; {}/s", words::bytes(*link.bandwidth));
     return text;
   };
-  const bool hosts = run.definitions->hosts_known;
+  const bool hosts = run.job->hosts_known;
   Facts facts{{{hosts ? "Within hosts" : "All", totals(run.traffic.local, run.links.local)}}};
   if (hosts) facts.lines.emplace_back("Between hosts", totals(run.traffic.network, run.links.network));
   facts.lines.emplace_back("Collectives", words::number(run.traffic.collectives));

@@ -1,13 +1,12 @@
 #include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/setup.hpp"
+#include "analyzer/model/run.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/views/json.hpp"
 
 namespace mpiwhy {
 namespace {
 
-using views::Json;
-using views::or_null;
+using views::Json, views::or_null;
 
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 Json known_if(bool known, Json value) { return known ? std::move(value) : Json(); }
@@ -26,8 +25,8 @@ Json waits_json(const KnownWaits& known, const Waits& waits) {
 }
 
 Json site_json(const Run& run, Site site) {
-  const auto& place = run.definitions->places[site.place];
-  return {{"function", run.definitions->functions[site.function]},
+  const auto& place = run.job->paths.place_of(site.path);
+  return {{"function", run.function_of(site)},
           {"caller", text_or_null(place.caller)},
           {"file", text_or_null(place.file)},
           {"line", known_if(place.line != 0, place.line)}};
@@ -45,8 +44,8 @@ Json functions_json(const Report& report) {
 }
 
 Json messages_json(const Run& run) {
-  const MessageTotals local = totals_of(run.traffic.local);
-  const MessageTotals network = totals_of(run.traffic.network);
+  const SizeClass local = totals_of(run.traffic.local);
+  const SizeClass network = totals_of(run.traffic.network);
   const Quality quality = run.sum(&RankFigures::quality);
   Json sizes = Json::array();
   for (std::size_t i = 0; i < run.traffic.local.size(); ++i) {
@@ -59,7 +58,7 @@ Json messages_json(const Run& run) {
   }
   return {{"count", local.count + network.count},
           {"bytes", local.bytes + network.bytes},
-          {"network_bytes", known_if(run.definitions->hosts_known, network.bytes)},
+          {"network_bytes", known_if(run.job->hosts_known, network.bytes)},
           {"unmatched", quality.unmatched_sends + quality.unmatched_receives},
           {"sizes", sizes}};
 }
@@ -69,6 +68,7 @@ Json call_sites_json(const Run& run) {
   Json sites = Json::array();
   for (const SiteFigures& figures : run.sites) {
     Json& site = sites.emplace_back(site_json(run, figures.site));
+    site["path"] = run.job->paths.callers_on(figures.site.path);
     site["calls"] = figures.calls;
     site["seconds"] = seconds(figures.time);
     site["waits_s"] = waits_json(waits_known, figures.waits);
@@ -80,11 +80,12 @@ Json ranks_json(const Run& run) {
   const KnownWaits waits_known(run);
   Json ranks = Json::array();
   for (const RankFigures& rank : run.ranks) {
+    const auto& binding = run.job->ranks[rank.rank].binding;
     ranks.push_back({{"rank", rank.rank},
-                     {"host", known_if(run.definitions->hosts_known, run.host_of(rank.rank))},
-                     {"cpus", or_null(run.definitions->property(rank.rank, property::cpus))},
+                     {"host", known_if(run.job->hosts_known, run.host_of(rank.rank))},
+                     {"cpus", binding ? Json(binding->text) : Json()},
                      {"calls", rank.calls},
-                     {"init_s", known_if(rank.initialized, seconds(rank.init_leave - rank.init_enter))},
+                     {"init_s", known_if(rank.initialized, seconds(rank.init_time()))},
                      {"compute_s", seconds(rank.compute)},
                      {"communication_s", seconds(rank.communication)},
                      {"file_io_s", seconds(rank.file_io)},
@@ -127,10 +128,6 @@ Json quality_json(const Run& run) {
   return quality;
 }
 
-Json link_json(const LinkFit& link) {
-  return {{"latency_s", or_null(link.latency)}, {"bytes_per_s", or_null(link.bandwidth)}};
-}
-
 Json efficiency_json(const Run& run) {
   const bool known = shows_waits(run);
   return {{"parallel", run.efficiency.parallel},
@@ -143,30 +140,30 @@ Json efficiency_json(const Run& run) {
 
 Json report_json(const Report& report) {
   const Run& run = report.run;
-  Json json = {
-      {"verdict", report.verdict},
-      {"ranks", run.definitions->ranks.size()},
-      {"hosts", known_if(run.definitions->hosts_known, run.definitions->hosts.size())},
-      {"complete", is_complete(run)},
-      {"wall_s", seconds(run.whole_wall())},
-      {"init_s", {{"mean", or_null(report.init_mean)}, {"max", or_null(report.init_max)}}},
-      {"compute_s", report.compute},
-      {"communication_s", report.communication},
-      {"comm_comp_ratio", or_null(report.ratio)},
-      {"causes_s", views::to_json(run.causes)},
-      {"findings", views::to_json(report.findings)},
-      {"waits_s", waits_json(KnownWaits(run), run.sum(&RankFigures::waits))},
-      {"efficiency", efficiency_json(run)},
-      {"messages", messages_json(run)},
-      {"links",
-       {{"within_host", link_json(run.links.local)}, {"between_hosts", link_json(run.links.network)}}},
-      {"program", text_or_null(setup_of(run, property::program))},
-      {"launcher", text_or_null(setup_of(run, property::launcher))},
-      {"mpi_library", text_or_null(setup_of(run, property::mpi_library))},
-      {"recorder_s", or_null(recorder_seconds(run))},
-      {"timeline_ends_s", run.clipped_at ? Json(seconds(*run.clipped_at)) : Json()},
-      {"unfinished", unfinished_json(run)},
-      {"quality", quality_json(run)}};
+  Json json = {{"verdict", report.verdict},
+               {"ranks", run.job->ranks.size()},
+               {"hosts", or_null(run.job->known_hosts())},
+               {"complete", is_complete(run)},
+               {"wall_s", seconds(run.whole_wall())},
+               {"init_s", {{"mean", or_null(report.init_mean)}, {"max", or_null(report.init_max)}}},
+               {"compute_s", report.compute},
+               {"communication_s", report.communication},
+               {"comm_comp_ratio", or_null(report.ratio)},
+               {"causes_s", views::to_json(run.causes)},
+               {"findings", views::to_json(report.findings)},
+               {"waits_s", waits_json(KnownWaits(run), run.sum(&RankFigures::waits))},
+               {"efficiency", efficiency_json(run)},
+               {"messages", messages_json(run)},
+               {"links",
+                {{"within_host", views::to_json(run.links.local)},
+                 {"between_hosts", views::to_json(run.links.network)}}},
+               {"program", text_or_null(run.job->program)},
+               {"launcher", text_or_null(run.job->launcher_name)},
+               {"mpi_library", text_or_null(run.job->mpi_library)},
+               {"recorder_s", or_null(recorder_seconds(run))},
+               {"timeline_ends_s", run.clipped_at ? Json(seconds(*run.clipped_at)) : Json()},
+               {"unfinished", unfinished_json(run)},
+               {"quality", quality_json(run)}};
   if (run.clipped_at) json["causes_s"]["untraced"] = seconds(run.untraced);
   // Apart, because an initializer list would copy these large parts.
   json["functions"] = functions_json(report);

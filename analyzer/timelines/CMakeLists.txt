@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_timelines mpiwhy_otf2 mpiwhy_exchange mpiwhy_values TBB::tbb)
+mpiwhy_library(analyzer/model formats/archive formats/base formats/otf2 TBB::tbb)

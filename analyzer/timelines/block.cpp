@@ -5,9 +5,8 @@
 
 #include <atomic>
 
-#include "analyzer/timelines/builder.hpp"
 #include "analyzer/timelines/memory.hpp"
-#include "analyzer/timelines/phase.hpp"
+#include "analyzer/timelines/passes.hpp"
 
 namespace mpiwhy {
 
@@ -15,8 +14,9 @@ struct Block::SiteTables {
   tbb::enumerable_thread_specific<SiteTable> of_threads;
 };
 
-Block::Block(const Definitions& trace, Exchange& workers, const ProgressReport& progress)
+Block::Block(const Definitions& trace, const Job& of_job, Exchange& workers, const ProgressReport& progress)
     : definitions(trace),
+      job(of_job),
       exchange(workers),
       blocks{trace.ranks.size(), workers.workers()},
       first_rank(blocks.first_of(workers.self())),
@@ -49,7 +49,7 @@ void Block::read(const ProgressReport& progress) {
       [&](const tbb::blocked_range<Rank>& ranks) {
         formats::otf2::EventReader reader(definitions, ranks.begin(), ranks.end(), advance);
         for (Rank rank = ranks.begin(); rank < ranks.end(); ++rank) {
-          timeline_of(rank) = TimelineBuilder(definitions, kinds, own_sites(), rank).build(reader);
+          timeline_of(rank) = build_timeline(*this, kinds, own_sites(), rank, reader);
           ++ranks_read;
         }
       },
@@ -60,8 +60,7 @@ void Block::read(const ProgressReport& progress) {
 void Block::clip_at_first_stop() {
   Time first_stop = Time::max();
   for (const Timeline& timeline : timelines) {
-    if (timeline.figures.present &&
-        definitions.property(timeline.rank(), formats::archive::property::stopped)) {
+    if (timeline.figures.present && job.ranks[timeline.rank()].stop != Stop::none) {
       const Thread& main = timeline.threads[0];
       first_stop = std::min(first_stop, timeline.gap_start(main, main.end - 1));
     }
@@ -70,9 +69,8 @@ void Block::clip_at_first_stop() {
   if (first_stop == Time::max()) return;
   clipped_at = first_stop;
   for (const Timeline& timeline : timelines) {
-    const double untraced =
-        definitions.number(timeline.rank(), formats::archive::property::untraced_ns).value_or(0);
-    end_before_clipping = std::max(end_before_clipping, timeline.figures.end + from_seconds(untraced / 1e9));
+    end_before_clipping =
+        std::max(end_before_clipping, timeline.figures.end + job.ranks[timeline.rank()].untraced);
   }
   end_before_clipping = all_reduce(exchange, end_before_clipping, std::ranges::max);
   for_each_rank([&](Timeline& timeline, SiteTable&) { clip(timeline, first_stop); });

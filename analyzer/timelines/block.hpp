@@ -4,7 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "analyzer/exchange/exchange.hpp"
+#include "analyzer/model/job.hpp"
+#include "analyzer/timelines/exchange.hpp"
 #include "analyzer/timelines/timeline.hpp"
 
 namespace mpiwhy {
@@ -15,10 +16,11 @@ using ProgressReport = std::function<void(std::string_view stage, double fractio
 class Block {
  public:
   // Reads this worker's ranks. Throws InputError, also if they cannot fit in memory.
-  Block(const Definitions& trace, Exchange& workers, const ProgressReport& progress);
+  Block(const Definitions& trace, const Job& of_job, Exchange& workers, const ProgressReport& progress);
   ~Block();
 
   const Definitions& definitions;
+  const Job& job;
   Exchange& exchange;
   const Blocks blocks;
   const Rank first_rank;
@@ -43,5 +45,8 @@ class Block {
   void clip_at_first_stop();
   std::unique_ptr<SiteTables> site_tables_;
 };
+
+// The only place in the analyzer that knows the archive's properties.
+Job job_in(const formats::otf2::Definitions& definitions);
 
 }  // namespace mpiwhy

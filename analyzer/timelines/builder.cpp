@@ -1,11 +1,9 @@
-#include "analyzer/timelines/builder.hpp"
-
 #include <charconv>
+#include <map>
 #include <utility>
 
-#include "analyzer/timelines/handovers.hpp"
 #include "analyzer/timelines/memory.hpp"
-#include "analyzer/timelines/phase.hpp"
+#include "analyzer/timelines/pending_requests.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy {
@@ -49,261 +47,308 @@ void release_spare(std::vector<Item>& items) {
   if (items.size() * sizeof(Item) < cheap_to_copy) items.shrink_to_fit();
 }
 
+class TimelineBuilder final : private otf2::EventSink {
+ public:
+  TimelineBuilder(const Definitions& definitions, const Job& job, std::span<const FunctionKind> kinds,
+                  SiteTable& sites, Rank rank)
+      : definitions_(definitions), kinds_(kinds), sites_(sites) {
+    timeline_.figures.rank = rank;
+    uses_sockets_ =
+        job.ranks[rank].transports.tcp_within_host || job.ranks[rank].transports.tcp_between_hosts;
+  }
+
+  Timeline build(otf2::EventReader& reader) && {
+    reserve_for(timeline_, definitions_);
+    for (const auto& location : definitions_.ranks[timeline_.rank()].threads) read_thread(reader, location);
+    close_requests();
+    keep_working_phase(timeline_, init_, finalize_);
+    for (const auto& [thread, samples] : samples_)
+      assign_stalls(timeline_, timeline_.threads[thread], samples);
+    if (has_polls_) merge_polls(timeline_, kinds_, folded_);
+    find_handovers(timeline_);
+    release_spare(timeline_.calls);
+    release_spare(timeline_.sends);
+    release_spare(timeline_.receives);
+    release_spare(timeline_.collectives);
+    release_spare(timeline_.stalls);
+    return std::move(timeline_);
+  }
+
+ private:
+  using Request = otf2::Request;
+  using Envelope = otf2::Envelope;
+  using Collective = otf2::Collective;
+
+  using Operation = PendingRequests::Kind;
+
+  // A completion whose beginning is on a thread that has not been read yet.
+  struct Completion {
+    Request request;
+    CallIndex call;
+    bool cancelled = false;
+    std::optional<Envelope> message;
+    std::optional<Collective> collective;
+  };
+
+  [[gnu::flatten]] void enter(const otf2::Entry& entry) override {
+    if (timeline_.calls.size() >= no_call / 2) {
+      throw formats::InputError(definitions_.anchor,
+                                "a rank has more than 2^31 calls; record with --max-size");
+    }
+    entry_ = entry;
+    // Filled in place: a copy of a value with bit-fields stalls on its own stores.
+    Call& call = timeline_.calls.emplace_back();
+    call.enter = call.ready = call.leave = entry.time;
+    call.path = entry.path;
+    call.function = entry.function;
+    site_ = &sites_[call.site()];
+  }
+
+  void leave(Time time, std::optional<std::string_view> awaited) override {
+    Call& call = timeline_.calls.back();
+    call.leave = time;
+    call.blocks = call.blocks || call.completes;
+    const Time inside = std::clamp(entry_.inside.value_or(Time::max()), Time{}, time - call.enter);
+    site_->calls += entry_.calls;
+    site_->time += inside;
+    timeline_.figures.calls += entry_.calls;
+    if (entry_.inside) folded_.push_back({current(), entry_.calls, inside});
+    if (awaited) {
+      call.unexplained = true;
+      timeline_.unfinished.push_back(unfinished_call(timeline_.rank(), current(), call, *awaited));
+    }
+    switch (kinds_[call.function]) {
+      case FunctionKind::init:
+        if (init_ == no_call) init_ = current();
+        break;
+      case FunctionKind::finalize:
+        finalize_ = current();
+        timeline_.figures.finalized = !awaited;
+        break;
+      case FunctionKind::poll:
+      case FunctionKind::probe: has_polls_ = true; break;
+      case FunctionKind::file: call.file = true; break;
+      case FunctionKind::window_sync:
+        call.network = std::exchange(remote_access_pending_, false);
+        call.bulk = std::exchange(bulk_access_pending_, false);
+        break;
+      case FunctionKind::unmodelled: call.unexplained = true; break;
+      case FunctionKind::wait: call.unexplained = call.unexplained || !call.has_effect; break;
+      // Other tools leave out the records of some calls that do communicate.
+      case FunctionKind::neighbourhood:
+      case FunctionKind::plain:
+        call.unexplained = call.unexplained || (!call.has_effect && !definitions_.format_version);
+        break;
+    }
+  }
+
+  [[gnu::flatten]] void send(const Envelope& message, std::optional<Request> request) override {
+    Call& call = timeline_.calls.back();
+    call.has_effect = true;
+    call.network = call.network || crosses_hosts(message.peer);
+    call.blocks = call.blocks || !request;
+    site_->sent += message.bytes;
+    timeline_.figures.sent += message.bytes;
+    socket_bytes_ += message.bytes + bytes_per_header;
+    if (request) begin(Operation::send, timeline_.sends.size(), *request);
+    timeline_.sends.emplace_back() = {current(),
+                                      request ? no_call : current(),
+                                      message.peer,
+                                      message.tag,
+                                      std::min(message.bytes, largest_message),
+                                      message.communicator};
+  }
+
+  [[gnu::flatten]] void send_completed(Request request) override { complete({request, current()}); }
+
+  [[gnu::flatten]] void receive_posted(Request request) override {
+    begin(Operation::receive, timeline_.receives.size(), request);
+    timeline_.receives.emplace_back().begin = current();
+  }
+
+  [[gnu::flatten]] void receive(const Envelope& message, std::optional<Request> request) override {
+    socket_bytes_ += message.bytes + bytes_per_header;
+    if (request) return complete({*request, current(), false, message});
+    timeline_.receives.emplace_back().begin = current();
+    fill_receive(timeline_.receives.back(), message, current());
+  }
+
+  void cancelled(Request request) override { complete({request, current(), true}); }
+
+  void collective_posted(Request request) override {
+    timeline_.calls.back().has_effect = true;
+    begin(Operation::collective, timeline_.collectives.size(), request);
+    timeline_.collectives.push_back({current()});
+  }
+
+  void collective(const Collective& operation, std::optional<Request> request) override {
+    socket_bytes_ += operation.sent + operation.received + bytes_per_header * definitions_.ranks.size();
+    if (request) return complete({*request, current(), false, std::nullopt, operation});
+    timeline_.calls.back().collective = true;
+    fill_collective(timeline_.collectives.emplace_back(CollectivePart{current()}), operation, current());
+  }
+
+  void one_sided(Rank target, std::uint64_t sent, std::uint64_t received) override {
+    Call& call = timeline_.calls.back();
+    call.has_effect = true;
+    call.network = crosses_hosts(target);
+    call.bulk = sent + received >= bulk_bytes;
+    bulk_access_pending_ = bulk_access_pending_ || call.bulk;
+    remote_access_pending_ = remote_access_pending_ || call.network;
+    socket_bytes_ += sent + received + bytes_per_header;
+    site_->sent += sent;
+    site_->received += received;
+  }
+
+  void file_access(std::uint64_t written, std::uint64_t read) override {
+    Call& call = timeline_.calls.back();
+    call.file = call.has_effect = call.completes = true;
+    site_->sent += written;
+    site_->received += read;
+  }
+
+  void sample(Time time, const otf2::Sample& values) override {
+    if (tells_time_off_cpu(values))
+      samples_[timeline_.threads.size()].push_back({time, values, uses_sockets_ ? socket_bytes_ : 0});
+  }
+
+  void recording(Time time, bool on) override {
+    if (on && paused_since_) timeline_.figures.paused += time - *paused_since_;
+    paused_since_ = on ? std::nullopt : std::optional(paused_since_.value_or(time));
+  }
+
+  CallIndex current() const { return timeline_.calls.size() - 1; }
+
+  void read_thread(otf2::EventReader& reader, const otf2::Location& location) {
+    const CallIndex first = timeline_.calls.size();
+    const otf2::ThreadSummary summary = reader.read(timeline_.rank(), location, *this);
+    RankFigures& figures = timeline_.figures;
+    figures.events += summary.events;
+    figures.quality += {.unbalanced = summary.unbalanced,
+                        .stray = summary.stray,
+                        .backwards = summary.backwards,
+                        .unknown = summary.unknown};
+    if (paused_since_) recording(summary.last, true);
+    const bool main = timeline_.threads.empty();
+    if (main ? summary.events == 0 : first == timeline_.calls.size()) {
+      samples_.erase(timeline_.threads.size());
+      return;
+    }
+    figures.start = main ? summary.first : std::min(figures.start, summary.first);
+    figures.end = main ? summary.last : std::max(figures.end, summary.last);
+    figures.present = true;
+    const Time end = main ? summary.last : timeline_.calls.back().leave;
+    timeline_.calls.push_back({end, end, end});
+    timeline_.calls.back().end_mark = true;
+    timeline_.threads.push_back({first, current() + 1, main ? summary.first : timeline_.calls[first].enter});
+  }
+
+  bool crosses_hosts(Rank peer) const { return definitions_.crosses_hosts(timeline_.rank(), peer); }
+
+  void begin(Operation operation, std::size_t index, Request request) {
+    if (!pending_.add(request, {operation, static_cast<std::uint32_t>(index)})) {
+      ++timeline_.figures.quality.incomplete_requests;
+    }
+  }
+
+  void complete(const Completion& completion) {
+    Call& call = timeline_.calls.back();
+    call.has_effect = call.completes = true;
+    if (!try_complete(completion)) early_completions_.push_back(completion);
+  }
+
+  bool try_complete(const Completion& completion) {
+    const auto [operation, index] = pending_.take(completion.request);
+    if (operation == Operation::none) return false;
+    if (operation == Operation::receive && completion.message) {
+      fill_receive(timeline_.receives[index], *completion.message, completion.call);
+    } else if (operation == Operation::collective && completion.collective) {
+      fill_collective(timeline_.collectives[index], *completion.collective, completion.call);
+    } else if (operation == Operation::send) {
+      MessageEnd& send = timeline_.sends[index];
+      send.end = completion.call;
+      if (crosses_hosts(send.peer)) timeline_.calls[send.end].network = true;
+      if (completion.cancelled) {
+        sites_[timeline_.calls[send.begin].site()].sent -= send.bytes;
+        timeline_.figures.sent -= send.bytes;
+        send.begin = no_call;
+      }
+    }
+    return true;
+  }
+
+  // Bytes count for the call that asked for them, as a send's do; a probe asks for none.
+  void fill_receive(MessageEnd& receive, const Envelope& message, CallIndex end) {
+    receive = {receive.begin,       end, message.peer, message.tag, std::min(message.bytes, largest_message),
+               message.communicator};
+    Call& call = timeline_.calls[end];
+    call.has_effect = call.completes = true;
+    call.network = call.network || crosses_hosts(message.peer);
+    const Call& posting = timeline_.calls[receive.begin];
+    const FunctionKind kind = kinds_[posting.function];
+    const Site site = (kind == FunctionKind::probe || kind == FunctionKind::poll ? call : posting).site();
+    (site == site_->site ? *site_ : sites_[site]).received += message.bytes;
+    timeline_.figures.received += message.bytes;
+  }
+
+  void fill_collective(CollectivePart& part, const Collective& operation, CallIndex end) {
+    part = {part.begin,
+            end,
+            operation.communicator,
+            operation.root,
+            std::min(operation.sent, largest_message),
+            operation.pattern,
+            operation.scope};
+    if (kinds_[timeline_.calls[part.begin].function] == FunctionKind::neighbourhood)
+      part.pattern = Pattern::neighbours;
+    timeline_.calls[end].has_effect = timeline_.calls[end].completes = true;
+    SiteFigures& site = sites_[timeline_.calls[part.begin].site()];
+    site.sent += operation.sent;
+    site.received += operation.received;
+    timeline_.figures.sent += operation.sent;
+    timeline_.figures.received += operation.received;
+  }
+
+  void close_requests() {
+    Quality& quality = timeline_.figures.quality;
+    for (const Completion& completion : early_completions_) {
+      if (try_complete(completion) || completion.cancelled) continue;
+      ++quality.incomplete_requests;
+      if (completion.message) {
+        fill_receive(timeline_.receives.emplace_back(MessageEnd{completion.call}), *completion.message,
+                     completion.call);
+      }
+    }
+    quality.incomplete_requests += pending_.size();
+    std::erase_if(timeline_.sends, [](const MessageEnd& send) { return send.begin == no_call; });
+    std::erase_if(timeline_.receives, [](const MessageEnd& receive) { return receive.end == no_call; });
+    std::erase_if(timeline_.collectives, [](const CollectivePart& part) { return part.end == no_call; });
+  }
+
+  const Definitions& definitions_;
+  std::span<const FunctionKind> kinds_;
+  SiteTable& sites_;
+  Timeline timeline_;
+  PendingRequests pending_;
+  std::vector<Completion> early_completions_;
+  std::vector<FoldedPolls> folded_;
+  std::map<std::size_t, std::vector<TimedSample>> samples_;  // by thread
+  otf2::Entry entry_;
+  SiteFigures* site_ = nullptr;
+  std::optional<Time> paused_since_;
+  CallIndex init_ = no_call, finalize_ = no_call;
+  std::uint64_t socket_bytes_ = 0;  // what MPI may itself have passed to read() and write()
+  bool uses_sockets_ = false;
+  bool remote_access_pending_ = false;
+  bool bulk_access_pending_ = false;
+  bool has_polls_ = false;
+};
+
 }  // namespace
 
-TimelineBuilder::TimelineBuilder(const Definitions& definitions, std::span<const FunctionKind> kinds,
-                                 SiteTable& sites, Rank rank)
-    : definitions_(definitions), kinds_(kinds), sites_(sites) {
-  timeline_.figures.rank = rank;
-  const auto transport = definitions.property(rank, formats::archive::property::transport).value_or("");
-  uses_sockets_ = transport.find("tcp") != std::string_view::npos;
-}
-
-Timeline TimelineBuilder::build(otf2::EventReader& reader) && {
-  reserve_for(timeline_, definitions_);
-  for (const auto& location : definitions_.ranks[timeline_.rank()].threads) read_thread(reader, location);
-  close_requests();
-  keep_working_phase(timeline_, init_, finalize_);
-  for (const auto& [thread, samples] : samples_) assign_stalls(timeline_, timeline_.threads[thread], samples);
-  if (has_polls_) merge_polls(timeline_, kinds_, folded_);
-  find_handovers(timeline_);
-  release_spare(timeline_.calls);
-  release_spare(timeline_.sends);
-  release_spare(timeline_.receives);
-  release_spare(timeline_.collectives);
-  release_spare(timeline_.stalls);
-  return std::move(timeline_);
-}
-
-void TimelineBuilder::read_thread(otf2::EventReader& reader, const otf2::Location& location) {
-  const CallIndex first = timeline_.calls.size();
-  const otf2::ThreadSummary summary = reader.read(timeline_.rank(), location, *this);
-  RankFigures& figures = timeline_.figures;
-  figures.events += summary.events;
-  figures.quality +=
-      {.unbalanced = summary.unbalanced, .stray = summary.stray, .backwards = summary.backwards};
-  if (paused_since_) recording(summary.last, true);
-  const bool main = timeline_.threads.empty();
-  if (main ? summary.events == 0 : first == timeline_.calls.size()) {
-    samples_.erase(timeline_.threads.size());
-    return;
-  }
-  figures.start = main ? summary.first : std::min(figures.start, summary.first);
-  figures.end = main ? summary.last : std::max(figures.end, summary.last);
-  figures.present = true;
-  const Time end = main ? summary.last : timeline_.calls.back().leave;
-  timeline_.calls.push_back({end, end, end});
-  timeline_.calls.back().end_mark = true;
-  timeline_.threads.push_back({first, current() + 1, main ? summary.first : timeline_.calls[first].enter});
-}
-
-[[gnu::flatten]] void TimelineBuilder::enter(const otf2::Entry& entry) {
-  if (timeline_.calls.size() >= no_call / 2) {
-    throw formats::InputError(definitions_.anchor, "a rank has more than 2^31 calls; record with --max-size");
-  }
-  entry_ = entry;
-  // Filled in place: a copy of a value with bit-fields stalls on its own stores.
-  Call& call = timeline_.calls.emplace_back();
-  call.enter = call.ready = call.leave = entry.time;
-  call.place = entry.place;
-  call.function = entry.function;
-  site_ = &sites_[call.site()];
-}
-
-void TimelineBuilder::leave(Time time, std::optional<std::string_view> awaited) {
-  Call& call = timeline_.calls.back();
-  call.leave = time;
-  call.blocks = call.blocks || call.completes;
-  const Time inside = std::clamp(entry_.inside.value_or(Time::max()), Time{}, time - call.enter);
-  site_->calls += entry_.calls;
-  site_->time += inside;
-  timeline_.figures.calls += entry_.calls;
-  if (entry_.inside) folded_.push_back({current(), entry_.calls, inside});
-  if (awaited) {
-    call.unexplained = true;
-    timeline_.unfinished.push_back(unfinished_call(timeline_.rank(), current(), call, *awaited));
-  }
-  switch (kinds_[call.function]) {
-    case FunctionKind::init:
-      if (init_ == no_call) init_ = current();
-      break;
-    case FunctionKind::finalize:
-      finalize_ = current();
-      timeline_.figures.finalized = !awaited;
-      break;
-    case FunctionKind::poll:
-    case FunctionKind::probe: has_polls_ = true; break;
-    case FunctionKind::file: call.file = true; break;
-    case FunctionKind::window_sync:
-      call.network = std::exchange(remote_access_pending_, false);
-      call.bulk = std::exchange(bulk_access_pending_, false);
-      break;
-    case FunctionKind::unmodelled: call.unexplained = true; break;
-    case FunctionKind::wait: call.unexplained = call.unexplained || !call.has_effect; break;
-    // Other tools leave out the records of some calls that do communicate.
-    case FunctionKind::neighbourhood:
-    case FunctionKind::plain:
-      call.unexplained = call.unexplained || (!call.has_effect && !definitions_.format_version);
-      break;
-  }
-}
-
-[[gnu::flatten]] void TimelineBuilder::send(const Envelope& message, std::optional<Request> request) {
-  Call& call = timeline_.calls.back();
-  call.has_effect = true;
-  call.network = call.network || crosses_hosts(message.peer);
-  call.blocks = call.blocks || !request;
-  site_->sent += message.bytes;
-  timeline_.figures.sent += message.bytes;
-  socket_bytes_ += message.bytes + bytes_per_header;
-  if (request) begin(Operation::send, timeline_.sends.size(), *request);
-  timeline_.sends.emplace_back() = {current(),
-                                    request ? no_call : current(),
-                                    message.peer,
-                                    message.tag,
-                                    std::min(message.bytes, largest_message),
-                                    message.communicator};
-}
-
-[[gnu::flatten]] void TimelineBuilder::send_completed(Request request) { complete({request, current()}); }
-
-[[gnu::flatten]] void TimelineBuilder::receive_posted(Request request) {
-  begin(Operation::receive, timeline_.receives.size(), request);
-  timeline_.receives.emplace_back().begin = current();
-}
-
-[[gnu::flatten]] void TimelineBuilder::receive(const Envelope& message, std::optional<Request> request) {
-  socket_bytes_ += message.bytes + bytes_per_header;
-  if (request) return complete({*request, current(), false, message});
-  timeline_.receives.emplace_back().begin = current();
-  fill_receive(timeline_.receives.back(), message, current());
-}
-
-void TimelineBuilder::cancelled(Request request) { complete({request, current(), true}); }
-
-void TimelineBuilder::collective_posted(Request request) {
-  timeline_.calls.back().has_effect = true;
-  begin(Operation::collective, timeline_.collectives.size(), request);
-  timeline_.collectives.push_back({current()});
-}
-
-void TimelineBuilder::collective(const Collective& operation, std::optional<Request> request) {
-  socket_bytes_ += operation.sent + operation.received + bytes_per_header * definitions_.ranks.size();
-  if (request) return complete({*request, current(), false, std::nullopt, operation});
-  timeline_.calls.back().collective = true;
-  fill_collective(timeline_.collectives.emplace_back(CollectivePart{current()}), operation, current());
-}
-
-void TimelineBuilder::one_sided(Rank target, std::uint64_t sent, std::uint64_t received) {
-  Call& call = timeline_.calls.back();
-  call.has_effect = true;
-  call.network = crosses_hosts(target);
-  call.bulk = sent + received >= bulk_bytes;
-  bulk_access_pending_ = bulk_access_pending_ || call.bulk;
-  remote_access_pending_ = remote_access_pending_ || call.network;
-  socket_bytes_ += sent + received + bytes_per_header;
-  site_->sent += sent;
-  site_->received += received;
-}
-
-void TimelineBuilder::file_access(std::uint64_t written, std::uint64_t read) {
-  Call& call = timeline_.calls.back();
-  call.file = call.has_effect = call.completes = true;
-  site_->sent += written;
-  site_->received += read;
-}
-
-void TimelineBuilder::sample(Time time, const otf2::Sample& values) {
-  samples_[timeline_.threads.size()].push_back({time, values, uses_sockets_ ? socket_bytes_ : 0});
-}
-
-void TimelineBuilder::recording(Time time, bool on) {
-  if (on && paused_since_) timeline_.figures.paused += time - *paused_since_;
-  paused_since_ = on ? std::nullopt : std::optional(paused_since_.value_or(time));
-}
-
-bool TimelineBuilder::crosses_hosts(Rank peer) const {
-  return peer != no_rank && definitions_.host_of(peer) != definitions_.host_of(timeline_.rank());
-}
-
-void TimelineBuilder::begin(Operation operation, std::size_t index, Request request) {
-  if (!pending_.add(request, {operation, static_cast<std::uint32_t>(index)})) {
-    ++timeline_.figures.quality.incomplete_requests;
-  }
-}
-
-void TimelineBuilder::complete(const Completion& completion) {
-  Call& call = timeline_.calls.back();
-  call.has_effect = call.completes = true;
-  if (!try_complete(completion)) early_completions_.push_back(completion);
-}
-
-bool TimelineBuilder::try_complete(const Completion& completion) {
-  const auto [operation, index] = pending_.take(completion.request);
-  if (operation == Operation::none) return false;
-  if (operation == Operation::receive && completion.message) {
-    fill_receive(timeline_.receives[index], *completion.message, completion.call);
-  } else if (operation == Operation::collective && completion.collective) {
-    fill_collective(timeline_.collectives[index], *completion.collective, completion.call);
-  } else if (operation == Operation::send) {
-    MessageEnd& send = timeline_.sends[index];
-    send.end = completion.call;
-    if (crosses_hosts(send.peer)) timeline_.calls[send.end].network = true;
-    if (completion.cancelled) {
-      sites_[timeline_.calls[send.begin].site()].sent -= send.bytes;
-      timeline_.figures.sent -= send.bytes;
-      send.begin = no_call;
-    }
-  }
-  return true;
-}
-
-// Bytes count for the call that asked for them, as a send's do; a probe asks for none.
-void TimelineBuilder::fill_receive(MessageEnd& receive, const Envelope& message, CallIndex end) {
-  receive = {receive.begin,       end, message.peer, message.tag, std::min(message.bytes, largest_message),
-             message.communicator};
-  Call& call = timeline_.calls[end];
-  call.has_effect = call.completes = true;
-  call.network = call.network || crosses_hosts(message.peer);
-  const Call& posting = timeline_.calls[receive.begin];
-  const FunctionKind kind = kinds_[posting.function];
-  const Site site = (kind == FunctionKind::probe || kind == FunctionKind::poll ? call : posting).site();
-  (site == site_->site ? *site_ : sites_[site]).received += message.bytes;
-  timeline_.figures.received += message.bytes;
-}
-
-void TimelineBuilder::fill_collective(CollectivePart& part, const Collective& operation, CallIndex end) {
-  part = {part.begin,
-          end,
-          operation.communicator,
-          operation.root,
-          std::min(operation.sent, largest_message),
-          operation.pattern,
-          operation.scope};
-  if (kinds_[timeline_.calls[part.begin].function] == FunctionKind::neighbourhood)
-    part.pattern = Pattern::neighbours;
-  timeline_.calls[end].has_effect = timeline_.calls[end].completes = true;
-  SiteFigures& site = sites_[timeline_.calls[part.begin].site()];
-  site.sent += operation.sent;
-  site.received += operation.received;
-  timeline_.figures.sent += operation.sent;
-  timeline_.figures.received += operation.received;
-}
-
-void TimelineBuilder::close_requests() {
-  Quality& quality = timeline_.figures.quality;
-  for (const Completion& completion : early_completions_) {
-    if (try_complete(completion) || completion.cancelled) continue;
-    ++quality.incomplete_requests;
-    if (completion.message) {
-      fill_receive(timeline_.receives.emplace_back(MessageEnd{completion.call}), *completion.message,
-                   completion.call);
-    }
-  }
-  quality.incomplete_requests += pending_.size();
-  std::erase_if(timeline_.sends, [](const MessageEnd& send) { return send.begin == no_call; });
-  std::erase_if(timeline_.receives, [](const MessageEnd& receive) { return receive.end == no_call; });
-  std::erase_if(timeline_.collectives, [](const CollectivePart& part) { return part.end == no_call; });
+Timeline build_timeline(const Block& block, std::span<const FunctionKind> kinds, SiteTable& sites, Rank rank,
+                        otf2::EventReader& reader) {
+  return TimelineBuilder(block.definitions, block.job, kinds, sites, rank).build(reader);
 }
 
 }  // namespace mpiwhy

@@ -1,4 +1,4 @@
-#include "analyzer/timelines/handovers.hpp"
+#include "analyzer/timelines/passes.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -29,7 +29,8 @@ void find_handovers(Timeline& timeline) {
       const Time gap_start = timeline.gap_start(thread, call);
       Stall none;
       Stall& off_cpu = timeline.calls[call].stalled ? *stall++ : none;
-      if ((main || call != thread.first) && 2 * off_cpu.gap_idle <= enter - gap_start) continue;
+      const bool mostly_slept = off_cpu.gap_idle > (enter - gap_start) / 2;
+      if ((main || call != thread.first) && !mostly_slept) continue;
       const auto later = std::ranges::lower_bound(order, enter, {}, leave_of);
       if (later == order.begin() || leave_of(later[-1]) <= gap_start) continue;
       timeline.handovers.push_back({call, later[-1]});

@@ -1,6 +1,5 @@
 #include "analyzer/timelines/memory.hpp"
 
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,7 +8,7 @@
 #include <fstream>
 #include <memory>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <unordered_map>
 
 #include "formats/otf2/events.hpp"

@@ -1,4 +1,4 @@
-#include "analyzer/timelines/phase.hpp"
+#include "analyzer/timelines/passes.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -48,7 +48,7 @@ void drop_references(Timeline& timeline) {
 void keep_working_phase(Timeline& timeline, CallIndex init, CallIndex finalize) {
   if (timeline.threads.empty()) return;
   RankFigures& figures = timeline.figures;
-  figures.threads = timeline.threads.size();
+
   figures.initialized = init != no_call;
   figures.init_enter = figures.initialized ? timeline.calls[init].enter : figures.start;
   figures.init_leave = figures.initialized ? timeline.calls[init].leave : figures.start;

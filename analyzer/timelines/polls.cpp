@@ -1,4 +1,4 @@
-#include "analyzer/timelines/polls.hpp"
+#include "analyzer/timelines/passes.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -8,6 +8,8 @@ using namespace std::chrono_literals;
 // CPU time between two polls that ends the run, and the mean below which the loop does nothing but poll.
 constexpr Time work_between_runs = 50us;
 constexpr Time idle_loop_turn = 2us;
+// A stretch this many times as long as another decides what the two together are.
+constexpr int outweighs = 4;
 
 struct PollRun {
   CallIndex last = 0;
@@ -80,10 +82,10 @@ class PollMerger {
       const Time working = next.enter - timeline_.calls[run.last].leave - stall.gap_queued - stall.gap_idle;
       const Time elapsed = timeline_.calls[run.last].leave - timeline_.calls[first].enter;
       // Interrupts and page faults make a few turns of any long polling loop slow.
-      const bool hiccup = !next.end_mark && 4 * stall.gap_idle < elapsed &&
-                          kinds_[next.function] == FunctionKind::poll && 4 * working < elapsed;
+      const bool hiccup = !next.end_mark && outweighs * stall.gap_idle < elapsed &&
+                          kinds_[next.function] == FunctionKind::poll && outweighs * working < elapsed;
       const bool only_waited =
-          hiccup || (!stall.gap_io && (working < work_between_runs || stall.gap_idle > 4 * working));
+          hiccup || (!stall.gap_io && (working < work_between_runs || stall.gap_idle > outweighs * working));
       if (!(only_waited || probed) || !(next.completes || is_failed_poll(next) || is_neutral(next))) break;
       probed = probed || kinds_[next.function] == FunctionKind::probe;
       run.succeeded = next.completes;
@@ -120,7 +122,7 @@ class PollMerger {
     const bool waiting = run.is_waiting();
     if (last.leave - last.enter > last.enter - call.enter) {
       call.function = last.function;
-      call.place = last.place;
+      call.path = last.path;
     }
     call.leave = last.leave;
     call.network = last.network;

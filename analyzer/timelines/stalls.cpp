@@ -1,4 +1,4 @@
-#include "analyzer/timelines/stalls.hpp"
+#include "analyzer/timelines/passes.hpp"
 
 #include <map>
 #include <utility>
@@ -21,6 +21,7 @@ struct Window {
   Time from{}, to{};
   Time queued{}, idle{}, asleep{}, one_wait{};
   std::uint64_t io_bytes = 0;
+  bool tells_why_asleep = false;
 };
 
 Time scaled(Time time, double factor) {
@@ -32,8 +33,10 @@ class WindowReader {
   explicit WindowReader(Scheduling& totals) : totals_(totals) {}
 
   Window read(const TimedSample& before, const TimedSample& after) {
+    const field::SampleFields missing = before.sample.missing | after.sample.missing;
     const auto rise = [&](field::SampleField name) {
-      return after.values[name] > before.values[name] ? after.values[name] - before.values[name] : 0;
+      const std::uint64_t from = before.sample.values[name], to = after.sample.values[name];
+      return to > from && !missing[name] ? to - from : 0;
     };
     const Time running(rise(field::thread_cpu_ns));
     const Time run_queue(rise(field::run_queue_ns));
@@ -47,13 +50,15 @@ class WindowReader {
     window.one_wait = window.queued / std::max<std::uint64_t>(rise(field::timeslices), 1);
     window.idle = off_cpu - window.queued;
     if (window.idle < least_off_cpu) window.idle = {};
-    if (rise(field::voluntary_switches) == 0) {
+    if (rise(field::voluntary_switches) == 0 && !missing[field::voluntary_switches]) {
       totals_.throttled += window.idle;
       window.queued += std::exchange(window.idle, Time{});
     }
     window.asleep = std::max(window.idle - other_threads, Time{});
     window.io_bytes =
         rise(field::io_bytes) - std::min(rise(field::io_bytes), after.socket_bytes - before.socket_bytes);
+    window.tells_why_asleep =
+        !missing[field::io_bytes] && !missing[field::voluntary_switches] && !missing[field::process_cpu_ns];
     totals_.queued += window.queued;
     totals_.thread_cpu += running;
     totals_.process_cpu += running + other_threads;
@@ -91,7 +96,7 @@ class StallSpreader {
       const Time off = scaled(length, share[tier(in_call, length)]);
       if (off > Time{}) asleep += charge(stall_at(call), in_call, off, window);
     });
-    note_sleep(asleep, window.io_bytes);
+    if (window.tells_why_asleep) note_sleep(asleep, window.io_bytes);
   }
 
  private:
@@ -147,14 +152,20 @@ class StallSpreader {
 void note_cpus(Scheduling& totals, std::span<const TimedSample> samples) {
   std::map<std::uint64_t, Time> time_on_cpu;
   for (std::size_t i = 1; i < samples.size(); ++i) {
-    time_on_cpu[samples[i].values[field::cpu]] += samples[i].time - samples[i - 1].time;
+    const field::Sample& sample = samples[i].sample;
+    if (!sample.missing[field::cpu])
+      time_on_cpu[sample.values[field::cpu]] += samples[i].time - samples[i - 1].time;
   }
-  totals.cpus_used = time_on_cpu.size();
+  if (time_on_cpu.empty()) return;
   totals.usual_cpu =
       std::ranges::max_element(time_on_cpu, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 }  // namespace
+
+bool tells_time_off_cpu(const field::Sample& sample) {
+  return !sample.missing[field::thread_cpu_ns] && !sample.missing[field::run_queue_ns];
+}
 
 void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const TimedSample> samples) {
   const Time end = timeline.calls[thread.end - 1].enter;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <vector>
 
-#include "analyzer/timelines/figures.hpp"
+#include "analyzer/model/traffic.hpp"
+#include "analyzer/timelines/site_table.hpp"
 #include "formats/otf2/events.hpp"
 
 namespace mpiwhy {
@@ -19,15 +19,12 @@ using formats::otf2::Scope;
 using CallIndex = std::uint32_t;  // in Timeline::calls
 inline constexpr CallIndex no_call = UINT32_MAX;
 
-// About where copying a message starts to cost more than handling it.
-inline constexpr std::uint64_t bulk_bytes = 4096;
-
 // A call waits from `enter` to `ready`, when its last dependency was met, and then transfers until `leave`.
 struct Call {
   Time enter{};
   Time ready{};
   Time leave{};
-  std::uint32_t place = 0;
+  std::uint32_t path = 0;
   std::uint16_t function = 0;
   bool network : 1 = false;      // moves data to or from another host
   bool file : 1 = false;         // MPI-IO
@@ -40,7 +37,7 @@ struct Call {
   bool collective : 1 = false;   // a blocking one
   bool end_mark : 1 = false;     // no call: the instant at which the thread entered MPI_Finalize, or ended
 
-  Site site() const { return {function, place}; }
+  Site site() const { return {function, path}; }
   Time transfer() const { return leave - ready; }
 };
 static_assert(sizeof(Call) == 32);

@@ -1,8 +1,8 @@
 find_path(mustache_INCLUDE_DIR kainjow/mustache.hpp)
 mpiwhy_require(mustache_INCLUDE_DIR "Kainjow's Mustache" libkainjow-mustache-dev)
 
-mpiwhy_library(mpiwhy_views mpiwhy_values nlohmann_json::nlohmann_json)
-target_include_directories(mpiwhy_views SYSTEM PRIVATE ${mustache_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+mpiwhy_library(analyzer/model nlohmann_json::nlohmann_json)
+target_include_directories(analyzer_views SYSTEM PRIVATE ${mustache_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 
 # The page's files become strings in the program, so that it needs nothing beside it.
 foreach(file page.mustache picture.mustache prose.mustache style.css script.js)

@@ -17,7 +17,7 @@ struct Answer {
   std::function<Json()> json;  // without "schema" and "warnings", which the view adds
   std::function<Document()> document;
   std::function<Table()> csv;
-  std::function<std::vector<Section>()> pictures;  // optional; HTML shows them after the findings
+  std::function<Sections()> pictures;  // optional; HTML shows them after the findings
 };
 
 std::string json_string(std::string_view text);  // quoted

@@ -1,12 +1,10 @@
 #include "analyzer/views/axis.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace mpiwhy::views {
 namespace {

@@ -1,11 +1,9 @@
-#include "analyzer/views/cause_picture.hpp"
-
-#include <fmt/format.h>
+#include "analyzer/views/render.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 #include "analyzer/views/axis.hpp"
 #include "analyzer/views/cause_style.hpp"
 
@@ -29,7 +27,7 @@ Sums sums_of(const CauseSeconds& causes) {
 std::vector<Cause> causes_drawn(const CauseBars& chart, double span) {
   const auto largest = [&](Cause cause) {
     double size = 0;
-    for (const auto& [name, causes] : chart.bars) size = std::max(size, std::abs(causes[cause].value_or(0)));
+    for (const auto& [name, causes] : chart.bars) size = std::max(size, std::abs(causes.or_zero(cause)));
     return size;
   };
   std::vector<Cause> drawn(all_causes.begin(), all_causes.end());
@@ -43,29 +41,33 @@ Box box_for(Cause cause, double from, double seconds, const Axis& axis, double t
   return {{axis.share(std::min(from, from + seconds)), top},
           {axis.share(std::max(from, from + seconds)), bottom},
           std::string(style.colour),
-          fmt::format("{}: {}", style.label, words::seconds(seconds))};
+          fmt::format("{}: {}", words_of(cause).label, words::seconds(seconds))};
 }
 
 Key key_for(Cause cause, std::string figure = "", std::string share = "") {
   const CauseStyle style = style_of(cause);
-  const std::string_view detail = figure.empty() ? "" : style.meaning;
-  return {std::string(style.label), std::string(style.colour), Pen::fill,
-          std::move(figure),        std::move(share),          std::string(detail)};
+  const std::string_view detail = figure.empty() ? "" : words_of(cause).meaning;
+  return {std::string(words_of(cause).label),
+          std::string(style.colour),
+          Pen::fill,
+          std::move(figure),
+          std::move(share),
+          std::string(detail)};
 }
 
 Picture bar_per_cause(const CauseSeconds& causes, const std::vector<Cause>& drawn) {
   double least = 0;
   double greatest = 0;
   for (const Cause cause : drawn) {
-    least = std::min(least, causes[cause].value_or(0));
-    greatest = std::max(greatest, causes[cause].value_or(0));
+    least = std::min(least, causes.or_zero(cause));
+    greatest = std::max(greatest, causes.or_zero(cause));
   }
   const Axis axis = linear_axis(least, greatest, seconds_tick);
   Picture picture{.x_title = "Change in wall time; to the right is slower"};
   double top = 0;
   for (const Cause cause : drawn) {
-    picture.boxes.push_back(box_for(cause, 0, causes[cause].value_or(0), axis, top, top + 18));
-    picture.labels.push_back({{0, top + 9}, std::string(style_of(cause).label), Side::left});
+    picture.boxes.push_back(box_for(cause, 0, causes.or_zero(cause), axis, top, top + 18));
+    picture.labels.push_back({{0, top + 9}, std::string(words_of(cause).label), Side::left});
     picture.legend.push_back(key_for(cause, change_cell(causes[cause]).text));
     top += 24;
   }
@@ -94,7 +96,7 @@ Picture picture_of(const CauseBars& chart) {
   for (const auto& [name, causes] : chart.bars) {
     Sums reached;
     for (const Cause cause : drawn) {
-      const double seconds = causes[cause].value_or(0);
+      const double seconds = causes.or_zero(cause);
       double& from = seconds < 0 ? reached.gains : reached.losses;
       picture.boxes.push_back(box_for(cause, from, seconds, axis, top, top + thickness));
       from += seconds;

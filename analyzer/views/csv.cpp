@@ -1,10 +1,8 @@
-#include "analyzer/views/csv.hpp"
-
-#include <fmt/format.h>
+#include "analyzer/views/render.hpp"
 
 #include <cmath>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace mpiwhy::views {
 namespace {

@@ -1,10 +1,8 @@
 #include "analyzer/views/document.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 
 namespace mpiwhy::views {
 namespace {

@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "analyzer/values/finding.hpp"
+#include "analyzer/model/finding.hpp"
 #include "analyzer/views/picture.hpp"
 
 namespace mpiwhy::views {
@@ -72,6 +72,8 @@ struct Section {
   std::vector<Block> blocks;
   bool precedes_pictures = false;  // as one with findings or cause bars does anyway
 };
+
+using Sections = std::vector<Section>;
 
 struct Document {
   std::string title;

@@ -1,7 +1,3 @@
-#include "analyzer/views/html.hpp"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,9 +5,9 @@
 #include <page_files.hpp>
 #include <stdexcept>
 
-#include "analyzer/values/words.hpp"
-#include "analyzer/views/cause_picture.hpp"
+#include "analyzer/model/words.hpp"
 #include "analyzer/views/cause_style.hpp"
+#include "analyzer/views/render.hpp"
 
 namespace mpiwhy::views {
 namespace {

@@ -1,17 +1,29 @@
 #include "analyzer/views/json.hpp"
 
 namespace mpiwhy::views {
+namespace {
+
+Json name_or_null(std::optional<Reason> reason) { return reason ? Json(row_of(*reason).name) : Json(); }
+
+}  // namespace
+
+Json to_json(const LinkFit& link) {
+  return {{"latency_s", or_null(link.latency)}, {"bytes_per_s", or_null(link.bandwidth)}};
+}
 
 Json to_json(const std::vector<Finding>& findings) {
   Json list = Json::array();
   for (const Finding& finding : findings) {
     Json& entry = list.emplace_back();
     entry["cause"] = name_of(finding.cause);
-    entry["reason"] = or_null(finding.reason);
+    entry["reason"] = name_or_null(finding.reason());
     entry["seconds"] = finding.seconds;
     entry["ranks"] = finding.ranks;
     entry["evidence"] = finding.evidence;
     entry["advice"] = finding.advice;
+    for (const Part& part : finding.parts)
+      entry["parts"].push_back(
+          {{"reason", name_or_null(part.reason)}, {"seconds", part.seconds}, {"ranks", part.ranks}});
     if (finding.inferred) entry["inferred"] = true;
   }
   return list;
@@ -21,6 +33,28 @@ Json to_json(const CauseSeconds& causes) {
   Json seconds = Json::object();
   for (const Cause cause : all_causes) seconds[name_of(cause)] = or_null(causes[cause]);
   return seconds;
+}
+
+Json to_json(const std::vector<Difference>& differences) {
+  Json list = Json::array();
+  for (const auto& [kind, name, a, b] : differences)
+    list.push_back({{"kind", kind}, {"name", name}, {"a", or_null(a)}, {"b", or_null(b)}});
+  return list;
+}
+
+Table table_of(const Json& objects, const std::vector<std::string>& columns) {
+  Table table{.rows = std::vector<std::vector<Cell>>(objects.size())};
+  for (const std::string& column : columns) {
+    const std::size_t sign = column.find('=');
+    table.columns.push_back(column.substr(0, sign));
+    const Json::json_pointer path(sign == std::string::npos ? '/' + column : column.substr(sign + 1));
+    for (std::size_t row = 0; row < objects.size(); ++row) {
+      const Json& value = objects[row].at(path);
+      table.rows[row].push_back(value.is_number() ? Cell{"", value.get<double>()}
+                                                  : Cell{value.is_null() ? "" : value.get<std::string>()});
+    }
+  }
+  return table;
 }
 
 std::string json_string(std::string_view text) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "analyzer/model/traffic.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::views {
@@ -17,5 +18,10 @@ Json or_null(const std::optional<Value>& value) {
 
 Json to_json(const std::vector<Finding>& findings);
 Json to_json(const CauseSeconds& causes);
+Json to_json(const LinkFit& link);
+Json to_json(const std::vector<Difference>& differences);
+
+// A row for each object. A column is a key, or "heading=/path/to/key".
+Table table_of(const Json& objects, const std::vector<std::string>& columns);
 
 }  // namespace mpiwhy::views

@@ -1,12 +1,10 @@
-#include "analyzer/views/text.hpp"
-
-#include <fmt/format.h>
+#include "analyzer/views/render.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 #include "analyzer/views/cause_style.hpp"
 
 namespace mpiwhy::views {
@@ -115,7 +113,7 @@ class TextWriter {
 
   void write_bars(const CauseSeconds& causes, double largest, std::string_view indent) {
     auto order = all_causes;
-    std::ranges::stable_sort(order, std::greater{}, [&](Cause cause) { return causes[cause].value_or(0); });
+    std::ranges::stable_sort(order, std::greater{}, [&](Cause cause) { return causes.or_zero(cause); });
     double total = 0;
     bool has_gains = false;
     for (const auto& value : causes.values) {
@@ -124,14 +122,14 @@ class TextWriter {
     }
     const std::size_t room = std::clamp<std::size_t>(style_.width, 52, 44 + longest_bar) - 44;
     for (const Cause cause : order) {
-      const double value = causes[cause].value_or(0);
+      const double value = causes.or_zero(cause);
       if (!(std::abs(value) > smallest_share_shown * largest)) continue;
       const std::string bar(std::lround(std::abs(value) / largest * room), value < 0 ? '-' : '#');
       // Shares of a sum of gains and losses would mislead.
       const std::string figures =
           has_gains ? fmt::format("{:>9}", change_cell(value).text)
                     : fmt::format("{:>9} {:>5}", words::seconds(value), words::percent(value / total));
-      line(fmt::format("{}{:<20}{}  {}", indent, style_of(cause).label, figures,
+      line(fmt::format("{}{:<20}{}  {}", indent, words_of(cause).label, figures,
                        painted(bar, fmt::format("38;5;{}", style_of(cause).terminal_colour))));
     }
   }

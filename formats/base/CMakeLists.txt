@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_base)
+mpiwhy_library()

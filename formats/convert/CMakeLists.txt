@@ -1,2 +1,2 @@
-mpiwhy_library(mpiwhy_convert mpiwhy_journal system::otf2 system::dw Threads::Threads)
-target_compile_definitions(mpiwhy_convert PRIVATE MPIWHY_VERSION="${PROJECT_VERSION}")
+mpiwhy_library(formats/archive formats/base formats/folder formats/journal system::otf2 system::dw)
+target_compile_definitions(formats_convert PRIVATE MPIWHY_VERSION="${PROJECT_VERSION}")

@@ -6,20 +6,13 @@
 #include <cstring>
 #include <utility>
 
-#include "formats/base/archive_names.hpp"
+#include "formats/archive/library_errors.hpp"
+#include "formats/archive/names.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/convert/event_file.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {
-
-thread_local OTF2_ErrorCode first_otf2_error = OTF2_SUCCESS;
-
-OTF2_ErrorCode note_otf2_error(void*, const char*, std::uint64_t, const char*, OTF2_ErrorCode code,
-                               const char*, va_list) {
-  if (first_otf2_error == OTF2_SUCCESS && code > OTF2_SUCCESS) first_otf2_error = code;
-  return code;
-}
 
 constexpr OTF2_FlushCallbacks always_flush = {
     .otf2_pre_flush = [](void*, OTF2_FileType, OTF2_LocationRef, void*, bool) -> OTF2_FlushType {
@@ -61,13 +54,9 @@ constexpr auto second_of_two = [] {
 
 }  // namespace
 
-std::string event_file_path(const std::string& folder, OTF2_LocationRef location) {
-  return folder + '/' + archive::anchor_name + '/' + std::to_string(location) + ".evt";
-}
-
 ArchiveWriter::ArchiveWriter(std::string folder, Share share, std::uint64_t largest_definition_bytes)
     : folder_(std::move(folder)), share_(share) {
-  first_otf2_error = OTF2_SUCCESS;
+  expect_library_error();
   const std::uint64_t definition_chunk = std::clamp<std::uint64_t>(std::bit_ceil(largest_definition_bytes),
                                                                    OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
   archive_ = check(OTF2_Archive_Open(folder_.c_str(), archive::anchor_name, OTF2_FILEMODE_WRITE,
@@ -83,23 +72,19 @@ ArchiveWriter::ArchiveWriter(std::string folder, Share share, std::uint64_t larg
 // After a failed write the library has freed a buffer that closing would free again, so the archive is
 // leaked.
 ArchiveWriter::~ArchiveWriter() {
-  if (archive_ && !failed_ && first_otf2_error == OTF2_SUCCESS) OTF2_Archive_Close(archive_);
+  if (archive_ && !failed_ && first_library_error.code == OTF2_SUCCESS) OTF2_Archive_Close(archive_);
 }
 
 void ArchiveWriter::close() {
-  check(first_otf2_error);
+  check(first_library_error.code);
   check(OTF2_Archive_Close(std::exchange(archive_, nullptr)));
-  check(first_otf2_error);  // not every failure reaches a return value
+  check(first_library_error.code);  // not every failure reaches a return value
 }
 
 void ArchiveWriter::fail() const {
   failed_ = true;
-  throw InputError(folder_,
-                   std::string("cannot write the archive: ") + OTF2_Error_GetDescription(first_otf2_error));
+  throw InputError(folder_, std::string("cannot write the archive: ") +
+                                OTF2_Error_GetDescription(first_library_error.code));
 }
-
-QuietOtf2::QuietOtf2() : earlier_(OTF2_Error_RegisterCallback(note_otf2_error, nullptr)) {}
-
-QuietOtf2::~QuietOtf2() { OTF2_Error_RegisterCallback(earlier_, nullptr); }
 
 }  // namespace mpiwhy::formats::convert

@@ -9,13 +9,10 @@ namespace mpiwhy::formats::convert {
 
 // Ids that are the same in every rank and in the archive.
 enum Attribute : OTF2_AttributeRef { call_site_id, folded_calls_id, folded_ticks_id, unfinished_id };
-inline constexpr OTF2_MetricRef sample_metric_id = 0;
 
 constexpr OTF2_LocationRef location_id(std::uint32_t rank, std::uint32_t thread) {
   return std::uint64_t{thread} << 32 | rank;
 }
-
-std::string event_file_path(const std::string& folder, OTF2_LocationRef location);
 
 // An OTF2 archive open for writing, with one chunk of memory for each file.
 class ArchiveWriter {
@@ -50,18 +47,6 @@ class ArchiveWriter {
   Share share_;
   OTF2_Archive* archive_ = nullptr;
   mutable bool failed_ = false;
-};
-
-// Collects the library's errors in place of its printing them, for as long as it lives.
-class QuietOtf2 {
- public:
-  QuietOtf2();
-  QuietOtf2(const QuietOtf2&) = delete;
-  QuietOtf2& operator=(const QuietOtf2&) = delete;
-  ~QuietOtf2();
-
- private:
-  OTF2_ErrorCallback earlier_;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -5,6 +5,7 @@
 #include "formats/convert/archive_writer.hpp"
 #include "formats/convert/definitions.hpp"
 #include "formats/convert/event_file.hpp"
+#include "formats/folder/layout.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {
@@ -31,6 +32,7 @@ auto mappings_of(const Definitions::Rank& rank) {
   return std::array{std::pair{OTF2_MAPPING_STRING, &rank.strings},
                     std::pair{OTF2_MAPPING_REGION, &rank.regions},
                     std::pair{OTF2_MAPPING_GROUP, &rank.groups},
+                    std::pair{OTF2_MAPPING_METRIC, &rank.metrics},
                     std::pair{OTF2_MAPPING_COMM, &rank.communicators},
                     std::pair{OTF2_MAPPING_RMA_WIN, &rank.windows},
                     std::pair{OTF2_MAPPING_IO_HANDLE, &rank.files},
@@ -52,7 +54,7 @@ void write_local_definitions(const Definitions& definitions, const std::string& 
     // One archive for each rank, because the library searches a list of all its locations for each new one.
     const Definitions::Rank& rank = definitions.ranks[number];
     ArchiveWriter archive(stage, ArchiveWriter::Share::part, largest);
-    if (rank.host == no_id) EventFile(event_file_path(stage, number)).close();
+    if (rank.host == no_id) EventFile(folder::event_file(stage, number)).close();
     archive.check(OTF2_Archive_OpenDefFiles(archive.get()));
     for (const RankLocation& location : rank.locations) {
       auto* writer =
@@ -218,9 +220,7 @@ class GlobalDefinitions {
     define(unfinished_id, attribute::unfinished, "Ranks awaited by a call that never returned",
            OTF2_TYPE_STRING);
 
-    std::array<OTF2_MetricMemberRef, archive::sample_field_count> members;
-    std::iota(members.begin(), members.end(), 0);
-    for (const OTF2_MetricMemberRef field : members) {
+    for (Id field = 0; field < archive::sample_field_count; ++field) {
       const bool is_time = field == archive::thread_cpu_ns || field == archive::run_queue_ns ||
                            field == archive::process_cpu_ns;
       const char* unit = is_time ? "s" : field == archive::io_bytes ? "bytes" : "#";
@@ -229,8 +229,14 @@ class GlobalDefinitions {
           field == archive::cpu ? OTF2_METRIC_ABSOLUTE_POINT : OTF2_METRIC_ACCUMULATED_START,
           OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, is_time ? -9 : 0, text(unit));
     }
-    put(OTF2_GlobalDefWriter_WriteMetricClass, sample_metric_id, members.size(), members.data(),
-        OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+    for (Id metric = 0; metric < all_.sample_layouts.size(); ++metric) {
+      std::vector<OTF2_MetricMemberRef> members;
+      for (Id field = 0; field < archive::sample_field_count; ++field) {
+        if (!archive::SampleFields(all_.sample_layouts.key(metric))[field]) members.push_back(field);
+      }
+      put(OTF2_GlobalDefWriter_WriteMetricClass, metric, members.size(), members.data(),
+          OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
+    }
   }
 
   Definitions& all_;
@@ -242,6 +248,7 @@ class GlobalDefinitions {
 }  // namespace
 
 void write_definitions(Definitions& definitions, const std::string& stage) {
+  definitions.complete();
   write_local_definitions(definitions, stage);
   GlobalDefinitions(definitions, stage + "/head").write_all();
 }

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "formats/journal/names.hpp"
-
 namespace mpiwhy::formats::convert {
 
 Definitions::Definitions(std::uint32_t rank_count) : ranks(rank_count) { strings[""]; }
@@ -22,6 +20,8 @@ void Definitions::add(RankSummary summary) {
   for (const RankRegion& region : summary.regions)
     rank.regions.push_back(regions[{strings[region.name], region.role}]);
   for (const auto& path : summary.paths) rank.paths.push_back(context_of(path, summary.modules));
+  for (const auto& missing : summary.sample_layouts)
+    rank.metrics.push_back(sample_layouts[missing.to_ulong()]);
   for (const auto& members : summary.groups)
     rank.groups.push_back(first_other_group + groups[{members.begin(), members.end()}]);
   for (const RankResource& window : summary.windows) {

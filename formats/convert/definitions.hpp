@@ -24,7 +24,7 @@ struct Definitions {
     std::vector<RankLocation> locations;
     std::vector<std::pair<Id, Id>> properties;
     std::vector<std::vector<AwaitedPeer>> awaited;
-    std::vector<Id> strings, regions, paths, communicators, windows, files, groups;
+    std::vector<Id> strings, regions, paths, communicators, windows, files, groups, metrics;
   };
   struct Region {
     Id name;
@@ -63,6 +63,7 @@ struct Definitions {
   Numbering<Region> regions;
   Numbering<Communicators::Members> groups;
   Numbering<Id> file_names;
+  Numbering<unsigned long> sample_layouts;  // the bits of the fields that a metric class lacks
   std::vector<Context> contexts;
   std::vector<Resource> windows;
   std::vector<Resource> files;
@@ -81,7 +82,7 @@ struct Definitions {
   Numbering<std::uint64_t> file_ids_;
 };
 
-// Writes each location's definitions into STAGE/traces, then STAGE/head/traces.def and
+// Completes them, and writes each location's into STAGE/traces, then STAGE/head/traces.def and
 // STAGE/head/traces.otf2.
 void write_definitions(Definitions& definitions, const std::string& stage);
 

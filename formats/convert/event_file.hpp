@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/base/event_records.hpp"
+#include "formats/archive/event_records.hpp"
 
 namespace mpiwhy::formats::convert {
 

@@ -1,5 +1,4 @@
-#include "formats/convert/rank_events.hpp"
-
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <list>
@@ -9,8 +8,8 @@
 #include "formats/convert/archive_writer.hpp"
 #include "formats/convert/call_details.hpp"
 #include "formats/convert/numbering.hpp"
-#include "formats/convert/rank_properties.hpp"
-#include "formats/journal/names.hpp"
+#include "formats/convert/rank_events.hpp"
+#include "formats/folder/layout.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {
@@ -44,6 +43,14 @@ Ticks turn_of(const Entry& entry) {
       return entry.leave;
   }
   return entry.enter;
+}
+
+// A rank has a journal open for each of its threads.
+void allow_many_open_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 class RankConverter {
@@ -84,11 +91,11 @@ class RankConverter {
 
  private:
   RankSummary open_streams(const std::string& trace, std::uint32_t rank) {
-    streams_.emplace_back(journal::journal_file(trace, rank, 0), 0);
+    streams_.emplace_back(folder::journal_file(trace, rank, 0), 0);
     RankSummary summary = begin_summary(streams_.front().reader.header());
     if (summary.rank != rank) throw InputError(streams_.front().file, "it is another rank's journal");
     for (std::uint32_t thread = 1; thread < journal::max_threads; ++thread) {
-      const std::string file = journal::journal_file(trace, rank, thread);
+      const std::string file = folder::journal_file(trace, rank, thread);
       if (access(file.c_str(), F_OK) != 0) break;
       try {
         streams_.emplace_back(file, thread);
@@ -101,13 +108,20 @@ class RankConverter {
 
   RankSummary finished_summary() {
     std::vector<const journal::Header*> headers;
+    std::uint64_t unknown = 0;
     for (const ThreadStream& stream : streams_) {
+      unknown += stream.reader.unknown_items();
       headers.push_back(&stream.reader.header());
       if (stream.reader.damaged())
         summary_.damage.push_back(stream.file + ": damaged; used up to that point");
     }
     std::ranges::sort(summary_.locations, {}, &RankLocation::thread);
     add_properties(summary_, streams_.front().reader.properties(), headers, calls_);
+    if (unknown > 0) {
+      summary_.properties.emplace_back(archive::property::unknown_items, std::to_string(unknown));
+      summary_.damage.push_back(streams_.front().file + ": left out " + std::to_string(unknown) +
+                                " unknown records; a newer mpiwhy may read them");
+    }
     return std::move(summary_);
   }
 
@@ -121,7 +135,7 @@ class RankConverter {
   EventFile& events_of(ThreadStream& stream) { return stream.events ? *stream.events : open_events(stream); }
 
   [[gnu::noinline]] EventFile& open_events(ThreadStream& stream) {
-    return stream.events.emplace(event_file_path(stage_, location_id(summary_.rank, stream.thread)));
+    return stream.events.emplace(folder::event_file(stage_, location_id(summary_.rank, stream.thread)));
   }
 
   void close_events(ThreadStream& stream) {
@@ -181,8 +195,20 @@ class RankConverter {
            call.leave + static_cast<Ticks>(moment_ns * summary_.clock.ticks_per_ns()) >= last_sign_of_life();
   }
 
+  [[gnu::noinline]] void write_sample(EventFile& events, Ticks time, journal::Sample sample) {
+    auto& layouts = summary_.sample_layouts;
+    const Id metric = std::ranges::find(layouts, sample.missing) - layouts.begin();
+    std::size_t count = 0;
+    for (std::size_t field = 0; field < sample.values.size(); ++field) {
+      if (!sample.missing[field]) sample.values[count++] = sample.values[field];
+    }
+    if (count == 0) return;
+    if (metric == layouts.size()) layouts.push_back(sample.missing);
+    events.put_metric(time, metric, std::span(sample.values).first(count));
+  }
+
   void write_enter(EventFile& events, const Entry& call, SiteIds ids) {
-    if (call.sample_at_enter) events.put_metric(call.enter, sample_metric_id, *call.sample_at_enter);
+    if (call.sample_at_enter) write_sample(events, call.enter, *call.sample_at_enter);
     const EventAttribute attributes[] = {{call_site_id, OTF2_TYPE_SOURCE_CODE_LOCATION, ids.path},
                                          {folded_calls_id, OTF2_TYPE_UINT64, call.folded_calls},
                                          {folded_ticks_id, OTF2_TYPE_UINT64, call.folded_ticks}};
@@ -202,7 +228,7 @@ class RankConverter {
       details_.translate(call, &events);
     else if (!function.starts_with("MPI_I") && function.find("_init") == std::string::npos)
       details_.translate_unfinished(call, &events);
-    if (call.sample_at_leave) events.put_metric(call.leave, sample_metric_id, *call.sample_at_leave);
+    if (call.sample_at_leave) write_sample(events, call.leave, *call.sample_at_leave);
     const EventAttribute awaited{unfinished_id, OTF2_TYPE_STRING, summary_.awaited.size()};
     events.put_with({&awaited, 1}, record::leave, call.leave, region);
   }
@@ -215,7 +241,7 @@ class RankConverter {
       write_unfinished_end(stream, call, ids.region);
     } else {
       details_.translate(call, &events);
-      if (call.sample_at_leave) events.put_metric(call.leave, sample_metric_id, *call.sample_at_leave);
+      if (call.sample_at_leave) write_sample(events, call.leave, *call.sample_at_leave);
       events.put(record::leave, call.leave, ids.region);
     }
     stream.was_polling = call.outcome == journal::Outcome::nothing_yet;
@@ -238,6 +264,7 @@ class RankConverter {
 }  // namespace
 
 RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage) {
+  allow_many_open_files();
   return RankConverter(trace, rank, stage).run();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "formats/convert/summary.hpp"
@@ -8,5 +9,12 @@ namespace mpiwhy::formats::convert {
 
 // Writes the event files of one rank's threads into STAGE/traces. It needs nothing from other ranks.
 RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage);
+
+// All that the header of a rank's first journal tells.
+RankSummary begin_summary(const journal::Header& header);
+
+// `headers` are those of all the rank's threads, the first thread's first. `calls` is the timeline's count.
+void add_properties(RankSummary& summary, const journal::Properties& recorded,
+                    std::span<const journal::Header* const> headers, std::uint64_t calls);
 
 }  // namespace mpiwhy::formats::convert

@@ -1,4 +1,4 @@
-#include "formats/convert/rank_properties.hpp"
+#include "formats/convert/rank_events.hpp"
 
 #include <map>
 

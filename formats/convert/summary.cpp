@@ -61,7 +61,7 @@ class SummaryFile {
   void pass(RankSummary& s) {
     (*this)(s.job, s.rank, s.ranks, s.host, s.program, s.ending, s.stop, s.paused, s.damage, s.properties,
             s.clock, s.locations, s.regions, s.modules, s.paths, s.communicators, s.windows, s.files,
-            s.groups, s.awaited, s.marks);
+            s.groups, s.awaited, s.marks, s.sample_layouts);
   }
 
   std::string path_;

@@ -89,6 +89,7 @@ struct RankSummary {
   std::vector<std::vector<std::int32_t>> groups;
   std::vector<std::vector<Peer>> awaited;  // by unfinished calls; string i + 1 of the rank names the i-th
   std::vector<Mark> marks;
+  std::vector<archive::SampleFields> sample_layouts;  // by metric class: the fields that it lacks
 };
 
 // A summary passes between two processes of one job, so its file needs no version. It appears whole or not at

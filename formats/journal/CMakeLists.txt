@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_journal mpiwhy_base)
+mpiwhy_library(formats/archive formats/base)

@@ -15,7 +15,7 @@ using Handle = std::uint64_t;  // the bits of an MPI handle
 
 inline constexpr Word magic = 0x4a'59'48'57'49'50'4d'89;  // "\x89MPIWHYJ"
 inline constexpr std::uint32_t version = 2;
-inline constexpr std::uint32_t unpacked_version = 1;  // its stream is the words as they are
+inline constexpr std::uint32_t first_released_version = 2;
 inline constexpr std::uint64_t header_bytes = 32768;
 inline constexpr std::uint32_t max_ranks = 1U << 20;
 inline constexpr std::uint32_t max_threads = 4096;

@@ -8,21 +8,22 @@
 // Items between an enter and its leave describe that call. Handles are raw; the converter follows their
 // reuse.
 
-#include <array>
 #include <cstdint>
+#include <string_view>
 
-#include "formats/base/archive_names.hpp"
+#include "formats/archive/names.hpp"
 #include "formats/journal/header.hpp"
 
 namespace mpiwhy::formats::journal {
 
-// Each comment gives the item's value, then its body. New kinds go at the end; readers skip unknown ones.
+// Each comment gives the item's value, then its body. New kinds go at the end, and new fields at the end of a
+// body; readers count the kinds that they do not know.
 enum class Kind : std::uint8_t {
   none,
   enter,
   leave,
   time,                // -, Ticks
-  sample,              // -, Sample: belongs to the next enter or leave
+  sample,              // its missing fields, SampleValues: belongs to the next enter or leave
   polls,               // site, Polls
   recording,           // 1 on or 0 off, Ticks
   site,                // Role, SiteDefinition, then its Frames and the function's name; ids count from 1
@@ -48,6 +49,7 @@ enum class Kind : std::uint8_t {
   file_access,         // FileFlags, FileAccess
   file_closed,         // -, Handle
   exchange_receive,    // bytes, Route: what MPI_Isendrecv asked for
+  first_unknown
 };
 
 enum class Outcome : std::uint8_t { done, failed, nothing_yet };
@@ -68,7 +70,7 @@ constexpr Ticks timed_elapsed(Word head) { return head >> 28; }
 constexpr std::size_t body_words(Word head) { return head >> 8 & max_body_words; }
 constexpr std::uint64_t item_value(Word head) { return head >> 20; }
 
-using Sample = std::array<std::uint64_t, archive::sample_field_count>;
+using archive::Sample;
 
 // One site's share of a run of failed polls. The run's first item has its times; the others have zeros.
 struct Polls {
@@ -103,6 +105,11 @@ struct Frame {  // innermost first
   std::uint64_t offset;                            // of the return address, from the module's load bias
   auto operator<=>(const Frame&) const = default;  // NOLINT(modernize-use-nullptr)
 };
+// The C library's frames, and _start above them, are the same in every path.
+inline bool ends_call_paths(std::string_view module) {
+  return module.find("/libc.so") != std::string_view::npos;
+}
+
 struct ModuleDefinition {
   std::uint64_t file_bytes;
   std::int64_t modified_s;

@@ -1,6 +1,18 @@
 #include "formats/journal/reader.hpp"
 
 namespace mpiwhy::formats::journal {
+namespace {
+
+bool is_detail(Kind kind) { return kind >= Kind::send && kind < Kind::first_unknown; }
+
+// An earlier release's sample ends before the fields that were added since.
+Sample sample_in(Item item) {
+  Sample sample{item.body<archive::SampleValues>(), item.value()};
+  for (std::size_t field = item.size(); field < sample.missing.size(); ++field) sample.missing.set(field);
+  return sample;
+}
+
+}  // namespace
 
 bool Reader::advance() {
   entry_.type = Entry::Type::call;
@@ -22,7 +34,7 @@ inline bool Reader::take_plain_call() {
       sample_ || held_head_ || !shares_.empty() || damaged_ || time_ > latest_time / 2)
     return false;
   std::size_t last = 1;
-  while (last < words.size() && kind_of(words[last]) >= Kind::send) last += 1 + body_words(words[last]);
+  while (last < words.size() && is_detail(kind_of(words[last]))) last += 1 + body_words(words[last]);
   if (last >= words.size() || kind_of(words[last]) != Kind::leave) return false;
   entry_.site = timed_field(words[0]);
   entry_.enter = time_ + timed_elapsed(words[0]);
@@ -54,7 +66,7 @@ inline bool Reader::take_plain_call() {
       entry_.sample_at_leave = sample_;
       sample_.reset();
       return true;
-    } else if (kind >= Kind::send && inside) {
+    } else if (is_detail(kind) && inside) {
       append_item(head, details_);
     } else {
       item_.clear();
@@ -109,7 +121,7 @@ void Reader::move_time(Ticks time) {
 void Reader::define(Item item) {
   switch (item.kind()) {
     case Kind::time: move_time(item.body<Ticks>()); break;
-    case Kind::sample: sample_ = item.body<Sample>(); break;
+    case Kind::sample: sample_ = sample_in(item); break;
     case Kind::module:
       modules_.push_back({item.text(sizeof(ModuleDefinition)), item.body<ModuleDefinition>()});
       break;
@@ -127,7 +139,7 @@ void Reader::define(Item item) {
       break;
     }
     case Kind::none: damaged_ = true; break;  // blocks that a crashed host never wrote read as zeros
-    default: break;
+    default: unknown_items_ += item.kind() >= Kind::first_unknown ? 1 : 0;
   }
 }
 

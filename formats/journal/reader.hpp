@@ -21,12 +21,13 @@ class Item {
 
   Kind kind() const { return kind_of(*head_); }
   std::uint64_t value() const { return item_value(*head_); }
+  std::size_t size() const { return body_words(*head_); }
 
   template <class Body>
   Body body() const {
-    Body result{};
-    if (body_words(*head_) * sizeof(Word) >= sizeof result)
-      std::memcpy(static_cast<void*>(&result), head_ + 1, sizeof result);
+    if (size() * sizeof(Word) < sizeof(Body)) return shorter_body<Body>();
+    Body result;
+    std::memcpy(static_cast<void*>(&result), head_ + 1, sizeof result);
     return result;
   }
   template <class Element>
@@ -47,6 +48,13 @@ class Item {
   bool operator==(const Item&) const = default;
 
  private:
+  // Apart, so that the usual body stays in registers.
+  template <class Body>
+  [[gnu::noinline]] Body shorter_body() const {
+    Body result{};
+    bytes().copy(reinterpret_cast<char*>(&result), sizeof result);
+    return result;
+  }
   std::string_view bytes(std::size_t offset = 0) const {
     const std::string_view all(reinterpret_cast<const char*>(head_ + 1), body_words(*head_) * sizeof(Word));
     return all.substr(std::min(offset, all.size()));
@@ -99,6 +107,7 @@ class Reader {
   bool on_last_entry() const { return shares_.empty() && !held_head_ && words_.nothing_left(); }
   bool damaged() const { return damaged_ || words_.truncated(); }
 
+  std::uint64_t unknown_items() const { return unknown_items_; }
   const Header& header() const { return words_.header(); }
   // What has been defined so far.
   const std::vector<Site>& sites() const { return sites_; }
@@ -131,6 +140,7 @@ class Reader {
   std::optional<Sample> sample_;
   std::deque<Share> shares_;
   Ticks time_ = 0;
+  std::uint64_t unknown_items_ = 0;
   bool damaged_ = false;
 };
 

@@ -19,6 +19,9 @@ WordStream::WordStream(const std::string& path)
   if (found.magic != magic) throw InputError(path, "not an mpiwhy journal");
   if (found.version > version)
     throw InputError(path, "journal format " + std::to_string(found.version) + " needs a newer mpiwhy");
+  if (found.version < first_released_version)
+    throw InputError(
+        path, "journal format " + std::to_string(found.version) + " was never released, and cannot be read");
   if (found.rank >= found.ranks || found.ranks > max_ranks || found.thread >= max_threads ||
       found.flushed > found.written || found.written - found.flushed > found.ring_words)
     throw InputError(path, "the journal's header is damaged");
@@ -57,8 +60,6 @@ bool WordStream::refill() {
     tokens_ = std::vector<Token>();
   } else if (position_ >= header_->flushed) {
     truncated_ = !read(buffer_, std::min(words_at_once, header_->written - position_), ring_offset_);
-  } else if (header_->version == unpacked_version) {
-    truncated_ = !read(buffer_, std::min(words_at_once, header_->flushed - position_), stream_offset_);
   } else {
     truncated_ = !read_block();
   }

@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_log_formats mpiwhy_text)
+mpiwhy_library(formats/base formats/text)

@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_otf2 mpiwhy_base system::otf2 fmt::fmt)
+mpiwhy_library(formats/archive formats/base system::otf2 fmt::fmt)

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <vector>
 
-#include "formats/base/archive_names.hpp"
+#include "formats/archive/names.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::formats::otf2 {

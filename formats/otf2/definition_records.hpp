@@ -44,10 +44,12 @@ struct DefinitionRecords {
   std::map<Id, Region> regions;
   IdMap groups;
   std::map<Id, std::pair<Id, std::optional<Id>>> communicators;
-  std::map<Id, Id> windows, attribute_names, metric_member_names, first_metric_members, io_paradigm_names;
+  std::map<Id, Id> windows, attribute_names, metric_member_names, io_paradigm_names;
   std::map<Id, std::pair<Id, Id>> files;               // communicator, paradigm
   std::map<Id, std::pair<Id, std::uint32_t>> sources;  // file, line
-  std::map<Id, Id> region_of_source;
+  std::map<Id, std::vector<Id>> metric_classes;
+  std::map<Id, Id> source_of_context;
+  std::map<Id, std::pair<Id, Id>> callers;  // by source: its context's region and parent
 
   const std::string& text(Id string) const;
 };

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 #include <unordered_map>
 
-#include "formats/base/archive_names.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/otf2/anchor.hpp"
 #include "formats/otf2/definition_records.hpp"
@@ -17,20 +15,11 @@
 namespace mpiwhy::formats::otf2 {
 namespace {
 
-std::string take_string(char* allocated) {
-  std::string text = allocated == nullptr ? "" : allocated;
-  std::free(allocated);
-  return text;
-}
-
 void read_anchor(OTF2_Reader* reader, Definitions& definitions) {
   char* text = nullptr;
-  OTF2_Reader_GetCreator(reader, &text);
-  definitions.creator = take_string(text);
-  OTF2_Reader_GetTraceId(reader, &definitions.trace_id);
-  text = nullptr;
   if (OTF2_Reader_GetProperty(reader, archive::version_property, &text) != OTF2_SUCCESS) return;
-  definitions.format_version = std::atoi(take_string(text).c_str());
+  definitions.format_version = std::atoi(text);
+  std::free(text);
   if (definitions.format_version > archive::version) {
     throw InputError(
         definitions.anchor,
@@ -108,24 +97,27 @@ std::optional<std::string> mpi_name(std::string name) {
 
 class PlaceTable {
  public:
-  explicit PlaceTable(std::vector<Place>& places) : places_(places) { index_of({}); }
+  explicit PlaceTable(CallPaths& paths) : paths_(paths) { index_of({}); }
 
   std::uint32_t index_of(Place place) {
-    const auto [entry, added] = indices_.emplace(std::move(place), places_.size());
-    if (added) places_.push_back(entry->first);
+    const auto [entry, added] = indices_.emplace(std::move(place), paths_.places.size());
+    if (added) {
+      paths_.places.push_back(entry->first);
+      paths_.steps.push_back({entry->second});
+    }
     return entry->second;
   }
 
  private:
-  std::vector<Place>& places_;
+  CallPaths& paths_;
   std::map<Place, std::uint32_t> indices_;
 };
 
-void resolve_regions(const DefinitionRecords& records, Definitions& definitions) {
+void resolve_regions(const DefinitionRecords& records, PlaceTable& places, Definitions& definitions) {
   const auto is_mpi = [](const auto& entry) { return entry.second.paradigm == OTF2_PARADIGM_MPI; };
   // Where MPI's regions are marked, a user's own "mpi_setup" is not one of them.
   const bool marked = std::ranges::any_of(records.regions, is_mpi);
-  PlaceTable places(definitions.places);
+
   std::map<std::string, std::vector<std::uint32_t>> regions_by_function;
   for (const auto& entry : records.regions) {
     const auto& [id, region] = entry;
@@ -133,7 +125,7 @@ void resolve_regions(const DefinitionRecords& records, Definitions& definitions)
     if (name) {
       regions_by_function[*name].push_back(id);
     } else if (region.role != OTF2_REGION_ROLE_ARTIFICIAL) {
-      definitions.references.place_of_region.set(
+      definitions.references.path_of_region.set(
           id, places.index_of({records.text(region.name), records.text(region.file)}));
     }
   }
@@ -145,14 +137,25 @@ void resolve_regions(const DefinitionRecords& records, Definitions& definitions)
       definitions.references.function_of_region.set(id, definitions.functions.size());
     definitions.functions.push_back(name);
   }
+}
+
+// Each source code location stands for a whole path, which its calling context continues.
+void resolve_paths(DefinitionRecords& records, PlaceTable& places, Definitions& definitions) {
+  std::vector<CallPaths::Step> steps;
   for (const auto& [id, source] : records.sources) {
-    Place place{.file = records.text(source.first), .line = source.second};
-    const auto region = records.region_of_source.find(id);
-    if (region != records.region_of_source.end() && records.regions.contains(region->second)) {
-      place.caller = records.text(records.regions.at(region->second).name);
-    }
-    definitions.references.place_of_source.set(id, places.index_of(std::move(place)));
+    const auto& [region, parent] =
+        records.callers.try_emplace(id, OTF2_UNDEFINED_REGION, OTF2_UNDEFINED_CALLING_CONTEXT).first->second;
+    const std::string caller =
+        records.regions.contains(region) ? records.text(records.regions[region].name) : "";
+    const auto outer =
+        records.source_of_context.try_emplace(parent, OTF2_UNDEFINED_SOURCE_CODE_LOCATION).first->second;
+    steps.push_back({places.index_of({caller, records.text(source.first), source.second}), outer});
   }
+  IdMap& path_of_source = definitions.references.path_of_source;
+  std::uint32_t next = definitions.paths.steps.size();
+  for (const auto& [id, source] : records.sources) path_of_source.set(id, next++);
+  for (const auto& [place, outer] : steps)
+    definitions.paths.steps.push_back({place, path_of_source.find(outer).value_or(0)});
 }
 
 void resolve_communicators(const DefinitionRecords& records, Definitions& definitions) {
@@ -186,7 +189,7 @@ void resolve_communicators(const DefinitionRecords& records, Definitions& defini
   }
 }
 
-void resolve_extensions(const DefinitionRecords& records, References& references) {
+void resolve_extensions(DefinitionRecords& records, References& references) {
   for (const auto& [id, name] : records.attribute_names) {
     const std::string& text = records.text(name);
     if (text == archive::attribute::call_site) references.call_site = id;
@@ -194,12 +197,16 @@ void resolve_extensions(const DefinitionRecords& records, References& references
     if (text == archive::attribute::folded_ticks) references.folded_ticks = id;
     if (text == archive::attribute::unfinished) references.unfinished = id;
   }
-  for (const auto& [id, member] : records.first_metric_members) {
-    const auto name = records.metric_member_names.find(member);
-    if (name != records.metric_member_names.end() &&
-        records.text(name->second) == archive::sample_metrics[0]) {
-      references.sample_metric = id;
+  for (const auto& [id, members] : records.metric_classes) {
+    SampleLayout layout{.missing = archive::SampleFields().set()};
+    for (const auto member : members) {
+      const auto& known = archive::sample_metrics;
+      const auto name = records.metric_member_names.try_emplace(member, OTF2_UNDEFINED_STRING).first->second;
+      const unsigned field =
+          layout.fields.emplace_back(std::ranges::find(known, records.text(name)) - known.begin());
+      if (field < known.size()) layout.missing.reset(field);
     }
+    if (!layout.missing.all()) references.sample_layouts[id] = layout;
   }
 }
 
@@ -210,13 +217,6 @@ std::optional<std::string_view> Definitions::property(Rank rank, std::string_vie
     if (strings[key] == name) return strings[value];
   }
   return std::nullopt;
-}
-
-std::optional<double> Definitions::number(Rank rank, std::string_view name) const {
-  const auto text = property(rank, name);
-  double value = 0;
-  if (!text || std::from_chars(text->data(), text->data() + text->size(), value).ec != std::errc()) return {};
-  return value;
 }
 
 std::vector<std::pair<std::string_view, std::string_view>> Definitions::properties(
@@ -244,7 +244,9 @@ Definitions read_definitions(const std::filesystem::path& trace) {
     throw InputError(definitions.anchor, "the trace's clock has no resolution");
   }
   resolve_ranks(records, definitions);
-  resolve_regions(records, definitions);
+  PlaceTable places(definitions.paths);
+  resolve_regions(records, places, definitions);
+  resolve_paths(records, places, definitions);
   resolve_communicators(records, definitions);
   resolve_extensions(records, definitions.references);
   return definitions;

@@ -78,10 +78,10 @@ void enter_region(Translation& t, Attributes attributes, U32 region) {
   const auto function = t.call_depth == 0 ? references.function_of_region.find(region) : std::nullopt;
   if (function) {
     Entry entry{t.summary.last, static_cast<std::uint16_t>(*function)};
-    if (!t.regions.empty()) entry.place = references.place_of_region.find(t.regions.back()).value_or(0);
+    if (!t.regions.empty()) entry.path = references.path_of_region.find(t.regions.back()).value_or(0);
     for (const auto& [id, value] : attributes) {
       if (id == references.call_site) {
-        entry.place = references.place_of_source.find(value.sourceCodeLocationRef).value_or(entry.place);
+        entry.path = references.path_of_source.find(value.sourceCodeLocationRef).value_or(entry.path);
       }
       if (id == references.folded_calls) entry.calls = value.uint64;
       if (id == references.folded_ticks) entry.inside = duration_of(t, value.int64);
@@ -142,20 +142,17 @@ Envelope envelope(const Translation& t, U32 peer, U32 communicator, U32 tag, U64
   return {index ? world_rank(t, *index, peer) : no_rank, index.value_or(0), tag, bytes};
 }
 
-void send(Translation& t, U32 peer, U32 communicator, U32 tag, U64 bytes) {
-  t.sink.send(envelope(t, peer, communicator, tag, bytes), std::nullopt);
+// With a request, it is the start of a send or the end of a receive.
+template <auto tell, typename... Id>
+void message(Translation& t, U32 peer, U32 communicator, U32 tag, U64 bytes, Id... request) {
+  (t.sink.*tell)(envelope(t, peer, communicator, tag, bytes), {request...});
 }
-void start_send(Translation& t, U32 peer, U32 communicator, U32 tag, U64 bytes, U64 request) {
-  t.sink.send(envelope(t, peer, communicator, tag, bytes), request);
-}
+constexpr auto send = &message<&EventSink::send>, receive = &message<&EventSink::receive>;
+constexpr auto start_send = &message<&EventSink::send, U64>;
+constexpr auto complete_receive = &message<&EventSink::receive, U64>;
+
 void complete_send(Translation& t, U64 request) { t.sink.send_completed(request); }
-void receive(Translation& t, U32 peer, U32 communicator, U32 tag, U64 bytes) {
-  t.sink.receive(envelope(t, peer, communicator, tag, bytes), std::nullopt);
-}
 void post_receive(Translation& t, U64 request) { t.sink.receive_posted(request); }
-void complete_receive(Translation& t, U32 peer, U32 communicator, U32 tag, U64 bytes, U64 request) {
-  t.sink.receive(envelope(t, peer, communicator, tag, bytes), request);
-}
 void cancel(Translation& t, U64 request) { t.sink.cancelled(request); }
 
 Pattern pattern_of(OTF2_CollectiveOp operation) {
@@ -248,10 +245,23 @@ void complete_file_access(Translation& t, U32 file, U64 bytes, U64 operation) {
 
 void read_metric(Translation& t, Attributes, U32 metric, std::uint8_t count, const OTF2_Type*,
                  const OTF2_MetricValue* values) {
-  Sample sample;
-  if (metric != t.definitions.references.sample_metric || count < sample.size()) return;
-  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = values[i].unsigned_int;
+  const auto& layouts = t.definitions.references.sample_layouts;
+  const auto layout = layouts.find(metric);
+  if (layout == layouts.end() || layout->second.fields.size() != count) {
+    // Other tools' metrics are no concern of ours.
+    if (t.definitions.format_version) ++t.summary.unknown;
+    return;
+  }
+  Sample sample{.missing = layout->second.missing};
+  for (std::size_t i = 0; i < count; ++i) {
+    const unsigned field = layout->second.fields[i];
+    if (field < sample.values.size()) sample.values[field] = values[i].unsigned_int;
+  }
   t.sink.sample(t.summary.last, sample);
+}
+
+OTF2_CallbackCode on_unknown(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state, OTF2_AttributeList*) {
+  return guarded<Translation>(state, [](Translation& t) { ++t.summary.unknown; });
 }
 
 void switch_recording(Translation& t, Attributes, OTF2_MeasurementMode mode) {
@@ -262,9 +272,9 @@ void end_program(Translation&, Attributes, std::int64_t) {}
 
 void decode_metric(RecordStream& in, Translation& t) {
   advance(t, in.time());
-  const U32 metric = in.u32();
-  std::array<OTF2_MetricValue, std::tuple_size_v<Sample>> values{};
-  const std::size_t count = std::min<std::size_t>(in.byte(), values.size());
+  const U32 metric = in.id(OTF2_MAPPING_METRIC);
+  std::array<OTF2_MetricValue, UINT8_MAX> values;
+  const std::size_t count = in.byte();
   for (std::size_t i = 0; i < count; ++i) {
     in.byte();  // the type
     values[i].unsigned_int = in.u64();
@@ -301,7 +311,19 @@ void decode_metric(RecordStream& in, Translation& t) {
       return inside<begin_file_access, foreign>(t, tuple{file(), in.byte(), in.u32(), in.u64(), in.u64()});
     case record::io_operation_complete.code:
       return inside<complete_file_access, foreign>(t, tuple{file(), in.u64(), in.u64()});
-    default: return;
+    // These are for viewers.
+    case record::rma_win_create.code:
+    case record::rma_win_destroy.code:
+    case record::rma_collective_begin.code:
+    case record::rma_group_sync.code:
+    case record::rma_request_lock.code:
+    case record::rma_release_lock.code:
+    case record::rma_op_complete_non_blocking.code:
+    case record::io_operation_issued.code:
+    case record::mpi_collective_begin.code: return;
+    default:
+      if (!record::has_length(in.code())) in.u64();
+      ++t.summary.unknown;
   }
 }
 
@@ -345,6 +367,7 @@ void Translation::finish() {
 }
 
 void register_translation(OTF2_EvtReaderCallbacks* on) {
+  OTF2_EvtReaderCallbacks_SetUnknownCallback(on, on_unknown);
   OTF2_EvtReaderCallbacks_SetProgramBeginCallback(on, on_event<begin_program>);
   OTF2_EvtReaderCallbacks_SetProgramEndCallback(on, on_event<end_program>);
   OTF2_EvtReaderCallbacks_SetEnterCallback(on, on_event<enter_region>);

@@ -50,8 +50,8 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
   if (local == nullptr) fail(file);
   LocalReading reading;
   if (definitions.format_version) {
-    const std::unique_ptr<OTF2_DefReaderCallbacks, void (*)(OTF2_DefReaderCallbacks*)> callbacks(
-        OTF2_DefReaderCallbacks_New(), OTF2_DefReaderCallbacks_Delete);
+    const Owned<OTF2_DefReaderCallbacks> callbacks(OTF2_DefReaderCallbacks_New(),
+                                                   OTF2_DefReaderCallbacks_Delete);
     OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks.get(), keep_mapping);
     OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks.get(), keep_clock_offset);
     check(OTF2_Reader_RegisterDefCallbacks(reader, local, callbacks.get(), &reading), file);
@@ -68,8 +68,7 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
 
 struct EventReader::Library {
   Reader reader;
-  std::unique_ptr<OTF2_EvtReaderCallbacks, void (*)(OTF2_EvtReaderCallbacks*)> callbacks{
-      OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete};
+  Owned<OTF2_EvtReaderCallbacks> callbacks{OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete};
 };
 
 EventReader::EventReader(const Definitions& definitions, Rank first, Rank end, Advance on_advance)

@@ -2,13 +2,10 @@
 
 // Streams one thread's MPI events at a time, in constant memory.
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 
-#include "formats/base/archive_names.hpp"
 #include "formats/otf2/definitions.hpp"
 
 namespace mpiwhy::formats::otf2 {
@@ -18,7 +15,7 @@ using Request = std::uint64_t;  // unique within a rank while it is pending
 struct Entry {
   Time time;
   std::uint16_t function = 0;
-  std::uint32_t place = 0;
+  std::uint32_t path = 0;
   std::uint64_t calls = 1;     // more for folded polls
   std::optional<Time> inside;  // of folded polls: the part of the region spent in the calls
 };
@@ -65,7 +62,7 @@ struct Collective {
   std::uint64_t received = 0;
 };
 
-using Sample = std::array<std::uint64_t, archive::sample_field_count>;
+using archive::Sample;
 
 // Sees only outermost MPI calls, each entered and left, with times that never go back. All but `sample` and
 // `recording` come between an enter and its leave.
@@ -95,6 +92,7 @@ struct ThreadSummary {
   std::uint64_t unbalanced = 0;  // Enters never left, and Leaves never entered
   std::uint64_t stray = 0;       // MPI records outside a call, or naming what is not defined
   std::uint64_t backwards = 0;   // events earlier than the one before
+  std::uint64_t unknown = 0;     // of a kind that this release cannot read
 };
 
 // Reads the ranks [first, end). It holds one file open at a time. The library searches its locations

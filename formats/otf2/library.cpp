@@ -3,31 +3,16 @@
 #include <array>
 #include <cerrno>
 #include <cstdarg>
-#include <cstdio>
 #include <cstring>
 #include <fstream>
 
+#include "formats/archive/library_errors.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::formats::otf2 {
-namespace {
-
-// The library reports an error once per frame on its way up; the first report is the telling one.
-thread_local std::array<char, 256> first_complaint;
-
-OTF2_ErrorCode keep_complaint(void*, const char*, std::uint64_t, const char*, OTF2_ErrorCode code,
-                              const char* format, va_list arguments) {
-  if (first_complaint[0] == '\0' && format != nullptr) {
-    std::vsnprintf(first_complaint.data(), first_complaint.size(), format, arguments);
-  }
-  return code;
-}
-
-}  // namespace
 
 Reader open_reader(const std::filesystem::path& anchor) {
-  [[maybe_unused]] static const auto previous = OTF2_Error_RegisterCallback(keep_complaint, nullptr);
-  first_complaint[0] = '\0';
+  expect_library_error();
   require_whole(anchor);
   Reader reader(OTF2_Reader_Open(anchor.c_str()));
   if (!reader) fail(anchor);
@@ -36,7 +21,7 @@ Reader open_reader(const std::filesystem::path& anchor) {
 }
 
 void fail(const std::filesystem::path& file) {
-  throw InputError(file, std::string("damaged OTF2 data: ") + first_complaint.data());
+  throw InputError(file, std::string("damaged OTF2 data: ") + first_library_error.text.data());
 }
 
 void check(OTF2_ErrorCode code, const std::filesystem::path& file) {

@@ -10,6 +10,9 @@
 
 namespace mpiwhy::formats::otf2 {
 
+template <typename Object>
+using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+
 struct CloseReader {
   void operator()(OTF2_Reader* reader) const { OTF2_Reader_Close(reader); }
 };

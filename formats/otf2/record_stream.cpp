@@ -11,8 +11,9 @@ RecordStream::RecordStream(std::filesystem::path file, std::size_t chunk_bytes, 
       file_(path_, std::ios::binary),
       local_(local),
       chunk_bytes_(std::min<std::size_t>(chunk_bytes, std::filesystem::file_size(path_))) {
-  // A record's fields are read unchecked, so the last one may run on into this much.
-  constexpr std::size_t longest_record = 512;
+  // A record's fields are read unchecked, so the last one may run on into this much: a metric with 255
+  // values.
+  constexpr std::size_t longest_record = 4096;
   chunk_.resize(chunk_bytes_ + longest_record);
   read_chunk();
 }
@@ -24,6 +25,19 @@ void RecordStream::read_chunk() {
     damaged();
   next_ = chunk_.data() + record::chunk_header_bytes;
   chunk_end_ = chunk_.data() + file_.gcount();
+}
+
+std::uint64_t RecordStream::other_value(OTF2_Type type) {
+  switch (type) {
+    case OTF2_TYPE_STRING: return id(OTF2_MAPPING_STRING);
+    case OTF2_TYPE_UINT8:
+    case OTF2_TYPE_INT8: return fixed(1);
+    case OTF2_TYPE_UINT16:
+    case OTF2_TYPE_INT16: return fixed(2);
+    case OTF2_TYPE_FLOAT: return fixed(4);
+    case OTF2_TYPE_DOUBLE: return fixed(8);
+    default: return u64();
+  }
 }
 
 // Along the line between the two offsets around it, or the two nearest.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Decodes an event file of mpiwhy's own archives, which hold only the records of event_records.hpp. Through
+// Decodes an event file of mpiwhy's own archives, and steps over what a later release added to it. Through
 // the library, decoding was half of a report's work. tests/formats/otf2 holds the result to the library's.
 
 #include <array>
@@ -8,9 +8,10 @@
 #include <filesystem>
 #include <fstream>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "formats/base/event_records.hpp"
+#include "formats/archive/event_records.hpp"
 #include "formats/otf2/id_map.hpp"
 
 namespace mpiwhy::formats::otf2 {
@@ -57,10 +58,7 @@ class RecordStream {
       }
     }
     record_end_ = nullptr;
-    if (record::has_length(code_)) {
-      const std::uint8_t length = *next_++;
-      record_end_ = next_ + length;
-    }
+    if (record::has_length(code_)) record_end_ = read_length();
     return true;
   }
 
@@ -86,18 +84,31 @@ class RecordStream {
   }
 
  private:
+  // Returns the record's end.
+  const std::uint8_t* read_length() {
+    std::uint64_t length = *next_++;
+    if (length == record::long_length_mark)
+      length = std::min(fixed(sizeof length), std::uint64_t{chunk_bytes_});
+    return next_ + std::min<std::ptrdiff_t>(length, chunk_end_ - next_);
+  }
+  std::uint64_t fixed(std::size_t bytes) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, std::exchange(next_, next_ + bytes), bytes);
+    return bits;
+  }
   void read_attributes() {
-    ++next_;  // the length
+    read_length();
     attribute_count_ = u32();
     if (attribute_count_ > attributes_.size()) damaged();
     for (Attribute& attribute : std::span(attributes_).first(attribute_count_)) {
+      if (next_ >= chunk_end_) damaged();
       attribute.id = u32();
       const OTF2_Type type = byte();
-      attribute.value.uint64 = type == OTF2_TYPE_SOURCE_CODE_LOCATION ? id(OTF2_MAPPING_SOURCE_CODE_LOCATION)
-                               : type == OTF2_TYPE_STRING             ? id(OTF2_MAPPING_STRING)
-                                                                      : u64();
+      attribute.value.uint64 =
+          type == OTF2_TYPE_SOURCE_CODE_LOCATION ? id(OTF2_MAPPING_SOURCE_CODE_LOCATION) : other_value(type);
     }
   }
+  [[gnu::noinline]] std::uint64_t other_value(OTF2_Type type);
   [[gnu::noinline]] void read_chunk();
   [[gnu::noinline]] void correct_time();
   [[noreturn, gnu::noinline]] void damaged() const;
@@ -112,8 +123,8 @@ class RecordStream {
   const std::uint8_t* chunk_end_ = nullptr;
   std::uint8_t code_ = 0;
   OTF2_TimeStamp time_ = 0;
-  std::size_t stretch_ = 0;  // between this clock offset and the next
-  std::array<Attribute, 8> attributes_{};
+  std::size_t stretch_ = 0;                 // between this clock offset and the next
+  std::array<Attribute, 1024> attributes_;  // OTF2's own limit
   std::size_t attribute_count_ = 0;
 };
 

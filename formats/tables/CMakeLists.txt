@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_table_formats mpiwhy_text system::csv)
+mpiwhy_library(formats/base formats/text system::csv)

@@ -236,10 +236,9 @@ Grid find_grid(const text::TextFile& file) {
   if (unclosed_line != 0)
     throw InputError(file.name, unclosed_line, "a quotation starts in this row and never ends");
   if (std::get<1>(best_merit) == 0) {
-    throw InputError(
-        file.name,
-        "holds no table of timings. It needs a header such as 'ranks,seconds' and a row of numbers "
-        "per run, saved as CSV or plain text");
+    throw InputError(file.name,
+                     "holds no table of timings. It needs a header such as 'ranks,seconds' and a row of "
+                     "numbers per run, saved as CSV or plain text");
   }
   if (best.names.size() > most_columns)
     throw InputError(file.name, best.header_line, fmt::format("more than {} columns", most_columns));

@@ -44,8 +44,8 @@ char decimal_mark_of(const std::string& file, const Grid& grid, std::size_t colu
   if (!text::contains(unclear->field(column), ",") && !(grid.separator == ';' && has_whole_numbers))
     return '.';
   throw InputError(file, unclear->line,
-                   fmt::format("'{}' can be read with a decimal mark or as thousands; say which mark is "
-                               "the decimal one with --decimal comma or --decimal point",
+                   fmt::format("'{}' can be read with a decimal mark or as thousands; say which mark is the "
+                               "decimal one with --decimal comma or --decimal point",
                                unclear->field(column)));
 }
 

@@ -1,7 +1,6 @@
 #include "formats/tables/names.hpp"
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 #include "formats/tables/cells.hpp"
@@ -30,12 +29,10 @@ constexpr std::string_view rate_words =
     "sypd nsday";
 constexpr std::string_view derived_words =
     "speedup efficiency eff ideal linear expected perfect ratio percent pct fraction std stdev stddev sd "
-    "deviation "
-    "error err sigma variance limit stamp timestamp start end submit date id memory mem cost";
+    "deviation error err sigma variance limit stamp timestamp start end submit date id memory mem cost";
 constexpr std::string_view filler_words =
     "of the in n no nr nb num number count used total tot mpi application app program job run exe exec "
-    "execution "
-    "clock to solution simulation measured overall raw";
+    "execution clock to solution simulation measured overall raw";
 constexpr std::string_view summary_words = "mean median avg average";
 constexpr std::string_view repeat_words = "run trial rep repeat repetition try attempt sample";
 

@@ -1,1 +1,1 @@
-mpiwhy_library(mpiwhy_text mpiwhy_base fmt::fmt)
+mpiwhy_library(formats/base fmt::fmt)

@@ -15,18 +15,9 @@
 namespace mpiwhy::formats::text {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 12> look_alikes = {{{"\r\r\n", "\n"},
-                                                                                        {"\r\n", "\n"},
-                                                                                        {"\r", "\n"},
-                                                                                        {"\u00a0", " "},
-                                                                                        {"\u2002", " "},
-                                                                                        {"\u2003", " "},
-                                                                                        {"\u2009", " "},
-                                                                                        {"\u202f", " "},
-                                                                                        {"\u200b", ""},
-                                                                                        {"\ufeff", ""},
-                                                                                        {"\u2212", "-"},
-                                                                                        {"\u00d7", "x"}}};
+constexpr std::pair<std::string_view, std::string_view> look_alikes[] = {
+    {"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},   {"\u00a0", " "}, {"\u2002", " "}, {"\u2003", " "},
+    {"\u2009", " "},  {"\u202f", " "}, {"\u200b", ""}, {"\ufeff", ""},  {"\u2212", "-"}, {"\u00d7", "x"}};
 
 // How many bytes at the start of `text` are shown as something else, and as what.
 std::pair<std::size_t, std::string_view> shown_as(std::string_view text) {

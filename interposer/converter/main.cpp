@@ -12,13 +12,15 @@
 #include <filesystem>
 #include <functional>
 
-#include "formats/convert/after_finalize.hpp"
-#include "formats/convert/work_folder.hpp"
+#include "formats/convert/rank_events.hpp"
+#include "formats/folder/merge.hpp"
+#include "interposer/converter/assembly.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
 
 namespace convert = formats::convert;
+namespace folder = formats::folder;
 
 void say(const std::string& message) { std::fprintf(stderr, "mpiwhy: %s\n", message.c_str()); }
 
@@ -48,14 +50,17 @@ std::string failure_of(const std::function<void()>& step) {
 }
 
 void convert_rank(const std::string& trace, std::uint32_t rank, bool quiet) {
-  // Asked first: once this rank's summary is there, the leader may remove the journals.
-  const bool leads = convert::leads_the_conversion(trace, rank);
-  std::string failure = failure_of([&] { convert::convert_own_journals(trace, rank); });
-  if (!failure.empty()) convert::give_up_own_journals(trace, rank, failure);
+  const bool leads = folder::leads_the_merge(trace, rank);
+  std::string failure = failure_of([&] {
+    folder::make_stage(trace);
+    convert::RankSummary summary = convert::convert_rank(trace, rank, folder::stage_folder(trace));
+    convert::save_summary(summary, folder::summary_file(trace, rank));
+  });
+  if (!failure.empty()) folder::report_failure(trace, rank, failure);
   if (!leads) return;
   if (failure.empty()) {
     failure = failure_of([&] {
-      const auto [problem, notice] = convert::assemble_archive(trace);
+      const auto [problem, notice] = assemble_archive(trace);
       if (!problem.empty())
         say(problem);
       else if (!quiet)
@@ -63,11 +68,9 @@ void convert_rank(const std::string& trace, std::uint32_t rank, bool quiet) {
     });
   }
   if (failure.empty()) return;
-  convert::keep_journals(trace, "");
+  folder::abandon_merge(trace);
   say("no archive yet (" + failure +
-      "). The journals are kept; put that right, or move the folder, and run: "
-      "mpiwhy recover " +
-      trace);
+      "). The journals are kept; put that right, or move the folder, and run: mpiwhy recover " + trace);
 }
 
 }  // namespace

@@ -7,8 +7,6 @@
 
 #include <csignal>
 
-#include "formats/journal/names.hpp"
-
 namespace mpiwhy::interposer {
 
 bool Conversion::start(const std::vector<std::string>& command) {
@@ -40,18 +38,6 @@ bool Conversion::start(const std::vector<std::string>& command) {
 void Conversion::wait_for_own_part() const {
   char byte = 0;
   while (running_.still_ours() && read(running_.descriptor(), &byte, 1) < 0 && errno == EINTR) {
-  }
-}
-
-void wait_for_whole_archive(const std::string& trace) {
-  namespace journal = formats::journal;
-  constexpr useconds_t patience = 60'000'000;
-  for (useconds_t waited = 0; waited < patience;) {
-    const bool working = exists(journal::work_folder(trace)) || exists(journal::spent_folder(trace));
-    if (!working || exists(journal::outcome_file(trace))) return;
-    const useconds_t pause = 5000 + waited / 4;
-    usleep(pause);
-    waited += pause;
   }
 }
 

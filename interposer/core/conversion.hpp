@@ -21,7 +21,4 @@ class Conversion {
   OwnedFile running_;  // a pipe that the converter holds open
 };
 
-// Launchers kill the rest of a job when one rank exits with an error, so such a rank waits for the others.
-void wait_for_whole_archive(const std::string& trace);
-
 }  // namespace mpiwhy::interposer

@@ -8,7 +8,7 @@
 #include <array>
 #include <cctype>
 
-#include "formats/base/archive_names.hpp"
+#include "formats/archive/names.hpp"
 #include "formats/journal/hash.hpp"
 #include "interposer/core/clock.hpp"
 #include "interposer/core/system.hpp"
@@ -18,56 +18,24 @@ namespace {
 
 namespace property = formats::archive::property;
 
-constexpr std::string_view allowed_prefixes[] = {"OMPI_MCA_",
-                                                 "PRTE_MCA_rmaps",
-                                                 "PRTE_MCA_hwloc",
-                                                 "I_MPI_",
-                                                 "MPICH_",
-                                                 "MPIR_CVAR_",
-                                                 "MV2_",
-                                                 "MVP_",
-                                                 "HYDRA_BINDING",
-                                                 "HYDRA_MAPPING",
-                                                 "UCX_",
-                                                 "UCC_",
-                                                 "FI_",
-                                                 "PSM2_",
-                                                 "PSM3_",
-                                                 "HCOLL_",
-                                                 "OMP_",
-                                                 "KMP_",
-                                                 "GOMP_",
-                                                 "MKL_",
-                                                 "OPENBLAS_",
-                                                 "BLIS_",
-                                                 "SLURM_CPU_BIND_TYPE",
-                                                 "SLURM_CPUS_PER_TASK",
-                                                 "SLURM_DISTRIBUTION",
-                                                 "SLURM_HINT",
-                                                 "SLURM_JOB_PARTITION",
-                                                 "SLURM_MEM_BIND_TYPE",
-                                                 "SLURM_MPI_TYPE",
-                                                 "SLURM_NTASKS_PER_",
-                                                 "SLURM_THREADS_PER_CORE"};
-
+constexpr std::string_view allowed_prefixes =
+    "OMPI_MCA_ PRTE_MCA_rmaps PRTE_MCA_hwloc I_MPI_ MPICH_ MPIR_CVAR_ MV2_ MVP_ HYDRA_BINDING HYDRA_MAPPING "
+    "UCX_ UCC_ FI_ PSM2_ PSM3_ HCOLL_ OMP_ KMP_ GOMP_ MKL_ OPENBLAS_ BLIS_ SLURM_CPU_BIND_TYPE "
+    "SLURM_CPUS_PER_TASK SLURM_DISTRIBUTION SLURM_HINT SLURM_JOB_PARTITION SLURM_MEM_BIND_TYPE "
+    "SLURM_MPI_TYPE SLURM_NTASKS_PER_ SLURM_THREADS_PER_CORE";
 // What launchers pass to their ranks under those prefixes: no setting of the user's, and different in each
 // run.
-constexpr std::string_view internal_prefixes[] = {"OMPI_MCA_orte_",        "OMPI_MCA_ess",
-                                                  "OMPI_MCA_pmix",         "OMPI_MCA_plm",
-                                                  "OMPI_MCA_initial_wdir", "OMPI_MCA_shmem_RUNTIME",
-                                                  "OMPI_MCA_num_procs",    "OMPI_MCA_cpu_type",
-                                                  "OMPI_MCA_mca_base_env", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
-                                                  "I_MPI_INFO_",           "I_MPI_PIN_INFO",
-                                                  "I_MPI_PIN_MAPPING",     "I_MPI_MPIRUN",
-                                                  "I_MPI_HYDRA_TOPOLIB"};
-
+constexpr std::string_view internal_prefixes =
+    "OMPI_MCA_orte_ OMPI_MCA_ess OMPI_MCA_pmix OMPI_MCA_plm OMPI_MCA_initial_wdir OMPI_MCA_shmem_RUNTIME "
+    "OMPI_MCA_num_procs OMPI_MCA_cpu_type OMPI_MCA_mca_base_env MPIR_CVAR_CH3_INTERFACE_HOSTNAME I_MPI_INFO_ "
+    "I_MPI_PIN_INFO I_MPI_PIN_MAPPING I_MPI_MPIRUN I_MPI_HYDRA_TOPOLIB";
 constexpr std::string_view secret_words[] = {"KEY",  "TOKEN", "SECRET", "PASSW",  "AUTH",   "CRED",
                                              "UUID", "JWT",   "_URI",   "COOKIE", "LICENSE"};
 
 bool may_be_recorded(std::string name) {
+  static const auto allowed = split(allowed_prefixes, ' '), internal = split(internal_prefixes, ' ');
   const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  if (std::ranges::none_of(allowed_prefixes, begins) || std::ranges::any_of(internal_prefixes, begins))
-    return false;
+  if (std::ranges::none_of(allowed, begins) || std::ranges::any_of(internal, begins)) return false;
   for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   return std::ranges::none_of(secret_words, [&](auto word) { return name.find(word) != std::string::npos; });
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "formats/journal/items.hpp"
-#include "interposer/front/contract.hpp"
+#include "interposer/contract/contract.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -16,7 +16,7 @@ struct Function {
 // By row of functions.def.
 inline constexpr std::array<Function, function_count> functions = {{
 #define FUNCTION(name, symbol, second_symbol, role, ...) {"MPI_" #name, formats::journal::Role::role},
-#include "interposer/functions.def"
+#include "interposer/contract/functions.def"
 #undef FUNCTION
 }};
 

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {

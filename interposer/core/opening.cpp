@@ -1,12 +1,11 @@
-#include "interposer/core/opening.hpp"
+#include "interposer/core/recording.hpp"
 
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "formats/folder/ownership.hpp"
 #include "formats/journal/hash.hpp"
-#include "formats/journal/names.hpp"
-#include "interposer/core/trace_folder.hpp"
 
 namespace mpiwhy::interposer::process {
 namespace {
@@ -62,7 +61,7 @@ bool open_journal(Recording& recording, Thread& thread, std::uint64_t job, std::
   header.thread = recording.journal_count;
   header.pid = getpid();
   if (header.thread == journal::max_threads ||
-      !thread.ring.attach(journal::journal_file(recording.trace, rank, header.thread)))
+      !thread.ring.attach(formats::folder::journal_file(recording.trace, rank, header.thread)))
     return false;
   ++recording.journal_count;
   thread.review_at = 0;
@@ -78,8 +77,8 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
               "the launcher does not match this program's MPI (" +
                   mpi_name_and_version(world.library_version) + "): it started " +
                   std::to_string(launch.ranks) +
-                  " separate one-rank jobs, which all do the same work. Use that MPI's own mpirun, or "
-                  "the right srun --mpi=; only the first job is recorded");
+                  " separate one-rank jobs, which all do the same work. Use that MPI's own mpirun, or the "
+                  "right srun --mpi=; only the first job is recorded");
   }
   if (!recording.options.complaint.empty() && world.rank == 0) tell_user(recording.options.complaint);
 
@@ -88,7 +87,7 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
                                              : journal::mix(journal::hash_text(launch.job), world.ranks);
   const std::string wanted = wanted_folder(recording, world);
   describe_process(recording, thread.ring.header().process);
-  recording.trace = claim_folder(wanted, job);
+  recording.trace = formats::folder::claim(wanted, job);
   if (recording.trace.empty() || !open_journal(recording, thread, job, world.rank, world.ranks)) {
     const std::string cause = errno == EEXIST ? "another job is using it" : std::strerror(errno);
     tell_once(recording, world, "running untraced: cannot write to " + wanted + ": " + cause);

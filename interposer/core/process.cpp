@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 
-#include "interposer/core/opening.hpp"
+#include "formats/folder/ownership.hpp"
+#include "interposer/core/recording.hpp"
 
 namespace mpiwhy::interposer::process {
 namespace {
@@ -57,6 +57,8 @@ void join_running_recording(Thread& thread) {
 void review(Thread& thread) {
   // A call takes this much more in the archive than in the journal, so the smallest takes 9/4 as much.
   constexpr std::int64_t growth_per_call = 20;
+  constexpr std::int64_t most_bytes_per_word = sizeof(journal::Word) + growth_per_call / 2;
+  constexpr std::int64_t words_of_a_large_call = 64;
   constexpr std::int64_t spare_words = 1024;  // so that few calls have a flush inside them
   const std::uint64_t position = thread.ring.written();
   const auto charge =
@@ -68,8 +70,8 @@ void review(Thread& thread) {
   // The event file is larger than the journal, and must stay within `ulimit -f` too.
   const std::uint64_t max_size = recording->options.max_size;
   const auto past_file_limit = static_cast<std::int64_t>(max_size - std::min(max_size, file_size_limit()));
-  const std::int64_t words_left = (bytes_left - past_file_limit) / 18;
-  if (words_left < 64)
+  const std::int64_t words_left = (bytes_left - past_file_limit) / most_bytes_per_word;
+  if (words_left < words_of_a_large_call)
     return stop_timeline(past_file_limit > 0 ? journal::Stop::write_error : journal::Stop::max_size);
   if (!thread.ring.flush()) return stop_timeline(journal::Stop::write_error);
   thread.review_at = position + std::min(words_left, thread.ring.header().ring_words - spare_words);
@@ -97,7 +99,8 @@ void at_exit(int status, void*) {
     return note_ending(journal::Ending::unfinalized);
   }
   recording->conversion.wait_for_own_part();
-  if (status != 0 && recording->conversion.has_started()) wait_for_whole_archive(recording->trace);
+  // Launchers kill the rest of a job when one rank exits with an error, so such a rank waits for the others.
+  if (status != 0 && recording->conversion.has_started()) formats::folder::await_outcome(recording->trace);
 }
 
 // Newer MPICH misses an MPI_Finalize from such a late handler, and its launcher kills all ranks once one is
@@ -106,7 +109,7 @@ void after_late_finalize(int, void*) {
   if (getpid() != recording->owner || !recording->conversion.has_started()) return;
   fcloseall();  // the one step that exit() has left
   recording->conversion.wait_for_own_part();
-  wait_for_whole_archive(recording->trace);
+  formats::folder::await_outcome(recording->trace);
 }
 
 // A handler that is registered from here runs after all other handlers and destructors.

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <new>
 #include <utility>
+
+#include "formats/folder/ownership.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -53,9 +54,7 @@ bool Ring::attach(const std::string& path) {
     unlink(path.c_str());
     return false;
   }
-  // Tells `mpiwhy recover` that the rank is alive. Not every file system has locks, and that is no error.
-  struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
-  fcntl(file_.descriptor(), F_SETLK, &lock);
+  formats::folder::mark_alive(file_.descriptor());
   munmap(header_, mapped_bytes_);
   use_mapping(mapping);
   return attached_ = true;

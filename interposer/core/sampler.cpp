@@ -40,16 +40,17 @@ bool Sampler::read(std::uint64_t own_bytes, journal::Sample& sample) {
   if (!schedstat_.is_open()) return false;
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
-  sample[archive::voluntary_switches] = usage.ru_nvcsw;
-  sample[archive::io_bytes] = read_io_bytes(own_bytes);
-  sample[archive::process_cpu_ns] = read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
-  sample[archive::thread_cpu_ns] = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+  sample.values[archive::voluntary_switches] = usage.ru_nvcsw;
+  sample.values[archive::io_bytes] = read_io_bytes(own_bytes);
+  sample.missing[archive::io_bytes] = !io_.is_open();
+  sample.values[archive::process_cpu_ns] = read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+  sample.values[archive::thread_cpu_ns] = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   // Last, because asking for the CPU time makes the scheduler notice a used-up time slice.
   std::array<std::uint64_t, 3> schedstat;
   bytes_read_ += read_numbers(schedstat_, schedstat);
-  sample[archive::run_queue_ns] = schedstat[1];
-  sample[archive::timeslices] = schedstat[2];
-  sample[archive::cpu] = std::max(sched_getcpu(), 0);
+  sample.values[archive::run_queue_ns] = schedstat[1];
+  sample.values[archive::timeslices] = schedstat[2];
+  sample.values[archive::cpu] = std::max(sched_getcpu(), 0);
   return schedstat[2] != 0;
 }
 

@@ -10,8 +10,6 @@
 #include <climits>
 #include <cstdlib>
 
-#include "formats/journal/hash.hpp"
-#include "formats/journal/names.hpp"
 #include "interposer/core/functions.hpp"
 
 namespace mpiwhy::interposer {

@@ -1,16 +1,14 @@
-#include "interposer/core/survey.hpp"
-
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "formats/base/archive_names.hpp"
+#include "formats/archive/names.hpp"
 #include "interposer/core/clock.hpp"
 #include "interposer/core/facts.hpp"
+#include "interposer/core/survey.hpp"
 #include "interposer/core/system.hpp"
-#include "interposer/core/transport.hpp"
 
 namespace mpiwhy::interposer {
 namespace {

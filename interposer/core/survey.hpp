@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 
@@ -35,5 +34,15 @@ class Surveyor {
   std::set<std::string> file_systems_;
   std::map<std::string_view, std::string> values_;
 };
+
+// Evidence of how MPI moves its messages. A loaded module proves nothing, so only what is in use counts.
+// The TCP ports on which the launcher talks to this process.
+std::set<int> launcher_ports();
+
+void add_mapped_transports(std::set<std::string>& evidence);
+void add_tcp_transports(std::set<std::string>& evidence, const std::set<int>& ports_to_ignore);
+
+// Bits per second of the fastest physical link that is up; empty if none tells.
+std::string fastest_link();
 
 }  // namespace mpiwhy::interposer

@@ -25,7 +25,7 @@ Ticks Thread::end_long_interval(Ticks now, bool always_sample) noexcept {
       next_optional_sample_ = now + 100 * cost;
       if (cost < long_interval / 2) break;
     }
-    if (valid) ring.put(Kind::sample, 0, sample);
+    if (valid) ring.put(Kind::sample, sample.missing.to_ulong(), sample.values);
   }
   ring.put(Kind::time, 0, now);
   return last_time = now;

@@ -2,10 +2,10 @@
 
 #include <array>
 
+#include "interposer/contract/contract.hpp"
 #include "interposer/core/ring.hpp"
 #include "interposer/core/sampler.hpp"
 #include "interposer/core/sites.hpp"
-#include "interposer/front/contract.hpp"
 
 namespace mpiwhy::interposer {
 

@@ -1,4 +1,4 @@
-#include "interposer/core/transport.hpp"
+#include "interposer/core/survey.hpp"
 
 #include <linux/tcp.h>
 #include <net/if.h>

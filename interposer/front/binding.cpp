@@ -13,7 +13,7 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "interposer/front/contract.hpp"
+#include "interposer/contract/contract.hpp"
 
 extern "C" {
 __thread mpiwhy::interposer::ThreadSlot mpiwhy_thread;
@@ -25,7 +25,7 @@ namespace {
 
 constexpr const char* symbols[] = {
 #define FUNCTION(name, symbol, second_symbol, ...) #symbol, #second_symbol,
-#include "interposer/functions.def"
+#include "interposer/contract/functions.def"
 #undef FUNCTION
 };
 

@@ -20,7 +20,7 @@ asm(R"(
   .endm
   .pushsection .text
 )"
-#include "interposer/functions.def"
+#include "interposer/contract/functions.def"
     R"(
   .popsection
   .pushsection .data

@@ -9,11 +9,10 @@ foreach(name ${MPIWHY_MPI_NAMES})
   set(target mpiwhy_backend_${name})
   set(soname ${MPIWHY_MPI_${name}_SONAME})
   add_library(${target} MODULE)
-  mpiwhy_use_folder_sources(${target})
+  mpiwhy_use_folder_sources(${target} formats/journal interposer/contract interposer/core mpi::${name})
   # No run path: the MPI is loaded already, and it must be the application's.
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME backend-${soname}
     LIBRARY_OUTPUT_DIRECTORY ${private_folder} SKIP_BUILD_RPATH ON)
-  target_link_libraries(${target} PRIVATE mpiwhy_recording mpi::${name})
   target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--as-needed LINKER:--gc-sections
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   add_dependencies(mpiwhy_recorder ${target})

@@ -35,14 +35,9 @@ class Collectives {
   template <Operation operation, Pattern pattern>
   static int rooted(Out out, Count out_count, Type out_type, In in, Count in_count, Type in_type, int root,
                     MPI_Comm comm, Tail... tail) {
-    return run({operation,
-                pattern,
-                comm,
-                {out_count, out_type},
-                {in_count, in_type},
-                pattern == Pattern::one_to_all ? in : out,
-                root},
-               tail..., out, out_count, out_type, in, in_count, in_type, root);
+    const Out own = pattern == Pattern::one_to_all ? in : out;
+    return run({operation, pattern, comm, {out_count, out_type}, {in_count, in_type}, own, root}, tail...,
+               out, out_count, out_type, in, in_count, in_type, root);
   }
   template <Operation operation, Pattern pattern>
   static int even(Out out, Count out_count, Type out_type, In in, Count in_count, Type in_type, MPI_Comm comm,
@@ -83,24 +78,14 @@ class Collectives {
   }
   static int gatherv(Out out, Count out_count, Type out_type, In in, Counts in_counts, Offsets offsets,
                      Type in_type, int root, MPI_Comm comm, Tail... tail) {
-    return run({Operation::gatherv,
-                Pattern::all_to_one,
-                comm,
-                {out_count, out_type},
-                {in_counts, in_type},
-                out,
-                root},
+    constexpr Pattern pattern = Pattern::all_to_one;
+    return run({Operation::gatherv, pattern, comm, {out_count, out_type}, {in_counts, in_type}, out, root},
                tail..., out, out_count, out_type, in, in_counts, offsets, in_type, root);
   }
   static int scatterv(Out out, Counts out_counts, Offsets offsets, Type out_type, In in, Count in_count,
                       Type in_type, int root, MPI_Comm comm, Tail... tail) {
-    return run({Operation::scatterv,
-                Pattern::one_to_all,
-                comm,
-                {out_counts, out_type},
-                {in_count, in_type},
-                in,
-                root},
+    constexpr Pattern pattern = Pattern::one_to_all;
+    return run({Operation::scatterv, pattern, comm, {out_counts, out_type}, {in_count, in_type}, in, root},
                tail..., out, out_counts, offsets, out_type, in, in_count, in_type, root);
   }
 };

@@ -16,14 +16,14 @@
 namespace mpiwhy::interposer {
 #define FUNCTION(name, symbol, second_symbol, role, check, ...) \
   using Type_of_##symbol = std::remove_reference_t<decltype(__VA_ARGS__)>;
-#include "interposer/functions.def"
+#include "interposer/contract/functions.def"
 #undef FUNCTION
 }  // namespace mpiwhy::interposer
 
 #define CHECK(symbol, second_symbol) extern "C" mpiwhy::interposer::Type_of_##symbol second_symbol;
 #define NO_CHECK(symbol, second_symbol)
 #define FUNCTION(name, symbol, second_symbol, role, check, ...) check(symbol, second_symbol)
-#include "interposer/functions.def"  // NOLINT(readability-redundant-declaration)
+#include "interposer/contract/functions.def"  // NOLINT(readability-redundant-declaration)
 #undef FUNCTION
 
 namespace mpiwhy::interposer {
@@ -31,7 +31,7 @@ namespace {
 
 void* const handlers[function_count] = {
 #define FUNCTION(name, symbol, second_symbol, role, check, ...) reinterpret_cast<void*>(&__VA_ARGS__),
-#include "interposer/functions.def"
+#include "interposer/contract/functions.def"
 #undef FUNCTION
 };
 

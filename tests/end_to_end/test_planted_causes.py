@@ -8,7 +8,7 @@ import pytest
 
 from lab.cases import CASES, HEALTHY
 from lab.product import EXAMPLES, Unavailable
-from lab.scoreboard import label, observe
+from lab.scoreboard import HEALTHY_LIMIT, label, observe
 from product import run
 
 # One for each reason, two mixes, and a real application.
@@ -35,7 +35,10 @@ def test_the_planted_causes_are_the_first_findings(name, tmp_path):
 @pytest.mark.parametrize("case", HEALTHY, ids=lambda case: case.name)
 def test_a_healthy_run_has_no_large_finding(case, tmp_path):
     healthy = observed(case, tmp_path)
-    assert [finding for finding in healthy.findings if finding["seconds"] > 0.3 * healthy.seconds] == []
+    # Other work on the machine is no false alarm.
+    alarms = [finding for finding in healthy.findings if label(finding) != "cpu_contention/other_process"
+              and finding["seconds"] > HEALTHY_LIMIT * healthy.seconds]
+    assert alarms == []
 
 
 def test_the_scoreboard_prints_its_table_and_keeps_its_traces(tmp_path):

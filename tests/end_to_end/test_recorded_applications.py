@@ -101,6 +101,9 @@ def test_two_paths_to_one_call_are_told_apart(tmp_path):
     assert paths == {("endings::shared_helper()", "endings::first_caller()"): 3,
                      ("endings::shared_helper()", "endings::second_caller()"): 6}
     assert "M(Barrier" in source_line(BUILD / file, int(line))
+    [site] = [site for site in answer("report", tmp_path / "trace")["call_sites"]
+              if site["function"] == "MPI_Barrier"]
+    assert site["calls"] == 9 and site["path"][0] == "endings::shared_helper()" and site["path"][-1] == "main"
 
 
 def test_a_stripped_program_gets_its_name_and_an_offset(tmp_path):

@@ -15,7 +15,7 @@ from lab.job import TWO_HOSTS
 from product import BUILD, LIBRARY, MPIWHY, answer, mpiwhy
 from recording import (MPICH, OPEN_MPI, assert_agrees_with_ledger, calls_in, launch, on_each_mpi, our_lines,
                        record)
-from two_host_lab import needs_lab
+from two_host_lab import in_own_mounts, needs_lab
 
 ON_TWO_HOSTS = [OPEN_MPI.launcher, "-H", "node1,node2", "-np", 2]
 
@@ -31,7 +31,7 @@ def only_line(done, ranks=2):
 def on_small_disk(size, command):
     """The folder `disk` is a file system of that size; what it holds at the end is copied to `copy`."""
     script = f'mkdir disk && mount -t tmpfs -o size={size} none disk && "$@" && cp -r disk copy'
-    return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "-", *command]
+    return in_own_mounts("sh", "-c", script, "-", *command)
 
 
 @on_each_mpi
@@ -51,13 +51,11 @@ def test_an_unwritable_folder_leaves_the_job_untraced(mpi, tmp_path):
     assert "running untraced" in line and "file/trace: Not a directory" in line
 
 
-@needs_lab
 def test_a_disk_that_is_full_from_the_start_leaves_the_job_untraced(tmp_path):
     done = launch(tmp_path, on_small_disk("64k", MPICH.scenario(2, "ring", output="disk/trace")))
     assert "No space left" in only_line(done)
 
 
-@needs_lab
 def test_a_disk_that_fills_up_keeps_the_journals_and_exact_totals(tmp_path):
     done = launch(tmp_path, on_small_disk("2m", MPICH.scenario(2, "ring", 200_000, output="disk/trace")))
     assert "mpiwhy recover" in only_line(done)

@@ -10,6 +10,14 @@ needs_lab = pytest.mark.skipif(run(TWO_HOSTS, "true", status=None).returncode ==
                                reason="this machine forbids network namespaces")
 
 
+def in_own_mounts(*command):
+    """The command in a private mount namespace, or a skip. Root needs no user namespace for that."""
+    for unshare in (["unshare", "--mount"], ["unshare", "--map-root-user", "--mount"]):
+        if run(*unshare, "mount", "-t", "tmpfs", "none", "/tmp", status=None).returncode == 0:
+            return [*unshare, *command]
+    pytest.skip("this machine forbids mount namespaces")
+
+
 def record(job, trace):
     """Traces one of the lab's jobs, or skips the test if this machine does not allow it."""
     try:

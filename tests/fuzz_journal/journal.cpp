@@ -4,17 +4,17 @@
 #include <filesystem>
 
 #include "formats/base/input_error.hpp"
+#include "formats/convert/definitions.hpp"
 #include "formats/convert/rank_events.hpp"
-#include "formats/convert/work_folder.hpp"
-#include "formats/journal/names.hpp"
-#include "tests/formats/journal/journal_builder.hpp"
+#include "formats/folder/merge.hpp"
+#include "tests/formats/journal/builder/journal_builder.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace mpiwhy::formats;
   using journal::Header;
   const std::string trace = "trace";
-  std::filesystem::create_directories(journal::work_folder(trace));
-  convert::make_stage(trace);
+  std::filesystem::create_directories(folder::work_folder(trace));
+  folder::make_stage(trace);
 
   std::vector<journal::Token> tokens(size / 4);
   std::vector<journal::Word> unpacked(size + 1);
@@ -32,10 +32,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     std::memcpy(reinterpret_cast<char*>(builder.header.get()) + parts[choice % 3] + choice / 3 % 32 * 8,
                 &builder.words[builder.words.size() - size % 8], size % 8 * 8);
   }
-  builder.write_as_it_is(journal::journal_file(trace, 0, 0));
+  builder.write_as_it_is(folder::journal_file(trace, 0, 0));
 
   try {
-    convert::RankSummary summary = convert::convert_rank(trace, 0, convert::stage_folder(trace));
+    convert::RankSummary summary = convert::convert_rank(trace, 0, folder::stage_folder(trace));
     if (summary.ranks > 1000) return 0;  // only slow
     convert::Definitions definitions(summary.ranks);
     definitions.add(std::move(summary));

@@ -1,5 +1,5 @@
-#include "analyzer/logs/diff.hpp"
-#include "analyzer/tables/scaling.hpp"
+#include "analyzer/benchmarks/diff.hpp"
+#include "analyzer/compare/timed_scaling.hpp"
 #include "formats/base/input_error.hpp"
 #include "tests/fuzz_readers/render.hpp"
 
@@ -8,11 +8,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   const std::string text = formats::text::visible({bytes, size});
   try {
     const auto log = formats::logs::read_log({"whole", text});
-    const logs::Network network{12.5e9, size % 2 == 0 ? std::optional(4U) : std::nullopt};
-    fuzz::render(logs::answer_for({logs::check(log, network)}, network));
+    const benchmarks::Network network{12.5e9, size % 2 == 0 ? std::optional(4U) : std::nullopt};
+    fuzz::render(benchmarks::answer_for({benchmarks::check(log, network)}, network));
     const auto half = formats::logs::read_log({"half", text.substr(text.size() / 2)});
-    fuzz::render(logs::answer_for(logs::diff(log, half)));
-    fuzz::render(tables::answer_for(tables::scaling_of(tables::timings_of({log, half}), false)));
+    fuzz::render(benchmarks::answer_for(benchmarks::diff(log, half)));
+    fuzz::render(compare::answer_for(compare::scaling_of(compare::timings_of({log, half}), false)));
   } catch (const formats::InputError&) {
     // A refusal is a right answer; any other exception is not.
   }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "analyzer/views/answer.hpp"
-#include "analyzer/views/csv.hpp"
-#include "analyzer/views/text.hpp"
+#include "analyzer/views/render.hpp"
 
 namespace mpiwhy::fuzz {
 

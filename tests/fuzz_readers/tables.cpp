@@ -1,4 +1,4 @@
-#include "analyzer/tables/scaling.hpp"
+#include "analyzer/compare/timed_scaling.hpp"
 #include "formats/base/input_error.hpp"
 #include "tests/fuzz_readers/render.hpp"
 
@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   try {
     const auto timings =
         formats::tables::read_timings({"table", formats::text::visible({bytes, size})}, choices);
-    fuzz::render(tables::answer_for(tables::scaling_of(timings, choices.is_weak_scaling)));
+    fuzz::render(compare::answer_for(compare::scaling_of(timings, choices.is_weak_scaling)));
   } catch (const formats::InputError&) {
     // A refusal is a right answer; any other exception is not.
   }

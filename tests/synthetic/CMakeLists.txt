@@ -1,2 +1,1 @@
-mpiwhy_library(mpiwhy_synthetic mpiwhy_otf2)
-add_subdirectory(generate)
+mpiwhy_library(formats/archive formats/otf2)

@@ -106,12 +106,12 @@ void Trace::write_extensions(OTF2_GlobalDefWriter* out) {
   attribute(folded_calls, archive::attribute::folded_calls, OTF2_TYPE_UINT64);
   attribute(folded_ticks, archive::attribute::folded_ticks, OTF2_TYPE_UINT64);
   attribute(unfinished, archive::attribute::unfinished, OTF2_TYPE_STRING);
-  std::array<OTF2_MetricMemberRef, archive::sample_field_count> members{};
+  std::vector<OTF2_MetricMemberRef> members(metrics_.size());
   std::iota(members.begin(), members.end(), 0);
   for (const OTF2_MetricMemberRef member : members) {
-    require(OTF2_GlobalDefWriter_WriteMetricMember(
-        out, member, string(out, archive::sample_metrics[member]), none, OTF2_METRIC_TYPE_OTHER,
-        OTF2_METRIC_ACCUMULATED_START, OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, none));
+    require(OTF2_GlobalDefWriter_WriteMetricMember(out, member, string(out, metrics_[member]), none,
+                                                   OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ACCUMULATED_START,
+                                                   OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, none));
   }
   require(OTF2_GlobalDefWriter_WriteMetricClass(out, 0, members.size(), members.data(),
                                                 OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU));

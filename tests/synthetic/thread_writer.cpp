@@ -97,12 +97,15 @@ ThreadWriter& ThreadWriter::leave(std::string_view region, Time time, const std:
 }
 
 ThreadWriter& ThreadWriter::sample(Time time, const Sample& values) {
-  std::array<OTF2_Type, Sample().size()> types{};
-  std::array<OTF2_MetricValue, Sample().size()> members{};
-  types.fill(OTF2_TYPE_UINT64);
-  for (std::size_t i = 0; i < values.size(); ++i) members[i].unsigned_int = values[i];
+  std::vector<OTF2_MetricValue> members;
+  for (const std::string_view name : trace_.metrics_) {
+    const auto& known = formats::archive::sample_metrics;
+    const std::size_t field = std::ranges::find(known, name) - known.begin();
+    members.push_back({.unsigned_int = field < known.size() ? values.values[field] : UINT64_MAX / 3});
+  }
+  const std::vector<OTF2_Type> types(members.size(), OTF2_TYPE_UINT64);
   require(
-      OTF2_EvtWriter_Metric(events_, nullptr, stamp(time), 0, values.size(), types.data(), members.data()));
+      OTF2_EvtWriter_Metric(events_, nullptr, stamp(time), 0, members.size(), types.data(), members.data()));
   return *this;
 }
 

@@ -14,6 +14,7 @@
 #include <memory>
 #include <vector>
 
+#include "formats/archive/names.hpp"
 #include "tests/synthetic/records.hpp"
 
 namespace mpiwhy::synthetic {
@@ -37,6 +38,10 @@ class ThreadWriter {
   ThreadWriter& sample_at_next_leave(const Sample& values);
   ThreadWriter& recording(Time time, bool on);
 
+  // For records that mpiwhy does not write. The attributes go on the next Enter or Leave.
+  OTF2_EvtWriter* events() { return events_; }
+  OTF2_AttributeList* attributes() { return attributes_.get(); }
+
  private:
   friend class Trace;
   ThreadWriter(Trace& trace, OTF2_EvtWriter* events) : trace_(trace), events_(events) {}
@@ -59,9 +64,12 @@ class Trace {
         Origin origin = Origin::mpiwhy);
 
   void name_host(std::uint32_t host, const std::string& name) { host_names_.at(host) = name; }
-  // See formats/base/archive_names.hpp. In mpiwhy's own traces, "ending" is "finalized" unless it is set.
+  // See formats/archive/names.hpp. In mpiwhy's own traces, "ending" is "finalized" unless it is set.
   void set_property(Rank rank, std::string_view name, std::string_view value);
   void set_property(std::string_view name, std::string_view value);  // of all ranks
+
+  // The fields of a sample, by name. Set them before any thread is written.
+  void set_metrics(std::vector<std::string> names) { metrics_ = std::move(names); }
 
   Communicator communicator(const std::vector<std::uint64_t>& world_ranks);
   Communicator inter_communicator(const std::vector<std::uint64_t>& first,
@@ -100,6 +108,8 @@ class Trace {
   std::vector<std::map<std::string, std::string>> properties_;
   std::vector<Location> locations_;                                     // a main thread's id is its rank
   std::vector<std::vector<std::vector<std::uint64_t>>> communicators_;  // one or two groups each
+  std::vector<std::string> metrics_{formats::archive::sample_metrics.begin(),
+                                    formats::archive::sample_metrics.end()};
   Names strings_, regions_;
   std::size_t strings_written_ = 0;
   std::map<std::tuple<std::uint32_t, std::string, std::uint32_t>, std::uint32_t>

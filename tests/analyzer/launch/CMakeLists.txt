@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(launch_tests mpiwhy_launch)
+mpiwhy_unit_tests(launch_tests analyzer/launch)

@@ -1,1 +1,3 @@
-mpiwhy_unit_tests(trace_tests mpiwhy_compare mpiwhy_predict mpiwhy_synthetic system::rapidcheck)
+mpiwhy_unit_tests(trace_tests
+  analyzer/compare analyzer/findings analyzer/model analyzer/predict analyzer/replay analyzer/report
+  analyzer/timelines tests/synthetic system::rapidcheck)

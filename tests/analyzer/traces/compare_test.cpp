@@ -1,5 +1,6 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
+#include "analyzer/compare/timed_scaling.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -31,9 +32,9 @@ TEST_F(Comparing, ScalingTellsFullHostsFromReplicatedWorkOnlyWithARunThatSettles
     if (spread_out) runs.push_back(even_run(4, 1, *spread_out));
     return compare::scaling_of(runs, false).runs[0].findings.at(0);
   };
-  EXPECT_EQ(first_finding(2s).reason, "node_contention");
-  EXPECT_EQ(first_finding(4s).reason, "replicated_work");
-  EXPECT_EQ(first_finding(std::nullopt).reason, std::nullopt);
+  EXPECT_EQ(first_finding(2s).reason(), Reason::node_contention);
+  EXPECT_EQ(first_finding(4s).reason(), Reason::replicated_work);
+  EXPECT_EQ(first_finding(std::nullopt).reason(), std::nullopt);
   EXPECT_THAT(first_finding(std::nullopt).advice, HasSubstr("4 ranks on 4 hosts"));
 }
 
@@ -42,6 +43,23 @@ TEST_F(Comparing, ALossInsideTheSpreadIsNoFinding) {
       compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4200ms), even_run(1, 2, 3800ms)}, false);
   EXPECT_GT(scaling.runs[1].loss, 0);
   EXPECT_EQ(first_of(scaling.runs[1].findings), "none");
+}
+
+TEST_F(Comparing, TracesAndATableOfTheirTimesScaleAlike) {
+  const std::vector<std::pair<std::uint32_t, Time>> times = {{1, 8s}, {1, 10s}, {2, 6s}, {4, 5s}};
+  std::vector<mpiwhy::Run> runs;
+  compare::Timings table;
+  for (const auto& [ranks, time] : times) {
+    runs.push_back(even_run(1, ranks, time));
+    table.rows.push_back({{ranks, 1, {}, ranks}, seconds(time)});
+  }
+  const auto traced = compare::scaling_of(runs, false);
+  const auto timed = compare::scaling_of(table, false);
+  for (const compare::Timed& two : std::vector<compare::Timed>{traced.runs[2], timed.runs[1]}) {
+    EXPECT_DOUBLE_EQ(two.speedup, 9.0 / 6);
+    EXPECT_DOUBLE_EQ(two.loss, 1.5);
+  }
+  EXPECT_EQ(traced.runs[2].causes[Cause::compute], 1.5);
 }
 
 TEST_F(Comparing, AKilledJobIsNotAFastOne) {

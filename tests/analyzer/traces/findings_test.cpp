@@ -1,4 +1,4 @@
-#include "analyzer/findings/settings.hpp"
+#include "analyzer/findings/caveats.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -31,7 +31,7 @@ class Findings : public TraceTest {
 
 TEST_F(Findings, NameWhoSharesACoreInTheLaunchersWords) {
   const Finding finding = contention_with({{property::cpus, "0"}, {property::launcher, "mpirun"}});
-  EXPECT_EQ(finding.reason, "shared_core");
+  EXPECT_EQ(finding.reason(), Reason::shared_core);
   EXPECT_EQ(finding.evidence,
             "Ranks 0 and 1 are both bound to CPU 0 of node0 and waited up to 1.00 s for a CPU.");
   EXPECT_THAT(finding.advice, HasSubstr("`mpirun --bind-to core`"));
@@ -45,17 +45,18 @@ TEST_F(Findings, SayWhenTheBindingChangedAfterInit) {
 }
 
 TEST_F(Findings, TellTheReasonsForContentionApart) {
-  EXPECT_EQ(contention_with({{property::cpus, "0"}, {property::host_cpus, "1"}}).reason, "oversubscribed");
-  EXPECT_EQ(contention_with({{property::cpus, "0-1"}}, 1s).reason, "threads");
+  EXPECT_EQ(contention_with({{property::cpus, "0"}, {property::host_cpus, "1"}}).reason(),
+            Reason::oversubscribed);
+  EXPECT_EQ(contention_with({{property::cpus, "0-1"}}, 1s).reason(), Reason::threads);
   EXPECT_EQ(contention_with(
                 {{property::cpus, "0-7"}, {property::cpu_quota, "1"}, {property::throttled_ns, "1000000000"}})
-                .reason,
-            "quota");
+                .reason(),
+            Reason::quota);
   EXPECT_EQ(
       contention_with({{property::cpus, "0-7"}, {property::cpu_quota, "4"}, {property::throttled_ns, "0"}})
-          .reason,
-      "other_process");
-  EXPECT_EQ(contention_with({}).reason, std::nullopt);
+          .reason(),
+      Reason::other_process);
+  EXPECT_EQ(contention_with({}).reason(), std::nullopt);
 }
 
 TEST_F(Findings, BlameAHostOnlyIfAllItsRanksAreSlow) {
@@ -146,14 +147,17 @@ TEST_F(Findings, GiveNoReasonWhereTheMessagesCannotExplainTheTime) {
 
 TEST(Settings, WarnOfNearMissesAndOtherMpisOnly) {
   using testing::ElementsAre;
-  EXPECT_THAT(doubtful_settings({{"I_MPI_FABRIC", "shm"}}, "intelmpi"),
+  const auto doubts_about = [](const std::map<std::string, std::string>& settings, MpiFamily mpi) {
+    return doubtful_settings({.mpi = mpi, .settings = settings});
+  };
+  EXPECT_THAT(doubts_about({{"I_MPI_FABRIC", "shm"}}, MpiFamily::intel),
               ElementsAre(HasSubstr("I_MPI_FABRICS")));
-  EXPECT_THAT(doubtful_settings({{"OMP_NUM_THRAEDS", "2"}}, "mpich"),
+  EXPECT_THAT(doubts_about({{"OMP_NUM_THRAEDS", "2"}}, MpiFamily::mpich),
               ElementsAre(HasSubstr("OMP_NUM_THREADS")));
-  EXPECT_THAT(doubtful_settings({{"I_MPI_PIN", "1"}}, "openmpi"), ElementsAre(HasSubstr("Intel MPI")));
-  EXPECT_THAT(
-      doubtful_settings({{"OMPI_MCA_mtl", "ofi"}, {"OMPI_MCA_rml", "oob"}, {"I_MPI_ROOT", "/x"}}, "openmpi"),
-      testing::IsEmpty());
+  EXPECT_THAT(doubts_about({{"I_MPI_PIN", "1"}}, MpiFamily::open_mpi), ElementsAre(HasSubstr("Intel MPI")));
+  EXPECT_THAT(doubts_about({{"OMPI_MCA_mtl", "ofi"}, {"OMPI_MCA_rml", "oob"}, {"I_MPI_ROOT", "/x"}},
+                           MpiFamily::open_mpi),
+              testing::IsEmpty());
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include <filesystem>
 
-#include "analyzer/causes/study.hpp"
-#include "analyzer/findings/setup.hpp"
+#include "analyzer/model/run.hpp"
+#include "analyzer/replay/study.hpp"
 #include "analyzer/report/report.hpp"
 #include "tests/synthetic/trace.hpp"
 
@@ -20,18 +20,14 @@ using synthetic::Send;
 using synthetic::SendDone;
 using synthetic::Trace;
 using testing::HasSubstr;
+namespace property = formats::archive::property;
 
 // A scheduler sample, from times since the thread's start.
 inline synthetic::Sample sample_of(Time running, Time queued = {}, std::uint64_t sleeps = 0,
                                    std::uint64_t io_bytes = 0, Time other_threads = {}) {
   const auto count = [](Time time) { return static_cast<std::uint64_t>(time.count()); };
-  return {count(running),
-          count(queued),
-          count(queued) / 1'000'000,
-          sleeps,
-          count(running + other_threads),
-          io_bytes,
-          0};
+  return {{count(running), count(queued), count(queued) / 1'000'000, sleeps, count(running + other_threads),
+           io_bytes, 0}};
 }
 
 class TraceTest : public testing::Test {
@@ -75,10 +71,15 @@ class TraceTest : public testing::Test {
 
 inline double cause_of(const Run& run, Cause cause) { return run.causes[cause].value_or(-1); }
 
+inline std::string name_of(std::optional<Reason> reason) {
+  return std::string(reason ? row_of(*reason).name : "null");
+}
+using mpiwhy::name_of;
+
 // "cause/reason" of the first finding.
 inline std::string first_of(const std::vector<Finding>& findings) {
   if (findings.empty()) return "none";
-  return std::string(name_of(findings[0].cause)) + "/" + findings[0].reason.value_or("null");
+  return std::string(name_of(findings[0].cause)) + "/" + name_of(findings[0].reason());
 }
 
 }  // namespace mpiwhy::test

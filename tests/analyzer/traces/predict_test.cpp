@@ -1,4 +1,3 @@
-#include "analyzer/predict/map_files.hpp"
 #include "analyzer/predict/prediction.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
@@ -11,7 +10,7 @@ class Predicting : public TraceTest {
 
   predict::Prediction predict_last(const predict::Question& question) {
     SoleWorker worker;
-    Study study(last_folder(), worker, {.keep_matches = true});
+    Study study(last_folder(), worker, {.keep_transfers = true});
     return predict::predict(study, study.measure(), question);
   }
 
@@ -55,9 +54,27 @@ class Predicting : public TraceTest {
 
 TEST_F(Predicting, AddsOrSavesTheLatencyOncePerMessage) {
   write_ping_pong({0, 1}, 100us);
-  EXPECT_NEAR(predict_last({}).predicted, 0.11, 1e-9);
+  EXPECT_NEAR(predict_last({}).misfit, 0, 1e-9);
   EXPECT_NEAR(predict_last({.latency = 1e-3}).predicted, 0.2, 1e-9);
   EXPECT_NEAR(predict_last({.latency = 2e-6}).predicted, 0.1002, 1e-9);
+}
+
+TEST_F(Predicting, SaysByHowMuchItsModelMissesTheRun) {
+  // Every fourth message takes 10 ms longer than the link that the others show.
+  Trace trace = new_trace({0, 1});
+  for (const Rank rank : {0, 1}) {
+    auto& thread = trace.thread(rank).init(0s, 0s);
+    Time now{};
+    for (int i = 0; i < 40; ++i) {
+      const Time start = std::exchange(now, now + (i % 4 == 0 ? 11ms : 1ms));
+      thread.call("MPI_Sendrecv", start, now, {Send{1 - rank, 0}, Receive{1 - rank, 0}});
+    }
+    thread.finalize(now, now);
+  }
+  trace.finish();
+  const auto prediction = predict_last({});
+  EXPECT_NEAR(prediction.misfit, 0.1, 1e-9);
+  EXPECT_THAT(prediction.warnings, testing::Contains(HasSubstr("misses the run as it was by 0.10 s")));
 }
 
 TEST_F(Predicting, FindsTheLatencyThatCostsFivePercent) {
@@ -83,7 +100,8 @@ TEST_F(Predicting, HidesTransfersBehindComputingAsFarAsTheyFit) {
 TEST_F(Predicting, SharesAHostsLinkAmongItsRanks) {
   write_swaps({0, 0, 1, 1}, {2, 3, 0, 1}, 50'000, 1ms, 100ms);
   const auto prediction = predict_last({.ranks_per_host = 1});
-  EXPECT_NEAR(prediction.bandwidth.value_or(0), 1e6, 1e4);
+  EXPECT_NEAR(prediction.run.links.network.bandwidth.value_or(0), 1e6, 1e4);
+  EXPECT_NEAR(prediction.misfit, 0, 0.05);
   EXPECT_NEAR(prediction.predicted, 2.5, 0.05);
 }
 

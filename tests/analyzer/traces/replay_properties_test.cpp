@@ -112,7 +112,7 @@ TEST_F(AnyRun, GivesTheSameReportWhenWorkersMatchItInManyRounds) {
 TEST_F(AnyRun, IsPredictedToItsEndAndNoFasterOnASlowerLink) {
   check([](const std::string& folder) {
     SoleWorker worker;
-    Study study(folder, worker, {.keep_matches = true});
+    Study study(folder, worker, {.keep_transfers = true});
     const mpiwhy::Run run = study.measure();
     const predict::Model model(study, run, std::nullopt);
     RC_ASSERT(std::abs(model.predict({}) - seconds(run.wall)) < 1e-9);

@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(views_tests mpiwhy_views)
+mpiwhy_unit_tests(views_tests analyzer/model analyzer/views)

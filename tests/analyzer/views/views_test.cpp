@@ -2,12 +2,9 @@
 
 #include <sstream>
 
-#include "analyzer/values/words.hpp"
+#include "analyzer/model/words.hpp"
 #include "analyzer/views/axis.hpp"
-#include "analyzer/views/cause_picture.hpp"
-#include "analyzer/views/csv.hpp"
-#include "analyzer/views/html.hpp"
-#include "analyzer/views/text.hpp"
+#include "analyzer/views/render.hpp"
 
 namespace mpiwhy::views {
 namespace {

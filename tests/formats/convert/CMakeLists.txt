@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(convert_tests mpiwhy_convert)
+mpiwhy_unit_tests(convert_tests formats/convert formats/folder formats/otf2 tests/formats/journal/builder)

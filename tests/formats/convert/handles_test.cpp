@@ -4,8 +4,8 @@
 
 #include "formats/convert/communicators.hpp"
 #include "formats/convert/requests.hpp"
-#include "formats/convert/work_folder.hpp"
-#include "tests/formats/journal/journal_builder.hpp"
+#include "formats/folder/journals.hpp"
+#include "tests/formats/journal/builder/journal_builder.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {
@@ -62,11 +62,11 @@ TEST(Requests, ThatEndedDuringAPauseGiveWayToTheNext) {
 }
 
 TEST(RankLists, StayShort) {
-  EXPECT_EQ(describe_ranks({3}), "rank 3");
-  EXPECT_EQ(describe_ranks({0, 4, 5, 6}), "ranks 0, 4-6");
+  EXPECT_EQ(folder::describe_ranks({3}), "rank 3");
+  EXPECT_EQ(folder::describe_ranks({0, 4, 5, 6}), "ranks 0, 4-6");
   std::vector<std::uint32_t> even;
   for (std::uint32_t rank = 0; rank < 10'000; rank += 2) even.push_back(rank);
-  EXPECT_LT(describe_ranks(even).size(), 80);
+  EXPECT_LT(folder::describe_ranks(even).size(), 80);
 }
 
 }  // namespace

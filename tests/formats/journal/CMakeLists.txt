@@ -1,1 +1,2 @@
-mpiwhy_unit_tests(journal_tests mpiwhy_journal system::rapidcheck)
+add_subdirectory(builder)
+mpiwhy_unit_tests(journal_tests formats/base formats/journal tests/formats/journal/builder system::rapidcheck)

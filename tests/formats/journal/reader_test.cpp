@@ -7,7 +7,7 @@
 
 #include "formats/base/input_error.hpp"
 #include "formats/journal/options.hpp"
-#include "tests/formats/journal/journal_builder.hpp"
+#include "tests/formats/journal/builder/journal_builder.hpp"
 
 namespace mpiwhy::formats::journal {
 namespace {
@@ -37,8 +37,7 @@ class Journal : public testing::Test {
 };
 
 // Stored journals must open in every later release.
-TEST_F(Journal, FormatOneKeepsItsNumbers) {
-  builder.header->version = 1;
+TEST_F(Journal, KeepsItsNumbers) {
   builder.words = {0x2'07, 0, 0x41'5f'49'50'4d, 0x1'03, 1000, 0x5000'01'01, 0x7000'00'02};
   builder.write(path);
   EXPECT_THAT(spans(), ElementsAre(Span{"MPI_A", 1005, 1012}));
@@ -85,16 +84,44 @@ TEST_F(Journal, AFileCutAnywhereGivesTheCallsBeforeTheCut) {
   }
 }
 
-TEST_F(Journal, ItemsOfALaterReleaseAreSkipped) {
-  builder.site("MPI_Send").put(static_cast<Kind>(200), 0, Route{}).enter(1, 1).leave(1).write(path);
-  EXPECT_EQ(spans().size(), 1);
-  EXPECT_FALSE(damaged);
+TEST_F(Journal, ItemsOfALaterReleaseAreSkippedAndCounted) {
+  const auto later = static_cast<Kind>(200);
+  builder.site("MPI_Send")
+      .put(later, 0, Route{})
+      .enter(1, 1)
+      .put(later, 0, Route{})
+      .put(Kind::send, 8, Route{})
+      .leave(1)
+      .write(path);
+  Reader reader(path);
+  ASSERT_TRUE(reader.advance());
+  EXPECT_EQ((*reader.entry().begin()).kind(), Kind::send);
+  EXPECT_FALSE(reader.advance() || reader.damaged());
+  EXPECT_EQ(reader.unknown_items(), 2);
+}
+
+TEST_F(Journal, ASampleHasTheFieldsThatWereWritten) {
+  const auto read = [&](std::uint64_t lacking, auto words) {
+    JournalBuilder().site("MPI_Send").put(Kind::sample, lacking, words).enter(1, 1).leave(1).write(path);
+    Reader reader(path);
+    reader.advance();
+    const Sample sample = reader.entry().sample_at_enter.value_or(Sample());
+    return std::pair(sample.values, sample.missing.to_string());
+  };
+  using Values = archive::SampleValues;
+  EXPECT_EQ(read(0, std::array<Word, 3>{1, 2, 3}), std::pair(Values{1, 2, 3}, std::string("1111000")));
+  EXPECT_EQ(read(0, std::array<Word, 9>{1, 2, 3, 4, 5, 6, 7, 8, 9}),
+            std::pair(Values{1, 2, 3, 4, 5, 6, 7}, std::string("0000000")));
+  EXPECT_EQ(read(1U << archive::io_bytes, Values{1}).second, "0100000");
 }
 
 TEST_F(Journal, ANewerFormatAndAForeignFileAreRefusedByName) {
   builder.header->version = version + 1;
   builder.write(path);
   EXPECT_THAT([&] { spans(); }, refusal_says("newer mpiwhy"));
+  builder.header->version = 1;
+  builder.write(path);
+  EXPECT_THAT([&] { spans(); }, refusal_says("never released"));
   builder.header->magic = 0;
   builder.write(path);
   EXPECT_THAT([&] { spans(); }, refusal_says("not an mpiwhy journal"));

@@ -1,3 +1,3 @@
 add_executable(compare_readers compare_readers.cpp)
-target_link_libraries(compare_readers PRIVATE mpiwhy_otf2)
+target_link_libraries(compare_readers PRIVATE formats_otf2)
 set_target_properties(compare_readers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

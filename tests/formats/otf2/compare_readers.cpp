@@ -25,7 +25,7 @@ class Digest final : public EventSink {
   }
 
   void enter(const Entry& entry) override {
-    add("enter", entry.time.count(), entry.function, entry.place, entry.calls,
+    add("enter", entry.time.count(), entry.function, entry.path, entry.calls,
         entry.inside.value_or(Time(-1)).count());
   }
   void leave(Time time, std::optional<std::string_view> awaited) override {
@@ -49,8 +49,9 @@ class Digest final : public EventSink {
     add("one-sided", target, sent, received);
   }
   void file_access(std::uint64_t written, std::uint64_t read) override { add("file", written, read); }
-  void sample(Time time, const Sample& values) override {
-    for (const std::uint64_t value : values) add("sample", time.count(), value);
+  void sample(Time time, const Sample& sample) override {
+    for (const std::uint64_t value : sample.values)
+      add("sample", time.count(), value, sample.missing.to_ulong());
   }
   void recording(Time time, bool on) override { add("recording", time.count(), on); }
 };
@@ -61,7 +62,7 @@ std::uint64_t digest_of(const Definitions& definitions, Rank rank) {
   for (const Location& thread : definitions.ranks[rank].threads) {
     const ThreadSummary read = reader.read(rank, thread, digest);
     digest.add("summary", read.events, read.first.count(), read.last.count(), read.unbalanced, read.stray,
-               read.backwards);
+               read.backwards, read.unknown);
   }
   return digest.hash;
 }

@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(table_format_tests mpiwhy_table_formats system::rapidcheck)
+mpiwhy_unit_tests(table_format_tests formats/tables system::rapidcheck)

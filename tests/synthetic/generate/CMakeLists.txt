@@ -1,4 +1,3 @@
 add_executable(generate_trace)
-mpiwhy_use_folder_sources(generate_trace)
-target_link_libraries(generate_trace PRIVATE mpiwhy_synthetic)
+mpiwhy_use_folder_sources(generate_trace tests/synthetic)
 set_target_properties(generate_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,0 +1,86 @@
+#include "analyzer/benchmarks/check.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "analyzer/benchmarks/faults.hpp"
+#include "analyzer/benchmarks/namd.hpp"
+
+namespace mpiwhy::benchmarks {
+namespace {
+
+Point point_of(const Row& row, const Counting& counting) {
+  Point point{row.bytes, row.group};
+  if (row.time_us && row.time_us->value > 0) point.seconds = row.time_us->value / 1e6;
+  if (row.megabytes_per_second && row.megabytes_per_second->value > 0)
+    point.bytes_per_second = row.megabytes_per_second->value * counting.megabyte;
+  if (row.messages_per_second && row.messages_per_second->value > 0)
+    point.messages_per_second = row.messages_per_second->value;
+  // A latency test between two ranks gives a rate too.
+  if (!row.megabytes_per_second && counting.directions && point.seconds && row.bytes > 0U)
+    point.bytes_per_second = static_cast<double>(*row.bytes) / *point.seconds;
+  return point;
+}
+
+void add_headline_figures(Curve& curve) {
+  for (const Point& point : curve.points) {
+    if (point.seconds && !curve.latency_s) {
+      curve.latency_s = point.seconds;
+      curve.latency_bytes = point.bytes;
+    }
+    if (point.bytes_per_second > curve.peak_bytes_per_second) {
+      curve.peak_bytes_per_second = point.bytes_per_second;
+      curve.peak_bytes = point.bytes;
+    }
+  }
+}
+
+Curve checked_table(const Table& table, const Network& network, std::size_t logged_hosts,
+                    std::string& warning) {
+  const Counting counting = counting_of(table);
+  const auto limit = link_limit(table, counting, network, logged_hosts, warning);
+  const auto overflow = overflows(table, counting);
+  Curve curve{counting.name, title_of(table, counting)};
+  if (limit) curve.limit_bytes_per_second = limit->bytes_per_second;
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    Row row = table.rows[i];
+    const std::size_t faults_before = curve.faults.size();
+    if (const auto& fault = overflow[i]) {
+      curve.faults.push_back(*fault);
+      row.megabytes_per_second = {fault->proper.value_or(0), 0};
+      row.messages_per_second.reset();
+    } else if (const auto mismatch = inconsistency(row, counting)) {
+      curve.faults.push_back(*mismatch);
+    }
+    if (const auto fault = limit ? excess(row, counting, *limit) : std::nullopt)
+      curve.faults.push_back(*fault);
+    curve.points.push_back(point_of(row, counting));
+    curve.points.back().faulty = curve.faults.size() > faults_before;
+  }
+  add_headline_figures(curve);
+  return curve;
+}
+
+}  // namespace
+
+std::size_t CheckedLog::fault_count() const {
+  std::size_t count = 0;
+  for (const Curve& curve : curves) count += curve.faults.size();
+  for (const CheckedNamdRun& run : namd_runs) count += run.faults.size();
+  return count;
+}
+
+CheckedLog check(const formats::logs::Log& log, const Network& network) {
+  CheckedLog checked{log.name, log.format(), log.row_count(), {}, {}, log.warnings};
+  std::set<std::string> said = {""};
+  for (const Table& table : log.tables) {
+    std::string warning;
+    checked.curves.push_back(checked_table(table, network, log.hosts.size(), warning));
+    if (said.insert(warning).second) checked.warnings.push_back(fmt::format("{}: {}", log.name, warning));
+  }
+  for (const NamdRun& run : log.namd_runs) checked.namd_runs.push_back({run, inconsistencies(run)});
+  return checked;
+}
+
+}  // namespace mpiwhy::benchmarks

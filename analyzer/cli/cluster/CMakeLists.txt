@@ -1,0 +1,10 @@
+if(NOT MPIWHY_RECORDER)
+  return()
+endif()
+list(GET MPIWHY_MPI_NAMES 0 first_mpi)
+set(MPIWHY_CLUSTER_MPI ${first_mpi} CACHE STRING "The MPI that mpiwhy-mpi runs on, one of: ${MPIWHY_MPI_NAMES}")
+
+add_executable(mpiwhy-mpi)
+mpiwhy_use_folder_sources(mpiwhy-mpi analyzer/cli analyzer/timelines mpi::${MPIWHY_CLUSTER_MPI})
+target_compile_definitions(mpiwhy-mpi PRIVATE MPIWHY_VERSION="${PROJECT_VERSION}")
+install(TARGETS mpiwhy-mpi RUNTIME DESTINATION bin)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/cli/command_line.hpp"
+
+namespace mpiwhy::commands {
+
+using cli::exit_done;
+using cli::exit_fault_found;
+using cli::UsageError;
+
+// Each takes the words after its name, and returns the exit status.
+int run_record(const std::vector<std::string>& words);
+int run_scaling(const std::vector<std::string>& words);
+int run_diff(const std::vector<std::string>& words);
+int run_check(const std::vector<std::string>& words);
+int run_predict(const std::vector<std::string>& words);
+int run_export(const std::vector<std::string>& words);
+int run_recover(const std::vector<std::string>& words);
+int run_doctor(const std::vector<std::string>& words);
+
+}  // namespace mpiwhy::commands

@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "analyzer/cli/command_line.hpp"
+#include "analyzer/cli/commands/command.hpp"
+#include "analyzer/launch/preload.hpp"
+#include "formats/journal/options.hpp"
+
+namespace mpiwhy::commands {
+
+int run_record(const std::vector<std::string>& words) {
+  namespace journal = formats::journal;
+  const auto line = cli::parse(
+      {.command = "mpiwhy record",
+       .arguments = "[--] COMMAND...",
+       .about = "Runs an unmodified MPI program and records its MPI calls. It works inside a launcher or "
+                "around it, and exits with the command's status. An earlier trace is never overwritten.",
+       .options = {{"output,o", "DIR", "the trace folder; default mpiwhy-PROGRAM (MPIWHY_OUTPUT)"},
+                   {"max-size", "SIZE",
+                    "largest trace of one rank, default 1G; past it only totals are kept (MPIWHY_MAX_SIZE)"},
+                   {"fold-polls", "",
+                    "store a run of failed tests and probes as one region (MPIWHY_FOLD_POLLS=1)"},
+                   {"clock", "CLOCK", "auto, or monotonic to avoid the cycle counter (MPIWHY_CLOCK)"},
+                   {"quiet,q", "", "print nothing unless something goes wrong (MPIWHY_QUIET=1)"}},
+       .examples = {"mpirun -np 8 mpiwhy record -o run1 ./app input.dat",
+                    "srun mpiwhy record --fold-polls ./app",
+                    "mpiwhy record -o run1 -- mpirun -np 8 ./app input.dat"},
+       .most_arguments = cli::any_number,
+       .runs_a_command = true},
+      words);
+  if (!line) return exit_done;
+
+  launch::Variables variables;
+  if (const auto folder = line->value("output")) {
+    if (folder->empty()) throw cli::UsageError("--output needs the name of a folder");
+    variables[journal::output_variable] = std::filesystem::absolute(*folder);
+  }
+  if (const auto size = line->value("max-size")) {
+    if (!journal::parse_size(*size))
+      throw cli::UsageError(fmt::format("--max-size: '{}' is not a size such as 500M or 2G", *size));
+    variables[journal::max_size_variable] = *size;
+  }
+  if (const auto clock = line->value("clock")) {
+    if (*clock != "auto" && *clock != "monotonic")
+      throw cli::UsageError(fmt::format("--clock: '{}' is neither auto nor monotonic", *clock));
+    variables[journal::clock_variable] = *clock;
+  }
+  if (line->has("fold-polls")) variables[journal::fold_polls_variable] = "1";
+  if (line->has("quiet")) variables[journal::quiet_variable] = "1";
+  launch::run_recorded(line->arguments, variables);
+}
+
+}  // namespace mpiwhy::commands

@@ -1,1 +1,0 @@
-mpiwhy_library(mpiwhy_exchange)

@@ -1,1 +1,0 @@
-mpiwhy_library(mpiwhy_export mpiwhy_otf2 mpiwhy_views)

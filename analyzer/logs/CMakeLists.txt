@@ -1,1 +1,0 @@
-mpiwhy_library(mpiwhy_logs mpiwhy_log_formats mpiwhy_views)

@@ -1,0 +1,31 @@
+#pragma once
+
+// The timeline at the resolution of a picture.
+
+#include <vector>
+
+#include "analyzer/model/cause.hpp"
+#include "analyzer/model/figures.hpp"
+
+namespace mpiwhy {
+
+// What a rank spends a moment on: a cause, or waiting in MPI for another rank, which is only a symptom.
+using Activity = std::optional<Cause>;
+inline constexpr Activity waiting_in_mpi = std::nullopt;
+using ActivityTimes = std::array<Time, all_causes.size() + 1>;
+constexpr std::size_t index_of(Activity activity) {
+  return activity ? static_cast<std::size_t>(*activity) : all_causes.size();
+}
+
+struct ActivityGrid {
+  static constexpr std::size_t most_rows = 64;
+  static constexpr std::size_t columns = 240;
+
+  Time start{};
+  Time column_width{};
+  Blocks rows;                       // row r holds the ranks from rows.first_of(r)
+  std::vector<ActivityTimes> cells;  // row by row; summed over the main threads of the row's ranks
+  std::vector<Rank> critical_ranks;  // by column: the rank on the critical path at its middle, or no_rank
+};
+
+}  // namespace mpiwhy

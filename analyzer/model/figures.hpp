@@ -1,0 +1,154 @@
+#pragma once
+
+// The sums that the passes add to. Times are whole nanoseconds, so no result depends on the order of adding,
+// and so on the number of threads or workers.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "formats/base/units.hpp"
+
+namespace mpiwhy {
+
+inline double part_of(Time part, Time whole) {
+  return whole > Time{} ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
+}
+
+template <typename Sums, typename... Fields>
+void add_fields(Sums& sums, const Sums& more, Fields Sums::*... fields) {
+  ((sums.*fields += more.*fields), ...);
+}
+
+// Contiguous blocks of nearly equal size.
+struct Blocks {
+  std::uint64_t items = 0;
+  std::uint64_t parts = 1;
+
+  std::uint32_t first_of(std::uint32_t part) const { return (part * items + parts - 1) / parts; }
+  std::uint32_t owner_of(std::uint32_t item) const { return item * parts / items; }
+};
+
+struct Site {
+  std::uint16_t function = 0;
+  std::uint32_t path = 0;
+  auto operator<=>(const Site&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
+};
+
+// As Scalasca defines them.
+struct Waits {
+  Time late_sender{}, late_receiver{}, collective{};
+
+  Time total() const { return late_sender + late_receiver + collective; }
+  void operator+=(const Waits& more) {
+    add_fields(*this, more, &Waits::late_sender, &Waits::late_receiver, &Waits::collective);
+  }
+};
+
+// Time in calls after their last dependency was met.
+struct Transfers {
+  Time network{}, local{}, file{};
+
+  void operator+=(const Transfers& more) {
+    add_fields(*this, more, &Transfers::network, &Transfers::local, &Transfers::file);
+  }
+};
+
+struct SiteFigures {
+  Site site;
+  std::uint64_t calls = 0, sent = 0, received = 0;
+  Time time{};
+  Time waited{};
+  Waits waits;
+  Transfers transfers;
+  Time asleep_before{};
+
+  void operator+=(const SiteFigures& more) {
+    using Self = SiteFigures;
+    add_fields(*this, more, &Self::calls, &Self::sent, &Self::received, &Self::time, &Self::waited,
+               &Self::waits, &Self::transfers, &Self::asleep_before);
+  }
+};
+
+// What was odd in the trace.
+struct Quality {
+  std::uint64_t unmatched_sends = 0, unmatched_receives = 0;
+  std::uint64_t incomplete_requests = 0;  // begun and never completed, or the reverse
+  std::uint64_t early_arrivals = 0;       // received before they were sent
+  std::uint64_t unbalanced = 0, stray = 0, backwards = 0, unknown = 0;
+
+  void operator+=(const Quality& more) {
+    using Self = Quality;
+    add_fields(*this, more, &Self::unmatched_sends, &Self::unmatched_receives, &Self::incomplete_requests,
+               &Self::early_arrivals, &Self::unbalanced, &Self::stray, &Self::backwards, &Self::unknown);
+  }
+};
+
+struct Scheduling {
+  Time queued{};     // runnable and not running, inside MPI too
+  Time throttled{};  // the part of that which the run queue does not account for: a quota, or the hypervisor
+  Time thread_cpu{}, process_cpu{};
+  Time asleep{};                               // outside MPI
+  Time asleep_with_io{}, asleep_without_io{};  // the rest saw a few bytes, which settle nothing
+  std::uint64_t io_bytes = 0;                  // around the sleeps
+  std::optional<std::uint32_t> usual_cpu;
+};
+
+struct RankFigures {
+  Rank rank = 0;
+  bool present = false, initialized = false, finalized = false, sampled = false;
+
+  std::uint64_t events = 0, calls = 0;
+  std::uint64_t sent = 0, received = 0;  // point-to-point and collective bytes
+  Time start{}, init_enter{}, init_leave{}, finalize_enter{}, end{};
+
+  // Between Init and Finalize. With several threads in MPI, of the one that computed most.
+  Time communication{}, file_io{}, compute{};
+  Time useful{};  // compute, less the time off the CPU
+  Time waited{};
+  Transfers transfers;
+  Transfers bulk;         // the part of the transfers that moved large messages
+  Transfers unexplained;  // the part that may be waiting
+  Time paused{};
+  Time critical{};  // on the critical path
+  Waits waits;
+  Scheduling scheduling;
+  Quality quality;
+
+  Time init_time() const { return init_leave - init_enter; }
+};
+
+// Time on the critical path that `rank` spent outside MPI on its way to `site`.
+struct CriticalWork {
+  Rank rank = 0;
+  Site site;
+  bool before_end = false;  // on its way to MPI_Finalize; `site` means nothing
+  Time time{};
+};
+
+// A call that never returned.
+struct Unfinished {
+  Rank rank = 0;
+  std::uint32_t call = 0;
+  Site site;
+  Time since{};
+  bool any_source = false;
+  std::uint32_t awaited_count = 0;
+  std::array<Rank, 8> awaited{};  // the first of them
+
+  std::vector<Rank> known_awaited() const {
+    std::vector<Rank> ranks(awaited.begin(),
+                            awaited.begin() + std::min<std::size_t>(awaited_count, awaited.size()));
+    std::ranges::sort(ranks);
+    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    return ranks;
+  }
+  void await(Rank peer) {
+    if (awaited_count < awaited.size()) awaited[awaited_count] = peer;
+    ++awaited_count;
+  }
+};
+
+}  // namespace mpiwhy

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/model/reason.hpp"
+#include "formats/base/units.hpp"
+
+namespace mpiwhy {
+
+// A table of rates shows that a cause is there, but not its seconds. JSON has null for this.
+inline constexpr double unknown_seconds = std::numeric_limits<double>::quiet_NaN();
+
+// A cause below this share of the wall time, the loss or the change is no finding: runs differ by as much.
+inline constexpr double least_finding_share = 0.05;
+
+// The share of a cause that one reason explains.
+struct Part {
+  std::optional<Reason> reason;  // empty where the evidence does not settle it
+  double seconds = 0;
+  std::vector<Rank> ranks;
+};
+
+struct Finding {
+  Cause cause{};
+  double seconds = 0;
+  std::vector<Part> parts;  // at least one, the largest first; they sum to `seconds`
+  std::vector<Rank> ranks;
+  std::string evidence;
+  std::string advice;
+  bool inferred = false;  // from timings alone, not measured in a trace
+
+  std::optional<Reason> reason() const { return parts.empty() ? std::nullopt : parts[0].reason; }
+  // "the network's bandwidth", "ranks bound to the same core"
+  std::string_view phrase() const {
+    const auto known = reason();
+    return known ? row_of(*known).phrase : words_of(cause).phrase;
+  }
+};
+
+// In the set-up of two runs: a lead, not a cause.
+struct Difference {
+  std::string kind;  // placement, binding, launcher, library, transport, environment or hardware
+  std::string name;
+  std::optional<std::string> a, b;  // empty for a variable that was not set
+};
+
+}  // namespace mpiwhy

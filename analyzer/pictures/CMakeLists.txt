@@ -1,1 +1,0 @@
-mpiwhy_library(mpiwhy_pictures mpiwhy_tables mpiwhy_compare mpiwhy_predict)

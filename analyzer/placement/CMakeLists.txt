@@ -1,5 +1,0 @@
-mpiwhy_library(mpiwhy_placement mpiwhy_causes)
-if(metis_FOUND)
-  target_link_libraries(mpiwhy_placement PRIVATE system::metis)
-  target_compile_definitions(mpiwhy_placement PUBLIC MPIWHY_HAS_METIS)
-endif()

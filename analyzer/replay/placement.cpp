@@ -1,0 +1,50 @@
+#include "analyzer/replay/placement.hpp"
+
+namespace mpiwhy {
+
+Placement placement_of(const Run& run) {
+  Placement placement;
+  for (const auto& rank : run.job->ranks) placement.push_back(rank.host);
+  return placement;
+}
+
+Placement in_blocks_of(std::size_t ranks_per_host, std::size_t ranks) {
+  Placement placement(ranks);
+  for (Rank rank = 0; rank < ranks; ++rank) placement[rank] = rank / ranks_per_host;
+  return placement;
+}
+
+std::uint64_t crossing_bytes(const Run& run, const Placement& placement) {
+  std::uint64_t bytes = 0;
+  for (const Edge& edge : run.edges) bytes += placement[edge.from] == placement[edge.to] ? 0 : edge.bytes;
+  return bytes;
+}
+
+std::uint64_t busiest_link_bytes(const Run& run, const Placement& placement) {
+  std::vector<std::uint64_t> links(2 * (std::ranges::max(placement) + 1));
+  for (const Edge& edge : run.edges) {
+    if (placement[edge.from] == placement[edge.to]) continue;
+    links[2 * placement[edge.from]] += edge.bytes;
+    links[2 * placement[edge.to] + 1] += edge.bytes;
+  }
+  return std::ranges::max(links) + run.traffic.collective_link_bytes;
+}
+
+std::optional<ProposedPlacement> propose_placement(const Run& run) {
+  const Placement present = placement_of(run);
+  const std::uint64_t now = crossing_bytes(run, present);
+  if (now == 0 || run.ranks.size() != present.size()) return std::nullopt;
+
+  ProposedPlacement best{present, 0, true};
+  std::ranges::sort(best.hosts);
+  best.network_bytes = crossing_bytes(run, best.hosts);
+  // Less than a twentieth is not worth a user's trouble.
+  const auto clearly_less = [](std::uint64_t bytes, std::uint64_t than) { return bytes < than - than / 20; };
+  if (const auto parts = partition(run.edges, present)) {
+    const std::uint64_t bytes = crossing_bytes(run, *parts);
+    if (clearly_less(bytes, best.network_bytes)) best = {*parts, bytes, false};
+  }
+  return clearly_less(best.network_bytes, now) ? std::optional(best) : std::nullopt;
+}
+
+}  // namespace mpiwhy

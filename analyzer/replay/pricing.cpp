@@ -1,0 +1,144 @@
+#include "analyzer/replay/passes.hpp"
+
+#include <tbb/parallel_invoke.h>
+
+#include <atomic>
+
+#include "analyzer/replay/replay.hpp"
+#include "analyzer/timelines/memory.hpp"
+
+namespace mpiwhy {
+namespace {
+
+Extent combined(Extent a, const Extent& b) {
+  a.ranks += b.ranks;
+  a.start = std::min(a.start, b.start);
+  a.last_finalize = std::max(a.last_finalize, b.last_finalize);
+  a.end = std::max(a.end, b.end);
+  a.useful += b.useful;
+  a.compute += b.compute;
+  a.transfers += b.transfers;
+  a.queued += b.queued;
+  a.asleep += b.asleep;
+  a.initialized = a.initialized || b.initialized;
+  a.finalized = a.finalized || b.finalized;
+  a.sampled = a.sampled || b.sampled;
+  return a;
+}
+
+struct Step {
+  Cause cause;
+  bool Removed::*part;
+  bool known;
+  bool present;
+};
+
+// Each holds eight bytes a call. Where calls had messages, the room that their records left is enough.
+bool has_room_for_two_replays(const Graph& graph) {
+  constexpr double share_for_calls = 0.9;  // the rest is for the needs
+  double events = 0;
+  for (const Timeline& timeline : graph.block.timelines)
+    events += static_cast<double>(timeline.figures.events);
+  return static_cast<double>(graph.first_extra()) * (sizeof(Call) + 2 * sizeof(Time)) <
+         share_for_calls * memory_per_event * events;
+}
+
+std::vector<Time> makespans(const Graph& graph, Time origin, const std::vector<Removed>& scenarios,
+                            const ProgressReport& progress, const std::function<void()>& other_work) {
+  std::vector<Time> results(scenarios.size());
+  const std::size_t jobs = scenarios.size() + 1;
+  std::atomic<std::size_t> begun = 0;
+  const auto work_off = [&] {
+    for (std::size_t job = begun++; job < jobs; job = begun++) {
+      if (progress) progress("Replaying", static_cast<double>(job) / static_cast<double>(jobs));
+      if (job < scenarios.size())
+        results[job] = replay(graph, origin, scenarios[job]).makespan;
+      else
+        other_work();
+    }
+  };
+  // Workers must exchange in one order.
+  if (graph.block.exchange.workers() > 1 || !has_room_for_two_replays(graph))
+    work_off();
+  else
+    tbb::parallel_invoke(work_off, work_off);
+  return results;
+}
+
+double share(Time part, Time whole) {
+  return whole > Time{} ? std::min(seconds(part) / seconds(whole), 1.0) : 1;
+}
+
+Efficiency efficiency_of(const Extent& extent, Time runtime, Time ideal_runtime) {
+  Efficiency result{.load_balance = share(extent.compute.total / extent.ranks, extent.compute.most),
+                    .serialization = share(extent.compute.most, ideal_runtime),
+                    .transfer = share(ideal_runtime, runtime)};
+  result.parallel = result.load_balance * result.serialization * result.transfer;
+  return result;
+}
+
+}  // namespace
+
+Extent extent_of(Block& block) {
+  Extent own;
+  for (const Timeline& timeline : block.timelines) {
+    const RankFigures& rank = timeline.figures;
+    if (!rank.present) continue;
+    Time queued{};
+    for (const Stall& stall : timeline.stalls) queued += stall.gap_queued + stall.contention;
+    own = combined(own, {.ranks = 1,
+                         .start = rank.start,
+                         .last_finalize = rank.finalize_enter,
+                         .end = rank.end,
+                         .useful = Load(rank.useful),
+                         .compute = Load(rank.compute),
+                         .transfers = rank.transfers,
+                         .queued = queued,
+                         .asleep = rank.scheduling.asleep,
+                         .initialized = rank.initialized,
+                         .finalized = rank.finalized || rank.end > rank.finalize_enter,
+                         .sampled = rank.sampled});
+  }
+  return all_reduce(block.exchange, own, combined);
+}
+
+void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run,
+                  const std::function<void()>& other_work) {
+  const bool hosts_known = graph.block.definitions.hosts_known;
+  const std::array<Step, 6> steps = {{
+      {Cause::startup, &Removed::startup, extent.initialized, true},
+      {Cause::cpu_contention, &Removed::cpu_contention, extent.sampled, extent.queued > Time{}},
+      {Cause::blocked, &Removed::blocked, extent.sampled, extent.asleep > Time{}},
+      {Cause::mpi_io, &Removed::mpi_io, true, extent.transfers.file > Time{}},
+      {Cause::network, &Removed::network, hosts_known, extent.transfers.network > Time{}},
+      {Cause::local_communication, &Removed::local_communication, true, true},
+  }};
+  std::vector<Removed> scenarios;
+  Removed removed;
+  for (const Step& step : steps) {
+    removed.*step.part = true;
+    if (step.present) scenarios.push_back(removed);
+  }
+  // POP counts all time outside MPI as useful, so its ideal run loses the transfers only.
+  if (extent.queued + extent.asleep > Time{}) {
+    scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
+  }
+  const std::vector<Time> spans = makespans(graph, extent.start, scenarios, progress, other_work);
+
+  Time left = extent.last_finalize - extent.start;
+  auto span = spans.begin();
+  for (const Step& step : steps) {
+    const Time before = left;
+    if (step.present) left = std::min(left, *span++);
+    if (step.known) run.causes[step.cause] = seconds(before - left);
+  }
+  if (extent.finalized) run.causes[Cause::shutdown] = seconds(extent.end - extent.last_finalize);
+  const Time busiest = std::min(extent.useful.most, left);
+  const Time mean = std::min(extent.useful.total / extent.ranks, busiest);
+  run.causes[Cause::serialization] = seconds(left - busiest);
+  run.causes[Cause::imbalance] = seconds(busiest - mean);
+  run.causes[Cause::compute] = seconds(mean);
+  run.efficiency = efficiency_of(extent, spans.front(), spans.back());
+}
+
+}  // namespace mpiwhy

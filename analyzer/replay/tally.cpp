@@ -1,0 +1,58 @@
+#include "analyzer/replay/passes.hpp"
+
+namespace mpiwhy {
+namespace {
+
+struct ThreadTally {
+  Time in_mpi{}, in_files{}, useful{};
+  Time handed_over{};  // waiting for the rank's other threads
+};
+
+ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& sites) {
+  RankFigures& figures = timeline.figures;
+  ThreadTally sum;
+  auto next_stall = std::ranges::lower_bound(timeline.stalls, thread.first, {}, &Stall::call);
+  const Stall no_stall;
+  for (CallIndex i = thread.first; i < thread.end; ++i) {
+    const Call& call = timeline.calls[i];
+    const Stall& stall = call.stalled ? *next_stall++ : no_stall;
+    const Time work_start = timeline.work_start(thread, i);
+    sum.handed_over += work_start - timeline.gap_start(thread, i);
+    sum.useful += std::max(call.enter - work_start - stall.gap_queued - stall.gap_asleep, Time{});
+    figures.scheduling.asleep += stall.gap_asleep;
+    if (call.end_mark) break;
+
+    (call.file ? sum.in_files : sum.in_mpi) += call.leave - call.enter;
+    const Time transfer = call.transfer() - stall.contention;
+    Time Transfers::*const kind = call.file      ? &Transfers::file
+                                  : call.network ? &Transfers::network
+                                                 : &Transfers::local;
+    figures.waited += call.ready - call.enter;
+    figures.transfers.*kind += transfer;
+    if (call.bulk) figures.bulk.*kind += transfer;
+    if (call.unexplained) figures.unexplained.*kind += transfer;
+    SiteFigures& site = sites[call.site()];
+    site.waited += call.ready - call.enter;
+    site.transfers.*kind += transfer;
+    site.asleep_before += stall.gap_asleep;
+  }
+  return sum;
+}
+
+}  // namespace
+
+void tally(Timeline& timeline, SiteTable& sites) {
+  std::vector<ThreadTally> threads;
+  for (const Thread& thread : timeline.threads) threads.push_back(tally_thread(timeline, thread, sites));
+  if (threads.empty()) return;
+  const ThreadTally& busiest = *std::ranges::max_element(threads, {}, &ThreadTally::useful);
+  const Time most_in_mpi = std::ranges::max(threads, {}, &ThreadTally::in_mpi).in_mpi;
+  RankFigures& figures = timeline.figures;
+  figures.useful = busiest.useful;
+  figures.file_io = busiest.in_files;
+  // Waiting for a thread that is inside MPI is communication too.
+  figures.communication = std::min(busiest.in_mpi + busiest.handed_over, most_in_mpi);
+  figures.compute = figures.finalize_enter - figures.init_leave - figures.communication - figures.file_io;
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,28 @@
+#pragma once
+
+// What a rank does, in the colour of the cause of the same name.
+
+#include <array>
+#include <string>
+
+#include "analyzer/model/activity.hpp"
+#include "analyzer/views/cause_style.hpp"
+#include "analyzer/views/picture.hpp"
+
+namespace mpiwhy::pictures {
+
+// In the order in which they are stacked.
+inline constexpr std::array<Activity, 9> drawn_activities = {
+    Cause::startup, Cause::compute, Cause::cpu_contention,
+    Cause::blocked, Cause::mpi_io,  Cause::local_communication,
+    Cause::network, waiting_in_mpi, Cause::shutdown};
+
+inline Time& time_in(ActivityTimes& times, Activity activity) { return times[index_of(activity)]; }
+
+inline views::Key key_of(Activity activity) {
+  // Waiting is a symptom, and has no cause's colour.
+  if (!activity) return {"Waiting for another rank", "#f0a050"};
+  return {std::string(words_of(*activity).label), std::string(views::style_of(*activity).colour)};
+}
+
+}  // namespace mpiwhy::pictures

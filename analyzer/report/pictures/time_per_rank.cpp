@@ -1,0 +1,94 @@
+#include "analyzer/model/words.hpp"
+#include "analyzer/report/pictures/activities.hpp"
+#include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/report/pictures/rank_rows.hpp"
+#include "analyzer/views/axis.hpp"
+
+namespace mpiwhy::pictures {
+namespace {
+
+constexpr double host_heading_height = 20;
+constexpr std::size_t most_host_headings = 16;
+constexpr double smallest_visible_share = 0.001;
+
+ActivityTimes mean_times(const RankRow& row, Time run_start) {
+  ActivityTimes times{};
+  for (const RankFigures* rank : row.ranks) {
+    const Transfers& moved = rank->transfers;
+    const Time accounted =
+        rank->useful + rank->scheduling.asleep + rank->waited + moved.local + moved.network + moved.file;
+    time_in(times, Cause::startup) += rank->init_leave - run_start;
+    time_in(times, Cause::compute) += rank->useful;
+    time_in(times, Cause::blocked) += rank->scheduling.asleep;
+    time_in(times, waiting_in_mpi) += rank->waited;
+    time_in(times, Cause::local_communication) += moved.local;
+    time_in(times, Cause::network) += moved.network;
+    time_in(times, Cause::mpi_io) += moved.file;
+    if (rank->sampled)
+      time_in(times, Cause::cpu_contention) +=
+          rank->compute + rank->communication + rank->file_io - accounted;
+    time_in(times, Cause::shutdown) += rank->end - rank->finalize_enter;
+  }
+  for (Time& time : times) time = std::max(time, Time()) / row.ranks.size();
+  return times;
+}
+
+}  // namespace
+
+std::optional<views::Picture> time_per_rank(const Run& run) {
+  const RankRows grouping = rank_rows(run);
+  if (grouping.rows.empty()) return std::nullopt;
+  const bool is_merged = grouping.rows.size() < run.ranks.size();
+  const std::size_t hosts = run.job->hosts.size();
+  const bool has_headings = run.job->hosts_known && !grouping.are_whole_hosts && hosts <= most_host_headings;
+  const double height = row_height(grouping.rows.size());
+  const double gap = height >= 12 ? 3 : height >= 6 ? 1 : 0;
+  const views::Axis axis = views::linear_axis(0, seconds(run.wall), views::seconds_tick);
+  views::Picture picture{.x_title = "Time, summed over the run",
+                         .y_title = grouping.are_whole_hosts ? "Host" : "Rank"};
+  if (is_merged) {
+    const Rank busiest = std::ranges::max_element(run.ranks, {}, &RankFigures::useful)->rank;
+    picture.caption = fmt::format("Each bar is the mean of {}. Rank {} on {} computed most.", grouping.unit,
+                                  busiest, run.host_of(busiest));
+  }
+  std::array<bool, drawn_activities.size()> is_used{};
+  double top = 0;
+  for (std::size_t i = 0, in_host = 0; i < grouping.rows.size(); ++i, ++in_host, top += height) {
+    const RankRow& row = grouping.rows[i];
+    if (has_headings && grouping.starts_host(i)) {
+      picture.labels.push_back(
+          {{0, top + 10}, run.job->hosts[row.host].name.substr(0, 40), views::Side::right});
+      top += host_heading_height;
+      in_host = 0;
+    }
+    if (in_host % label_stride(height) == 0)
+      picture.labels.push_back({{0, top + (height - gap) / 2}, row.label, views::Side::left});
+    ActivityTimes times = mean_times(row, run.start);
+    double reached = 0;
+    for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
+      const double length = seconds(time_in(times, drawn_activities[k]));
+      if (length < smallest_visible_share * axis.high) continue;
+      const views::Key key = key_of(drawn_activities[k]);
+      picture.boxes.push_back({{axis.share(reached), top},
+                               {axis.share(reached + length), top + height - gap},
+                               key.colour,
+                               fmt::format("{}, {}: {}", key.label, row.name, words::seconds(length))});
+      reached += length;
+      is_used[k] = true;
+    }
+    if (!is_merged) continue;
+    // A mean would hide one slow rank.
+    const Time busiest = std::ranges::max(row.ranks, {}, &RankFigures::useful)->useful;
+    const double x = axis.share(seconds(time_in(times, Cause::startup) + busiest));
+    picture.strokes.push_back({{x, top}, {x, top + height - gap}, views::ink_colour});
+  }
+  for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
+    if (is_used[k]) picture.legend.push_back(key_of(drawn_activities[k]));
+  }
+  if (is_merged)
+    picture.legend.push_back({"End of the busiest rank's compute", views::ink_colour, views::Pen::thin});
+  views::draw_x_axis(picture, axis, top + 2);
+  return picture;
+}
+
+}  // namespace mpiwhy::pictures

@@ -1,0 +1,139 @@
+#include <cmath>
+#include <numeric>
+
+#include "analyzer/model/words.hpp"
+#include "analyzer/report/pictures/activities.hpp"
+#include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/report/pictures/rank_rows.hpp"
+#include "analyzer/views/axis.hpp"
+
+namespace mpiwhy::pictures {
+namespace {
+
+// About a megabyte of markup.
+constexpr std::size_t most_timeline_boxes = 16'000;
+
+// A cell is split from top to bottom by its activities' shares, rounded to `levels` steps.
+class TimelinePainter {
+ public:
+  TimelinePainter(const ActivityGrid& grid, double height, long levels)
+      : grid_(grid), height_(height), levels_(levels) {
+    for (std::size_t row = 0; row < grid.rows.parts; ++row) paint_row(row);
+    for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
+      if (is_used_[k]) picture.legend.push_back(key_of(drawn_activities[k]));
+    }
+  }
+
+  views::Picture picture;
+
+ private:
+  using Levels = std::array<long, drawn_activities.size()>;
+
+  static double x_of(std::size_t column) { return static_cast<double>(column) / ActivityGrid::columns; }
+
+  double y_of(std::size_t row, long level) const {
+    const double drawn_height = height_ - (height_ >= 12 ? 3 : 0);
+    return static_cast<double>(row) * height_ +
+           drawn_height * static_cast<double>(level) / static_cast<double>(levels_);
+  }
+
+  // Each level goes to the activity with the most time left, so a trifle never shows as a speck.
+  Levels levels_of(ActivityTimes cell) const {
+    const Time per_level = std::accumulate(cell.begin(), cell.end(), Time()) / levels_;
+    Levels levels{};
+    for (long level = 0; level < levels_ && per_level > Time(); ++level) {
+      const auto* most = std::ranges::max_element(drawn_activities, {},
+                                                  [&](Activity activity) { return time_in(cell, activity); });
+      time_in(cell, *most) -= per_level;
+      ++levels[most - drawn_activities.begin()];
+    }
+    return levels;
+  }
+
+  void paint_row(std::size_t row) {
+    // Each activity's latest box, which grows while the next column looks the same.
+    std::array<std::optional<std::size_t>, drawn_activities.size()> open;
+    for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
+      const Levels levels = levels_of(grid_.cells[row * ActivityGrid::columns + column]);
+      long reached = 0;
+      for (std::size_t k = 0; k < levels.size(); reached += levels[k++]) {
+        if (levels[k] == 0) continue;
+        const double top = y_of(row, reached), bottom = y_of(row, reached + levels[k]);
+        views::Box* last = open[k] ? &picture.boxes[open[k].value_or(0)] : nullptr;
+        if (last != nullptr && last->to.x == x_of(column) && last->from.y == top && last->to.y == bottom) {
+          last->to.x = x_of(column + 1);
+          continue;
+        }
+        open[k] = picture.boxes.size();
+        picture.boxes.push_back(
+            {{x_of(column), top}, {x_of(column + 1), bottom}, key_of(drawn_activities[k]).colour});
+        is_used_[k] = true;
+      }
+    }
+  }
+
+  const ActivityGrid& grid_;
+  double height_;
+  long levels_;
+  std::array<bool, drawn_activities.size()> is_used_{};
+};
+
+void draw_critical_path(views::Picture& picture, const ActivityGrid& grid, double height) {
+  std::optional<std::size_t> open;
+  for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
+    const Rank rank = grid.critical_ranks[column];
+    if (rank == no_rank) continue;
+    const double y = (grid.rows.owner_of(rank) + 0.5) * height - (height >= 12 ? 1.5 : 0);
+    const views::Position from{static_cast<double>(column) / ActivityGrid::columns, y};
+    const views::Position to{static_cast<double>(column + 1) / ActivityGrid::columns, y};
+    if (open && picture.strokes[*open].to.y == y) {
+      picture.strokes[*open].to = to;
+      continue;
+    }
+    if (open) picture.strokes.push_back({picture.strokes[*open].to, from, "#1c212840"});
+    open = picture.strokes.size();
+    picture.strokes.push_back({from, to, views::ink_colour, views::Pen::thick});
+  }
+  // A white edge keeps it visible on dark colours.
+  std::vector<views::Stroke> halos;
+  for (const views::Stroke& stroke : picture.strokes) {
+    if (stroke.pen == views::Pen::thick)
+      halos.push_back({stroke.from, stroke.to, "#ffffff", views::Pen::halo});
+  }
+  picture.strokes.insert(picture.strokes.begin(), halos.begin(), halos.end());
+  if (open) picture.legend.push_back({"Critical path", views::ink_colour, views::Pen::thick});
+}
+
+}  // namespace
+
+std::optional<views::Picture> timeline(const Run& run) {
+  const ActivityGrid& grid = run.activity;
+  if (grid.cells.empty()) return std::nullopt;
+  const std::size_t rows = grid.rows.parts;
+  const double height = row_height(rows) + (rows <= 4 ? 14 : 0);
+  long levels = std::lround(height >= 12 ? height - 3 : height);
+  views::Picture picture = TimelinePainter(grid, height, levels).picture;
+  while (picture.boxes.size() > most_timeline_boxes && levels > 1)
+    picture = TimelinePainter(grid, height, levels /= 2).picture;
+  draw_critical_path(picture, grid, height);
+  for (std::uint32_t row = 0; row < rows; row += label_stride(height))
+    picture.labels.push_back(
+        {{0, (row + 0.5) * height - 1}, std::to_string(grid.rows.first_of(row)), views::Side::left});
+  const std::string merged =
+      rows < grid.rows.items
+          ? fmt::format(" of about {} ranks",
+                        std::lround(static_cast<double>(grid.rows.items) / static_cast<double>(rows)))
+          : "";
+  picture.caption = fmt::format(
+      "Each slice is {}{}, split by what happened in it. Only what lies on the critical path held up the end "
+      "of the run.",
+      words::seconds(seconds(grid.column_width)), merged);
+  picture.y_title = "Rank";
+  picture.x_title = "Time since the start";
+  views::draw_x_axis(
+      picture, views::linear_axis(0, seconds(grid.column_width) * ActivityGrid::columns, views::seconds_tick),
+      static_cast<double>(rows) * height + 2);
+  return picture;
+}
+
+}  // namespace mpiwhy::pictures

@@ -1,1 +1,0 @@
-mpiwhy_library(mpiwhy_reporting mpiwhy_cli mpiwhy_convert mpiwhy_pictures mpiwhy_report)

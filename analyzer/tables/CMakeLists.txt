@@ -1,1 +1,0 @@
-mpiwhy_library(mpiwhy_tables mpiwhy_table_formats mpiwhy_logs)

@@ -1,0 +1,96 @@
+#pragma once
+
+// How a worker's block of ranks reaches the other blocks. Every worker makes the same calls in the same
+// order.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <stdexcept>
+#include <type_traits>
+#include <vector>
+
+namespace mpiwhy {
+
+using Worker = std::uint32_t;
+
+class Exchange {
+ public:
+  using Bytes = std::vector<std::byte>;
+
+  virtual ~Exchange() = default;
+  virtual Worker self() const = 0;
+  virtual Worker workers() const = 0;
+  // Sends outgoing[w] to worker w. Returns what came, in the order of the senders.
+  virtual Bytes all_to_all(std::vector<Bytes> outgoing) = 0;
+};
+
+// One worker that holds every rank; its passes run on threads.
+class SoleWorker final : public Exchange {
+ public:
+  Worker self() const override { return 0; }
+  Worker workers() const override { return 1; }
+  Bytes all_to_all(std::vector<Bytes> outgoing) override { return std::move(outgoing[0]); }
+};
+
+// Records by the worker they are for.
+template <typename Record>
+using Outbox = std::vector<std::vector<Record>>;
+
+template <typename Record>
+std::vector<Record> deliver(Exchange& exchange, Outbox<Record> outbox) {
+  static_assert(std::is_trivially_copyable_v<Record>);
+  if (exchange.workers() == 1) return std::move(outbox[0]);
+  std::vector<Exchange::Bytes> outgoing;
+  for (auto& records : outbox) {
+    const auto* bytes = reinterpret_cast<const std::byte*>(records.data());
+    outgoing.emplace_back(bytes, bytes + records.size() * sizeof(Record));
+    records = std::vector<Record>();
+  }
+  const Exchange::Bytes incoming = exchange.all_to_all(std::move(outgoing));
+  std::vector<Record> records(incoming.size() / sizeof(Record));
+  if (!records.empty()) std::memcpy(static_cast<void*>(records.data()), incoming.data(), incoming.size());
+  return records;
+}
+
+// All workers' records on worker 0; nothing on the others.
+template <typename Record>
+std::vector<Record> gather(Exchange& exchange, std::vector<Record> records) {
+  Outbox<Record> outbox(exchange.workers());
+  outbox[0] = std::move(records);
+  return deliver(exchange, std::move(outbox));
+}
+
+template <typename Record>
+std::vector<Record> all_gather(Exchange& exchange, const std::vector<Record>& records) {
+  return deliver(exchange, Outbox<Record>(exchange.workers(), records));
+}
+
+template <typename Value, typename Combine>
+Value all_reduce(Exchange& exchange, const Value& own, const Combine& combine) {
+  const std::vector<Value> values = all_gather(exchange, std::vector{own});
+  Value result = values[0];
+  for (std::size_t i = 1; i < values.size(); ++i) result = combine(result, values[i]);
+  return result;
+}
+
+// An error that every worker has thrown.
+class SharedError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Runs `work`. If it throws on any worker, all throw the first such error, so that none is left waiting.
+inline void all_or_none(Exchange& exchange, const std::function<void()>& work) {
+  if (exchange.workers() == 1) return work();
+  std::vector<char> error;
+  try {
+    work();
+  } catch (const std::exception& failure) {
+    error.assign(failure.what(), failure.what() + std::strlen(failure.what()) + 1);
+  }
+  const std::vector<char> errors = all_gather(exchange, error);
+  if (!errors.empty()) throw SharedError(errors.data());
+}
+
+}  // namespace mpiwhy

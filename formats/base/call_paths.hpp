@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace mpiwhy {
+
+// Where a call was made from. Empty strings and line 0 mean unknown.
+struct Place {
+  std::string caller;
+  std::string file;
+  std::uint32_t line = 0;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
+};
+
+// The chains of callers that led to MPI calls, as a tree. Path i is place i alone, for as many as there are
+// places; path 0 is the unknown place.
+struct CallPaths {
+  struct Step {
+    std::uint32_t place = 0;
+    std::uint32_t outer = 0;  // the path that led there, or 0
+  };
+  std::vector<Place> places;
+  std::vector<Step> steps;
+
+  std::uint32_t innermost(std::uint32_t path) const { return steps[path].place; }
+  const Place& place_of(std::uint32_t path) const { return places[innermost(path)]; }
+
+  // Innermost first.
+  std::vector<std::string> callers_on(std::uint32_t path) const {
+    constexpr std::size_t deepest = 256;  // a damaged trace may have a cycle
+    std::vector<std::string> callers;
+    for (; path != 0 && callers.size() < deepest; path = steps[path].outer)
+      callers.push_back(place_of(path).caller);
+    return callers;
+  }
+};
+
+}  // namespace mpiwhy

@@ -1,0 +1,2 @@
+# Headers only: libmpiwhy.so must need nothing but libc.
+add_library(interposer_contract INTERFACE)

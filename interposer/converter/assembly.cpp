@@ -1,0 +1,60 @@
+#include "interposer/converter/assembly.hpp"
+
+#include <cmath>
+#include <thread>
+
+#include "formats/convert/definitions.hpp"
+#include "formats/folder/merge.hpp"
+
+namespace mpiwhy::interposer {
+
+using namespace formats;
+using folder::describe_ranks;
+
+Assembly assemble_archive(const std::string& trace) {
+  const folder::Merge merge(trace);
+  folder::JournalList journals = folder::list_journals(trace);
+  const std::uint32_t ranks =
+      journal::WordStream(folder::journal_file(trace, journals.ranks.at(0), 0)).header().ranks;
+  if (journals.ranks.size() < ranks) {
+    // MPI_Finalize need not wait for a rank that is still starting.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    journals = folder::list_journals(trace);
+  }
+  convert::Definitions definitions(ranks);
+  std::vector<std::uint32_t> out_of_space;
+  std::vector<std::uint32_t> over_the_limit;
+  std::string damage;
+  for (const std::uint32_t rank : journals.ranks) {
+    folder::await_summary(trace, rank);
+    convert::RankSummary summary = convert::load_summary(folder::summary_file(trace, rank));
+    if (summary.stop == journal::Stop::write_error) out_of_space.push_back(rank);
+    if (summary.stop == journal::Stop::max_size) over_the_limit.push_back(rank);
+    if (!summary.damage.empty()) damage = summary.damage.front();
+    definitions.add(std::move(summary));
+  }
+  convert::write_definitions(definitions, folder::stage_folder(trace));
+  const bool partial = !definitions.missing_ranks.empty();
+  merge.publish(partial ? folder::list_journals(trace) : journals, !partial && damage.empty());
+
+  if (partial) {
+    return {trace + " is a partial trace: " + describe_ranks(definitions.missing_ranks) + " of " +
+            std::to_string(ranks) +
+            " left no journal there. Either the library was not preloaded in every rank, or the hosts do not "
+            "share that folder; then copy their folders into one and run: mpiwhy recover " +
+            trace};
+  }
+  if (!damage.empty()) return {damage};
+  const std::string consequence = " stops early, and only the totals per function cover the whole run";
+  if (!out_of_space.empty())
+    return {"could not keep writing to " + trace + " (full disk, quota or file limit): the timeline of " +
+            describe_ranks(out_of_space) + consequence};
+  if (!over_the_limit.empty())
+    return {.notice =
+                "--max-size was reached: the timeline of " + describe_ranks(over_the_limit) + consequence};
+  const long clock_error_s = std::lround(definitions.clocks.largest_correction_ns() / 1e9);
+  if (clock_error_s == 0) return {};
+  return {.notice = "the hosts' clocks differ by " + std::to_string(clock_error_s) + " s, and were aligned"};
+}
+
+}  // namespace mpiwhy::interposer

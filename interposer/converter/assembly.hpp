@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace mpiwhy::interposer {
+
+struct Assembly {
+  std::string problem;  // for the user; empty if all went well
+  std::string notice;   // worth knowing, but nothing went wrong
+};
+// The leading rank's work: builds the archive from all ranks' summaries. Throws if it cannot.
+Assembly assemble_archive(const std::string& trace);
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,60 @@
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "formats/convert/definitions.hpp"
+#include "formats/convert/rank_events.hpp"
+#include "formats/folder/merge.hpp"
+#include "formats/otf2/events.hpp"
+#include "tests/formats/journal/builder/journal_builder.hpp"
+
+namespace mpiwhy::formats {
+namespace {
+
+struct Samples : otf2::EventSink {
+  void enter(const otf2::Entry&) override {}
+  void leave(Time, std::optional<std::string_view>) override {}
+  void sample(Time, const otf2::Sample& sample) override {
+    seen.emplace_back(sample.values, sample.missing.to_string());
+  }
+  std::vector<std::pair<archive::SampleValues, std::string>> seen;
+};
+
+TEST(Conversion, KeepsWhichFieldsEachSampleHasAndCountsUnknownItems) {
+  using journal::Kind;
+  using Values = archive::SampleValues;
+  const std::string trace = testing::TempDir() + "samples." + std::to_string(getpid());
+  std::filesystem::create_directories(folder::work_folder(trace));
+  journal::JournalBuilder(0, 2)
+      .site("MPI_Send")
+      .put(Kind::sample, 0, Values{1, 2, 3, 4, 5, 6, 7})
+      .enter(1, 1)
+      .leave(1)
+      .write(folder::journal_file(trace, 0, 0));
+  journal::JournalBuilder(1, 2)
+      .site("MPI_Send")
+      .put(Kind::sample, 0, std::array<journal::Word, 2>{1, 2})
+      .enter(1, 1)
+      .put(Kind::first_unknown, 0, Values{})
+      .put(Kind::sample, 4, Values{1, 2, 3, 4, 5, 6, 7})
+      .leave(1)
+      .write(folder::journal_file(trace, 1, 0));
+  const folder::Merge merge(trace);
+  merge.start_afresh();
+  convert::Definitions merged(2);
+  for (const Rank rank : {0, 1}) merged.add(convert::convert_rank(trace, rank, folder::stage_folder(trace)));
+  convert::write_definitions(merged, folder::stage_folder(trace));
+  merge.publish({}, true);
+
+  const otf2::Definitions definitions = otf2::read_definitions(trace);
+  Samples samples;
+  otf2::EventReader reader(definitions, 0, 2);
+  for (const Rank rank : {0, 1}) reader.read(rank, definitions.ranks[rank].threads[0], samples);
+  EXPECT_THAT(samples.seen, testing::ElementsAre(testing::Pair(Values{1, 2, 3, 4, 5, 6, 7}, "0000000"),
+                                                 testing::Pair(Values{1, 2}, "1111100"),
+                                                 testing::Pair(Values{1, 2, 0, 4, 5, 6, 7}, "0000100")));
+  EXPECT_EQ(definitions.property(1, archive::property::unknown_items), "1");
+  std::filesystem::remove_all(trace);
+}
+
+}  // namespace
+}  // namespace mpiwhy::formats
