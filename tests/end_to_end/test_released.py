@@ -16,7 +16,8 @@ ANSWERS = [pytest.param(release, stored, id=f"{release.name} {stored['question']
 on_each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 
 # The reference lets their wording change, and lists of them grow.
-SENTENCES = {"verdict", "evidence", "advice", "explanation", "warnings", "assumptions", "left_out", "conclusions"}
+SENTENCES = {"verdict", "evidence", "advice", "explanation", "warnings", "assumptions", "left_out",
+             "conclusions"}
 # These come from a model, which may get better.
 FITTED = {"links", "present", "predicted_s", "five_percent_slower_at"}
 
@@ -49,7 +50,8 @@ def assert_keeps(now, then, where=()):
 @pytest.mark.parametrize("release, stored", ANSWERS)
 def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
     def ask(form):
-        return mpiwhy(*stored["question"].split(), "--format", form, cwd=tmp_path, status=stored["status"]).stdout
+        return mpiwhy(*stored["question"].split(), "--format", form, cwd=tmp_path,
+                      status=stored["status"]).stdout
 
     unpacked(release, tmp_path)
     assert_keeps(json.loads(ask("json")), stored["answer"])
