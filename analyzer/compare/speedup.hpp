@@ -2,6 +2,8 @@
 
 // The arithmetic of scaling, for traces and for tables of timings alike.
 
+#include <tuple>
+
 #include "analyzer/views/document.hpp"
 
 namespace mpiwhy::compare {
