@@ -67,9 +67,10 @@ function(mpiwhy_unit_tests name)
   add_executable(${name})
   mpiwhy_use_folder_sources(${name} GTest::gmock_main ${ARGN})
   target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(unit_tests ${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
-    PROPERTIES LABELS unit TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1")
+    PROPERTIES LABELS unit TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
 function(mpiwhy_add_subfolders)

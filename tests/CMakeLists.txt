@@ -1,1 +1,2 @@
+add_custom_target(unit_tests)
 mpiwhy_add_subfolders()

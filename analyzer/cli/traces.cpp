@@ -1,32 +1,58 @@
 #include "analyzer/cli/traces.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/progress.hpp"
+#include "analyzer/cli/recovery.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/journals.hpp"
 #include "formats/otf2/anchor.hpp"
 
 namespace mpiwhy::cli {
 
-void recover_if_needed(const std::string& trace) {
+void ReadableTrace::RemoveFolder::operator()(std::string* folder) const {
+  std::error_code ignored;
+  std::filesystem::remove_all(*folder, ignored);
+  delete folder;
+}
+
+ReadableTrace::ReadableTrace(const std::string& trace, bool may_be_temporary) : path_(trace) {
   std::filesystem::path folder = trace;
   if ("./" + folder.filename().string() == formats::folder::anchor_in(".")) folder.replace_filename(".");
   std::error_code ignored;
   if (!std::filesystem::is_directory(folder, ignored) || !formats::folder::holds_journals(folder)) return;
-  const auto recovery = cli::recover(folder);
-  if (recovery.built) print_warning(trace + ": built the archive from the journals that the job left");
+  if (may_be_temporary && !can_recover_in_place(folder)) {
+    std::string name = std::filesystem::temp_directory_path() / "mpiwhy-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw formats::InputError(name, std::strerror(errno));
+    temporary_.reset(new std::string(name));
+  }
+  const Recovery recovery = temporary_ ? recover_into(*temporary_, folder) : recover(folder);
+  if (temporary_)
+    print_warning(trace +
+                  ": read-only, so its journals were converted for this once; to keep an archive: mpiwhy "
+                  "recover DIR -o OTHER");
+  else if (recovery.built)
+    print_warning(trace + ": built the archive from the journals that the job left");
   for (const std::string& warning : recovery.warnings) print_warning(warning);
 }
 
 Run measure(const std::string& trace, Exchange& exchange, bool pictures) {
   const bool speaks = exchange.self() == 0;
+  std::optional<ReadableTrace> readable;
   all_or_none(exchange, [&] {
-    if (speaks) recover_if_needed(trace);
+    // Workers on other hosts would not see a temporary folder.
+    if (speaks) readable.emplace(trace, exchange.workers() == 1);
   });
   Progress progress;
   const auto show = [&](std::string_view stage, double fraction) {
     if (speaks) progress.show(stage, fraction);
   };
-  return Study(trace, exchange, {.pictures = pictures, .progress = show}).measure();
+  Run run = Study(readable ? readable->path() : trace, exchange, {.pictures = pictures, .progress = show})
+                .measure();
+  run.name = trace;
+  return run;
 }
 
 Run measure(const std::string& trace) {

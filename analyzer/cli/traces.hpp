@@ -2,7 +2,7 @@
 
 // Traces as the commands take them.
 
-#include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,8 +10,22 @@
 
 namespace mpiwhy::cli {
 
-// Builds the archive if `trace` is a folder that a killed job left, and says so on standard error.
-void recover_if_needed(const std::string& trace);
+// A trace that has an archive. For a folder that a killed job left, one is built, as standard error then
+// says. If the folder is read-only, that archive is a temporary one, which goes with this object.
+class ReadableTrace {
+ public:
+  explicit ReadableTrace(const std::string& trace, bool may_be_temporary = true);
+
+  const std::string& path() const { return temporary_ ? *temporary_ : path_; }
+
+ private:
+  struct RemoveFolder {
+    void operator()(std::string* folder) const;
+  };
+
+  std::string path_;
+  std::unique_ptr<std::string, RemoveFolder> temporary_;
+};
 
 // Recovers and measures, with a progress bar on a terminal.
 Run measure(const std::string& trace, Exchange& exchange, bool pictures = false);
@@ -19,16 +33,5 @@ Run measure(const std::string& trace);
 
 // Whether the arguments are traces. Throws InputError if only some are.
 bool are_traces(const std::vector<std::string>& arguments);
-
-struct Recovery {
-  bool built = false;  // false if the archive was up to date
-  std::uint32_t ranks = 0;
-  bool journals_kept = false;  // because ranks are missing or a journal is damaged
-  std::vector<std::string> warnings;
-};
-
-// Builds TRACE/traces.otf2 from the journals that a job left. It can be interrupted and run again.
-// Throws InputError, also if the job is still running.
-Recovery recover(const std::string& trace);
 
 }  // namespace mpiwhy::cli

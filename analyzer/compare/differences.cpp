@@ -1,5 +1,7 @@
 #include "analyzer/compare/excess.hpp"
 
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "analyzer/findings/phrases.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/launch/launcher.hpp"
 #include "analyzer/model/words.hpp"
 

@@ -1,4 +1,7 @@
 #include "analyzer/findings/caveats.hpp"
+
+#include <fmt/ranges.h>
+
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/findings/phrases.hpp"
 
@@ -68,6 +71,22 @@ void on_completeness(const Run& run, Caveats& caveats) {
     caveats.push_back(fmt::format("Recording was paused for {} a rank, which counts as computing.",
                                   words::seconds(paused)));
   }
+}
+
+void on_trace_storage(const Run& run, Caveats& caveats) {
+  const Time longest = std::ranges::max(run.job->ranks, {}, &Process::storage_wait).storage_wait;
+  if (seconds(std::max(longest, run.lost_to_trace_storage)) <=
+      least_finding_share * seconds(run.wall + run.untraced))
+    return;
+  caveats.push_back(
+      fmt::format("The recorder itself waited for the trace folder's storage, for up to {} on a rank. That "
+                  "is not the program's doing{}. "
+                  "Record to faster storage with -o.",
+                  phrases::time(longest),
+                  run.lost_to_trace_storage > Time{}
+                      ? fmt::format("; it made the run {} longer, which is counted under compute",
+                                    phrases::time(run.lost_to_trace_storage))
+                      : ""));
 }
 
 void on_foreign_trace(const Run& run, Caveats& caveats) {
@@ -173,6 +192,7 @@ std::vector<std::string> caveats_of(const Run& run) {
   Caveats caveats;
   if (const auto mismatch = launcher_mismatch(run)) caveats.push_back(*mismatch);
   on_completeness(run, caveats);
+  on_trace_storage(run, caveats);
   on_foreign_trace(run, caveats);
   on_quality(run, caveats);
   const double cost = recorder_seconds(run).value_or(0);

@@ -1,5 +1,7 @@
 #include "analyzer/findings/rules.hpp"
 
+#include <fmt/ranges.h>
+
 namespace mpiwhy::rules {
 namespace {
 

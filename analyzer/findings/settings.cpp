@@ -66,6 +66,13 @@ std::string intended_name(const std::string& name) {
   return intended;
 }
 
+// From 23.11, Slurm sets these in every job, so that any MPI's launcher would use srun.
+bool is_set_by_slurm(std::string_view name, std::string_view value) {
+  return (name == "I_MPI_HYDRA_BOOTSTRAP" && value == "slurm") ||
+         (name == "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS" &&
+          value.find("--external-launcher") != std::string_view::npos);
+}
+
 // The MPI that reads `name`, if that is not `family`.
 std::string_view other_owner(std::string_view name, MpiFamily family) {
   // Module files set these for the compiler wrappers.
@@ -87,6 +94,7 @@ std::vector<std::string> doubtful_settings(const Job& job) {
   std::vector<std::string> warnings;
   std::map<std::string_view, std::vector<std::string>> by_owner;
   for (const auto& [name, value] : job.settings) {
+    if (is_set_by_slurm(name, value)) continue;
     if (const std::string intended = intended_name(name); !intended.empty()) {
       warnings.push_back(
           fmt::format("{} is set, which is no setting that mpiwhy knows. Was {} meant?", name, intended));

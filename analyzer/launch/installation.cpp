@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "formats/journal/sonames.hpp"
+
 namespace mpiwhy::launch {
 
 namespace fs = std::filesystem;
@@ -24,6 +26,13 @@ std::vector<std::string> served_sonames() {
   }
   std::ranges::sort(sonames);
   return sonames;
+}
+
+bool has_back_end(const std::string& soname) {
+  const std::vector<std::string> served = served_sonames();
+  return std::ranges::binary_search(served, soname) ||
+         (formats::journal::is_cray_mpich(soname) &&
+          std::ranges::binary_search(served, formats::journal::cray_soname));
 }
 
 std::optional<fs::path> find_program(const std::string& name) {

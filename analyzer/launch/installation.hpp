@@ -12,6 +12,7 @@ std::filesystem::path preload_library();
 
 // The MPI libraries for which there is a back end.
 std::vector<std::string> served_sonames();
+bool has_back_end(const std::string& soname);
 
 // What execvp would run.
 std::optional<std::filesystem::path> find_program(const std::string& name);

@@ -75,8 +75,10 @@ void run_recorded(std::vector<std::string> command, Variables variables) {
     library = preload_library().filename();
   }
   variables["LD_PRELOAD"] = appended(inherited("LD_PRELOAD"), library);
+  // The library says the same, but a program may have defaults of its own.
+  variables["ASAN_OPTIONS"] = appended(inherited("ASAN_OPTIONS"), "verify_asan_link_order=0");
   for (const char* name : {journal::output_variable, journal::max_size_variable, journal::fold_polls_variable,
-                           journal::clock_variable, journal::quiet_variable}) {
+                           journal::clock_variable, journal::journal_variable, journal::quiet_variable}) {
     if (!inherited(name).empty()) variables.try_emplace(name, inherited(name));
   }
 

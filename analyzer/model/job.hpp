@@ -50,6 +50,7 @@ struct Process {
   Stop stop{};
   Time untraced{};  // from the stop to the rank's end
   std::optional<Time> recorder_cost;
+  Time storage_wait{};  // of the recorder, for the trace folder
 };
 
 struct FunctionFigures {

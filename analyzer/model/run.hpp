@@ -32,6 +32,7 @@ struct Run {
   Time untraced{};                 // after that
   std::optional<Time> clipped_at;  // since `start`
   CauseSeconds causes;
+  Time lost_to_trace_storage{};  // counted under compute, like the recorder's other costs
   Efficiency efficiency;
   std::vector<CriticalWork> critical_work;  // the largest, first
 

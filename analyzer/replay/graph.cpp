@@ -29,7 +29,8 @@ Graph::Graph(Block& ranks, bool keeps_transfers)
       first_node{0},
       needs(ranks.timelines.size()),
       awaited_leaves(ranks.timelines.size()),
-      self_(ranks.exchange.self()) {
+      self_(ranks.exchange.self()),
+      counted_until_(ranks.timelines.size()) {
   if (keeps_transfers) transfers.emplace().messages.resize(block.timelines.size());
   std::size_t operations = 0;
   for (const Timeline& timeline : block.timelines) {
@@ -48,6 +49,15 @@ Graph::Graph(Block& ranks, bool keeps_transfers)
   if (block.exchange.workers() > 1) extras.reserve(operations);
 }
 
+Time Graph::depend_on_collective(Timeline& timeline, CallIndex call, const Moment& source) {
+  const Time longer = depend(timeline, call, source.ref, source.time);
+  const auto counted = counted_until_[index_of(timeline)].find(call);
+  if (counted == counted_until_[index_of(timeline)].end()) return longer;
+  const Time uncounted = std::max(source.time - counted->second, Time{});
+  counted->second += uncounted;
+  return uncounted;
+}
+
 NodeRef Graph::join(std::span<const NodeRef> latest_first) {
   Extra extra{.first_input = static_cast<std::uint32_t>(inputs.size())};
   for (const NodeRef& input : latest_first) inputs.push_back(local_node(input));
@@ -56,6 +66,7 @@ NodeRef Graph::join(std::span<const NodeRef> latest_first) {
 }
 
 void Graph::seal() {
+  counted_until_.clear();
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     sort_by_call(needs[index_of(timeline)], timeline.calls.size());
   });

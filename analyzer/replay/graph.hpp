@@ -5,6 +5,7 @@
 //
 // The graph has no cycle, because a call may only depend on a moment that `precedes` its Leave.
 
+#include <map>
 #include <mutex>
 #include <span>
 
@@ -78,6 +79,14 @@ class Graph {
     needs[index_of(timeline)].push_back({call, longer > Time{} ? 1U : 0U, local_node(source)});
     return longer;
   }
+  // For a dependency that is no standard wait. It must not hide one that the same call turns out to have.
+  void depend_loosely(Timeline& timeline, CallIndex call, const Moment& source) {
+    if (timeline.calls[call].ends_started_collective)
+      counted_until_[index_of(timeline)].try_emplace(call, timeline.calls[call].ready);
+    depend(timeline, call, source.ref, source.time);
+  }
+  // Returns by how much the call's standard waits grew.
+  Time depend_on_collective(Timeline& timeline, CallIndex call, const Moment& source);
   NodeRef join(std::span<const NodeRef> latest_first);
   // Once all dependencies are in: orders them, and tells the other workers which of their nodes we need.
   void seal();
@@ -103,6 +112,7 @@ class Graph {
   Node add_extra(const Extra& extra);
 
   Worker self_;
+  std::vector<std::map<CallIndex, Time>> counted_until_;  // by timeline; where that is not the call's `ready`
   std::mutex extras_mutex_;
 };
 

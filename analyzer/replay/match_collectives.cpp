@@ -113,8 +113,9 @@ void apply(Graph& graph, Traffic& traffic, const Release& release) {
     interference.push_back({release.end, release.others_queued, release.bytes, true});
   }
   if (!release.source.exists()) return;
-  const Time longer = graph.depend(timeline, release.end, release.source.ref, release.source.time);
-  if (!release.standard_wait || longer == Time{}) return;
+  if (!release.standard_wait) return graph.depend_loosely(timeline, release.end, release.source);
+  const Time longer = graph.depend_on_collective(timeline, release.end, release.source);
+  if (longer == Time{}) return;
   timeline.figures.waits.collective += longer;
   graph.block.own_sites()[call.site()].waits.collective += longer;
 }

@@ -53,7 +53,7 @@ class RankMatcher {
     for_each_pair<&RankMatcher::on_send>(portion.sends, &Timeline::receives);
     if (!portion.is_last) return;
     // Last, so that the standard waits above are whole.
-    for (const auto& [call, peer] : releases_) graph_.depend(timeline_, call, peer.ref, peer.time);
+    for (const auto& [call, peer] : releases_) graph_.depend_loosely(timeline_, call, peer);
   }
 
   Traffic found;

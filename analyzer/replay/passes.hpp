@@ -52,7 +52,7 @@ struct Extent {
   Time start = Time::max(), last_finalize = Time::min(), end = Time::min();
   Load useful{}, compute{};
   Transfers transfers;
-  Time queued{}, asleep{};
+  Time queued{}, asleep{}, recorder{};
   bool initialized = false, finalized = false, sampled = false;
 };
 

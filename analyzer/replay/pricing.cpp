@@ -20,6 +20,7 @@ Extent combined(Extent a, const Extent& b) {
   a.transfers += b.transfers;
   a.queued += b.queued;
   a.asleep += b.asleep;
+  a.recorder += b.recorder;
   a.initialized = a.initialized || b.initialized;
   a.finalized = a.finalized || b.finalized;
   a.sampled = a.sampled || b.sampled;
@@ -84,8 +85,11 @@ Extent extent_of(Block& block) {
   for (const Timeline& timeline : block.timelines) {
     const RankFigures& rank = timeline.figures;
     if (!rank.present) continue;
-    Time queued{};
-    for (const Stall& stall : timeline.stalls) queued += stall.gap_queued + stall.contention;
+    Time queued{}, recorder{};
+    for (const Stall& stall : timeline.stalls) {
+      queued += stall.gap_queued + stall.contention;
+      recorder += stall.gap_recorder;
+    }
     own = combined(own, {.ranks = 1,
                          .start = rank.start,
                          .last_finalize = rank.finalize_enter,
@@ -95,6 +99,7 @@ Extent extent_of(Block& block) {
                          .transfers = rank.transfers,
                          .queued = queued,
                          .asleep = rank.scheduling.asleep,
+                         .recorder = recorder,
                          .initialized = rank.initialized,
                          .finalized = rank.finalized || rank.end > rank.finalize_enter,
                          .sampled = rank.sampled});
@@ -105,8 +110,9 @@ Extent extent_of(Block& block) {
 void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run,
                   const std::function<void()>& other_work) {
   const bool hosts_known = graph.block.definitions.hosts_known;
-  const std::array<Step, 6> steps = {{
+  const std::array<Step, 7> steps = {{
       {Cause::startup, &Removed::startup, extent.initialized, true},
+      {Cause::compute, &Removed::recorder, true, extent.recorder > Time{}},
       {Cause::cpu_contention, &Removed::cpu_contention, extent.sampled, extent.queued > Time{}},
       {Cause::blocked, &Removed::blocked, extent.sampled, extent.asleep > Time{}},
       {Cause::mpi_io, &Removed::mpi_io, true, extent.transfers.file > Time{}},
@@ -120,7 +126,7 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
     if (step.present) scenarios.push_back(removed);
   }
   // POP counts all time outside MPI as useful, so its ideal run loses the transfers only.
-  if (extent.queued + extent.asleep > Time{}) {
+  if (extent.queued + extent.asleep + extent.recorder > Time{}) {
     scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
   }
   const std::vector<Time> spans = makespans(graph, extent.start, scenarios, progress, other_work);
@@ -137,7 +143,8 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
   const Time mean = std::min(extent.useful.total / extent.ranks, busiest);
   run.causes[Cause::serialization] = seconds(left - busiest);
   run.causes[Cause::imbalance] = seconds(busiest - mean);
-  run.causes[Cause::compute] = seconds(mean);
+  run.lost_to_trace_storage = from_seconds(run.causes.or_zero(Cause::compute));
+  run.causes[Cause::compute] = seconds(mean + run.lost_to_trace_storage);
   run.efficiency = efficiency_of(extent, spans.front(), spans.back());
 }
 

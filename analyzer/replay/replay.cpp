@@ -166,6 +166,7 @@ class Replayer {
       walker.measured = timeline.calls[walker.handover++->after].leave;
     }
     Time gap = call.enter - walker.measured;
+    if (call.stalled && removed_.recorder) gap -= walker.stall->gap_recorder;
     if (call.stalled && removed_.cpu_contention) gap -= walker.stall->gap_queued;
     if (call.stalled && removed_.blocked) gap -= walker.stall->gap_asleep;
     walker.clock += std::max(gap, Time{});

@@ -5,7 +5,7 @@
 namespace mpiwhy {
 
 struct Removed {
-  bool startup = false, cpu_contention = false, blocked = false;
+  bool startup = false, recorder = false, cpu_contention = false, blocked = false;
   bool mpi_io = false, network = false, local_communication = false;
 };
 

@@ -18,7 +18,8 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     const Stall& stall = call.stalled ? *next_stall++ : no_stall;
     const Time work_start = timeline.work_start(thread, i);
     sum.handed_over += work_start - timeline.gap_start(thread, i);
-    sum.useful += std::max(call.enter - work_start - stall.gap_queued - stall.gap_asleep, Time{});
+    sum.useful +=
+        std::max(call.enter - work_start - stall.gap_queued - stall.gap_asleep - stall.gap_recorder, Time{});
     figures.scheduling.asleep += stall.gap_asleep;
     if (call.end_mark) break;
 

@@ -50,7 +50,11 @@ std::string verdict_of(const Report& report) {
                           words::counted(run.unfinished.size(), "call"), longest.rank,
                           run.function_of(longest.site), phrases::time(longest.since - run.start));
   }
-  const std::string computing = words::percent(wall > 0 ? run.causes.or_zero(Cause::compute) / wall : 0);
+  const double stalled = seconds(run.lost_to_trace_storage);
+  if (stalled > least_finding_share * wall)
+    verdict += fmt::format("The recorder's waits for its own storage took {}. ", words::seconds(stalled));
+  const std::string computing =
+      words::percent(wall > 0 ? (run.causes.or_zero(Cause::compute) - stalled) / wall : 0);
   if (report.findings.empty()) {
     const bool doubts = std::ranges::any_of(all_causes, [&](Cause cause) {
       return run.causes.or_zero(cause) >= least_finding_share * wall && !doubt_about(run, cause).empty();

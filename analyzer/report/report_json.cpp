@@ -161,6 +161,7 @@ Json report_json(const Report& report) {
                {"launcher", text_or_null(run.job->launcher_name)},
                {"mpi_library", text_or_null(run.job->mpi_library)},
                {"recorder_s", or_null(recorder_seconds(run))},
+               {"recorder_storage_s", seconds(run.lost_to_trace_storage)},
                {"timeline_ends_s", run.clipped_at ? Json(seconds(*run.clipped_at)) : Json()},
                {"unfinished", unfinished_json(run)},
                {"quality", quality_json(run)}};

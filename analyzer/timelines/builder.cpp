@@ -61,7 +61,11 @@ class TimelineBuilder final : private otf2::EventSink {
     reserve_for(timeline_, definitions_);
     for (const auto& location : definitions_.ranks[timeline_.rank()].threads) read_thread(reader, location);
     close_requests();
-    keep_working_phase(timeline_, init_, finalize_);
+    // A session ends the run only if it is the last thing open.
+    const CallIndex end = open_models_ > 0 ? finalize_ : later_of(finalize_, last_session_end_);
+    timeline_.figures.finalized =
+        end != no_call && std::ranges::count(timeline_.unfinished, end, &Unfinished::call) == 0;
+    keep_working_phase(timeline_, init_, end);
     for (const auto& [thread, samples] : samples_)
       assign_stalls(timeline_, timeline_.threads[thread], samples);
     if (has_polls_) merge_polls(timeline_, kinds_, folded_);
@@ -119,11 +123,16 @@ class TimelineBuilder final : private otf2::EventSink {
     }
     switch (kinds_[call.function]) {
       case FunctionKind::init:
-        if (init_ == no_call) init_ = current();
+        if (init_ == no_call || call.enter < timeline_.calls[init_].enter) init_ = current();
+        ++open_models_;
         break;
       case FunctionKind::finalize:
         finalize_ = current();
-        timeline_.figures.finalized = !awaited;
+        --open_models_;
+        break;
+      case FunctionKind::session_finalize:
+        last_session_end_ = later_of(last_session_end_, current());
+        --open_models_;
         break;
       case FunctionKind::poll:
       case FunctionKind::probe: has_polls_ = true; break;
@@ -173,6 +182,8 @@ class TimelineBuilder final : private otf2::EventSink {
     fill_receive(timeline_.receives.back(), message, current());
   }
 
+  void abandoned() override { timeline_.calls.back().unexplained = true; }
+
   void cancelled(Request request) override { complete({request, current(), true}); }
 
   void collective_posted(Request request) override {
@@ -215,6 +226,10 @@ class TimelineBuilder final : private otf2::EventSink {
   void recording(Time time, bool on) override {
     if (on && paused_since_) timeline_.figures.paused += time - *paused_since_;
     paused_since_ = on ? std::nullopt : std::optional(paused_since_.value_or(time));
+  }
+
+  CallIndex later_of(CallIndex a, CallIndex b) const {
+    return b == no_call || (a != no_call && timeline_.calls[a].enter > timeline_.calls[b].enter) ? a : b;
   }
 
   CallIndex current() const { return timeline_.calls.size() - 1; }
@@ -302,6 +317,7 @@ class TimelineBuilder final : private otf2::EventSink {
     if (kinds_[timeline_.calls[part.begin].function] == FunctionKind::neighbourhood)
       part.pattern = Pattern::neighbours;
     timeline_.calls[end].has_effect = timeline_.calls[end].completes = true;
+    if (end != part.begin) timeline_.calls[end].ends_started_collective = true;
     SiteFigures& site = sites_[timeline_.calls[part.begin].site()];
     site.sent += operation.sent;
     site.received += operation.received;
@@ -336,7 +352,8 @@ class TimelineBuilder final : private otf2::EventSink {
   otf2::Entry entry_;
   SiteFigures* site_ = nullptr;
   std::optional<Time> paused_since_;
-  CallIndex init_ = no_call, finalize_ = no_call;
+  CallIndex init_ = no_call, finalize_ = no_call, last_session_end_ = no_call;
+  int open_models_ = 0;             // MPI_Init's, and sessions
   std::uint64_t socket_bytes_ = 0;  // what MPI may itself have passed to read() and write()
   bool uses_sockets_ = false;
   bool remote_access_pending_ = false;

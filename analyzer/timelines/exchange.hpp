@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "analyzer/timelines/memory.hpp"
+
 namespace mpiwhy {
 
 using Worker = std::uint32_t;
@@ -87,7 +89,8 @@ inline void all_or_none(Exchange& exchange, const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& failure) {
-    error.assign(failure.what(), failure.what() + std::strlen(failure.what()) + 1);
+    const std::string message = message_of(failure);
+    error.assign(message.c_str(), message.c_str() + message.size() + 1);
   }
   const std::vector<char> errors = all_gather(exchange, error);
   if (!errors.empty()) throw SharedError(errors.data());

@@ -11,7 +11,8 @@ FunctionKind kind_of(std::string_view function) {
     return std::ranges::find(names, name) != names.end();
   };
   if (among({"Init", "Init_thread", "Session_init"})) return FunctionKind::init;
-  if (among({"Finalize", "Session_finalize"})) return FunctionKind::finalize;
+  if (name == "Finalize") return FunctionKind::finalize;
+  if (name == "Session_finalize") return FunctionKind::session_finalize;
   if (among({"Test", "Testany", "Testall", "Testsome", "Iprobe", "Improbe", "Request_get_status"})) {
     return FunctionKind::poll;
   }

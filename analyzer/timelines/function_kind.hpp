@@ -10,6 +10,7 @@ enum class FunctionKind : std::uint8_t {
   plain,
   init,
   finalize,
+  session_finalize,
   poll,   // returns at once, and may have failed
   probe,  // blocks until a message is there, and leaves no record of it
   wait,

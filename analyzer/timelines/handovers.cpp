@@ -36,6 +36,7 @@ void find_handovers(Timeline& timeline) {
       timeline.handovers.push_back({call, later[-1]});
       const Time own = enter - leave_of(later[-1]);
       off_cpu.gap_queued = std::min(off_cpu.gap_queued, own);
+      off_cpu.gap_recorder = std::min(off_cpu.gap_recorder, own);
       off_cpu.gap_asleep =
           std::clamp(off_cpu.gap_asleep - (enter - gap_start - own), Time{}, own - off_cpu.gap_queued);
     }

@@ -39,6 +39,7 @@ class JobReader {
     job_.duplicate_definitions = definitions_.duplicates;
     job_.unknown_records += definitions_.unknown_records;
     for (std::size_t field = 0; field < formats::archive::sample_field_count; ++field) {
+      if (field == formats::archive::storage_wait_ns) continue;  // no reason needs it
       if (std::ranges::any_of(definitions_.references.sample_layouts,
                               [&](const auto& entry) { return entry.second.missing[field]; }))
         job_.missing_sample_fields.emplace_back(formats::archive::sample_metrics[field]);
@@ -99,7 +100,8 @@ class JobReader {
                        transports},
         .ending = one_of<Ending>(property::ending, {"aborted", "finalized", "killed", "unfinalized"}),
         .untraced = Time(number<Time::rep>(property::untraced_ns).value_or(0)),
-        .recorder_cost = std::optional<Time>(number<Time::rep>(property::recorder_ns))};
+        .recorder_cost = std::optional<Time>(number<Time::rep>(property::recorder_ns)),
+        .storage_wait = Time(number<Time::rep>(property::storage_wait_ns).value_or(0))};
     if (const auto stop = text(property::stopped))
       process.stop = stop == "write_error" ? Stop::write_error : Stop::max_size;
     if (!process.binding) process.binding = process.binding_at_init;

@@ -63,6 +63,16 @@ double declared_events(const Definitions& definitions, Rank first, Rank end) {
   return events;
 }
 
+std::string message_of(const std::exception& error) {
+  const bool lacks_thread = std::string_view(error.what()).starts_with("pthread_create");  // from oneTBB
+  if (!lacks_thread && dynamic_cast<const std::bad_alloc*>(&error) == nullptr) return error.what();
+  return fmt::format(
+      "out of memory{}: this process may use {} (see ulimit -v, and the job's limit). Allow it more, or "
+      "spread a trace over "
+      "several processes: mpirun -np N mpiwhy-mpi report TRACE",
+      lacks_thread ? " or of threads" : "", words::bytes(usable_memory()));
+}
+
 void require_memory_for(const Definitions& definitions, double events) {
   const double usable = usable_memory();
   if (events * memory_per_event <= usable) return;

@@ -79,6 +79,7 @@ class PollMerger {
       const Call& next = timeline_.calls[run.last + 1];
       if (next.collective) break;
       const Stall stall = timeline_.stall_of(run.last + 1);
+      if (stall.gap_recorder > Time{}) break;
       const Time working = next.enter - timeline_.calls[run.last].leave - stall.gap_queued - stall.gap_idle;
       const Time elapsed = timeline_.calls[run.last].leave - timeline_.calls[first].enter;
       // Interrupts and page faults make a few turns of any long polling loop slow.
@@ -127,6 +128,7 @@ class PollMerger {
     call.leave = last.leave;
     call.network = last.network;
     call.file = last.file;
+    call.ends_started_collective = last.ends_started_collective;
     call.blocks = true;
     call.unexplained = last.unexplained || !run.succeeded;
     stall.one_wait = run.between.one_wait;

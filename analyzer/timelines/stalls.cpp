@@ -19,7 +19,7 @@ constexpr std::uint64_t telling_io_bytes = 512;
 // What happened between two samples.
 struct Window {
   Time from{}, to{};
-  Time queued{}, idle{}, asleep{}, one_wait{};
+  Time queued{}, idle{}, asleep{}, one_wait{}, recorder{};
   std::uint64_t io_bytes = 0;
   bool tells_why_asleep = false;
 };
@@ -41,9 +41,10 @@ class WindowReader {
     const Time running(rise(field::thread_cpu_ns));
     const Time run_queue(rise(field::run_queue_ns));
     const Time other_threads = std::max(Time(rise(field::process_cpu_ns)) - running, Time{});
-    const Time off_cpu = std::max(after.time - before.time - running, Time{});
-
     Window window{before.time, after.time};
+    window.recorder = Time(rise(field::storage_wait_ns));
+    const Time off_cpu = std::max(after.time - before.time - running - window.recorder, Time{});
+
     // Reading the clocks invites preemption, whose wait then shows one sample before its wall time does.
     window.queued = std::min(run_queue + carried_, off_cpu);
     carried_ = std::min(run_queue + carried_ - window.queued, run_queue);
@@ -79,6 +80,12 @@ class StallSpreader {
 
   void spread(const Window& window) {
     while (next_ < thread_.end && timeline_.calls[next_].leave <= window.from) ++next_;
+    spread_off_cpu(window);
+    if (window.recorder > Time{}) charge_recorder(window);
+  }
+
+ private:
+  void spread_off_cpu(const Window& window) {
     const Time off_cpu = window.queued + window.idle;
     if (off_cpu < least_off_cpu) return;
     std::array<Time, 3> room{};
@@ -99,7 +106,19 @@ class StallSpreader {
     if (window.tells_why_asleep) note_sleep(asleep, window.io_bytes);
   }
 
- private:
+  // Such a wait is long, and so a sample ends its interval.
+  void charge_recorder(const Window& window) {
+    CallIndex last = next_;
+    while (last + 1 < thread_.end && timeline_.calls[last].leave < window.to) ++last;
+    if (last == thread_.end) return;
+    Call& call = timeline_.calls[last];
+    if (call.enter < window.to)
+      call.unexplained = true;
+    else
+      stall_at(last).gap_recorder +=
+          std::min(window.recorder, call.enter - timeline_.gap_start(thread_, last));
+  }
+
   static std::size_t tier(bool in_call, Time length) { return length >= long_interval ? 0 : in_call ? 1 : 2; }
 
   template <typename Visit>

@@ -35,7 +35,8 @@ struct Call {
   bool completes : 1 = false;    // a receive, a request or a collective
   bool blocks : 1 = false;       // completes one, or is a blocking send
   bool collective : 1 = false;   // a blocking one
-  bool end_mark : 1 = false;     // no call: the instant at which the thread entered MPI_Finalize, or ended
+  bool ends_started_collective : 1 = false;
+  bool end_mark : 1 = false;  // no call: the instant at which the thread entered MPI_Finalize, or ended
 
   Site site() const { return {function, path}; }
   Time transfer() const { return leave - ready; }
@@ -70,11 +71,12 @@ static_assert(sizeof(CollectivePart) == 24);
 struct Stall {
   CallIndex call = 0;
   Time gap_queued{};
-  Time gap_asleep{};  // while no other thread of the process computed
-  Time gap_idle{};    // asleep, whatever the other threads did
-  Time queued{};      // anywhere in the call
-  Time one_wait{};    // the mean wait for a CPU at that time
-  Time contention{};  // the part of the call's transfer that is charged to waiting for a CPU
+  Time gap_asleep{};    // while no other thread of the process computed
+  Time gap_idle{};      // asleep, whatever the other threads did
+  Time gap_recorder{};  // held up by the recorder, which waited for its storage
+  Time queued{};        // anywhere in the call
+  Time one_wait{};      // the mean wait for a CPU at that time
+  Time contention{};    // the part of the call's transfer that is charged to waiting for a CPU
   bool gap_io = false;
 };
 

@@ -13,6 +13,8 @@ namespace mpiwhy::formats::archive {
 inline constexpr const char* anchor_name = "traces";
 inline constexpr const char* version_property = "MPIWHY::FORMAT_VERSION";
 inline constexpr int version = 1;
+// The number of the job whose journals the archive was made from. Release 0.1.0 did not write it.
+inline constexpr const char* job_property = "MPIWHY::JOB";
 
 // String properties of a rank's location group. One that the host could not tell is left out.
 namespace property {
@@ -56,6 +58,8 @@ inline constexpr std::string_view untraced_prefix = "mpiwhy::untraced::";
 inline constexpr std::string_view untraced_ns = "mpiwhy::untraced_ns";  // from that point to the rank's end
 inline constexpr std::string_view recorder_ns =
     "mpiwhy::recorder_ns";  // our estimated cost, Init to Finalize
+// The longest that one of the rank's threads was held up by the trace folder's storage, in all.
+inline constexpr std::string_view storage_wait_ns = "mpiwhy::storage_wait_ns";
 // Functions that the rank called and whose communication is only timed, comma-separated.
 inline constexpr std::string_view unmodelled = "mpiwhy::unmodelled";
 // How many items of the rank's journals the converter did not know, and left out.
@@ -73,6 +77,12 @@ inline constexpr std::string_view folded_ticks = "mpiwhy::folded_ticks";
 // On the Leave of a call that never returned, a string: the world ranks it was waiting for ("3,5"), "any", or
 // empty. A collective also has its MpiCollectiveEnd, which names the communicator.
 inline constexpr std::string_view unfinished = "mpiwhy::unfinished";
+// On the Leave of a call that the program left by a jump, or by finalizing from a handler. Its value, a
+// uint64, is 1.
+inline constexpr std::string_view abandoned = "mpiwhy::abandoned";
+// On the Leave of a call that makes or frees a communicator together with its members: the communicator.
+// Release 0.1.0 wrote CREATE_HANDLE and DESTROY_HANDLE collectives for this, on which Scalasca 2.6 aborts.
+inline constexpr std::string_view handshake = "mpiwhy::handshake";
 }  // namespace attribute
 
 // The scheduler's metrics, all uint64. All but `cpu` accumulate. A sample stands just before the Enter or
@@ -87,13 +97,14 @@ enum SampleField : unsigned {
   timeslices,
   voluntary_switches,
   process_cpu_ns,
-  io_bytes,  // the thread's read() and write() bytes, less the recorder's own
-  cpu,       // where the thread ran last
+  io_bytes,         // the thread's read() and write() bytes, less the recorder's own
+  cpu,              // where the thread ran last
+  storage_wait_ns,  // held up by the recorder, which waited for the trace folder
   sample_field_count
 };
 inline constexpr std::array<std::string_view, sample_field_count> sample_metrics = {
     "mpiwhy::thread_cpu",  "mpiwhy::run_queue", "mpiwhy::timeslices", "mpiwhy::voluntary_switches",
-    "mpiwhy::process_cpu", "mpiwhy::io_bytes",  "mpiwhy::cpu"};
+    "mpiwhy::process_cpu", "mpiwhy::io_bytes",  "mpiwhy::cpu",        "mpiwhy::storage_wait"};
 
 using SampleValues = std::array<std::uint64_t, sample_field_count>;
 using SampleFields = std::bitset<sample_field_count>;

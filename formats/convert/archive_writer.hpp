@@ -8,7 +8,14 @@
 namespace mpiwhy::formats::convert {
 
 // Ids that are the same in every rank and in the archive.
-enum Attribute : OTF2_AttributeRef { call_site_id, folded_calls_id, folded_ticks_id, unfinished_id };
+enum Attribute : OTF2_AttributeRef {
+  call_site_id,
+  folded_calls_id,
+  folded_ticks_id,
+  unfinished_id,
+  abandoned_id,
+  handshake_id
+};
 
 constexpr OTF2_LocationRef location_id(std::uint32_t rank, std::uint32_t thread) {
   return std::uint64_t{thread} << 32 | rank;

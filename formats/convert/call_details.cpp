@@ -6,7 +6,9 @@ using journal::Item;
 using journal::Kind;
 
 [[gnu::flatten]] void CallDetails::translate(const journal::Entry& call, EventFile* file) {
-  if (call.details.empty() || call.outcome == journal::Outcome::failed) return;
+  if (call.details.empty() || call.outcome == journal::Outcome::failed ||
+      call.outcome == journal::Outcome::abandoned)
+    return;
   file_ = file;
   time_ = call.enter;
   leave_ = call.leave;
@@ -125,6 +127,8 @@ void CallDetails::add_collective(Item item) {
 void CallDetails::add_request(Handle handle, bool persistent) {
   for (Operation& operation : operations_) {
     if (operation.id == 0 && !persistent && file_) begin(operation);
+    if (persistent && operation.kind == Kind::collective)
+      operation.object = handles_.define_channel(operation.object);
   }
   requests_.add(handle, operations_, persistent);
   operations_.clear();
@@ -182,6 +186,9 @@ void CallDetails::run_blocking(Operation& operation) {
   } else if (kind == Kind::receive && peer >= 0) {
     marks_.receive(object, peer, tag, leave_);
     at_end(record::mpi_recv, peer, object, tag, received);
+  } else if (kind == Kind::collective &&
+             code >= static_cast<std::uint8_t>(journal::Operation::create_handle)) {
+    handshake_ = object;
   } else if (kind == Kind::collective) {
     if (is_meeting) marks_.meeting(object, time_, leave_);
     at_start(record::mpi_collective_begin);

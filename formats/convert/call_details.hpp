@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "formats/convert/event_file.hpp"
 #include "formats/convert/marks.hpp"
@@ -21,6 +22,8 @@ class CallDetails {
   void translate_unfinished(const journal::Entry& call, EventFile* file);
   std::vector<Peer> awaited_by(const journal::Entry& call, const journal::Waiting& waiting);
   void note_pause();
+  // The communicator whose members the last call met to make or free a handle, or no_id.
+  Id take_handshake() { return std::exchange(handshake_, no_id); }
 
  private:
   struct OpenAccess {
@@ -86,6 +89,7 @@ class CallDetails {
   Ticks leave_ = 0;
   Operations operations_;
   bool takes_message_ = false;
+  Id handshake_ = no_id;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -88,6 +88,8 @@ class GlobalDefinitions {
                                             std::to_string(archive::version).c_str(), true));
     archive_.check(OTF2_Archive_SetBoolProperty(archive_.get(), "OTF2::MPI_COMMUNICATION_COMPLETE",
                                                 all_.has_every_message, true));
+    archive_.check(OTF2_Archive_SetProperty(archive_.get(), archive::job_property,
+                                            std::to_string(all_.job).c_str(), true));
     const Clocks& clocks = all_.clocks;
     put(OTF2_GlobalDefWriter_WriteClockProperties, clocks.ticks_per_second(), clocks.begin(),
         clocks.end() - clocks.begin(), clocks.realtime_at_begin());
@@ -154,6 +156,13 @@ class GlobalDefinitions {
           otf2_role(role.value_or(journal::Role::plain)), role ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SAMPLING,
           OTF2_REGION_FLAG_NONE, role ? text("MPI") : no_id, 0, 0);
     }
+    // Scalasca looks for the region that a ProgramBegin stands for.
+    Id region = all_.regions.size();
+    for (const std::string& program : all_.programs) {
+      put(OTF2_GlobalDefWriter_WriteRegion, region++, text(program.substr(program.rfind('/') + 1)),
+          text(program), text(""), OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM,
+          OTF2_REGION_FLAG_NONE, no_id, 0, 0);
+    }
     for (Id id = 0; id < all_.contexts.size(); ++id)
       put(OTF2_GlobalDefWriter_WriteSourceCodeLocation, id, all_.contexts[id].file, all_.contexts[id].line);
     for (Id id = 0; id < all_.contexts.size(); ++id)
@@ -219,10 +228,14 @@ class GlobalDefinitions {
            OTF2_TYPE_UINT64);
     define(unfinished_id, attribute::unfinished, "Ranks awaited by a call that never returned",
            OTF2_TYPE_STRING);
+    define(abandoned_id, attribute::abandoned, "The program left this call before it returned",
+           OTF2_TYPE_UINT64);
+    define(handshake_id, attribute::handshake,
+           "Communicator whose members make or free a handle in this call", OTF2_TYPE_COMM);
 
     for (Id field = 0; field < archive::sample_field_count; ++field) {
       const bool is_time = field == archive::thread_cpu_ns || field == archive::run_queue_ns ||
-                           field == archive::process_cpu_ns;
+                           field == archive::process_cpu_ns || field == archive::storage_wait_ns;
       const char* unit = is_time ? "s" : field == archive::io_bytes ? "bytes" : "#";
       put(OTF2_GlobalDefWriter_WriteMetricMember, field, text(archive::sample_metrics[field]), text(""),
           OTF2_METRIC_TYPE_OTHER,

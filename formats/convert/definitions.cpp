@@ -12,6 +12,8 @@ void Definitions::add(RankSummary summary) {
   rank.clock = clocks.add(summary);
   rank.locations = summary.locations;
   rank.strings = {strings[summary.program]};
+  programs.insert(summary.program);
+  job = summary.job;
   rank.communicators = communicators.add(summary);
   has_every_message &= summary.ending == journal::Ending::finalized && summary.stop == journal::Stop::none &&
                        !summary.paused && summary.damage.empty();

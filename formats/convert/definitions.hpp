@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <tuple>
 
 #include "formats/convert/clocks.hpp"
@@ -57,7 +58,9 @@ struct Definitions {
 
   std::vector<Rank> ranks;
   std::vector<std::uint32_t> missing_ranks;
+  std::uint64_t job = 0;
   bool has_every_message = true;
+  std::set<std::string> programs;
   Numbering<std::string> strings;
   Numbering<std::string> hosts;
   Numbering<Region> regions;

@@ -57,6 +57,20 @@ void Handles::define_communicator(journal::Item item) {
   summary_.communicators.push_back(std::move(made));
 }
 
+Id Handles::define_channel(Id communicator) {
+  const RankCommunicator& over = summary_.communicators[communicator];
+  summary_.communicators.push_back({next_of(mix(over.identity, 3)),
+                                    communicator,
+                                    Origin::duplicate,
+                                    over.rank,
+                                    over.size,
+                                    over.remote_size,
+                                    over.in_second_group,
+                                    {},
+                                    "persistent collective"});
+  return summary_.communicators.size() - 1;
+}
+
 Id Handles::define_resource(Table& table, std::vector<RankResource>& list, std::uint64_t kind,
                             const journal::Opened& opened, std::string name) {
   const Id owner = communicator(opened.communicator);

@@ -21,6 +21,9 @@ class Handles {
   Id file(Handle handle) const { return find(files_, handle); }
 
   void define_communicator(journal::Item item);
+  // Persistent collectives match in the order in which they were made, and may be started in any. So each
+  // gets a duplicate of its communicator, on which the order of starting is right for any reader.
+  Id define_channel(Id communicator);
   Id define_window(const journal::Opened& opened);
   Id define_file(const journal::Opened& opened, std::string name);
   void forget_communicator(Handle handle) { communicators_[handle] = no_id; }

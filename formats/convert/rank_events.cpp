@@ -101,7 +101,9 @@ class RankConverter {
         streams_.emplace_back(file, thread);
       } catch (const InputError& error) {
         summary.damage.emplace_back(error.what());
+        continue;
       }
+      if (streams_.back().reader.header().job != summary.job) throw mixed_jobs(file, streams_.front().file);
     }
     return summary;
   }
@@ -229,8 +231,15 @@ class RankConverter {
     else if (!function.starts_with("MPI_I") && function.find("_init") == std::string::npos)
       details_.translate_unfinished(call, &events);
     if (call.sample_at_leave) write_sample(events, call.leave, *call.sample_at_leave);
-    const EventAttribute awaited{unfinished_id, OTF2_TYPE_STRING, summary_.awaited.size()};
-    events.put_with({&awaited, 1}, record::leave, call.leave, region);
+    const Id met = details_.take_handshake();
+    const EventAttribute attributes[] = {{unfinished_id, OTF2_TYPE_STRING, summary_.awaited.size()},
+                                         {handshake_id, OTF2_TYPE_COMM, met}};
+    events.put_with({attributes, met == no_id ? 1U : 2U}, record::leave, call.leave, region);
+  }
+
+  [[gnu::noinline]] static void write_leave_with(EventAttribute attribute, EventFile& events, Ticks time,
+                                                 Id region) {
+    events.put_with({&attribute, 1}, record::leave, time, region);
   }
 
   void write_call(ThreadStream& stream, const Entry& call) {
@@ -242,7 +251,12 @@ class RankConverter {
     } else {
       details_.translate(call, &events);
       if (call.sample_at_leave) write_sample(events, call.leave, *call.sample_at_leave);
-      events.put(record::leave, call.leave, ids.region);
+      if (const Id met = details_.take_handshake(); met != no_id)
+        write_leave_with({handshake_id, OTF2_TYPE_COMM, met}, events, call.leave, ids.region);
+      else if (call.outcome == journal::Outcome::abandoned)
+        write_leave_with({abandoned_id, OTF2_TYPE_UINT64, 1}, events, call.leave, ids.region);
+      else
+        events.put(record::leave, call.leave, ids.region);
     }
     stream.was_polling = call.outcome == journal::Outcome::nothing_yet;
     summary_.clock.end = std::max(summary_.clock.end, call.leave);
@@ -262,6 +276,10 @@ class RankConverter {
 };
 
 }  // namespace
+
+InputError mixed_jobs(const std::string& file, const std::string& other) {
+  return {file, "it is from another job than " + other + "; give each job's files a folder of their own"};
+}
 
 RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage) {
   allow_many_open_files();

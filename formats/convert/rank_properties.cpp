@@ -92,10 +92,14 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
 
   double words = 0;
   double cost = 0;
+  std::int64_t storage_wait_ns = 0;
   for (const journal::Header* header : headers) {
     words += static_cast<double>(header->written);
     cost += static_cast<double>(header->slow_path_ticks);
+    storage_wait_ns = std::max(storage_wait_ns, header->storage_wait_ns);
   }
+  if (storage_wait_ns > 0)
+    properties.emplace_back(property::storage_wait_ns, std::to_string(storage_wait_ns));
   // A call without details has two words. In the benchmark's loops, each further one costs a tenth as much
   // again.
   const double further_words = std::max(words - 2 * static_cast<double>(calls), 0.0);

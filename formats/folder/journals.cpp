@@ -1,47 +1,48 @@
 #include "formats/folder/journals.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
-#include <thread>
 
 #include "formats/base/input_error.hpp"
 #include "formats/journal/hash.hpp"
+#include "formats/journal/word_stream.hpp"
 
 namespace mpiwhy::formats::folder {
-namespace {
 
 namespace fs = std::filesystem;
 
-bool is_being_written(const std::string& journal) {
-  const int descriptor = open(journal.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  const bool locked = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-  close(descriptor);
-  return locked;
-}
-
-}  // namespace
-
-JournalList list_journals(const std::string& trace) {
-  JournalList list;
-  std::uint64_t sum = 0;
+std::vector<std::uint32_t> recorded_ranks(const std::string& trace) {
+  std::vector<std::uint32_t> ranks;
   for (const fs::directory_entry& entry : fs::directory_iterator(work_folder(trace))) {
     const std::string name = entry.path().filename();
-    if (!name.ends_with(".journal")) continue;
     std::uint32_t rank = 0;
     std::from_chars(name.data(), name.data() + name.size(), rank);
-    if (name == std::to_string(rank) + ".0.journal") list.ranks.push_back(rank);
-    std::error_code unreadable;
-    sum += journal::mix(journal::hash_text(name), entry.file_size(unreadable));
+    if (name == journal_name(rank, 0)) ranks.push_back(rank);
   }
-  std::ranges::sort(list.ranks);
-  list.fingerprint = std::to_string(sum);
-  return list;
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+std::string fingerprint_of_journals(const std::string& trace) {
+  std::uint64_t sum = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(work_folder(trace))) {
+    if (entry.path().extension() != ".journal") continue;
+    std::error_code unreadable;
+    std::uint64_t hash =
+        journal::mix(journal::hash_text(entry.path().filename().string()), entry.file_size(unreadable));
+    try {
+      const journal::WordStream stream(entry.path());
+      const journal::Header& header = stream.header();
+      for (const std::uint64_t part : {header.job, header.written, header.process.last_reading.updates,
+                                       static_cast<std::uint64_t>(header.process.ending)})
+        hash = journal::mix(hash, part);
+    } catch (const InputError&) {  // the conversion will say what is wrong with it
+    }
+    sum += hash;
+  }
+  return std::to_string(sum);
 }
 
 std::string describe_ranks(const std::vector<std::uint32_t>& ranks) {
@@ -60,21 +61,7 @@ bool holds_journals(const std::string& trace) {
   if (!fs::is_directory(work_folder(trace), absent)) return false;
   std::string merged;
   std::ifstream(outcome_file(trace)) >> merged;
-  return merged != list_journals(trace).fingerprint || !fs::exists(anchor_in(trace));
-}
-
-// Ranks can outlive a killed launcher by a few seconds.
-void require_ended(const std::string& trace) {
-  using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 5s;
-  for (const std::uint32_t rank : list_journals(trace).ranks) {
-    while (is_being_written(journal_file(trace, rank, 0))) {
-      if (std::chrono::steady_clock::now() > deadline)
-        throw InputError(trace,
-                         "rank " + std::to_string(rank) + " is still running; wait for the job, or end it");
-      std::this_thread::sleep_for(20ms);
-    }
-  }
+  return merged.empty() || !fs::exists(anchor_in(trace)) || merged != fingerprint_of_journals(trace);
 }
 
 }  // namespace mpiwhy::formats::folder

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which journals a folder has, and whether they are still being written.
+// Which journals a folder has.
 
 #include <vector>
 
@@ -8,19 +8,16 @@
 
 namespace mpiwhy::formats::folder {
 
-struct JournalList {
-  std::vector<std::uint32_t> ranks;  // ascending
-  std::string fingerprint;           // changes when journals are added or replaced
-};
-JournalList list_journals(const std::string& trace);
+// Those that have a first journal, ascending.
+std::vector<std::uint32_t> recorded_ranks(const std::string& trace);
+
+// Changes whenever a journal is added, replaced or written to, and with each sign of life.
+std::string fingerprint_of_journals(const std::string& trace);
 
 // "rank 3" or "ranks 0, 4-7"; long lists are cut short.
 std::string describe_ranks(const std::vector<std::uint32_t>& ranks);
 
 // Whether the folder has journals that its archive, if it has one, was not made from.
 bool holds_journals(const std::string& trace);
-
-// Throws InputError if a rank is still running.
-void require_ended(const std::string& trace);
 
 }  // namespace mpiwhy::formats::folder

@@ -2,18 +2,30 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+
+#include "formats/folder/listing.hpp"
+#include "formats/journal/hash.hpp"
 
 namespace mpiwhy::formats::folder {
 namespace {
 
 enum class Claim { ours, taken, impossible };
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+std::string start_of_file(const std::string& path) {
+  std::string text(1024, '\0');
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const ssize_t bytes = file < 0 ? 0 : read(file, text.data(), text.size());
+  if (file >= 0) close(file);
+  text.resize(bytes > 0 ? bytes : 0);
+  return text;
+}
 
 bool make_folders(const std::string& path) {
   if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return true;
@@ -26,21 +38,23 @@ bool make_folders(const std::string& path) {
 // fails, on network file systems too, so exactly one job wins.
 Claim try_claim(const std::string& trace, std::uint64_t job) {
   const std::string work = work_folder(trace);
-  const std::string mark = "/job-" + std::to_string(job);
-  if (!exists(work)) {
-    const std::string archive = archive_in(trace);
-    if (exists(archive + ".otf2") || exists(archive + ".def") || exists(archive)) return Claim::taken;
+  const std::string mark = '/' + mark_name(job);
+  const std::set<std::string> names = list_folder(trace);
+  if (!names.contains(work_name)) {
+    const std::string archive = archive::anchor_name;
+    if (names.contains(archive + ".otf2") || names.contains(archive + ".def") || names.contains(archive))
+      return Claim::taken;
     const std::string draft = work + '.' + std::to_string(getpid()) + '.' +
                               std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
     if (make_folders(draft + mark) && std::rename(draft.c_str(), work.c_str()) == 0) return Claim::ours;
     const int cause = errno;
     rmdir((draft + mark).c_str());
     rmdir(draft.c_str());
-    const bool won_by_another = exists(work);
+    const bool won_by_another = list_folder(trace).contains(work_name);
     errno = cause;
     if (!won_by_another) return Claim::impossible;
   }
-  return exists(work + mark) ? Claim::ours : Claim::taken;
+  return access((work + mark).c_str(), F_OK) == 0 ? Claim::ours : Claim::taken;
 }
 
 }  // namespace
@@ -59,14 +73,44 @@ std::string claim(const std::string& wanted, std::uint64_t job) {
 
 void mark_alive(int journal) {
   struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
-  fcntl(journal, F_SETLK, &lock);
+  syscall(SYS_fcntl, journal, F_SETLK, &lock);  // see raw_calls.hpp
+}
+
+std::uint64_t this_machine() {
+  const std::string boot = start_of_file("/proc/sys/kernel/random/boot_id");
+  // A /proc from outside this process's namespace has other ids.
+  if (boot.empty() || std::atoi(start_of_file("/proc/self/stat").c_str()) != getpid()) return 0;
+  std::uint64_t machine = journal::hash_text(boot);
+  for (const char* space : {"/proc/self/ns/pid", "/proc/self/ns/time"}) {
+    struct stat status {};
+    stat(space, &status);
+    machine = journal::mix(machine, status.st_ino);
+  }
+  return machine;
+}
+
+std::optional<journal::Identity> identify(int process) {
+  const std::string status = start_of_file("/proc/" + std::to_string(process) + "/stat");
+  const std::size_t name_end = status.rfind(')');
+  if (name_end == std::string::npos) return std::nullopt;
+  // Numbered as in proc(5), where the name is the second.
+  const auto field = [&](int number) {
+    std::size_t at = name_end;
+    for (int passed = 2; passed < number; ++passed) at = status.find(' ', at) + 1;
+    return status.c_str() + at;
+  };
+  constexpr int state = 3, threads = 20, start_time = 22;
+  if (*field(state) == 'Z' && std::atoi(field(threads)) <= 1) return std::nullopt;
+  return journal::Identity{this_machine(), std::strtoull(field(start_time), nullptr, 10)};
 }
 
 void await_outcome(const std::string& trace) {
-  constexpr useconds_t patience = 60'000'000;
+  constexpr useconds_t patience = longest_merge_s * 1'000'000;
   for (useconds_t waited = 0; waited < patience;) {
-    const bool working = exists(work_folder(trace)) || exists(spent_folder(trace));
-    if (!working || exists(outcome_file(trace))) return;
+    const std::set<std::string> names = list_folder(trace);
+    const bool merging = names.contains(work_name);
+    if (merging ? list_folder(work_folder(trace)).contains(outcome_name) : !names.contains(spent_name))
+      return;
     const useconds_t pause = 5000 + waited / 4;
     usleep(pause);
     waited += pause;

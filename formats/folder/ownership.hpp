@@ -2,7 +2,10 @@
 
 // What a rank does in the folder. This runs inside the application, so it uses plain system calls.
 
+#include <optional>
+
 #include "formats/folder/layout.hpp"
+#include "formats/journal/header.hpp"
 
 namespace mpiwhy::formats::folder {
 
@@ -13,7 +16,13 @@ std::string claim(const std::string& wanted, std::uint64_t job);
 // Holds until the process closes the journal. Not every file system has locks, and that is no error.
 void mark_alive(int journal);
 
-// Until the merge has ended either way, or for a minute.
+// What Identity::machine is for this process and for all whose ids it shares; 0 if that cannot be told.
+std::uint64_t this_machine();
+// Empty if no process has this id, or if it has ended and only its exit status is left.
+std::optional<journal::Identity> identify(int process);
+
+inline constexpr int longest_merge_s = 60;
+// Until the merge has ended either way, or for that long.
 void await_outcome(const std::string& trace);
 
 }  // namespace mpiwhy::formats::folder

@@ -1,8 +1,8 @@
 #pragma once
 
 // A journal is one thread's file: a Header, a ring, then the items that have left the ring, packed. The
-// recorder maps the first two, so they outlive SIGKILL. Stored journals depend on every layout and number
-// here.
+// recorder maps the first two where that is safe, so they outlive SIGKILL. Stored journals depend on every
+// layout and number here.
 
 #include <array>
 #include <cstdint>
@@ -82,6 +82,12 @@ struct Process {
   Replaceable<Survey> survey;
 };
 
+// Tells a process from any other that has had its id. Zeros where that could not be told.
+struct Identity {
+  std::uint64_t machine;  // one boot of one kernel, as seen from one set of namespaces
+  std::uint64_t started;
+};
+
 struct Header {
   Word magic;
   std::uint32_t version;
@@ -97,7 +103,10 @@ struct Header {
   Waiting waiting;
   Process process;
   std::array<Total, 320> totals;
+  // Zeros in the journals of release 0.1.0.
+  Identity writer;
+  std::int64_t storage_wait_ns;  // for which the thread was held up by the trace folder
 };
-static_assert(sizeof(Header) == 32032 && sizeof(Header) <= header_bytes);
+static_assert(sizeof(Header) == 32056 && sizeof(Header) <= header_bytes);
 
 }  // namespace mpiwhy::formats::journal

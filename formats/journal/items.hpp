@@ -49,10 +49,11 @@ enum class Kind : std::uint8_t {
   file_access,         // FileFlags, FileAccess
   file_closed,         // -, Handle
   exchange_receive,    // bytes, Route: what MPI_Isendrecv asked for
+  abandoned,           // -: the open call, if there is one, will never return
   first_unknown
 };
 
-enum class Outcome : std::uint8_t { done, failed, nothing_yet };
+enum class Outcome : std::uint8_t { done, failed, nothing_yet, abandoned };
 
 inline constexpr std::uint32_t hidden_site = 0;  // a call during a pause, kept for the handles it defines
 inline constexpr std::uint32_t max_sites = 1U << 20;

@@ -3,7 +3,7 @@
 namespace mpiwhy::formats::journal {
 namespace {
 
-bool is_detail(Kind kind) { return kind >= Kind::send && kind < Kind::first_unknown; }
+bool is_detail(Kind kind) { return kind >= Kind::send && kind <= Kind::exchange_receive; }
 
 // An earlier release's sample ends before the fields that were added since.
 Sample sample_in(Item item) {
@@ -58,11 +58,11 @@ inline bool Reader::take_plain_call() {
       entry_.enter = time_;
       entry_.sample_at_enter = sample_;
       sample_.reset();
-    } else if (kind == Kind::leave) {
+    } else if (kind == Kind::leave || (kind == Kind::abandoned && inside)) {
       if ((damaged_ = !inside)) break;
       move_time(time_ + timed_elapsed(head));
       entry_.leave = time_;
-      entry_.outcome = static_cast<Outcome>(timed_field(head));
+      entry_.outcome = kind == Kind::leave ? static_cast<Outcome>(timed_field(head)) : Outcome::abandoned;
       entry_.sample_at_leave = sample_;
       sample_.reset();
       return true;

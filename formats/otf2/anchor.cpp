@@ -5,10 +5,12 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <limits>
 #include <vector>
 
 #include "formats/archive/names.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/otf2/library.hpp"
 
 namespace mpiwhy::formats::otf2 {
 namespace {
@@ -55,6 +57,37 @@ fs::path find_anchor(const fs::path& path) {
   }
   if (anchor.extension() != ".otf2") throw InputError(anchor, "an OTF2 anchor's name must end in .otf2");
   return anchor;
+}
+
+void require_sound_anchor(const fs::path& anchor) {
+  constexpr int endianness_at = 1, version_at = 7, chunk_sizes_at = 12, names_at = 46;
+  std::ifstream file(anchor, std::ios::binary);
+  const bool little_endian = file.seekg(endianness_at).get() == 0x42;
+  const auto number = [&](int bytes) {
+    std::uint64_t value = 0;
+    for (int i = 0; i < bytes; ++i)
+      value |= std::uint64_t{static_cast<std::uint8_t>(file.get())}
+               << 8 * (little_endian ? i : bytes - 1 - i);
+    return value;
+  };
+  const auto require = [&](bool holds, const std::string& what) {
+    if (!holds || !file) throw InputError(anchor, "damaged OTF2 anchor: " + what + " makes no sense");
+  };
+  const bool has_properties = file.seekg(version_at).get() >= 2;
+  file.seekg(chunk_sizes_at);
+  for (const std::uint64_t bytes : {number(8), number(8)})
+    require(bytes >= OTF2_CHUNK_SIZE_MIN && bytes <= OTF2_CHUNK_SIZE_MAX, "its chunk size");
+  file.seekg(names_at);
+  for (int name = 0; name < 3; ++name) file.ignore(std::numeric_limits<std::streamsize>::max(), '\0');
+  if (has_properties) require(2 * number(4) < fs::file_size(anchor), "its number of properties");
+}
+
+std::optional<std::string> job_of(const fs::path& anchor) {
+  char* text = nullptr;
+  if (OTF2_Reader_GetProperty(open_reader(anchor).get(), archive::job_property, &text) != OTF2_SUCCESS)
+    return std::nullopt;
+  const Owned<void> owned(text, std::free);
+  return text;
 }
 
 }  // namespace mpiwhy::formats::otf2

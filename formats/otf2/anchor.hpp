@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string>
 
 namespace mpiwhy::formats::otf2 {
 
@@ -9,5 +11,11 @@ bool is_trace(const std::filesystem::path& path);
 
 // The anchor file that `path` is or holds. Throws InputError if there is none.
 std::filesystem::path find_anchor(const std::filesystem::path& path);
+
+// The library believes an anchor's counts and sizes, and spends gigabytes and half a minute on wrong ones.
+void require_sound_anchor(const std::filesystem::path& anchor);
+
+// The job whose journals the archive was made from, if it tells.
+std::optional<std::string> job_of(const std::filesystem::path& anchor);
 
 }  // namespace mpiwhy::formats::otf2

@@ -195,6 +195,8 @@ void resolve_extensions(DefinitionRecords& records, References& references) {
     if (text == archive::attribute::call_site) references.call_site = id;
     if (text == archive::attribute::folded_calls) references.folded_calls = id;
     if (text == archive::attribute::folded_ticks) references.folded_ticks = id;
+    if (text == archive::attribute::handshake) references.handshake = id;
+    if (text == archive::attribute::abandoned) references.abandoned = id;
     if (text == archive::attribute::unfinished) references.unfinished = id;
   }
   for (const auto& [id, members] : records.metric_classes) {

@@ -55,7 +55,7 @@ struct References {
   std::uint64_t first_tick = 0;
   IdMap function_of_region, path_of_region, path_of_source, region_of_context;
   IdMap communicator, communicator_of_window, communicator_of_file, string;
-  std::optional<std::uint32_t> call_site, folded_calls, folded_ticks, unfinished;
+  std::optional<std::uint32_t> call_site, folded_calls, folded_ticks, unfinished, handshake, abandoned;
   std::map<std::uint32_t, SampleLayout> sample_layouts;  // by metric class
 };
 

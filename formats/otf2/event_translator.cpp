@@ -92,6 +92,8 @@ void enter_region(Translation& t, Attributes attributes, U32 region) {
   t.regions.push_back(region);
 }
 
+void report_collective(Translation& t, Collective operation, std::optional<Request> request = std::nullopt);
+
 void leave_region(Translation& t, Attributes attributes, U32 region) {
   if (t.regions.empty() || t.regions.back() != region) {
     // Bounded, so that a flood of unmatched Leaves on a deep stack stays linear.
@@ -106,6 +108,9 @@ void leave_region(Translation& t, Attributes attributes, U32 region) {
   if (t.regions.size() >= t.call_depth) return;
   std::optional<std::string_view> awaited;
   for (const auto& [id, value] : attributes) {
+    if (id == t.definitions.references.handshake)
+      report_collective(t, {Pattern::handshake, Scope::communicator, value.commRef});
+    if (id == t.definitions.references.abandoned) t.sink.abandoned();
     if (id != t.definitions.references.unfinished) continue;
     const auto text = t.definitions.references.string.find(value.stringRef);
     awaited = text ? std::string_view(t.definitions.strings[*text]) : std::string_view();
@@ -178,7 +183,7 @@ Pattern pattern_of(OTF2_CollectiveOp operation) {
   }
 }
 
-void report_collective(Translation& t, Collective operation, std::optional<Request> request = std::nullopt) {
+void report_collective(Translation& t, Collective operation, std::optional<Request> request) {
   const auto index = t.definitions.references.communicator.find(operation.communicator);
   if (!index) {
     if (operation.scope == Scope::communicator) ++t.summary.stray;

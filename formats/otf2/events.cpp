@@ -121,9 +121,12 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
     check(OTF2_Reader_CloseEvtReader(reader, events), file);
   }
   // Other tools' counts can be wrong; ours are not.
-  if (definitions_.format_version && translation.summary.events < thread.declared_events) {
-    throw InputError(file, fmt::format("the file is truncated: it holds {} of {} events",
-                                       translation.summary.events, thread.declared_events));
+  if (definitions_.format_version && translation.summary.events != thread.declared_events) {
+    throw InputError(
+        file,
+        fmt::format("the file is {}from another job than the rest of the trace: it holds {} events, not {}",
+                    translation.summary.events < thread.declared_events ? "truncated, or " : "damaged, or ",
+                    translation.summary.events, thread.declared_events));
   }
   translation.finish();
   return translation.summary;

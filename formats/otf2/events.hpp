@@ -76,6 +76,7 @@ class EventSink {
   virtual void send_completed(Request /*request*/) {}
   virtual void receive_posted(Request /*request*/) {}
   virtual void receive(const Envelope& /*message*/, std::optional<Request> /*request*/) {}
+  virtual void abandoned() {}  // see archive::attribute::abandoned
   virtual void cancelled(Request /*request*/) {}
   virtual void collective_posted(Request /*request*/) {}
   virtual void collective(const Collective& /*operation*/, std::optional<Request> /*request*/) {}

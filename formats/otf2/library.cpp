@@ -8,12 +8,14 @@
 
 #include "formats/archive/library_errors.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/otf2/anchor.hpp"
 
 namespace mpiwhy::formats::otf2 {
 
 Reader open_reader(const std::filesystem::path& anchor) {
   expect_library_error();
   require_whole(anchor);
+  require_sound_anchor(anchor);
   Reader reader(OTF2_Reader_Open(anchor.c_str()));
   if (!reader) fail(anchor);
   check(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()), anchor);
@@ -21,6 +23,9 @@ Reader open_reader(const std::filesystem::path& anchor) {
 }
 
 void fail(const std::filesystem::path& file) {
+  const OTF2_ErrorCode code = first_library_error.code;
+  if (code == OTF2_ERROR_MEM_ALLOC_FAILED || code == OTF2_ERROR_MEM_FAULT || code == OTF2_ERROR_ENOMEM)
+    throw std::bad_alloc();
   throw InputError(file, std::string("damaged OTF2 data: ") + first_library_error.text.data());
 }
 

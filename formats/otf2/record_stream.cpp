@@ -30,6 +30,7 @@ void RecordStream::read_chunk() {
 std::uint64_t RecordStream::other_value(OTF2_Type type) {
   switch (type) {
     case OTF2_TYPE_STRING: return id(OTF2_MAPPING_STRING);
+    case OTF2_TYPE_COMM: return id(OTF2_MAPPING_COMM);
     case OTF2_TYPE_UINT8:
     case OTF2_TYPE_INT8: return fixed(1);
     case OTF2_TYPE_UINT16:

@@ -17,8 +17,15 @@ inline constexpr std::size_t function_count = 0
 
 struct ThreadSlot {
   std::uint32_t entry;  // stored by the exported symbol just before it jumps to its handler
-  std::uint32_t depth;  // of MPI calls; only the outermost is recorded
+  // Only the outermost MPI call is recorded. While there is one, these are its caller's stack pointer and
+  // where it returns to. A longjmp leaves them behind, which a count of calls could not notice.
+  std::uintptr_t stack;
+  std::uintptr_t return_address;
+#ifdef __aarch64__
+  const std::uintptr_t* return_slot;
+#endif
   void* recorder;
+  std::uintptr_t walked_page;  // during a stack walk of ours, the page that was read last; else 0
 };
 
 struct Front {
@@ -36,7 +43,8 @@ using Attach = void* const* (*)(const Front*);
 inline constexpr const char* attach_symbol = "mpiwhy_attach";
 
 // No MPI function that we record has a floating-point argument or more than 13 of the others. So on x86-64
-// this type can pass on the arguments of any of them; the surplus is stack contents that nobody reads.
+// and AArch64 this type can pass on the arguments of any of them; the surplus is stack contents that nobody
+// reads.
 using AnyFunction = long (*)(long, long, long, long, long, long, long, long, long, long, long, long, long);
 
 }  // namespace mpiwhy::interposer

@@ -11,31 +11,36 @@ namespace mpiwhy::interposer {
 using namespace formats;
 using folder::describe_ranks;
 
-Assembly assemble_archive(const std::string& trace) {
-  const folder::Merge merge(trace);
-  folder::JournalList journals = folder::list_journals(trace);
+Assembly assemble_archive(const std::string& trace, std::uint64_t job) {
+  folder::MergeLock lock(trace);
+  auto stage = folder::Stage::of_job(trace, job);
+  std::vector<std::uint32_t> recorded = folder::recorded_ranks(trace);
   const std::uint32_t ranks =
-      journal::WordStream(folder::journal_file(trace, journals.ranks.at(0), 0)).header().ranks;
-  if (journals.ranks.size() < ranks) {
+      journal::WordStream(folder::journal_file(trace, recorded.at(0), 0)).header().ranks;
+  if (recorded.size() < ranks) {
     // MPI_Finalize need not wait for a rank that is still starting.
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    journals = folder::list_journals(trace);
+    recorded = folder::recorded_ranks(trace);
   }
   convert::Definitions definitions(ranks);
   std::vector<std::uint32_t> out_of_space;
   std::vector<std::uint32_t> over_the_limit;
   std::string damage;
-  for (const std::uint32_t rank : journals.ranks) {
-    folder::await_summary(trace, rank);
-    convert::RankSummary summary = convert::load_summary(folder::summary_file(trace, rank));
+  for (const std::uint32_t rank : recorded) {
+    stage.await_summary(rank);
+    convert::RankSummary summary = convert::load_summary(stage.summary_file(rank));
     if (summary.stop == journal::Stop::write_error) out_of_space.push_back(rank);
     if (summary.stop == journal::Stop::max_size) over_the_limit.push_back(rank);
     if (!summary.damage.empty()) damage = summary.damage.front();
     definitions.add(std::move(summary));
   }
-  convert::write_definitions(definitions, folder::stage_folder(trace));
+  convert::write_definitions(definitions, stage.folder());
   const bool partial = !definitions.missing_ranks.empty();
-  merge.publish(partial ? folder::list_journals(trace) : journals, !partial && damage.empty());
+  if (partial || !damage.empty())
+    stage.publish_and_keep_journals(
+        recorded == folder::recorded_ranks(trace) ? folder::fingerprint_of_journals(trace) : "");
+  else
+    stage.publish_and_remove_journals(lock);
 
   if (partial) {
     return {trace + " is a partial trace: " + describe_ranks(definitions.missing_ranks) + " of " +
@@ -47,7 +52,8 @@ Assembly assemble_archive(const std::string& trace) {
   if (!damage.empty()) return {damage};
   const std::string consequence = " stops early, and only the totals per function cover the whole run";
   if (!out_of_space.empty())
-    return {"could not keep writing to " + trace + " (full disk, quota or file limit): the timeline of " +
+    return {"could not keep writing to " + trace +
+            " (full disk, quota, file limit or stalled storage): the timeline of " +
             describe_ranks(out_of_space) + consequence};
   if (!over_the_limit.empty())
     return {.notice =

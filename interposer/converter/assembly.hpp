@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace mpiwhy::interposer {
@@ -9,6 +10,6 @@ struct Assembly {
   std::string notice;   // worth knowing, but nothing went wrong
 };
 // The leading rank's work: builds the archive from all ranks' summaries. Throws if it cannot.
-Assembly assemble_archive(const std::string& trace);
+Assembly assemble_archive(const std::string& trace, std::uint64_t job);
 
 }  // namespace mpiwhy::interposer

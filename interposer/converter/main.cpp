@@ -1,20 +1,19 @@
-// mpiwhy-convert TRACE RANK quiet|tell: what each rank starts after MPI_Finalize.
-// It holds its standard output open until it is done, which is how the rank waits for it.
+// mpiwhy-convert TRACE JOB RANK quiet|tell: what each rank starts after MPI_Finalize.
+// It holds its standard output open until it is done, which is how the rank waits for it. It writes there
+// only if the rank should wait for nothing else in the folder.
 
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <functional>
 
 #include "formats/convert/rank_events.hpp"
+#include "formats/folder/listing.hpp"
 #include "formats/folder/merge.hpp"
 #include "interposer/converter/assembly.hpp"
+#include "interposer/converter/attempt.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
@@ -24,72 +23,91 @@ namespace folder = formats::folder;
 
 void say(const std::string& message) { std::fprintf(stderr, "mpiwhy: %s\n", message.c_str()); }
 
-// Runs a step in a child, so that even a crash is reported. Returns the cause of its failure, if any.
-std::string failure_of(const std::function<void()>& step) {
-  int ends[2];
-  const pid_t child = pipe(ends) == 0 ? fork() : -1;
-  if (child < 0) return std::strerror(errno);
-  if (child == 0) {
-    try {
-      step();
-    } catch (const std::filesystem::filesystem_error& error) {
-      dprintf(ends[1], "%s: %s", error.path1().c_str(), error.code().message().c_str());
-    } catch (const std::exception& error) {
-      dprintf(ends[1], "%s", error.what());
-    }
-    _exit(0);
-  }
-  close(ends[1]);
-  std::string cause(4096, '\0');
-  cause.resize(std::max<ssize_t>(read(ends[0], cause.data(), cause.size()), 0));
-  close(ends[0]);
-  int status = 0;
-  waitpid(child, &status, 0);
-  return WIFSIGNALED(status) ? std::string("the converter was stopped: ") + strsignal(WTERMSIG(status))
-                             : cause;
-}
+struct Converter {
+  std::string trace;
+  std::uint64_t job;
+  std::uint32_t rank;
+  bool quiet;
+  folder::Stage stage = folder::Stage::of_job(trace, job);
 
-void convert_rank(const std::string& trace, std::uint32_t rank, bool quiet) {
-  const bool leads = folder::leads_the_merge(trace, rank);
-  std::string failure = failure_of([&] {
-    folder::make_stage(trace);
-    convert::RankSummary summary = convert::convert_rank(trace, rank, folder::stage_folder(trace));
-    convert::save_summary(summary, folder::summary_file(trace, rank));
-  });
-  if (!failure.empty()) folder::report_failure(trace, rank, failure);
-  if (!leads) return;
-  if (failure.empty()) {
-    failure = failure_of([&] {
-      const auto [problem, notice] = assemble_archive(trace);
-      if (!problem.empty())
-        say(problem);
-      else if (!quiet)
-        say((notice.empty() ? "" : notice + ". ") + "The trace is ready: mpiwhy report " + trace);
-    });
+  void say_no_archive(const std::string& cause) const {
+    say("no archive yet (" + cause +
+        "). The journals are kept; put that right, or move the folder, and run: mpiwhy recover " + trace);
   }
-  if (failure.empty()) return;
-  folder::abandon_merge(trace);
-  say("no archive yet (" + failure +
-      "). The journals are kept; put that right, or move the folder, and run: mpiwhy recover " + trace);
+
+  std::string find_role() const {
+    if (access(folder::mark_folder(trace, job).c_str(), F_OK) != 0) return "none";
+    return folder::leads_the_merge(trace, rank) ? "leads" : "follows";
+  }
+
+  std::string convert_own_part() const {
+    stage.make();
+    convert::RankSummary summary = convert::convert_rank(trace, rank, stage.folder());
+    convert::save_summary(summary, stage.summary_file(rank));
+    return "";
+  }
+
+  std::string assemble() const {
+    const auto [problem, notice] = assemble_archive(trace, job);
+    if (!problem.empty() || quiet) return problem;
+    return (notice.empty() ? "" : notice + ". ") + "The trace is ready: mpiwhy report " + trace;
+  }
+
+  // False if there will be no outcome to wait for.
+  bool run() const try {
+    const Attempt role = attempt([&] { return find_role(); });
+    if (role.failed || role.text == "none") {
+      if (rank == 0 && role.failed) say_no_archive(role.text);
+      if (rank == 0 && !role.failed)
+        say("no archive: " + trace +
+            " was removed or moved while the job ran. If it was moved, run mpiwhy recover on it");
+      return false;
+    }
+    const bool leads = role.text == "leads";
+    Attempt result = attempt([&] { return convert_own_part(); });
+    if (leads && !result.failed) result = attempt([&] { return assemble(); });
+    if (!result.failed) {
+      if (!result.text.empty()) say(result.text);
+      return true;
+    }
+    attempt([&] {
+      leads ? stage.abandon() : stage.report_failure(rank, result.text);
+      return "";
+    });
+    if (leads) say_no_archive(result.text);
+    return true;
+  } catch (const Stalled&) {
+    if (rank == 0) say_no_archive(folder::no_answer);
+    return false;
+  }
+};
+
+void leave_the_application_behind() {
+  // Its pipes and sockets must see their end.
+  for (const std::string& name : folder::list_folder("/proc/self/fd")) {
+    if (const int descriptor = std::stoi(name); descriptor > STDERR_FILENO) close(descriptor);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
 }  // namespace
 }  // namespace mpiwhy::interposer
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
+  if (argc != 5) {
     std::fputs(
         "mpiwhy-convert is started by libmpiwhy.so. To convert journals yourself: mpiwhy recover DIR\n",
         stderr);
     return 2;
   }
-  if (fork() > 0) return 0;
-  constexpr long close_range_call = 436;
-  syscall(close_range_call, STDERR_FILENO + 1, ~0U,
-          0);  // the application's pipes and sockets must see their end
-  std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGCHLD, SIG_DFL);
-  mpiwhy::interposer::convert_rank(argv[1], std::strtoul(argv[2], nullptr, 10),
-                                   std::strcmp(argv[3], "quiet") == 0);
+  mpiwhy::interposer::leave_the_application_behind();
+  const mpiwhy::interposer::Converter converter{
+      argv[1], std::strtoull(argv[2], nullptr, 10),
+      static_cast<std::uint32_t>(std::strtoul(argv[3], nullptr, 10)), std::strcmp(argv[4], "quiet") == 0};
+  if (!converter.run()) std::puts("no outcome");
 }

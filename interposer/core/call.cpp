@@ -1,9 +1,44 @@
 #include "interposer/core/call.hpp"
 
+#include <csignal>
+
 namespace mpiwhy::interposer {
+namespace {
+
+bool is_on_signal_stack() {
+  stack_t current{};
+  return sigaltstack(nullptr, &current) == 0 && (current.ss_flags & SS_ONSTACK) != 0;
+}
+
+// A call may have been left behind on a coroutine's stack that is gone.
+bool can_read(const Address* slot, Address own_stack) {
+  constexpr Address next_to_ours = 4096;
+  const auto address = reinterpret_cast<Address>(slot);
+  return address - own_stack < next_to_ours || is_readable(address);
+}
+
+}  // namespace
+
+// A frame that lives is above ours, and still holds its return address.
+bool is_inside_open_call(Address stack) noexcept {
+  const KeepErrno keep;
+  const ThreadSlot& open = mpiwhy_thread;
+#ifdef __aarch64__
+  const Address* slot = open.return_slot;
+#else
+  const Address* slot = reinterpret_cast<const Address*>(open.stack) - 1;
+#endif
+  if (stack < open.stack ? can_read(slot, stack) && *slot == open.return_address
+                         : stack > open.stack && is_on_signal_stack())
+    return true;
+  process::abandon_call(false);
+  return false;
+}
 
 Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Trait trait) noexcept {
   const Ticks arrived = trait == Trait::poll ? Clock::now() : 0;
+  const auto* known = static_cast<const Thread*>(mpiwhy_thread.recorder);
+  const std::int64_t storage_wait_ns = known ? known->ring.delay().storage_ns : 0;
   Thread* thread = process::updated_thread(trait == Trait::boundary);
   if (!thread) return State::passed_on;
   OpenCall& call = thread->call = {function, journal::hidden_site};
@@ -19,7 +54,8 @@ Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Trait tra
   }
   if (trait == Trait::boundary)
     call.entered = thread->end_long_interval(Clock::now(), true);
-  else if (arrived != 0 && arrived - thread->last_time <= thread->long_interval)
+  else if (arrived != 0 && arrived - thread->last_time <= thread->long_interval &&
+           thread->ring.delay().storage_ns == storage_wait_ns)
     call.entered = arrived;  // between two polls, a flush would pass for the application's work
   else
     call.entered = thread->stamp();

@@ -22,26 +22,43 @@ enum class Trait : std::uint8_t {
   boundary,    // begins or ends the run: always has scheduler samples
 };
 
+// Whether the call from `stack` is made inside the open one, by MPI, a callback or a signal handler. If the
+// program has jumped out of that call instead, it is ended here.
+[[gnu::cold]] bool is_inside_open_call(Address stack) noexcept;
+
+// For a handler, before it makes its Call.
+MPIWHY_HOT bool is_outermost() {
+  return __builtin_expect(mpiwhy_thread.stack == 0, 1) ||
+         !is_inside_open_call(reinterpret_cast<Address>(__builtin_dwarf_cfa()));
+}
+
 // One MPI call, from construction to destruction. It must be made in the handler that the application's call
 // jumps to. It is false if the call is only to be passed on: nested in another, or not being recorded.
 class Call {
  public:
   MPIWHY_HOT explicit Call(Trait trait = Trait::ordinary)
-      : trait_(trait),
+      : stack_(reinterpret_cast<Address>(__builtin_dwarf_cfa())),
+        trait_(trait),
         outcome_(trait == Trait::poll ? journal::Outcome::nothing_yet : journal::Outcome::done) {
     ThreadSlot& slot = mpiwhy_thread;
     const std::uint32_t entry = slot.entry;
     next_ = process::next_definitions[entry];
-    if (slot.depth++ != 0) [[unlikely]]
-      return;
-    begin(static_cast<Thread*>(slot.recorder), entry / 2,
-          {reinterpret_cast<Address>(__builtin_return_address(0)),
-           reinterpret_cast<Address>(__builtin_dwarf_cfa())});
+    if (!is_outermost()) return;
+    const Caller caller{reinterpret_cast<Address>(__builtin_return_address(0)), stack_};
+    slot.return_address = caller.return_address;
+#ifdef __aarch64__
+    slot.return_slot = static_cast<const Address*>(__builtin_frame_address(0)) + 1;
+    slot.return_address = *slot.return_slot;  // it may be signed
+#endif
+    slot.stack = stack_;
+    begin(static_cast<Thread*>(slot.recorder), entry / 2, caller);
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
   MPIWHY_HOT ~Call() {
+    if (mpiwhy_thread.stack != stack_) [[unlikely]]
+      return;
     if (is_written() && trait_ != Trait::boundary) [[likely]] {
       thread_->put_timed(Kind::leave, static_cast<std::uint32_t>(outcome_), thread_->stamp());
       trait_ == Trait::only_timed ? thread_->count_aside() : thread_->count_step();
@@ -50,7 +67,7 @@ class Call {
     } else if (state_ != State::passed_on) {
       end_unusual(*thread_, state_, outcome_, sent_, received_);
     }
-    --mpiwhy_thread.depth;
+    mpiwhy_thread.stack = 0;
   }
 
   MPIWHY_HOT explicit operator bool() const { return __builtin_expect(state_ != State::passed_on, 1); }
@@ -143,6 +160,7 @@ class Call {
   static void count_completion(Thread& thread, Handle request, std::uint64_t bytes) noexcept;
 
   void* next_;
+  Address stack_;
   Thread* thread_ = nullptr;
   std::uint64_t sent_ = 0;
   std::uint64_t received_ = 0;

@@ -18,7 +18,11 @@ class Clock {
   static void choose(bool avoid_counter);
 
   static Ticks now() {
-    return __builtin_expect(uses_counter_, 1) ? __builtin_ia32_rdtsc() : read_nanoseconds(CLOCK_MONOTONIC);
+#ifdef __x86_64__
+    if (uses_counter_) [[likely]]
+      return __builtin_ia32_rdtsc();
+#endif
+    return read_nanoseconds(CLOCK_MONOTONIC);
   }
   static journal::ClockReading reading();
   // Good to about a percent, which is enough for thresholds. The converter works out the exact rate.

@@ -1,15 +1,58 @@
 #include "interposer/core/conversion.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
+// The sanitizers' clone() takes every new process for a fork.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argument, ...);
 
 namespace mpiwhy::interposer {
+namespace {
 
-bool Conversion::start(const std::vector<std::string>& command) {
+struct Spawning {
+  char* const* arguments;
+  char* const* environment;
+  int output;
+  bool stays;
+};
+
+// Returns the error of starting the converter, as this process's exit status.
+int be_the_parent(void* data) {
+  const auto& spawning = *static_cast<const Spawning*>(data);
+  pid_t child = 0;
+  const int error = dup2(spawning.output, STDOUT_FILENO) < 0
+                        ? errno
+                        : posix_spawn(&child, spawning.arguments[0], nullptr, nullptr, spawning.arguments,
+                                      spawning.environment);
+  if (error == 0 && spawning.stays) waitpid(child, nullptr, 0);
+  return error;
+}
+
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+  return is_subreaper != 0 || getpid() == 1;
+}
+
+// The converter's parent is a process that sends no signal when it ends, and that wait() therefore does not
+// see. It must not exec, which would undo that. It ends at once, unless the orphan would then fall to the
+// application.
+int spawn_unseen(Spawning spawning) {
+  std::vector<std::max_align_t> stack(4096);
+  const pid_t parent = __clone(be_the_parent, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &spawning);
+  int status = 0;
+  if (parent < 0 || waitpid(parent, &status, __WALL) < 0) return errno;
+  return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+}  // namespace
+
+bool Conversion::start(const std::vector<std::string>& command, const Undisturbed&) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -21,24 +64,21 @@ bool Conversion::start(const std::vector<std::string>& command) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return false;
   running_.adopt(ends[0]);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environment);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  // It forks and exits at once, so the application's own wait() never meets a child of ours.
-  while (error == 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  OwnedFile output;
+  output.adopt(ends[1]);
+  const int error = spawn_unseen({arguments.data(), environment, output.descriptor(), adopts_orphans()});
+  output.close();
   errno = error;
   return started_ = error == 0;
 }
 
-void Conversion::wait_for_own_part() const {
+bool Conversion::wait_for_own_part() {
   char byte = 0;
-  while (running_.still_ours() && read(running_.descriptor(), &byte, 1) < 0 && errno == EINTR) {
+  ssize_t bytes = 0;
+  while (running_.still_ours() && (bytes = read(running_.descriptor(), &byte, 1)) < 0 && errno == EINTR) {
   }
+  stalled_ = stalled_ || bytes > 0;
+  return started_ && !stalled_;
 }
 
 }  // namespace mpiwhy::interposer

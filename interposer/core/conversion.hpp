@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "interposer/core/own_thread.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -12,12 +13,15 @@ namespace mpiwhy::interposer {
 class Conversion {
  public:
   // `command` is mpiwhy-convert and its arguments. False, with errno set, if that cannot be run.
-  bool start(const std::vector<std::string>& command);
-  void wait_for_own_part() const;
+  bool start(const std::vector<std::string>& command, const Undisturbed&);
+  // False if there is no point in waiting for the archive: the conversion never began, or the storage does
+  // not answer.
+  bool wait_for_own_part();
   bool has_started() const { return started_; }
 
  private:
   bool started_ = false;
+  bool stalled_ = false;
   OwnedFile running_;  // a pipe that the converter holds open
 };
 

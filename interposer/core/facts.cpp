@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "formats/archive/names.hpp"
 #include "formats/journal/hash.hpp"
 #include "interposer/core/clock.hpp"
+#include "interposer/core/secrets.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -29,23 +29,18 @@ constexpr std::string_view internal_prefixes =
     "OMPI_MCA_orte_ OMPI_MCA_ess OMPI_MCA_pmix OMPI_MCA_plm OMPI_MCA_initial_wdir OMPI_MCA_shmem_RUNTIME "
     "OMPI_MCA_num_procs OMPI_MCA_cpu_type OMPI_MCA_mca_base_env MPIR_CVAR_CH3_INTERFACE_HOSTNAME I_MPI_INFO_ "
     "I_MPI_PIN_INFO I_MPI_PIN_MAPPING I_MPI_MPIRUN I_MPI_HYDRA_TOPOLIB";
-constexpr std::string_view secret_words[] = {"KEY",  "TOKEN", "SECRET", "PASSW",  "AUTH",   "CRED",
-                                             "UUID", "JWT",   "_URI",   "COOKIE", "LICENSE"};
 
-bool may_be_recorded(std::string name) {
+bool may_be_recorded(const std::string& name) {
   static const auto allowed = split(allowed_prefixes, ' '), internal = split(internal_prefixes, ' ');
   const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  if (std::ranges::none_of(allowed, begins) || std::ranges::any_of(internal, begins)) return false;
-  for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return std::ranges::none_of(secret_words, [&](auto word) { return name.find(word) != std::string::npos; });
+  return std::ranges::any_of(allowed, begins) && std::ranges::none_of(internal, begins) &&
+         !names_a_secret(name);
 }
 
 std::string arguments() {
-  std::string line = read_file("/proc/self/cmdline");
-  line.erase(0, std::min(line.size(), line.find('\0') + 1));
-  if (line.ends_with('\0')) line.pop_back();
-  std::ranges::replace(line, '\0', ' ');
-  return line;
+  std::vector<std::string> words = split(read_file("/proc/self/cmdline"), '\0');
+  if (!words.empty()) words.erase(words.begin());
+  return without_secrets(words);
 }
 
 }  // namespace
@@ -56,7 +51,8 @@ Facts read_settings() {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
     if (name.size() < text.size() && may_be_recorded(name))
-      settings.emplace_back(std::string(property::setting_prefix) + name, text.substr(name.size() + 1, 1024));
+      settings.emplace_back(std::string(property::setting_prefix) + name,
+                            without_secrets(std::string(text.substr(name.size() + 1))).substr(0, 1024));
   }
   return settings;
 }

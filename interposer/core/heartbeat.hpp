@@ -1,10 +1,9 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <mutex>
 
+#include "interposer/core/own_thread.hpp"
 #include "interposer/core/survey.hpp"
 
 namespace mpiwhy::interposer {
@@ -25,7 +24,7 @@ class Heartbeat {
 
   formats::journal::Process& process_;
   Surveyor surveyor_;
-  pthread_t thread_{};
+  OwnThread thread_;
   bool running_ = false;
   std::mutex mutex_;
   std::condition_variable finishing_;

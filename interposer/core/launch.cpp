@@ -40,8 +40,10 @@ Launch read_launch() {
             intel_job.empty() ? hydra_job() : intel_job};
   }
   if (number_in("SLURM_STEP_NUM_TASKS") > 0) {
-    return {"srun", number_in("SLURM_PROCID"), number_in("SLURM_STEP_NUM_TASKS"),
-            variable("SLURM_JOB_ID") + '.' + variable("SLURM_STEP_ID")};
+    // A requeued job keeps its id, and counts its steps from 0 again.
+    return {
+        "srun", number_in("SLURM_PROCID"), number_in("SLURM_STEP_NUM_TASKS"),
+        variable("SLURM_JOB_ID") + '.' + variable("SLURM_STEP_ID") + '.' + variable("SLURM_RESTART_COUNT")};
   }
   return {.job = variable("PMIX_NAMESPACE") + variable("PALS_APID") + variable("FLUX_JOB_ID")};
 }

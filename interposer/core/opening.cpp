@@ -51,17 +51,20 @@ void describe_process(const Recording& recording, journal::Process& process) {
 
 }  // namespace
 
-bool open_journal(Recording& recording, Thread& thread, std::uint64_t job, std::uint32_t rank,
-                  std::uint32_t ranks) {
+bool open_journal(Recording& recording, Thread& thread, std::uint32_t rank, std::uint32_t ranks) {
+  const Undisturbed undisturbed;
   const std::scoped_lock lock(recording.threads_mutex);
   journal::Header& header = thread.ring.header();
-  header.job = job;
+  header.job = recording.job;
   header.rank = rank;
   header.ranks = ranks;
   header.thread = recording.journal_count;
   header.pid = getpid();
+  header.writer = recording.identity;
+  const std::string path =
+      formats::folder::new_journal_file(recording.trace, recording.job, rank, header.thread);
   if (header.thread == journal::max_threads ||
-      !thread.ring.attach(formats::folder::journal_file(recording.trace, rank, header.thread)))
+      !thread.ring.attach(path, recording.options.keeping, undisturbed))
     return false;
   ++recording.journal_count;
   thread.review_at = 0;
@@ -83,13 +86,29 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
   if (!recording.options.complaint.empty() && world.rank == 0) tell_user(recording.options.complaint);
 
   // One rank needs to agree with nobody, and may be one of many that a script runs under one launcher.
-  const std::uint64_t job = world.ranks == 1 ? journal::mix(getpid(), read_nanoseconds(CLOCK_REALTIME))
-                                             : journal::mix(journal::hash_text(launch.job), world.ranks);
+  recording.job = world.ranks == 1 ? journal::mix(getpid(), read_nanoseconds(CLOCK_REALTIME))
+                                   : journal::mix(journal::hash_text(launch.job), world.ranks);
   const std::string wanted = wanted_folder(recording, world);
   describe_process(recording, thread.ring.header().process);
-  recording.trace = formats::folder::claim(wanted, job);
-  if (recording.trace.empty() || !open_journal(recording, thread, job, world.rank, world.ranks)) {
-    const std::string cause = errno == EEXIST ? "another job is using it" : std::strerror(errno);
+  recording.identity = formats::folder::identify(getpid()).value_or(journal::Identity{});
+  if (!recording.scribe.start()) {
+    tell_once(
+        recording, world,
+        std::string("running untraced: cannot have a thread with files of its own: ") + std::strerror(errno));
+    return false;
+  }
+  const Undisturbed undisturbed;
+
+  const auto claim = [&recording, wanted] {
+    recording.trace = formats::folder::claim(wanted, recording.job);
+    return !recording.trace.empty();
+  };
+  if (!thread.ring.have_done(claim, undisturbed) ||
+      !open_journal(recording, thread, world.rank, world.ranks)) {
+    const std::string cause = errno == EEXIST      ? "another job is using it"
+                              : errno == ETIMEDOUT ? formats::folder::no_answer
+                                                   : std::strerror(errno);
+    recording.scribe.stop();
     tell_once(recording, world, "running untraced: cannot write to " + wanted + ": " + cause);
     return false;
   }

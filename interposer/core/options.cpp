@@ -38,6 +38,14 @@ Options read_options() {
   const std::string clock = variable(journal::clock_variable);
   if (!is_one_of(clock, {"", "auto", "monotonic"})) complain(journal::clock_variable, "auto or monotonic");
   options.avoid_cycle_counter = is_one_of(clock, {"monotonic"});
+
+  const std::string keeping = variable(journal::journal_variable);
+  if (is_one_of(keeping, {"mapped"}))
+    options.keeping = Keeping::mapped;
+  else if (is_one_of(keeping, {"copied"}))
+    options.keeping = Keeping::copied;
+  else if (!is_one_of(keeping, {"", "auto"}))
+    complain(journal::journal_variable, "auto, mapped or copied");
   return options;
 }
 

@@ -30,15 +30,20 @@ void change_mode(Mode from, Mode to) {
 void forget_thread(void* data) {
   auto* thread = static_cast<Thread*>(data);
   if (recording->mode == Mode::off || thread == recording->main_thread) return;
+  const KeepErrno keep;
+  const Undisturbed undisturbed;
   mpiwhy_thread.recorder = nullptr;
   const std::scoped_lock lock(recording->threads_mutex);
+  if (!thread->ring.close(undisturbed)) return;
   std::erase(recording->threads, thread);
   delete thread;
 }
 
 Thread* new_thread() {
+  const Undisturbed undisturbed;
   const std::scoped_lock lock(recording->threads_mutex);
-  auto* thread = new Thread(recording->threads.empty() ? first_ring_words : other_ring_words);
+  auto* thread =
+      new Thread(recording->threads.empty() ? first_ring_words : other_ring_words, recording->scribe);
   thread->folds_polls = recording->options.fold_polls;
   recording->threads.push_back(thread);
   pthread_setspecific(recording->thread_exit, thread);
@@ -48,7 +53,8 @@ Thread* new_thread() {
 
 void join_running_recording(Thread& thread) {
   const journal::Header& main = recording->main_thread.load()->ring.header();
-  if (open_journal(*recording, thread, main.job, main.rank, main.ranks)) return thread.sampler.open();
+  const Undisturbed undisturbed;
+  if (open_journal(*recording, thread, main.rank, main.ranks)) return thread.sampler.open();
   thread.mode = Mode::off;
   stop_timeline(journal::Stop::write_error);
 }
@@ -88,6 +94,13 @@ void follow_process_mode(Thread& thread) {
   thread.mode = mode;
 }
 
+// On a thread that can be left behind in stalled storage.
+void await_outcome() {
+  const KeepErrno keep;
+  if (recording->outcome_watcher.start([] { formats::folder::await_outcome(recording->trace); }))
+    recording->outcome_watcher.join_within(formats::folder::longest_merge_s + formats::folder::patience_s);
+}
+
 // Waits before the application's destructors run, because its other threads may still use what they destroy.
 void at_exit(int status, void*) {
   if (getpid() != recording->owner || recording->exits_unfinalized) return;
@@ -98,9 +111,8 @@ void at_exit(int status, void*) {
     recording->exits_unfinalized = true;  // a later exit handler may still call MPI_Finalize
     return note_ending(journal::Ending::unfinalized);
   }
-  recording->conversion.wait_for_own_part();
   // Launchers kill the rest of a job when one rank exits with an error, so such a rank waits for the others.
-  if (status != 0 && recording->conversion.has_started()) formats::folder::await_outcome(recording->trace);
+  if (recording->conversion.wait_for_own_part() && status != 0) await_outcome();
 }
 
 // Newer MPICH misses an MPI_Finalize from such a late handler, and its launcher kills all ranks once one is
@@ -108,8 +120,7 @@ void at_exit(int status, void*) {
 void after_late_finalize(int, void*) {
   if (getpid() != recording->owner || !recording->conversion.has_started()) return;
   fcloseall();  // the one step that exit() has left
-  recording->conversion.wait_for_own_part();
-  formats::folder::await_outcome(recording->trace);
+  if (recording->conversion.wait_for_own_part()) await_outcome();
 }
 
 // A handler that is registered from here runs after all other handlers and destructors.
@@ -193,6 +204,16 @@ void start(const World& world) noexcept {
   });
 }
 
+void abandon_call(bool lasted_until_now) noexcept {
+  mpiwhy_thread.stack = 0;
+  auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
+  if (!thread || recording->mode == Mode::off || thread->mode == Mode::off || thread->mode == Mode::counting)
+    return;
+  thread->ring.finish_flush();
+  if (lasted_until_now) thread->end_long_interval(Clock::now(), true);
+  thread->ring.put(journal::item_head(journal::Kind::abandoned, 0, 0));
+}
+
 void pause(bool paused) noexcept {
   change_mode(paused ? Mode::tracing : Mode::paused, paused ? Mode::paused : Mode::tracing);
 }
@@ -208,6 +229,15 @@ void note_ending(journal::Ending ending) noexcept {
   if (!is_recording()) return;
   recording->heartbeat->beat();
   if (shared_header().ending != journal::Ending::aborted) shared_header().ending = ending;
+  if (ending == journal::Ending::finalized) return;
+  safely([] {
+    const Undisturbed undisturbed;
+    const std::scoped_lock lock(recording->threads_mutex);
+    recording->scribe.run([] {
+      recording->scribe.save_all(true);
+      return true;
+    });
+  });
 }
 
 void prepare_to_finish() noexcept {
@@ -221,17 +251,20 @@ void finish() noexcept {
   note_ending(journal::Ending::finalized);
   set_mode(Mode::off);
   safely([] {
+    const Undisturbed undisturbed;
     const std::scoped_lock lock(recording->threads_mutex);
     const std::uint32_t rank = recording->main_thread.load()->ring.header().rank;
+    const auto give_up = [&](const std::string& cause) {
+      if (rank == 0) tell_user("no archive yet (" + cause + "); run: mpiwhy recover " + recording->trace);
+    };
+    if (!recording->scribe.stop()) return give_up(formats::folder::no_answer);
     for (Thread* thread : recording->threads) thread->ring.detach();
     const std::string converter = std::string(recording->front.own_folder) + "/mpiwhy/mpiwhy-convert";
     const bool quiet = recording->options.quiet || recording->told_user;
-    if (!recording->conversion.start(
-            {converter, recording->trace, std::to_string(rank), quiet ? "quiet" : "tell"}) &&
-        rank == 0) {
-      tell_user("cannot run " + converter + " (" + std::strerror(errno) + "); run: mpiwhy recover " +
-                recording->trace);
-    }
+    if (!recording->conversion.start({converter, recording->trace, std::to_string(recording->job),
+                                      std::to_string(rank), quiet ? "quiet" : "tell"},
+                                     undisturbed))
+      give_up("cannot run " + converter + ": " + std::strerror(errno));
     on_exit(at_exit, nullptr);  // before the handlers and destructors that the application has added since
   });
 }

@@ -31,6 +31,10 @@ Thread* updated_thread(bool at_boundary) noexcept;
 void prepare() noexcept;
 void start(const World& world) noexcept;
 
+// Ends the thread's open call, which will never return. If it is not known to have lasted until now, it takes
+// no time.
+void abandon_call(bool lasted_until_now) noexcept;
+
 void pause(bool paused) noexcept;
 void stop_timeline(journal::Stop reason) noexcept;
 void note_ending(journal::Ending ending) noexcept;

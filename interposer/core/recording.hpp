@@ -22,13 +22,17 @@ struct Recording {
   Facts settings;
   journal::ClockReading first_reading{};
 
+  Scribe scribe;
   std::string trace;
+  std::uint64_t job = 0;
+  journal::Identity identity{};
   bool told_user = false;
   std::atomic<Thread*> main_thread = nullptr;  // set once the journals have a folder
   std::atomic<Mode> mode = Mode::tracing;
   std::atomic<std::int64_t> bytes_left = 0;
   std::unique_ptr<Heartbeat> heartbeat;
   Conversion conversion;
+  OwnThread outcome_watcher;
   bool finishes_at_exit = false;
   bool exits_unfinalized = false;
   pid_t owner = 0;
@@ -44,7 +48,6 @@ struct Recording {
 bool open_first_journal(Recording& recording, Thread& thread, const World& world);
 
 // Gives a thread the rank's next journal. False, with errno set, if it cannot.
-bool open_journal(Recording& recording, Thread& thread, std::uint64_t job, std::uint32_t rank,
-                  std::uint32_t ranks);
+bool open_journal(Recording& recording, Thread& thread, std::uint32_t rank, std::uint32_t ranks);
 
 }  // namespace mpiwhy::interposer::process

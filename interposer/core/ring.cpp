@@ -1,13 +1,8 @@
 #include "interposer/core/ring.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <utility>
-
-#include "formats/folder/ownership.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -15,11 +10,11 @@ using journal::Word;
 
 constexpr std::size_t tokens_in_head = sizeof(journal::BlockHead) / sizeof(journal::Token);
 
-Ring::Ring(std::uint32_t words)
+Ring::Ring(std::uint32_t words, Scribe& scribe)
     : limit_(words),
       capacity_(words),
       mapped_bytes_(journal::header_bytes + words * sizeof(Word)),
-      file_bytes_(mapped_bytes_),
+      scribe_(scribe),
       block_(new journal::Token[tokens_in_head + journal::most_tokens_for(words)]) {
   void* memory = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
@@ -42,69 +37,78 @@ void Ring::move_start(std::uint64_t position) {
   origin_ = reinterpret_cast<std::uintptr_t>(words_) - position * sizeof(Word);
 }
 
-bool Ring::attach(const std::string& path) {
-  if (!file_.open(path.c_str(), O_RDWR | O_CREAT | O_EXCL)) return false;
-  // Writing every block reserves it. A store to a hole on a full disk would be a SIGBUS.
-  void* mapping = write_at(header_, mapped_bytes_, 0) ? mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE,
-                                                             MAP_SHARED, file_.descriptor(), 0)
-                                                      : MAP_FAILED;
-  if (mapping == MAP_FAILED) {
-    const KeepErrno cause;
-    file_.close();
-    unlink(path.c_str());
+bool Ring::have_done(std::function<bool()> task, const Undisturbed&) {
+  const bool done = scribe_.post(request_, std::move(task)) && scribe_.await(request_, delay_);
+  header_->storage_wait_ns = delay_.storage_ns;
+  return done;
+}
+
+bool Ring::attach(const std::string& path, Keeping keeping, const Undisturbed& undisturbed) {
+  const auto create = [this, path, keeping] {
+    if (!file_.create(path, keeping, {reinterpret_cast<std::byte*>(header_), mapped_bytes_})) return false;
+    // The merge would wait for a rank that has a journal.
+    given_up_ ? file_.discard(path) : scribe_.keep(file_);
+    return true;
+  };
+  if (!have_done(create, undisturbed)) {
+    given_up_ = failed_ = true;
     return false;
   }
-  formats::folder::mark_alive(file_.descriptor());
-  munmap(header_, mapped_bytes_);
-  use_mapping(mapping);
+  if (file_.is_mapped()) munmap(header_, mapped_bytes_);
+  use_mapping(file_.header());
+  header_->storage_wait_ns = delay_.storage_ns;
   return attached_ = true;
 }
 
+bool Ring::close(const Undisturbed& undisturbed) {
+  if (!attached_) return !given_up_;
+  finish_flush();
+  const auto close_file = [this] {
+    scribe_.close(file_);
+    return true;
+  };
+  return have_done(close_file, undisturbed);
+}
+
 void Ring::detach() {
-  if (!attached_) return;
-  (void)mmap(header_, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-  file_.close();
+  if (attached_ && file_.is_mapped())
+    (void)mmap(header_, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+               0);
 }
 
+// Signals stay open for nearly all of it. Blocked, they would go to another thread, whose handler may not
+// expect that.
 bool Ring::flush() {
-  const KeepErrno keep;
-  const Ticks before = Clock::now();
-  failed_ = failed_ || !file_.still_ours() || !write_block();
-  if (failed_) {
-    limit_ = 0;
-    return false;
+  failed_ = failed_ || !attached_;
+  if (!failed_ && written_ != start_) {
+    const KeepErrno keep;
+    const Ticks before = Clock::now();
+    const journal::BlockHead head = journal::pack({words_, written_ - start_}, &block_[tokens_in_head]);
+    std::memcpy(block_.get(), &head, sizeof head);
+    const auto append = [this, tokens = tokens_in_head + head.tokens] {
+      return file_.append(std::as_bytes(std::span(block_.get(), tokens)), written_);
+    };
+    {
+      const Undisturbed undisturbed;
+      flushing_ = scribe_.post(request_, append);
+      failed_ = !flushing_;
+    }
+    finish_flush();
+    // Any more was spent waiting for a core or for the storage.
+    header_->slow_path_ticks += std::min(Clock::now() - before, Clock::from_microseconds(500));
   }
-  move_start(written_);
-  limit_ = written_ + capacity_;
-  __atomic_store_n(&header_->flushed, written_, __ATOMIC_SEQ_CST);
-  // Any more was most likely spent waiting for a core.
-  header_->slow_path_ticks += std::min(Clock::now() - before, Clock::from_microseconds(500));
-  return true;
+  if (failed_) limit_ = 0;
+  return !failed_;
 }
 
-bool Ring::write_block() {
-  if (written_ == start_) return true;
-  const journal::BlockHead head = journal::pack({words_, written_ - start_}, &block_[tokens_in_head]);
-  std::memcpy(block_.get(), &head, sizeof head);
-  const std::size_t bytes = sizeof head + head.tokens * sizeof(journal::Token);
-  return write_at(block_.get(), bytes, std::exchange(file_bytes_, file_bytes_ + bytes));
-}
-
-bool Ring::write_at(const void* data, std::size_t bytes, std::uint64_t offset) {
-  // Passing `ulimit -f` would kill the application with SIGXFSZ.
-  if (offset + bytes > file_size_limit()) {
-    errno = EFBIG;
-    return false;
-  }
-  for (std::size_t done = 0; done < bytes;) {
-    const ssize_t step = pwrite(file_.descriptor(), static_cast<const char*>(data) + done, bytes - done,
-                                static_cast<off_t>(offset + done));
-    if (step < 0 && errno == EINTR) continue;
-    if (step <= 0) return false;
-    done += step;
-    bytes_written_ += step;
-  }
-  return true;
+void Ring::finish_flush() {
+  if (!flushing_) return;
+  failed_ = !scribe_.await(request_, delay_);
+  header_->storage_wait_ns = delay_.storage_ns;
+  if (!failed_) move_start(written_);
+  limit_ = failed_ ? 0 : written_ + capacity_;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  flushing_ = false;
 }
 
 void Ring::put_parts(journal::Kind kind, std::uint64_t value, std::initializer_list<std::string_view> parts) {

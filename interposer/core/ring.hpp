@@ -9,6 +9,8 @@
 #include "formats/journal/items.hpp"
 #include "formats/journal/packing.hpp"
 #include "interposer/core/clock.hpp"
+#include "interposer/core/journal_file.hpp"
+#include "interposer/core/scribe.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -17,24 +19,30 @@ namespace mpiwhy::interposer {
 // MPI_Init. Every item is published with one store, so a kill leaves whole items only.
 class Ring {
  public:
-  explicit Ring(std::uint32_t words);
+  Ring(std::uint32_t words, Scribe& scribe);
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
   ~Ring();
 
   // Moves into a new file. False, with errno set, if it cannot.
-  bool attach(const std::string& path);
-  // Lets go of the file, even if the owning thread is still writing; what it writes from now on is lost.
+  bool attach(const std::string& path, Keeping keeping, const Undisturbed&);
+  // False if the scribe may still use the ring, which must then live on.
+  bool close(const Undisturbed&);
+  // Lets go of a closed file, even if the owning thread is still writing; what it writes from now on is lost.
   void detach();
+  // Has the scribe run a task, and notes what that cost the ring's thread.
+  bool have_done(std::function<bool()> task, const Undisturbed&);
   // Empties the ring into the file. After one failure, nothing more is taken.
   [[gnu::cold]] bool flush();
+  // Completes a flush that a signal handler has interrupted for good.
+  void finish_flush();
 
   journal::Header& header() { return *header_; }
   bool attached() const { return attached_; }
   bool failed() const { return failed_; }
   std::uint64_t written() const { return written_; }
   std::uint64_t flushed() const { return header_->flushed; }
-  std::uint64_t bytes_written() const { return bytes_written_; }
+  const Delay& delay() const { return delay_; }
   journal::Word* at(std::uint64_t position) {
     return reinterpret_cast<journal::Word*>(origin_ + position * sizeof(journal::Word));
   }
@@ -69,10 +77,9 @@ class Ring {
     written_ = position;
     __atomic_store_n(&header_->written, position, __ATOMIC_RELEASE);
   }
-  bool write_block();
+
   void move_start(std::uint64_t position);
   void use_mapping(void* mapping);
-  bool write_at(const void* data, std::size_t bytes, std::uint64_t offset);
 
   journal::Header* header_ = nullptr;
   journal::Word* words_ = nullptr;
@@ -82,11 +89,15 @@ class Ring {
   std::uint64_t limit_;
   std::uint32_t capacity_;
   std::size_t mapped_bytes_;
-  std::uint64_t bytes_written_ = 0;
+
   bool attached_ = false;
   bool failed_ = false;
-  OwnedFile file_;
-  std::uint64_t file_bytes_;
+  Scribe& scribe_;
+  JournalFile file_;
+  Request request_;
+  Delay delay_;
+  bool flushing_ = false;
+  std::atomic<bool> given_up_ = false;
   std::unique_ptr<journal::Token[]> block_;
 };
 

@@ -1,15 +1,15 @@
 #include "interposer/core/sites.hpp"
 
-#define UNW_LOCAL_ONLY
 #include <dlfcn.h>
-#include <libunwind.h>
 #include <link.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <utility>
 
+#include "formats/journal/sonames.hpp"
 #include "interposer/core/functions.hpp"
 
 namespace mpiwhy::interposer {
@@ -22,6 +22,7 @@ struct LoadedObject {
   Address inside;
   Address bias = 0;
   const char* path = nullptr;
+  std::uint64_t unloads = 0;  // of any library, so far
 };
 
 // Unlike dladdr, this searches no symbol table.
@@ -30,6 +31,7 @@ LoadedObject object_around(Address address) {
   dl_iterate_phdr(
       [](dl_phdr_info* object, std::size_t, void* data) {
         auto& wanted = *static_cast<LoadedObject*>(data);
+        wanted.unloads = object->dlpi_subs;
         for (int index = 0; index < object->dlpi_phnum; ++index) {
           const auto& segment = object->dlpi_phdr[index];
           if (segment.p_type != PT_LOAD ||
@@ -53,11 +55,11 @@ bool is_go_between(Address address) {
                              "libmpichfort", "libmpicxx", "libmpichcxx", "libmpi.", "libmpich."}) {
     if (name.starts_with(prefix)) return true;
   }
-  return false;
+  return journal::is_cray_mpich(name);
 }
 
 // A Fortran MPI_Gatherv asks for the communicator's size, and an array section gets a datatype made for it.
-bool is_bindings_own_call(std::string_view function, const std::vector<Address>& go_betweens) {
+bool is_bindings_own_call(std::string_view function, std::span<const Address> go_betweens) {
   constexpr std::string_view helpers[] = {
       "MPI_Comm_size",       "MPI_Comm_rank",           "MPI_Comm_remote_size",
       "MPI_Comm_test_inter", "MPI_Cartdim_get",         "MPI_Topo_test",
@@ -79,20 +81,12 @@ bool is_bindings_own_call(std::string_view function, const std::vector<Address>&
 }  // namespace
 
 std::uint32_t Sites::search(std::uint32_t function, Caller caller) noexcept try {
-  Path*& first = buckets_[bucket_of(caller)];
-  for (Path** link = &first; *link; link = &(*link)->next) {
-    Path* path = *link;
-    if (!path->fits(function, caller)) continue;
-    *link = path->next;
-    path->next = first;
-    first = path;
-    return path->site;
-  }
+  if (const Path* path = cached(function, caller)) return (buckets_[bucket_of(caller)] = path)->site;
   const KeepErrno keep;
   const Ticks before = Clock::now();
   // A stack pointer that is never the same twice would have us walk on every call.
   if (walking_ticks_ > Clock::from_microseconds(200'000) + (before - created_at_) / 100)
-    return site_of(function, {caller.return_address});
+    return site_of(function, {&caller.return_address, 1});
   const std::uint32_t site = walk(function, caller);
   const Ticks took = Clock::now() - before;
   walking_ticks_ += std::min(took, Clock::from_microseconds(200));  // any more was spent off the CPU
@@ -102,59 +96,69 @@ std::uint32_t Sites::search(std::uint32_t function, Caller caller) noexcept try 
   return not_the_applications;
 }
 
-std::uint32_t Sites::walk(std::uint32_t function, Caller caller) {
-  Path path{caller, function};
-  std::vector<Address> addresses{caller.return_address};
-  unw_context_t context;
-  unw_cursor_t cursor;
-  bool walking = unw_getcontext(&context) == 0 && unw_init_local(&cursor, &context) == 0;
-  while (walking && addresses.size() <= max_depth && unw_step(&cursor) > 0) {
-    unw_word_t address = 0;
-    unw_word_t stack = 0;
-    unw_get_reg(&cursor, UNW_REG_IP, &address);
-    unw_get_reg(&cursor, UNW_REG_SP, &stack);
-    if (stack <= caller.stack) continue;
-    // Without unwind tables libunwind guesses, so believe only a slot that it has itself just read.
-    const Address slot = stack - sizeof(Address);
-    unw_save_loc_t saved{};
-    walking = unw_get_save_loc(&cursor, UNW_REG_IP, &saved) == 0 && saved.type == UNW_SLT_MEMORY &&
-              saved.u.addr == slot;
-    const char* object = walking ? object_around(address).path : nullptr;
-    if (!object) break;
-    path.links[addresses.size() - 1] = {slot, address};
-    addresses.push_back(address);
-    walking = !journal::ends_call_paths(object);
+const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) const {
+  for (std::uint64_t key = root_of(function, caller);;) {
+    const auto found = branches_.find(key);
+    if (found == branches_.end()) return nullptr;
+    const auto [slot, path] = found->second;
+    if (path) return path;
+    key = journal::mix(key, *reinterpret_cast<const Address*>(slot));
   }
-  path.site = site_of(function, addresses);
+}
 
+void Sites::cache(const Path& path) {
   if (paths_.size() == max_cached_paths) {
     paths_.clear();
+    branches_.clear();
     buckets_.fill(nullptr);
   }
-  paths_.reserve(max_cached_paths);
-  Path*& first = buckets_[bucket_of(caller)];
-  path.next = first;
-  first = &paths_.emplace_back(path);
+  const Path* kept = buckets_[bucket_of(path.caller)] = &paths_.emplace_back(path);
+  std::uint64_t key = root_of(path.function, path.caller);
+  for (const Link* link = path.links.data(); link->slot != 0; ++link) {
+    branches_[key] = {link->slot};
+    key = journal::mix(key, link->return_address);
+  }
+  branches_[key] = {0, kept};
+}
+
+std::uint32_t Sites::walk(std::uint32_t function, Caller caller) {
+  const Undisturbed undisturbed;
+
+  const std::uint64_t unloads = object_around(caller.return_address).unloads;
+  if (std::exchange(unloads_seen_, unloads) != unloads) forget_unwind_tables();
+  Path path{caller, function};
+  std::vector<Address> addresses{caller.return_address};
+  walk_stack(caller.stack, [&](Address slot, Address address) {
+    const char* object = object_around(address).path;
+    if (!object) return false;
+    path.links[addresses.size() - 1] = {slot, *reinterpret_cast<const Address*>(slot)};
+    addresses.push_back(address);
+    return addresses.size() <= max_depth && !journal::ends_call_paths(object);
+  });
+  path.site = site_of(function, addresses);
+
+  cache(path);
   return path.site;
 }
 
-std::uint32_t Sites::site_of(std::uint32_t function, const std::vector<Address>& addresses) {
+std::uint32_t Sites::site_of(std::uint32_t function, std::span<const Address> addresses) {
   std::uint64_t hash = function;
   for (const Address address : addresses) hash = journal::mix(hash, address);
   if (const auto known = site_by_hash_.find(hash); known != site_by_hash_.end()) return known->second;
 
+  const Undisturbed undisturbed;
   const auto own = std::ranges::find_if_not(addresses, is_go_between);
   const bool full = site_by_hash_.size() >= max_distinct_paths;
   std::uint32_t site = not_the_applications;
   if (!is_bindings_own_call(functions[function].name, {addresses.begin(), own})) {
     if (full && addresses.size() > 1)
-      return site_of(function, {own == addresses.end() ? addresses[0] : *own});
+      return site_of(function, {own == addresses.end() ? addresses.data() : &*own, 1});
     site = define(function, {own, addresses.end()});
   }
   return site_by_hash_[hash] = site;
 }
 
-std::uint32_t Sites::define(std::uint32_t function, const std::vector<Address>& addresses) {
+std::uint32_t Sites::define(std::uint32_t function, std::span<const Address> addresses) {
   if (site_count_ + 1 == journal::max_sites) return not_the_applications;
   std::vector<journal::Frame> frames;
   for (const Address address : addresses) {
@@ -173,10 +177,10 @@ std::uint64_t Sites::module_id(const std::string& path) {
   const char* name = path.empty() ? "/proc/self/exe" : path.c_str();
   std::string resolved(PATH_MAX, '\0');
   struct stat status {};
+  if (realpath(name, resolved.data())) name = resolved.c_str();
   stat(name, &status);
   const journal::ModuleDefinition definition{static_cast<std::uint64_t>(status.st_size), status.st_mtime};
-  ring_.put_parts(journal::Kind::module, 0,
-                  {bytes_of(&definition), realpath(name, resolved.data()) ? resolved.c_str() : name});
+  ring_.put_parts(journal::Kind::module, 0, {bytes_of(&definition), name});
   modules_.push_back(path);
   return modules_.size() - 1;
 }

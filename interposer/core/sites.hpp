@@ -2,16 +2,17 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "formats/journal/hash.hpp"
 #include "interposer/core/ring.hpp"
+#include "interposer/core/stack_walk.hpp"
 
 namespace mpiwhy::interposer {
-
-using Address = std::uintptr_t;
 
 struct Caller {
   Address return_address;
@@ -22,7 +23,8 @@ struct Caller {
 //
 // A stack walk costs microseconds, so it is done once per return address and stack pointer. Those two do not
 // fix the path above them, so a cached path is confirmed by re-reading the return addresses where the walk
-// found them.
+// found them. The latest path from each place is tried first; the others form a tree that branches at each
+// return address, so that finding one takes a step per frame, however many there are.
 class Sites {
  public:
   // Of a call that a language binding makes for its own needs, and that the application did not.
@@ -48,7 +50,7 @@ class Sites {
     Caller caller;
     std::uint32_t function;
     std::uint32_t site;
-    Path* next;
+
     std::array<Link, max_depth + 1> links;  // up to one without a slot
 
     // Inner links first: while they match, the next slot is in a frame that exists.
@@ -62,24 +64,37 @@ class Sites {
     }
   };
 
+  // Keyed by a hash of the way so far. It has the slot to read next, or else the path.
+  struct Branch {
+    Address slot;
+    const Path* path;
+  };
+
+  static std::uint64_t root_of(std::uint32_t function, Caller caller) {
+    return journal::mix(journal::mix(function, caller.return_address), caller.stack);
+  }
   static std::size_t bucket_of(Caller caller) {
     return journal::home_place(caller.return_address ^ caller.stack << 20, bucket_bits);
   }
 
   std::uint32_t search(std::uint32_t function, Caller caller) noexcept;
+  const Path* cached(std::uint32_t function, Caller caller) const;
+  void cache(const Path& path);
   std::uint32_t walk(std::uint32_t function, Caller caller);
-  std::uint32_t site_of(std::uint32_t function, const std::vector<Address>& addresses);
-  std::uint32_t define(std::uint32_t function, const std::vector<Address>& addresses);
+  std::uint32_t site_of(std::uint32_t function, std::span<const Address> addresses);
+  std::uint32_t define(std::uint32_t function, std::span<const Address> addresses);
   std::uint64_t module_id(const std::string& path);
 
-  std::array<Path*, 1U << bucket_bits> buckets_{};
+  std::array<const Path*, 1U << bucket_bits> buckets_{};
   Ring& ring_;
-  std::vector<Path> paths_;
+  std::deque<Path> paths_;
+  std::unordered_map<std::uint64_t, Branch> branches_;
   std::unordered_map<std::uint64_t, std::uint32_t> site_by_hash_;
   std::vector<std::string> modules_;
   std::uint32_t site_count_ = 0;
   Ticks created_at_ = Clock::now();
   Ticks walking_ticks_ = 0;
+  std::uint64_t unloads_seen_ = 0;
 };
 
 }  // namespace mpiwhy::interposer

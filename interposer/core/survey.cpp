@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include "formats/archive/names.hpp"
 #include "interposer/core/clock.hpp"
 #include "interposer/core/facts.hpp"
+#include "interposer/core/own_thread.hpp"
 #include "interposer/core/survey.hpp"
 #include "interposer/core/system.hpp"
 
@@ -32,8 +34,11 @@ std::int64_t quota_of(const std::string& cgroup) {
 
 std::size_t count_busy_threads() {
   std::vector<std::int64_t> times;
-  for (const std::string& thread : list_folder("/proc/self/task"))
-    times.push_back(to_number(read_file("/proc/self/task/" + thread + "/schedstat")));
+  for (const std::string& thread : list_folder("/proc/self/task")) {
+    const std::string folder = "/proc/self/task/" + thread;
+    if (to_number(thread) == getpid() || read_file(folder + "/comm") != OwnThread::name)
+      times.push_back(to_number(read_file(folder + "/schedstat")));
+  }
   if (times.empty()) return 0;
   const std::int64_t busiest = std::ranges::max(times);
   return std::ranges::count_if(times, [&](std::int64_t time) { return time > 0 && time >= busiest / 10; });
@@ -50,8 +55,7 @@ void add_file_systems(std::set<std::string>& types) {
   for (const std::string& descriptor : list_folder("/proc/self/fd")) {
     const std::string target = read_link("/proc/self/fd/" + descriptor);
     const bool is_data = target.starts_with('/') && !target.starts_with("/proc/") &&
-                         !target.starts_with("/dev/") && !target.starts_with("/sys/") &&
-                         !target.ends_with(".journal");
+                         !target.starts_with("/dev/") && !target.starts_with("/sys/");
     if (is_data) add_device("/proc/self/fd/" + descriptor);
   }
   for (const std::string& mount : split(read_file("/proc/self/mountinfo", 1 << 18), '\n')) {
@@ -64,7 +68,7 @@ void add_file_systems(std::set<std::string>& types) {
 }  // namespace
 
 Surveyor::Surveyor()
-    : main_thread_(gettid()),
+    : main_thread_(static_cast<int>(syscall(SYS_gettid))),
       started_ns_(read_nanoseconds(CLOCK_MONOTONIC)),
       launcher_ports_(launcher_ports()) {
   find_cpu_quota();

@@ -1,6 +1,5 @@
 #include "interposer/core/system.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -11,7 +10,11 @@
 #include <climits>
 #include <cstdlib>
 
+#include "formats/folder/raw_calls.hpp"
+
 namespace mpiwhy::interposer {
+
+namespace raw = formats::folder::raw;
 
 bool OwnedFile::open(const char* path, int flags) {
   close();
@@ -45,12 +48,13 @@ bool OwnedFile::still_ours() const {
 
 std::string read_file(const std::string& path, std::size_t max_bytes) {
   std::string text;
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = raw::open(path.c_str(), O_RDONLY);
   if (descriptor < 0) return text;
   char block[4096];
-  for (ssize_t bytes = 0; text.size() < max_bytes && (bytes = read(descriptor, block, sizeof block)) > 0;)
+  for (ssize_t bytes = 0;
+       text.size() < max_bytes && (bytes = raw::read(descriptor, block, sizeof block)) > 0;)
     text.append(block, bytes);
-  close(descriptor);
+  raw::close(descriptor);
   text.resize(std::min(text.size(), max_bytes));
   if (text.ends_with('\n')) text.pop_back();
   return text;
@@ -60,17 +64,6 @@ std::string read_link(const std::string& path) {
   std::string target(PATH_MAX, '\0');
   target.resize(std::max<ssize_t>(readlink(path.c_str(), target.data(), target.size()), 0));
   return target;
-}
-
-std::vector<std::string> list_folder(const std::string& path) {
-  std::vector<std::string> names;
-  if (DIR* folder = opendir(path.c_str())) {
-    while (const dirent* entry = readdir(folder)) {
-      if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
-    }
-    closedir(folder);
-  }
-  return names;
 }
 
 std::string variable(const char* name) {

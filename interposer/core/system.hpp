@@ -10,14 +10,19 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/folder/listing.hpp"
+
 namespace mpiwhy::interposer {
+
+using formats::folder::list_folder;
 
 struct KeepErrno {
   int saved = errno;
   ~KeepErrno() { errno = saved; }
 };
 
-// A descriptor of ours. The application may close it and get the same number for a file of its own.
+// A descriptor of ours among the application's, which may close it and get the same number for a file of its
+// own. So it is never written to.
 class OwnedFile {
  public:
   OwnedFile() = default;
@@ -41,7 +46,7 @@ class OwnedFile {
 // Empty if it cannot be read.
 std::string read_file(const std::string& path, std::size_t max_bytes = 4096);
 std::string read_link(const std::string& path);
-std::vector<std::string> list_folder(const std::string& path);
+
 std::string variable(const char* name);
 bool exists(const std::string& path);
 std::uint64_t file_size_limit();

@@ -24,7 +24,7 @@ struct OpenCall {
 
 // One thread's recording. Only that thread uses it, so nothing here locks.
 struct Thread {
-  explicit Thread(std::uint32_t ring_words) : ring(ring_words), review_at(ring_words / 2) {}
+  Thread(std::uint32_t ring_words, Scribe& scribe) : ring(ring_words, scribe), review_at(ring_words / 2) {}
 
   // The time for an enter or leave. If it ends a long interval, a scheduler sample goes first.
   [[gnu::always_inline]] Ticks stamp() {
@@ -40,7 +40,7 @@ struct Thread {
   // Ranks that wait for each other would lose the sum of their flushes if each flushed when its ring was
   // full. They mostly communicate equally often, so at a fixed count they flush at the same time.
   void count_step() {
-    constexpr std::uint64_t steps_per_flush = 2048;
+    constexpr std::uint64_t steps_per_flush = 4096;
     if (++steps_ % steps_per_flush == 0 && ring.attached()) review_at = 0;
   }
   void count_aside() { ++asides_; }

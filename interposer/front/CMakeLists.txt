@@ -1,5 +1,5 @@
 add_library(mpiwhy_preload SHARED)
-mpiwhy_use_folder_sources(mpiwhy_preload interposer/contract ${CMAKE_DL_LIBS} Threads::Threads)
+mpiwhy_use_folder_sources(mpiwhy_preload formats/journal interposer/contract ${CMAKE_DL_LIBS} Threads::Threads)
 # Linked as C, so that it never brings a libstdc++ into an application that has its own.
 set_target_properties(mpiwhy_preload PROPERTIES OUTPUT_NAME mpiwhy LINKER_LANGUAGE C UNITY_BUILD OFF)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")

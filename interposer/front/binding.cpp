@@ -13,6 +13,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "formats/journal/sonames.hpp"
 #include "interposer/contract/contract.hpp"
 
 extern "C" {
@@ -64,9 +65,15 @@ int copy_path_of_nth(dl_phdr_info* object, std::size_t, void* data) {
   return 1;
 }
 
+// We keep the address, so its library must outlast the application's dlclose.
+void* kept_loaded(void* definition) {
+  dlopen(object_at(definition).dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  return definition;
+}
+
 // RTLD_NEXT does not see what a plug-in or Python has loaded with RTLD_LOCAL.
 void* next_definition(const char* symbol) {
-  if (void* found = dlsym(RTLD_NEXT, symbol)) return found;
+  if (void* found = dlsym(RTLD_NEXT, symbol)) return kept_loaded(found);
   for (int index = 1;; ++index) {
     NthObject object{index};
     if (dl_iterate_phdr(copy_path_of_nth, &object) == 0) return nullptr;
@@ -74,10 +81,7 @@ void* next_definition(const char* symbol) {
     if (!library) continue;
     void* found = dlsym(library, symbol);
     dlclose(library);
-    if (!found || object_at(found).dli_fbase == object_at(&front).dli_fbase) continue;
-    dlopen(object_at(found).dli_fname,
-           RTLD_LAZY | RTLD_NOLOAD);  // we keep the address, so it must stay loaded
-    return found;
+    if (found && object_at(found).dli_fbase != object_at(&front).dli_fbase) return kept_loaded(found);
   }
 }
 
@@ -110,8 +114,12 @@ void load_back_end() {
   if (!front.mpi_library) return;
   const char* soname = soname_of(front.mpi_library);
   char path[2 * PATH_MAX];
-  std::snprintf(path, sizeof path, "%s/mpiwhy/backend-%s.so", own_folder, soname);
-  const bool exists = access(path, F_OK) == 0;
+  const auto has_back_end = [&](const char* served) {
+    std::snprintf(path, sizeof path, "%s/mpiwhy/backend-%s.so", own_folder, served);
+    return access(path, F_OK) == 0;
+  };
+  const bool exists = has_back_end(soname) || (formats::journal::is_cray_mpich(soname) &&
+                                               has_back_end(formats::journal::cray_soname));
   void* back_end = exists ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : nullptr;
   if (void* attach = back_end ? dlsym(back_end, attach_symbol) : nullptr)
     handlers = reinterpret_cast<Attach>(attach)(&front);
@@ -146,6 +154,12 @@ long answer_without_mpi(const char* symbol, long first_argument) {
 }
 
 }  // namespace
+
+// AddressSanitizer refuses to start behind a preloaded library, which might replace malloc. We do not.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
+  return "verify_asan_link_order=0";
+}
 
 extern "C" [[gnu::visibility("hidden")]] long mpiwhy_first_call(long a, long b, long c, long d, long e,
                                                                 long f, long g, long h, long i, long j,

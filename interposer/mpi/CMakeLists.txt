@@ -19,7 +19,7 @@ foreach(name ${MPIWHY_MPI_NAMES})
   install(TARGETS ${target} LIBRARY DESTINATION lib/mpiwhy)
 
   # MPICH's handles are plain numbers, so its back end needs no symbol and serves all that share its ABI.
-  if(soname IN_LIST mpich_abi_sonames AND NOT name MATCHES "^openmpi")
+  if((soname IN_LIST mpich_abi_sonames OR soname MATCHES "^libmpi_.*\\.so\\.12$") AND NOT name MATCHES "^openmpi")
     foreach(other ${mpich_abi_sonames})
       if(NOT other IN_LIST served_sonames)
         list(APPEND served_sonames ${other})

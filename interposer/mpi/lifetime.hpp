@@ -2,18 +2,22 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <mutex>
-#include <utility>
 
 #include "interposer/mpi/library.hpp"
 
 namespace mpiwhy::interposer {
 
 inline std::mutex lifetime_mutex;
-inline int open_sessions = 0;
-inline bool world_is_open = false;
+// A signal handler may call MPI_Finalize.
+struct LifetimeLock {
+  Undisturbed undisturbed;
+  std::scoped_lock<std::mutex> lock{lifetime_mutex};
+};
 
-inline bool is_outermost() { return mpiwhy_thread.depth == 0; }
+inline int open_sessions = 0;
+inline std::atomic<bool> world_is_open = false;
 
 inline void start_recording(Call& call, MPI_Group world, bool spawned) {
   int rank = 0;
@@ -42,7 +46,7 @@ template <class... Arguments>
   Call call(Trait::boundary);
   const int result = call.forward(arguments...);
   if (!call || !call.succeeded(result)) return result;
-  const std::scoped_lock lock(lifetime_mutex);
+  const LifetimeLock lock;
   world_is_open = true;
   process::finish_at_exit(false);
   if (mpi.running) return result;
@@ -68,13 +72,15 @@ inline int init_thread(int* argc, char*** argv, int required, int* provided) {
 }
 
 inline int finalize() {
+  // From a signal handler or an error handler, and then the call that it interrupted never returns.
+  if (world_is_open && !is_outermost()) process::abandon_call(true);
   bool is_the_end = is_outermost();
   int result = MPI_SUCCESS;
   {
     const Call call(Trait::boundary);
     if (is_the_end) {
-      const std::scoped_lock lock(lifetime_mutex);
-      is_the_end = std::exchange(world_is_open, false) && open_sessions == 0;
+      const LifetimeLock lock;
+      is_the_end = world_is_open.exchange(false) && open_sessions == 0;
       if (is_the_end) stop_asking_questions();
     }
     if (is_the_end) process::prepare_to_finish();
@@ -108,7 +114,7 @@ inline int session_init(MPI_Info info, MPI_Errhandler handler, Session* session)
   Call call(is_the_start ? Trait::boundary : Trait::defining);
   const int result = call.forward(info, handler, session);
   if (!call || !call.succeeded(result)) return result;
-  const std::scoped_lock lock(lifetime_mutex);
+  const LifetimeLock lock;
   ++open_sessions;
   process::finish_at_exit(false);
   const auto group_of =
@@ -122,7 +128,7 @@ inline int session_init(MPI_Info info, MPI_Errhandler handler, Session* session)
 inline int session_finalize(Session* session) {
   const Call call(Trait::boundary);
   if (call) {
-    const std::scoped_lock lock(lifetime_mutex);
+    const LifetimeLock lock;
     if (--open_sessions == 0 && !world_is_open) {
       stop_asking_questions();
       process::finish_at_exit(true);

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,17 +68,34 @@ def our_lines(done):
     return [line for line in done.stderr.splitlines() if line.startswith("mpiwhy: ")]
 
 
+@contextmanager
+def in_background(folder, command, **variables):
+    """Gives the job's future result once it has made the file `waiting`, and then lets it go on."""
+    folder.mkdir(exist_ok=True)
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(launch, folder, command, **variables)
+        try:
+            wait_until(lambda: job.done() or (folder / "waiting").exists())
+            yield job
+        finally:
+            (folder / "go").touch()
+        job.result()
+
+
 def record(folder, command):
     launch(folder, command)
     return Archive(folder / "trace")
 
 
 def assert_agrees_with_ledger(folder, trace="trace"):
+    return assert_report_agrees_with_ledger(answer("report", folder / trace), folder)
+
+
+def assert_report_agrees_with_ledger(report, folder):
     """The report has exactly the calls and messages that the program counted. Returns the report."""
     ledger = Counter()
     for file in folder.glob("ledger.*"):
         ledger.update({name: int(count) for name, count in map(str.split, file.read_text().splitlines())})
-    report = answer("report", folder / trace)
     messages = report["messages"]
     assert (messages["count"], messages["bytes"]) == (ledger.pop("messages"), ledger.pop("bytes"))
     assert messages["unmatched"] == 0

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from lab.job import Job
-from product import answer, mpiwhy
+from product import BUILD, MPIWHY, answer, mpiwhy, run
 from two_host_lab import record
 
 PARTS = ["traces.otf2", "traces.def", "traces/1.def", "traces/1.evt"]
@@ -53,8 +53,30 @@ def test_a_part_that_is_cut_short_is_refused(copy, part):
         assert_refused(copy, copy)
 
 
-# Not the anchor: OTF2 can spend half a minute on a damaged count of properties before it gives up.
-@pytest.mark.parametrize("part", PARTS[1:])
+def test_an_anchor_with_a_huge_count_of_properties_is_refused_for_that(copy):
+    data = bytearray((copy / "traces.otf2").read_bytes())
+    data[data.index(b"MPIWHY::") - 1] = 0x7F
+    (copy / "traces.otf2").write_bytes(data)
+    assert_refused(copy, "traces.otf2", "number of properties")
+
+
+def test_an_event_file_of_another_job_is_refused(copy, tmp_path):
+    other = record(Job("halo --work=0 --steps=500"), tmp_path / "other")
+    shutil.copy(other / "traces/1.evt", copy / "traces")
+    assert_refused(copy, "1.evt", "another job")
+
+
+def test_under_any_memory_cap_there_is_an_answer_or_the_true_cause(tmp_path):
+    run(BUILD / "tests/generate_trace", tmp_path / "trace", "halo", 16, 4, 500, 65536)
+    statuses = set()
+    for mebibytes in [*range(24, 100, 3), 4000]:
+        done = run("prlimit", f"--as={mebibytes << 20}", MPIWHY, "report", tmp_path / "trace", status=None)
+        assert done.returncode == 0 or (done.returncode == 2 and "this process may use" in done.stderr), done
+        statuses.add(done.returncode)
+    assert statuses == {0, 2}
+
+
+@pytest.mark.parametrize("part", PARTS)
 def test_changed_bytes_give_an_answer_or_a_refusal_but_no_crash(copy, part):
     data = (copy / part).read_bytes()
     generator = random.Random(1)

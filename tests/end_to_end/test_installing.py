@@ -66,6 +66,7 @@ def test_a_moved_prefix_serves_a_bare_preload(installed, tmp_path):
 
 def test_the_debian_package_records_and_reports(installed, tmp_path):
     run("apt-get", "install", "--simulate", installed.package)
+    assert "mpi" not in run("dpkg-deb", "--field", installed.package, "Depends").stdout
     # Into a root folder of the test's own, and not configured: that would run this machine's ldconfig.
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)

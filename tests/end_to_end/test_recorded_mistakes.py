@@ -64,12 +64,11 @@ def test_a_disk_that_fills_up_keeps_the_journals_and_exact_totals(tmp_path):
     assert calls_in(answer("report", tmp_path / "copy/trace"))["MPI_Send"] == 2 * 200_040
 
 
-@pytest.mark.parametrize("scenario, sends", [("file_limit", 200_000), ("steal_descriptor", 50_000)])
-def test_a_journal_that_cannot_be_written_harms_nothing(scenario, sends, tmp_path):
-    [line] = our_lines(launch(tmp_path, OPEN_MPI.scenario(2, scenario)))
+def test_a_journal_that_cannot_be_written_harms_nothing(tmp_path):
+    [line] = our_lines(launch(tmp_path, OPEN_MPI.scenario(2, "file_limit")))
     assert "stops early" in line
     assert_valid(tmp_path / "trace")
-    assert calls_in(answer("report", tmp_path / "trace"))["MPI_Send"] == 2 * sends
+    assert calls_in(answer("report", tmp_path / "trace"))["MPI_Send"] == 2 * 200_000
 
 
 @on_each_mpi

@@ -54,6 +54,8 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
                       status=stored["status"]).stdout
 
     unpacked(release, tmp_path)
+    if stored["question"] in ("report hung", "report killed"):
+        del stored["answer"]["quality"]["events"]  # journals are converted into today's records
     assert_keeps(json.loads(ask("json")), stored["answer"])
     assert ask("csv").startswith(stored["csv_columns"])
 

@@ -13,8 +13,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace mpiwhy::formats;
   using journal::Header;
   const std::string trace = "trace";
-  std::filesystem::create_directories(folder::work_folder(trace));
-  folder::make_stage(trace);
+  std::filesystem::create_directories(folder::mark_folder(trace, 0));
+  const auto stage = folder::Stage::of_job(trace, 0);
+  stage.make();
 
   std::vector<journal::Token> tokens(size / 4);
   std::vector<journal::Word> unpacked(size + 1);
@@ -35,7 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   builder.write_as_it_is(folder::journal_file(trace, 0, 0));
 
   try {
-    convert::RankSummary summary = convert::convert_rank(trace, 0, folder::stage_folder(trace));
+    convert::RankSummary summary = convert::convert_rank(trace, 0, stage.folder());
     if (summary.ranks > 1000) return 0;  // only slow
     convert::Definitions definitions(summary.ranks);
     definitions.add(std::move(summary));

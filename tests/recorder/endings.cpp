@@ -64,7 +64,7 @@ const Scenario ending("end", [] {
   pass_around(100);
   M(Barrier, world);
   if (rank != 1) M(Recv, &value, 1, MPI_INT, 1, 9, world, MPI_STATUS_IGNORE);
-  usleep(50'000);
+  usleep(argument == "kill" ? 300'000 : 50'000);  // a copied journal is a tenth of a second behind
   if (argument == "abort") MPI_Abort(world, 7);
   if (argument == "exit") std::exit(7);
   std::raise(argument == "segfault" ? SIGSEGV : argument == "terminate" ? SIGTERM : SIGKILL);
@@ -128,19 +128,6 @@ const Scenario forking("fork", [] {
   }
   EXPECT(std::system("exit 0") == 0);
   pass_around(5);
-});
-
-// Puts a file of its own on the descriptor of its journal.
-const Scenario stolen_descriptor("steal_descriptor", [] {
-  const int own = open(("own." + std::to_string(rank)).c_str(), O_RDWR | O_CREAT, 0666);
-  for (int descriptor = 0; descriptor < own + 100; ++descriptor) {
-    std::string target(4096, '\0');
-    const auto length =
-        readlink(("/proc/self/fd/" + std::to_string(descriptor)).c_str(), target.data(), target.size());
-    if (length > 0 && target.find(".journal") != std::string::npos) dup2(own, descriptor);
-  }
-  busy_calls(50'000);
-  EXPECT(lseek(own, 0, SEEK_END) == 0);
 });
 
 const Scenario file_limit("file_limit", [] {

@@ -41,7 +41,7 @@ int main(int argc, char** argv) {
   } catch (const SharedError& error) {
     if (exchange.self() == 0) cli::print_error(error.what());
   } catch (const std::exception& error) {
-    cli::print_error(error.what());
+    cli::print_error(message_of(error));
     if (exchange.workers() > 1) MpiExchange::abort(cli::exit_bad_input);
   }
   return cli::exit_bad_input;

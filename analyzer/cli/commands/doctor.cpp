@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "analyzer/cli/command_line.hpp"
 #include "analyzer/cli/commands/command.hpp"
 #include "analyzer/launch/doctor.hpp"
@@ -15,7 +17,7 @@ void print_row(std::string_view name, const std::string& value) {
 }
 
 // False if it is certain that the program cannot be recorded.
-bool print_verdict(const launch::LinkedMpi& mpi, const std::vector<std::string>& served) {
+bool print_verdict(const launch::LinkedMpi& mpi) {
   const auto verdict = [](bool possible, const std::string& text) {
     print_row("Verdict", text);
     return possible;
@@ -34,7 +36,7 @@ bool print_verdict(const launch::LinkedMpi& mpi, const std::vector<std::string>&
   print_row("MPI library", fmt::format("{} ({})", mpi.soname, mpi.path.empty() ? "not found" : mpi.path));
   if (mpi.path.empty())
     return verdict(false, "it cannot start here; load its MPI's module or set LD_LIBRARY_PATH");
-  if (std::ranges::find(served, mpi.soname) != served.end()) return verdict(true, "it can be recorded");
+  if (launch::has_back_end(mpi.soname)) return verdict(true, "it can be recorded");
   return verdict(false,
                  "no back end, so it would run untraced; to add one, build mpiwhy with cmake "
                  "-DMPIWHY_MPI_WRAPPERS=/path/to/its/mpicc");
@@ -61,7 +63,7 @@ int run_doctor(const std::vector<std::string>& arguments) {
     if (!program) throw formats::InputError(name, "no such program");
     const launch::LinkedMpi mpi = launch::linked_mpi(*program);
     fmt::print("{}\n", words::harmless(program->string()));
-    recordable = print_verdict(mpi, served);
+    recordable = print_verdict(mpi);
     fmt::print("\n");
   }
   fmt::print("This installation\n");

@@ -55,8 +55,8 @@ int run_export(const std::vector<std::string>& words) {
   if (!line) return exit_done;
   const bool for_perfetto = export_format(*line) == "perfetto";
   const auto path = cli::output_path(*line);
-  cli::recover_if_needed(line->arguments[0]);
-  const auto trace = formats::otf2::read_definitions(line->arguments[0]);
+  const cli::ReadableTrace readable(line->arguments[0]);
+  const auto trace = formats::otf2::read_definitions(readable.path());
   const exporting::Selection selection = export_selection(*line, trace.ranks.size());
   std::uint64_t calls = 0;
   {

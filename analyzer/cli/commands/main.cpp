@@ -5,6 +5,7 @@
 #include "analyzer/cli/commands/command.hpp"
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/report_command.hpp"
+#include "analyzer/timelines/memory.hpp"
 
 namespace mpiwhy::commands {
 namespace {
@@ -68,7 +69,7 @@ int main(int argc, char** argv) {
   try {
     return mpiwhy::commands::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    mpiwhy::cli::print_error(error.what());
+    mpiwhy::cli::print_error(mpiwhy::message_of(error));
     return mpiwhy::cli::exit_bad_input;
   }
 }

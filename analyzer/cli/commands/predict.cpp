@@ -37,13 +37,14 @@ std::optional<std::string> map_path(cli::CommandLine line, const std::string& op
 }
 
 predict::Prediction predict_trace(const std::string& trace, const predict::Question& question) {
-  cli::recover_if_needed(trace);
+  const cli::ReadableTrace readable(trace);
   cli::Progress progress;
   SoleWorker worker;
-  Study study(trace, worker,
+  Study study(readable.path(), worker,
               {.keep_transfers = true,
                .progress = [&](std::string_view stage, double fraction) { progress.show(stage, fraction); }});
   Run run = study.measure();
+  run.name = trace;
   progress.show("Predicting", 0);
   return predict::predict(study, std::move(run), question);
 }

@@ -22,6 +22,8 @@ int run_record(const std::vector<std::string>& words) {
                    {"fold-polls", "",
                     "store a run of failed tests and probes as one region (MPIWHY_FOLD_POLLS=1)"},
                    {"clock", "CLOCK", "auto, or monotonic to avoid the cycle counter (MPIWHY_CLOCK)"},
+                   {"journal", "HOW",
+                    "auto, mapped or copied: how the latest calls reach the folder (MPIWHY_JOURNAL)"},
                    {"quiet,q", "", "print nothing unless something goes wrong (MPIWHY_QUIET=1)"}},
        .examples = {"mpirun -np 8 mpiwhy record -o run1 ./app input.dat",
                     "srun mpiwhy record --fold-polls ./app",
@@ -45,6 +47,11 @@ int run_record(const std::vector<std::string>& words) {
     if (*clock != "auto" && *clock != "monotonic")
       throw cli::UsageError(fmt::format("--clock: '{}' is neither auto nor monotonic", *clock));
     variables[journal::clock_variable] = *clock;
+  }
+  if (const auto keeping = line->value("journal")) {
+    if (*keeping != "auto" && *keeping != "mapped" && *keeping != "copied")
+      throw cli::UsageError(fmt::format("--journal: '{}' is none of auto, mapped and copied", *keeping));
+    variables[journal::journal_variable] = *keeping;
   }
   if (line->has("fold-polls")) variables[journal::fold_polls_variable] = "1";
   if (line->has("quiet")) variables[journal::quiet_variable] = "1";

@@ -67,6 +67,45 @@ TEST_F(Causes, CountSleepWhileOtherThreadsWorkAsComputing) {
   EXPECT_DOUBLE_EQ(cause_of(run, Cause::compute), 4);
 }
 
+TEST_F(Causes, ChargeTheRecordersWaitForStorageToNoRank) {
+  Trace trace = new_trace({0, 0});
+  write_one_step(trace, {1s, 4s}, [](Rank rank, Time) {
+    synthetic::Sample sample = sample_of(1s);
+    sample.values[formats::archive::storage_wait_ns] = rank == 1 ? Time(3s).count() : 0;
+    return sample;
+  });
+  const Report report = report_of(trace);
+  EXPECT_EQ(report.run.lost_to_trace_storage, 3s);
+  EXPECT_DOUBLE_EQ(cause_of(report.run, Cause::compute), 4);
+  EXPECT_EQ(first_of(report.findings), "none");
+}
+
+TEST_F(Causes, CountACollectiveWaitThatTheSameWaitallHasForAnotherReasonToo) {
+  Trace trace = new_trace({0, 0});
+  for (const Rank rank : {0, 1}) {
+    const Time start = rank * 2s;
+    trace.thread(rank)
+        .init(0s, 0s)
+        .call("MPI_Ibcast", start, start, {synthetic::CollectivePosted{1}})
+        .call("MPI_Iallreduce", start, start, {synthetic::CollectivePosted{2}})
+        .call("MPI_Waitall", start, 2s + 1us,
+              {Collective{OTF2_COLLECTIVE_OP_BCAST, 4, 4, 0, synthetic::world, 1},
+               Collective{OTF2_COLLECTIVE_OP_ALLREDUCE, 8, 8, no_rank, synthetic::world, 2}})
+        .finalize(3s, 3s);
+  }
+  EXPECT_EQ(run_of(trace).ranks[0].waits.collective, 2s);
+}
+
+TEST_F(Causes, GoOnAfterASessionThatEndsWhileTheWorldIsOpen) {
+  Trace trace = new_trace({0});
+  trace.thread(0)
+      .init(0s, 0s)
+      .call("MPI_Session_init", 1s, 1s)
+      .call("MPI_Session_finalize", 1s, 1s)
+      .call("MPI_Barrier", 5s, 5s);
+  EXPECT_DOUBLE_EQ(cause_of(run_of(trace), Cause::compute), 5);
+}
+
 TEST_F(Causes, CountSpinningForAPartnerWithoutACpuAsContention) {
   Trace trace = new_trace({0, 0});
   for (const Rank rank : {0, 1}) {

@@ -38,20 +38,21 @@ TEST(Conversion, KeepsWhichFieldsEachSampleHasAndCountsUnknownItems) {
       .put(Kind::sample, 4, Values{1, 2, 3, 4, 5, 6, 7})
       .leave(1)
       .write(folder::journal_file(trace, 1, 0));
-  const folder::Merge merge(trace);
-  merge.start_afresh();
+  const auto stage = folder::Stage::of_recovery(trace);
+  stage.make();
   convert::Definitions merged(2);
-  for (const Rank rank : {0, 1}) merged.add(convert::convert_rank(trace, rank, folder::stage_folder(trace)));
-  convert::write_definitions(merged, folder::stage_folder(trace));
-  merge.publish({}, true);
+  for (const Rank rank : {0, 1}) merged.add(convert::convert_rank(trace, rank, stage.folder()));
+  convert::write_definitions(merged, stage.folder());
+  folder::MergeLock lock(trace);
+  stage.publish_and_remove_journals(lock);
 
   const otf2::Definitions definitions = otf2::read_definitions(trace);
   Samples samples;
   otf2::EventReader reader(definitions, 0, 2);
   for (const Rank rank : {0, 1}) reader.read(rank, definitions.ranks[rank].threads[0], samples);
-  EXPECT_THAT(samples.seen, testing::ElementsAre(testing::Pair(Values{1, 2, 3, 4, 5, 6, 7}, "0000000"),
-                                                 testing::Pair(Values{1, 2}, "1111100"),
-                                                 testing::Pair(Values{1, 2, 0, 4, 5, 6, 7}, "0000100")));
+  EXPECT_THAT(samples.seen, testing::ElementsAre(testing::Pair(Values{1, 2, 3, 4, 5, 6, 7}, "00000000"),
+                                                 testing::Pair(Values{1, 2}, "11111100"),
+                                                 testing::Pair(Values{1, 2, 0, 4, 5, 6, 7}, "00000100")));
   EXPECT_EQ(definitions.property(1, archive::property::unknown_items), "1");
   std::filesystem::remove_all(trace);
 }

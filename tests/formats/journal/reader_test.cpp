@@ -109,10 +109,10 @@ TEST_F(Journal, ASampleHasTheFieldsThatWereWritten) {
     return std::pair(sample.values, sample.missing.to_string());
   };
   using Values = archive::SampleValues;
-  EXPECT_EQ(read(0, std::array<Word, 3>{1, 2, 3}), std::pair(Values{1, 2, 3}, std::string("1111000")));
+  EXPECT_EQ(read(0, std::array<Word, 3>{1, 2, 3}), std::pair(Values{1, 2, 3}, std::string("11111000")));
   EXPECT_EQ(read(0, std::array<Word, 9>{1, 2, 3, 4, 5, 6, 7, 8, 9}),
-            std::pair(Values{1, 2, 3, 4, 5, 6, 7}, std::string("0000000")));
-  EXPECT_EQ(read(1U << archive::io_bytes, Values{1}).second, "0100000");
+            std::pair(Values{1, 2, 3, 4, 5, 6, 7, 8}, std::string("00000000")));
+  EXPECT_EQ(read(1U << archive::io_bytes, Values{1}).second, "00100000");
 }
 
 TEST_F(Journal, ANewerFormatAndAForeignFileAreRefusedByName) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace mpiwhy::formats::folder {
+
+// Without the hidden names; empty if the folder cannot be read. It does not call malloc, as opendir would.
+//
+// Wait for another host's file this way. NFS remembers for up to a minute that a name was not found, but asks
+// the server whenever a folder is opened.
+std::set<std::string> list_folder(const std::string& path);
+
+}  // namespace mpiwhy::formats::folder
