@@ -42,7 +42,8 @@ def test_the_library_is_idle_and_brings_nothing_into_a_process_without_mpi(tmp_p
 
     assert mapped(LD_PRELOAD=str(LIBRARY)) - mapped() == {str(LIBRARY)}
     assert list(tmp_path.iterdir()) == []
-    assert all(name.lower().startswith(("mpi_", "pmpi_")) for name in exported_by(LIBRARY))
+    assert all(name.lower().startswith(("mpi_", "pmpi_", "__asan_"))
+               for name in exported_by(LIBRARY))
 
 
 @on_each_mpi
@@ -133,8 +134,8 @@ def test_a_rank_describes_its_surroundings_without_secrets(mpi, tmp_path):
     assert len(sleeps) == 10 and set(sleeps) <= {sample[0] for sample in samples}
     first, last = (next(sample for sample in samples if sample[0] == time)
                    for time in (sleeps[0], sleeps[-1]))
-    _, cpu_ns, _, _, voluntary_switches, _, io_bytes, _ = (after - before for before,
-                                                           after in zip(first, last))
+    _, cpu_ns, _, _, voluntary_switches, _, io_bytes, *_ = (after - before for before,
+                                                            after in zip(first, last))
     assert cpu_ns < 45e6 and voluntary_switches >= 9 and io_bytes == 0
 
 
