@@ -58,18 +58,19 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
                       status=stored["status"]).stdout
 
     unpacked(release, tmp_path)
-    if stored["question"] in ("report hung", "report killed"):
+    if stored["question"] in ("report hung", "report killed", "report long-killed"):
         del stored["answer"]["quality"]["events"]  # journals are converted into today's records
     assert_keeps(json.loads(ask("json")), stored["answer"])
     assert ask("csv").startswith(stored["csv_columns"])
 
 
 @on_each_release
-@pytest.mark.parametrize("job", ["hung", "killed"])
-def test_stored_journals_become_a_whole_archive(release, job, tmp_path):
-    trace = unpacked(release, tmp_path) / job
-    assert mpiwhy("recover", trace).stderr == ""
-    assert_valid(trace)
+def test_stored_journals_become_a_whole_archive(release, tmp_path):
+    traces = [journals.parent for journals in unpacked(release, tmp_path).glob("*/mpiwhy-journal")]
+    assert len(traces) >= 2
+    for trace in traces:
+        assert mpiwhy("recover", trace).stderr == ""
+        assert_valid(trace)
 
 
 @on_each_release
