@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mpiwhy VERSION 0.2.0 DESCRIPTION "Says why an MPI job is slow" LANGUAGES C CXX)
+project(mpiwhy VERSION 0.3.0 DESCRIPTION "Says why an MPI job is slow" LANGUAGES C CXX)
 
 option(MPIWHY_RECORDER "Build the parts that need MPI: the recorder, mpiwhy-mpi and the examples" ON)
 option(MPIWHY_TESTS "Build the tests and benchmarks" OFF)
