@@ -1,8 +1,6 @@
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
   message(FATAL_ERROR "The recorder runs on x86-64 and AArch64 only. For the analyzer alone, pass -DMPIWHY_RECORDER=OFF.")
 endif()
-mpiwhy_find_library(unwind libunwind-${CMAKE_SYSTEM_PROCESSOR}.h libunwind.so.8)
-mpiwhy_require(unwind_FOUND "libunwind (not LLVM's)" libunwind-dev)
 
 set(private_folder ${PROJECT_BINARY_DIR}/lib/mpiwhy)
 add_compile_definitions(MPIWHY_VERSION="${PROJECT_VERSION}")

@@ -61,6 +61,8 @@ inline constexpr std::string_view peak_memory_bytes = "mpiwhy::peak_memory_bytes
 inline constexpr std::string_view launch_ns = "mpiwhy::launch_ns";
 // How the main thread's code was sampled: perf, timer, or perf_user, which sees no time in the kernel.
 inline constexpr std::string_view sampling = "mpiwhy::sampling";
+// Set if a busy thread other than the main one could not be sampled safely.
+inline constexpr std::string_view unsampled_threads = "mpiwhy::unsampled_threads";
 // The program and its libraries, a line each: the build id in hexadecimal (perhaps empty), a space, the path.
 inline constexpr std::string_view libraries = "mpiwhy::libraries";
 
@@ -83,7 +85,8 @@ inline constexpr std::string_view setting_prefix = "mpiwhy::setting::";  // then
 
 // finalized, unfinalized (exit without MPI_Finalize), aborted, killed, or missing (a rank with no journal).
 inline constexpr std::string_view ending = "mpiwhy::ending";
-// Why the timeline stops before the rank did: max_size or write_error.
+// Why the timeline stops before the rank did: max_size, write_error, disk_space, or sandbox, after
+// which nothing is known of the rank.
 inline constexpr std::string_view stopped = "mpiwhy::stopped";
 // Calls after that point, per function: "calls nanoseconds bytes_sent bytes_received".
 inline constexpr std::string_view untraced_prefix = "mpiwhy::untraced::";

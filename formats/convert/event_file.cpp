@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::formats::convert {
 
 EventFile::EventFile(std::string path)
-    : path_(std::move(path)),
-      file_(std::fopen(path_.c_str(), "wbe"), &std::fclose),
-      chunk_(chunk_bytes),
-      limit_(chunk_.data() + chunk_bytes - largest_event) {
-  if (!file_) throw InputError(path_, std::strerror(errno));
-  std::setvbuf(file_.get(), nullptr, _IONBF, 0);
+    : path_(std::move(path)), chunk_(chunk_bytes), limit_(chunk_.data() + chunk_bytes - largest_event) {
   begin_chunk();
 }
 
@@ -56,14 +52,17 @@ void EventFile::write_chunk(std::size_t bytes) {
   chunk_[1] = record::little_endian_mark;
   std::memcpy(&chunk_[2], &first_in_chunk_, sizeof first_in_chunk_);
   std::memcpy(&chunk_[2 + sizeof first_in_chunk_], &events_, sizeof events_);
-  if (std::fwrite(chunk_.data(), bytes, 1, file_.get()) != 1) throw InputError(path_, std::strerror(errno));
+  // A rank may have more threads than we may have open files.
+  std::ofstream file(path_, std::ios::binary | (first_in_chunk_ == 1 ? std::ios::trunc : std::ios::app));
+  file.write(reinterpret_cast<const char*>(chunk_.data()), static_cast<std::streamsize>(bytes));
+  file.close();
+  if (!file) throw InputError(path_, std::strerror(errno));
 }
 
 void EventFile::close() {
   *next_++ = record::end_of_file_code;
   *next_++ = record::end_of_buffer_code;
   write_chunk(next_ - chunk_.data());
-  if (std::fclose(file_.release()) != 0) throw InputError(path_, std::strerror(errno));
 }
 
 }  // namespace mpiwhy::formats::convert

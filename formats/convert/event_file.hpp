@@ -113,7 +113,6 @@ class EventFile {
   void write_chunk(std::size_t bytes);
 
   std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::vector<std::uint8_t> chunk_;
   std::uint8_t* next_ = nullptr;
   std::uint8_t* limit_;

@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <list>
@@ -45,14 +44,6 @@ Ticks turn_of(const Entry& entry) {
       return entry.leave;
   }
   return entry.enter;
-}
-
-// A rank has a journal open for each of its threads.
-void allow_many_open_files() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 class RankConverter {
@@ -114,7 +105,10 @@ class RankConverter {
   }
 
   void open_profile(const std::string& file) {
-    if (access(file.c_str(), F_OK) != 0) return;
+    // Samples of only the first part of a run would be taken for all of it.
+    const bool ended_early =
+        (summary_.unsampled & ~static_cast<std::uint64_t>(journal::Unsampled::other_threads)) != 0;
+    if (ended_early || access(file.c_str(), F_OK) != 0) return;
     try {
       profile_.emplace(file, paths_);
     } catch (const InputError& error) {
@@ -313,7 +307,6 @@ InputError mixed_jobs(const std::string& file, const std::string& other) {
 }
 
 RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage) {
-  allow_many_open_files();
   return RankConverter(trace, rank, stage).run();
 }
 

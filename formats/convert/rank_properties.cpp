@@ -20,6 +20,15 @@ const char* name_of(journal::Ending ending) {
   }
 }
 
+const char* name_of(journal::Stop stop) {
+  switch (stop) {
+    case journal::Stop::max_size: return "max_size";
+    case journal::Stop::disk_space: return "disk_space";
+    case journal::Stop::sandbox: return "sandbox";
+    default: return "write_error";
+  }
+}
+
 std::string as_nanoseconds(double ticks, const RankClock& clock) {
   return std::to_string(clock.nanoseconds_in(ticks));
 }
@@ -61,6 +70,7 @@ RankSummary begin_summary(const journal::Header& header) {
       .job = header.job, .rank = header.rank, .ranks = header.ranks, .host = text_in(process.host)};
   summary.ending = process.ending;
   summary.stop = process.stop;
+  summary.unsampled = header.unsampled;
   summary.is_long = header.keep != 0;
   RankClock& clock =
       summary.clock = {process.clock_id, process.first_reading, process.last_reading.current()};
@@ -89,6 +99,8 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
   properties.emplace_back(property::ending, name_of(summary.ending));
 
   if (summary.folded_unasked) properties.emplace_back(property::folded_unasked, "1");
+  if (has(summary.unsampled, journal::Unsampled::other_threads))
+    properties.emplace_back(property::unsampled_threads, "1");
   if (summary.is_long) {
     journal::SiteTotal all{};
     for (const SiteSum& site : summary.totals) all += site.total;
@@ -96,8 +108,7 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
     calls = all.calls;
   }
   if (summary.stop != journal::Stop::none) {
-    properties.emplace_back(property::stopped,
-                            summary.stop == journal::Stop::max_size ? "max_size" : "write_error");
+    properties.emplace_back(property::stopped, name_of(summary.stop));
     const double rest =
         static_cast<double>(summary.clock.last.ticks) - static_cast<double>(summary.clock.end);
     properties.emplace_back(property::untraced_ns, as_nanoseconds(rest, summary.clock));

@@ -96,6 +96,7 @@ struct RankSummary {
   bool paused = false;
   bool is_long = false;
   bool folded_unasked = false;
+  std::uint64_t unsampled = 0;  // see journal::Unsampled
   std::vector<std::string> damage;
   journal::Properties properties;
   RankClock clock;

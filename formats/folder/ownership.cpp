@@ -5,16 +5,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 
 #include "formats/folder/listing.hpp"
+#include "formats/folder/raw_calls.hpp"
 #include "formats/journal/hash.hpp"
 
 namespace mpiwhy::formats::folder {
 namespace {
+
+constexpr const char* started_name = "/started";
 
 enum class Claim { ours, taken, impossible };
 
@@ -50,9 +54,9 @@ Claim try_claim(const std::string& trace, std::uint64_t job) {
 
 }  // namespace
 
-std::string claim(const std::string& wanted, std::uint64_t job) {
+std::string claim(const std::string& wanted, std::uint64_t job, std::int64_t task) {
   constexpr int max_namesakes = 100'000;
-  for (int number = 1; number <= max_namesakes; ++number) {
+  for (std::int64_t number = 1; number <= task + max_namesakes; number = std::max(number, task) + 1) {
     std::string trace = number == 1 ? wanted : wanted + '-' + std::to_string(number);
     const Claim result = try_claim(trace, job);
     if (result == Claim::ours) return trace;
@@ -60,6 +64,20 @@ std::string claim(const std::string& wanted, std::uint64_t job) {
   }
   errno = EEXIST;
   return {};
+}
+
+void note_started_job(const std::string& work, const std::string& trace) {
+  const int file = raw::open((work + started_name).c_str(), O_WRONLY | O_CREAT | O_APPEND);
+  if (file < 0) return;
+  syscall(SYS_write, file, trace.c_str(), trace.size() + 1);
+  raw::close(file);
+}
+
+std::vector<std::string> started_jobs(const std::string& trace) {
+  const std::string names = read_file(work_folder(trace) + started_name, 64 << 20);
+  std::vector<std::string> traces;
+  for (std::size_t at = 0; at < names.size(); at += traces.back().size() + 1) traces.emplace_back(&names[at]);
+  return traces;
 }
 
 void mark_alive(int journal) {

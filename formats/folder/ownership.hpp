@@ -3,6 +3,7 @@
 // What a rank does in the folder. This runs inside the application, so it uses plain system calls.
 
 #include <optional>
+#include <vector>
 
 #include "formats/folder/layout.hpp"
 #include "formats/journal/header.hpp"
@@ -10,8 +11,14 @@
 namespace mpiwhy::formats::folder {
 
 // The first of WANTED, WANTED-2, WANTED-3... that is free or already this job's. All ranks of a job get the
-// same. Empty, with errno set, if none can be written.
-std::string claim(const std::string& wanted, std::uint64_t job);
+// same. Empty, with errno set, if none can be written. A farm's tasks would all try the same names in turn,
+// so each goes on from its own number.
+std::string claim(const std::string& wanted, std::uint64_t job, std::int64_t task = 0);
+
+// Tells the recording in the folder `work` that its program has started the job whose trace this is.
+void note_started_job(const std::string& work, const std::string& trace);
+// In the order of their starts.
+std::vector<std::string> started_jobs(const std::string& trace);
 
 // Holds until the process closes the journal. Not every file system has locks, and that is no error.
 void mark_alive(int journal);

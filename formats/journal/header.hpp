@@ -29,7 +29,14 @@ inline constexpr std::int32_t any_source = -1;
 inline constexpr std::int32_t no_rank = -2;
 
 enum class Ending : std::uint32_t { killed, finalized, unfinalized, aborted };
-enum class Stop : std::uint32_t { none, max_size, write_error };
+// After `sandbox` nothing is known of the rank; after the others its totals go on.
+enum class Stop : std::uint32_t { none, max_size, write_error, disk_space, sandbox };
+
+// Samples of the code that could not be taken safely, as bits.
+enum class Unsampled : std::uint64_t { for_room = 1, for_signals = 2, for_sandbox = 4, other_threads = 8 };
+constexpr bool has(std::uint64_t bits, Unsampled one) {
+  return (bits & static_cast<std::uint64_t>(one)) != 0;
+}
 
 // Three clocks at one moment.
 struct ClockReading {
@@ -60,7 +67,7 @@ struct Waiting {
   std::array<Handle, 256> requests;
 };
 
-// One function's calls after the timeline has stopped.
+// Calls of one function after the timeline has stopped.
 struct Total {
   std::array<char, 48> function;
   std::uint64_t calls;
@@ -112,7 +119,9 @@ struct Header {
   std::int64_t storage_wait_ns;  // for which the thread was held up by the trace folder
   std::uint64_t keep;            // the most bytes that a long journal may have; 0 for any other
   std::uint64_t folds_unasked;   // 1 once polls are folded to save room
+  // Zero up to release 0.2.0, and for a rank's further threads.
+  std::uint64_t unsampled;
 };
-static_assert(sizeof(Header) == 32072 && sizeof(Header) <= header_bytes);
+static_assert(sizeof(Header) == 32080 && sizeof(Header) <= header_bytes);
 
 }  // namespace mpiwhy::formats::journal

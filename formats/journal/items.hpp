@@ -120,7 +120,9 @@ struct Frame {  // innermost first
 };
 // The C library's frames, and _start above them, are the same in every path.
 inline bool ends_call_paths(std::string_view module) {
-  return module.find("/libc.so") != std::string_view::npos;
+  // Before glibc 2.34 the file has its version in its name.
+  return module.find("/libc.so") != std::string_view::npos ||
+         module.find("/libc-2.") != std::string_view::npos;
 }
 
 struct ModuleDefinition {

@@ -15,6 +15,8 @@ constexpr unsigned bits_place = 14;
 // How far back the words to compare with are. A word that only looks like an enter does no harm.
 class Distance {
  public:
+  explicit Distance(LastEnters& last_enters) : last_enters_(last_enters) { last_enters.fill(0); }
+
   // For each word that has a token.
   std::size_t after(Word word, std::size_t place, std::size_t distance) {
     if (kind_of(word) != Kind::enter) return distance;
@@ -26,13 +28,13 @@ class Distance {
 
  private:
   static_assert(max_block_words <= UINT16_MAX);
-  std::array<std::uint16_t, 1024> last_enters_{};
+  LastEnters& last_enters_;
 };
 
 }  // namespace
 
-BlockHead pack(std::span<const Word> words, Token* tokens) {
-  Distance distances;
+BlockHead pack(std::span<const Word> words, Token* tokens, LastEnters& scratch) {
+  Distance distances(scratch);
   Token* next = tokens;
   Word check = words[0];
   std::size_t distance = 1;
@@ -61,7 +63,8 @@ BlockHead pack(std::span<const Word> words, Token* tokens) {
 }
 
 bool unpack(const BlockHead& head, std::span<const Token> tokens, std::span<Word> words) {
-  Distance distances;
+  LastEnters last_enters;
+  Distance distances(last_enters);
   Word check = head.first;
   words[0] = head.first;
   std::size_t place = 1;

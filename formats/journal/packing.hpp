@@ -26,8 +26,12 @@ inline constexpr std::size_t max_block_words = 32768;
 
 constexpr std::size_t most_tokens_for(std::size_t words) { return 3 * words; }
 
-// `words` is not empty, and `tokens` has room for the most that they can need.
-BlockHead pack(std::span<const Word> words, Token* tokens);
+// Where in the block each site's last enter was.
+using LastEnters = std::array<std::uint16_t, 1024>;
+
+// `words` is not empty, and `tokens` has room for the most that they can need. The caller lends `scratch`, as
+// this may run on a small stack.
+BlockHead pack(std::span<const Word> words, Token* tokens, LastEnters& scratch);
 
 // Fills `words`, which is not empty. Any tokens are safe; false if they are not what pack() gave.
 bool unpack(const BlockHead& head, std::span<const Token> tokens, std::span<Word> words);

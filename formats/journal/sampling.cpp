@@ -28,6 +28,14 @@ constexpr std::uint64_t sampled_registers = 0;
 constexpr std::pair<long, long> first_sparing_kernel{1000, 0};
 #endif
 
+std::pair<long, long> kernel_release() {
+  utsname names{};
+  uname(&names);
+  char* rest = nullptr;
+  const long major = std::strtol(names.release, &rest, 10);
+  return {major, std::strtol(rest + 1, nullptr, 10)};
+}
+
 }  // namespace
 
 PerfEvent open_perf_event(int thread, std::int64_t period_ns) {
@@ -50,20 +58,18 @@ PerfEvent open_perf_event(int thread, std::int64_t period_ns) {
   return {};
 }
 
-bool timers_spare_system_calls() {
-  utsname names{};
-  uname(&names);
-  char* rest = nullptr;
-  const long major = std::strtol(names.release, &rest, 10);
-  return std::pair(major, std::strtol(rest + 1, nullptr, 10)) >= first_sparing_kernel;
+bool timers_spare_system_calls() { return kernel_release() >= first_sparing_kernel; }
+
+std::size_t perf_buffers_for_each_of(std::size_t ranks) {
+  constexpr std::pair<long, long> first_with_io_uring{5, 1};
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  if (geteuid() == 0 || kernel_release() < first_with_io_uring) return SIZE_MAX;
+  return locked.rlim_cur / 4 / ranks / (perf_buffer_bytes + sysconf(_SC_PAGESIZE));
 }
 
 bool timers_harm_less_than_perf() {
-  constexpr rlim_t far_more = 8;
-  rlimit locked{};
-  getrlimit(RLIMIT_MEMLOCK, &locked);
-  return geteuid() != 0 && locked.rlim_cur < far_more * perf_buffer_bytes * sysconf(_SC_NPROCESSORS_ONLN) &&
-         timers_spare_system_calls();
+  return perf_buffers_for_each_of(sysconf(_SC_NPROCESSORS_ONLN)) == 0 && timers_spare_system_calls();
 }
 
 }  // namespace mpiwhy::formats::journal

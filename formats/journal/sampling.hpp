@@ -26,7 +26,9 @@ bool timers_spare_system_calls();
 // Half of what an ordinary user may lock for each CPU.
 inline constexpr std::size_t perf_buffer_bytes = 256 << 10;
 
-// Linux counts perf's buffers against the `ulimit -l` that a program's io_uring needs too.
+// Linux counts perf's buffers against the `ulimit -l` that a program's io_uring needs too. So the ranks of a
+// host together take no more than a quarter of it.
+std::size_t perf_buffers_for_each_of(std::size_t ranks);
 bool timers_harm_less_than_perf();
 
 }  // namespace mpiwhy::formats::journal

@@ -16,12 +16,16 @@ bool has_sound_positions(const Header& header) {
   return header.flushed <= header.written && header.written - header.flushed <= header.ring_words;
 }
 
+std::unique_ptr<std::FILE, int (*)(std::FILE*)> open_to_read(const std::string& path) {
+  return {std::fopen(path.c_str(), "rbe"), &std::fclose};
+}
+
 }  // namespace
 
 WordStream::WordStream(const std::string& path)
-    : file_(std::fopen(path.c_str(), "rbe"), &std::fclose), header_(std::make_unique<Header>()) {
+    : path_(path), file_(open_to_read(path)), header_(std::make_unique<Header>()) {
   if (!file_) throw InputError(path, std::strerror(errno));
-  if (pread(fileno(file_.get()), header_.get(), sizeof(Header), 0) != sizeof(Header))
+  if (read_bytes(header_.get(), sizeof(Header), 0) != sizeof(Header))
     throw InputError(path, "the journal ends inside its header");
   const Header& found = *header_;
   if (found.magic != magic) throw InputError(path, "not an mpiwhy journal");
@@ -35,16 +39,25 @@ WordStream::WordStream(const std::string& path)
       (found.version == version) != (found.keep != 0))
     throw InputError(path, "the journal's header is damaged");
   stream_offset_ = header_bytes + found.ring_words * sizeof(Word);
+  // An open file outlasts its removal. But a rank may have more threads than we may have open files.
+  constexpr std::uint32_t most_kept_open = 16;
+  if (found.thread >= most_kept_open) file_.reset();
+}
+
+std::size_t WordStream::read_bytes(void* into, std::size_t bytes, std::uint64_t offset) const {
+  const auto reopened = file_ ? decltype(file_)(nullptr, nullptr) : open_to_read(path_);
+  std::FILE* file = file_ ? file_.get() : reopened.get();
+  if (!file) throw InputError(path_, std::strerror(errno));
+  return std::max<ssize_t>(pread(fileno(file), into, bytes, static_cast<off_t>(offset)), 0);
 }
 
 // Keeps what there is of them. False if that is not all.
 template <class Element>
 bool WordStream::read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset) {
   elements.resize(count);
-  const ssize_t bytes =
-      pread(fileno(file_.get()), elements.data(), count * sizeof(Element), static_cast<off_t>(offset));
+  const std::size_t bytes = read_bytes(elements.data(), count * sizeof(Element), offset);
   offset += count * sizeof(Element);
-  elements.resize(std::max<ssize_t>(bytes, 0) / sizeof(Element));
+  elements.resize(bytes / sizeof(Element));
   return elements.size() == count;
 }
 
@@ -72,7 +85,7 @@ void WordStream::take_snapshot() {
   const auto latest = std::make_unique<Header>(*header_);
   std::vector<Word> ledger;
   for (int tries = 0; tries < most_tries && !ring_; ++tries) {
-    if (tries > 0 && pread(fileno(file_.get()), latest.get(), sizeof(Header), 0) != sizeof(Header)) break;
+    if (tries > 0 && read_bytes(latest.get(), sizeof(Header), 0) != sizeof(Header)) break;
     if (!has_sound_positions(*latest) || latest->ring_words != header_->ring_words) continue;
     *header_ = *latest;
     ring_ = read_words(header_->written - header_->flushed, header_bytes);

@@ -37,7 +37,9 @@ class WordStream {
   template <class Element>
   bool read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset);
   bool read_block();
+  std::size_t read_bytes(void* into, std::size_t bytes, std::uint64_t offset) const;
 
+  std::string path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::unique_ptr<Header> header_;
   std::vector<Word> buffer_;

@@ -5,6 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
+#include <string_view>
+
+#include "interposer/contract/sandbox.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -25,7 +28,8 @@ struct ThreadSlot {
   const std::uintptr_t* return_slot;
 #endif
   void* recorder;
-  std::uintptr_t walked_page;  // during a stack walk of ours, the page that was read last; else 0
+  std::uintptr_t signal_stack_setter;  // the code that last called sigaltstack on this thread
+  bool is_on_own_stack;
 };
 
 struct Front {
@@ -36,16 +40,31 @@ struct Front {
   const char* own_folder;
   const char* first_working_folder;
   timespec loaded_at;
+  Sandbox* sandbox;
+  // Of any loaded library, which then stays loaded. It leaves dlerror alone.
+  void* (*find_symbol)(const char* name);
+  // False once the application has put a file of its own in the place of its standard error.
+  bool (*may_tell_user)();
+  // One line on standard error. False if it could not be written.
+  bool (*tell_user)(const char* message);
+  // See formats/journal/notes.hpp.
+  void (*note)(std::string_view line);
+  // For filters that were installed past the C library. It forbids all that is not needed for a journal.
+  void (*beware_of_unseen_filters)();
 };
 
-// A back end's only symbol. Returns the handlers by row, or null if it was built for something else.
-using Attach = void* const* (*)(const Front*);
-inline constexpr const char* attach_symbol = "mpiwhy_attach";
+// All but the first are called in the C library's functions that libmpiwhy.so watches.
+struct BackEnd {
+  void* const* handlers;  // by row
+  void (*before_unloading)();
+  void (*after_unloading)();
+  void (*before_filter)(Abilities lost);
+  void (*before_signal_stack)(std::uintptr_t setter);
+};
 
-// No MPI function that we record has a floating-point argument or more than 13 of the others. So on x86-64
-// and AArch64 this type can pass on the arguments of any of them; the surplus is stack contents that nobody
-// reads.
-using AnyFunction = long (*)(long, long, long, long, long, long, long, long, long, long, long, long, long);
+// A back end's only symbol. Returns null if it was built for something else.
+using Attach = const BackEnd* (*)(const Front*);
+inline constexpr const char* attach_symbol = "mpiwhy_attach";
 
 }  // namespace mpiwhy::interposer
 

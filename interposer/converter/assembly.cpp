@@ -1,6 +1,7 @@
 #include "interposer/converter/assembly.hpp"
 
 #include <cmath>
+#include <map>
 #include <thread>
 
 #include "formats/convert/definitions.hpp"
@@ -10,6 +11,71 @@ namespace mpiwhy::interposer {
 
 using namespace formats;
 using folder::describe_ranks;
+
+namespace {
+
+// What the ranks' summaries say of the recording itself.
+struct Remarks {
+  std::map<journal::Stop, std::vector<std::uint32_t>> stopped;
+  std::string damage;
+  std::uint64_t unsampled = 0;
+  bool is_long = false, folded_unasked = false;
+
+  void add(const convert::RankSummary& summary) {
+    stopped[summary.stop].push_back(summary.rank);
+    if (!summary.damage.empty()) damage = summary.damage.front();
+    unsampled |= summary.unsampled;
+    is_long = summary.is_long;
+    folded_unasked = folded_unasked || summary.folded_unasked;
+  }
+
+  // Empty if no rank's timeline stopped for that reason.
+  std::string on_stop(journal::Stop reason, const std::string& cause, const std::string& advice = "") const {
+    if (!stopped.contains(reason)) return {};
+    return cause + ": the timeline of " + describe_ranks(stopped.at(reason)) + " stops early, and " +
+           (reason == journal::Stop::sandbox ? "nothing is known of the rest"
+                                             : "only the totals per function cover the whole run") +
+           advice;
+  }
+
+  std::string on_samples() const {
+    using enum journal::Unsampled;
+    if (has(unsampled, for_room)) return "the code was not sampled, to leave the disk space to the job";
+    if (has(unsampled, for_sandbox)) return "the code was not sampled, as a seccomp filter forbids it";
+    if (unsampled == 0) return {};
+    return std::string(has(unsampled, for_signals) ? "the code was" : "some threads were") +
+           " not sampled: perf events are not allowed or `ulimit -l` is low, and a timer's signal could harm "
+           "the "
+           "program";
+  }
+
+  std::string notice(const convert::Definitions& definitions) const {
+    const long clock_error_s = std::lround(definitions.clocks.largest_correction_ns() / 1e9);
+    const std::string early_stop =
+        on_stop(journal::Stop::max_size, is_long ? "--keep was reached" : "--max-size was reached",
+                is_long ? "; raise it, as the program makes very many communicators or call paths"
+                        : "; to follow all of it, record with --long");
+    const bool only_folded = folded_unasked && stopped.size() == 1 && stopped.contains(journal::Stop::none);
+    std::string text;
+    for (const std::string& part :
+         {on_stop(journal::Stop::sandbox, "the program set a seccomp filter that forbids recording"),
+          on_stop(journal::Stop::disk_space, "the rest of the disk space or quota was left to the job"),
+          early_stop,
+          std::string(only_folded
+                          ? "half of --max-size or of the trace's share of the disk was used up, so from "
+                            "there on each run of failed polls is one region"
+                          : ""),
+          on_samples(),
+          clock_error_s == 0
+              ? ""
+              : "the hosts' clocks differ by " + std::to_string(clock_error_s) + " s, and were aligned"}) {
+      if (!part.empty()) text += (text.empty() ? "" : "; ") + part;
+    }
+    return text;
+  }
+};
+
+}  // namespace
 
 Assembly assemble_archive(const std::string& trace, std::uint64_t job) {
   folder::MergeLock lock(trace);
@@ -23,23 +89,16 @@ Assembly assemble_archive(const std::string& trace, std::uint64_t job) {
     recorded = folder::recorded_ranks(trace);
   }
   convert::Definitions definitions(ranks);
-  std::vector<std::uint32_t> out_of_space;
-  std::vector<std::uint32_t> over_the_limit;
-  std::string damage;
-  bool is_long = false, folded_unasked = false;
+  Remarks remarks;
   for (const std::uint32_t rank : recorded) {
     stage.await_summary(rank);
     convert::RankSummary summary = convert::load_summary(stage.summary_file(rank));
-    if (summary.stop == journal::Stop::write_error) out_of_space.push_back(rank);
-    if (summary.stop == journal::Stop::max_size) over_the_limit.push_back(rank);
-    is_long = summary.is_long;
-    folded_unasked = folded_unasked || summary.folded_unasked;
-    if (!summary.damage.empty()) damage = summary.damage.front();
+    remarks.add(summary);
     definitions.add(std::move(summary));
   }
   convert::write_definitions(definitions, stage.folder());
   const bool partial = !definitions.missing_ranks.empty();
-  if (partial || !damage.empty())
+  if (partial || !remarks.damage.empty())
     stage.publish_and_keep_journals(
         recorded == folder::recorded_ranks(trace) ? folder::fingerprint_of_journals(trace) : "");
   else
@@ -52,23 +111,11 @@ Assembly assemble_archive(const std::string& trace, std::uint64_t job) {
             "share that folder; then copy their folders into one and run: mpiwhy recover " +
             trace};
   }
-  if (!damage.empty()) return {damage};
-  const std::string consequence = " stops early, and only the totals per function cover the whole run";
-  if (!out_of_space.empty())
-    return {"could not keep writing to " + trace +
-            " (full disk, quota, file limit or stalled storage): the timeline of " +
-            describe_ranks(out_of_space) + consequence};
-  if (!over_the_limit.empty())
-    return {.notice = std::string(is_long ? "--keep" : "--max-size") + " was reached: the timeline of " +
-                      describe_ranks(over_the_limit) + consequence +
-                      (is_long ? "; raise it, as the program makes very many communicators or call paths"
-                               : "; to follow all of it, record with --long")};
-  if (folded_unasked)
-    return {.notice =
-                "half of --max-size was used up, so from there on each run of failed polls is one region"};
-  const long clock_error_s = std::lround(definitions.clocks.largest_correction_ns() / 1e9);
-  if (clock_error_s == 0) return {};
-  return {.notice = "the hosts' clocks differ by " + std::to_string(clock_error_s) + " s, and were aligned"};
+  if (!remarks.damage.empty()) return {remarks.damage};
+  return {
+      remarks.on_stop(journal::Stop::write_error, "could not keep writing to " + trace +
+                                                      " (full disk, quota, file limit or stalled storage)"),
+      remarks.notice(definitions), ranks};
 }
 
 }  // namespace mpiwhy::interposer

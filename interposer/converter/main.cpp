@@ -1,7 +1,8 @@
-// mpiwhy-convert TRACE JOB RANK quiet|tell host|rank: what each rank starts after MPI_Finalize.
-// It holds its standard output open until it is done, which is how the rank waits for it. It writes there
-// only if the rank should wait for nothing else in the folder.
+// mpiwhy-convert TRACE JOB RANK quiet|tell host|rank BYTES: what each rank starts after MPI_Finalize. BYTES
+// is the size of the archive, if all ranks are like this one. The rank waits for one letter on standard
+// output: "d" when it is done, or "n" if there will be no outcome to wait for in the folder.
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -13,6 +14,8 @@
 #include "formats/convert/rank_events.hpp"
 #include "formats/folder/listing.hpp"
 #include "formats/folder/merge.hpp"
+#include "formats/folder/ownership.hpp"
+#include "formats/folder/room.hpp"
 #include "interposer/converter/assembly.hpp"
 #include "interposer/converter/attempt.hpp"
 #include "interposer/converter/topology.hpp"
@@ -31,6 +34,7 @@ struct Converter {
   std::uint32_t rank;
   bool quiet;
   bool describes_host;
+  std::uint64_t archive_bytes;
   folder::Stage stage = folder::Stage::of_job(trace, job);
 
   void say_no_archive(const std::string& cause) const {
@@ -53,6 +57,9 @@ struct Converter {
 
   std::string convert_own_part(const std::string& topology) const {
     stage.make();
+    // The job may be writing its results just now.
+    if (archive_bytes > folder::room_in(trace).bytes / 2)
+      throw std::runtime_error("it would take most of the free space or of the quota");
     convert::RankSummary summary = convert::convert_rank(trace, rank, stage.folder());
     std::istringstream words(topology);
     for (std::string name, value; words >> name >> value;) summary.properties.emplace_back(name, value);
@@ -61,8 +68,16 @@ struct Converter {
   }
 
   std::string assemble() const {
-    const auto [problem, notice] = assemble_archive(trace, job);
+    const std::vector<std::string> started = folder::started_jobs(trace);
+    const auto [problem, notice, ranks] = assemble_archive(trace, job);
     if (!problem.empty() || quiet) return problem;
+    if (ranks == 1 && !started.empty()) {
+      return trace + " has only the process that started " +
+             (started.size() == 1 ? "the job. The job's trace"
+                                  : std::to_string(started.size()) + " jobs, of which the first went to " +
+                                        started.front() + ". The last one's trace") +
+             ": mpiwhy report " + started.back();
+    }
     return (notice.empty() ? "" : notice + ". ") + "The trace is ready: mpiwhy report " + trace;
   }
 
@@ -101,6 +116,9 @@ void leave_the_application_behind() {
   for (const std::string& name : folder::list_folder("/proc/self/fd")) {
     if (const int descriptor = std::stoi(name); descriptor > STDERR_FILENO) close(descriptor);
   }
+  // A crash of ours, or a seccomp filter, must leave no core file among the user's.
+  const rlimit nothing{};
+  setrlimit(RLIMIT_CORE, &nothing);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
@@ -113,7 +131,7 @@ void leave_the_application_behind() {
 }  // namespace mpiwhy::interposer
 
 int main(int argc, char** argv) {
-  if (argc != 6) {
+  if (argc != 7) {
     std::fputs(
         "mpiwhy-convert is started by libmpiwhy.so. To convert journals yourself: mpiwhy recover DIR\n",
         stderr);
@@ -121,8 +139,11 @@ int main(int argc, char** argv) {
   }
   mpiwhy::interposer::leave_the_application_behind();
   const mpiwhy::interposer::Converter converter{
-      argv[1], std::strtoull(argv[2], nullptr, 10),
-      static_cast<std::uint32_t>(std::strtoul(argv[3], nullptr, 10)), std::strcmp(argv[4], "quiet") == 0,
-      std::strcmp(argv[5], "host") == 0};
-  if (!converter.run()) std::puts("no outcome");
+      argv[1],
+      std::strtoull(argv[2], nullptr, 10),
+      static_cast<std::uint32_t>(std::strtoul(argv[3], nullptr, 10)),
+      std::strcmp(argv[4], "quiet") == 0,
+      std::strcmp(argv[5], "host") == 0,
+      std::strtoull(argv[6], nullptr, 10)};
+  std::putchar(converter.run() ? 'd' : 'n');
 }

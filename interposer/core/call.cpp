@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "interposer/core/totals.hpp"
+
 namespace mpiwhy::interposer {
 namespace {
 
@@ -10,32 +12,56 @@ bool is_on_signal_stack() {
   return sigaltstack(nullptr, &current) == 0 && (current.ss_flags & SS_ONSTACK) != 0;
 }
 
-// A call may have been left behind on a coroutine's stack that is gone.
-bool can_read(const Address* slot, Address own_stack) {
-  constexpr Address next_to_ours = 4096;
-  const auto address = reinterpret_cast<Address>(slot);
-  return address - own_stack < next_to_ours || is_readable(address);
-}
-
-}  // namespace
-
-// A frame that lives is above ours, and still holds its return address.
-bool is_inside_open_call(Address stack) noexcept {
-  const KeepErrno keep;
+// A frame that lives still holds its return address. It may have been on a fiber's stack that is gone.
+bool open_frame_seems_alive(Address stack) {
   const ThreadSlot& open = mpiwhy_thread;
 #ifdef __aarch64__
   const Address* slot = open.return_slot;
 #else
   const Address* slot = reinterpret_cast<const Address*>(open.stack) - 1;
 #endif
-  if (stack < open.stack ? can_read(slot, stack) && *slot == open.return_address
-                         : stack > open.stack && is_on_signal_stack())
+  const auto address = reinterpret_cast<Address>(slot);
+  return (address / smallest_page == (stack - 1) / smallest_page || is_readable(address)) &&
+         *slot == open.return_address;
+}
+
+// What a longjmp leaves behind can look alive for long, so the frames in between are asked too. If they
+// cannot tell, the call counts as nested.
+bool passes_open_frame_by(Caller caller, Address frame) {
+  const Address open_stack = mpiwhy_thread.stack;
+  auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
+  if (!thread || !process::is_recording()) return false;
+  const std::uint64_t key = journal::mix(caller.return_address, open_stack - caller.stack);
+  std::uint64_t& known = thread->nested_calls[key % thread->nested_calls.size()];
+  if (known == key) return false;
+  bool passes = false;
+  on_own_stack([&] {
+    LoadedCode code(nullptr);
+    StackWalk walk(code, caller, frame);
+    while (walk.caller().stack < open_stack && walk.go_up()) {
+    }
+    const auto [return_address, stack] = walk.caller();
+    passes = stack > open_stack ||
+             (stack == open_stack && return_address != journal::address_in(mpiwhy_thread.return_address));
+  });
+  if (!passes) known = key;
+  return passes;
+}
+
+}  // namespace
+
+bool is_inside_open_call(Caller caller, Address frame) noexcept {
+  const KeepErrno keep;
+  const ThreadSlot& open = mpiwhy_thread;
+  if (open.is_on_own_stack || (caller.stack < open.stack ? open_frame_seems_alive(caller.stack) &&
+                                                               !passes_open_frame_by(caller, frame)
+                                                         : caller.stack > open.stack && is_on_signal_stack()))
     return true;
   process::abandon_call(false);
   return false;
 }
 
-Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Trait trait) noexcept {
+Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Address frame, Trait trait) noexcept {
   const Ticks arrived = trait == Trait::poll ? Clock::now() : 0;
   const auto* known = static_cast<const Thread*>(mpiwhy_thread.recorder);
   const std::int64_t storage_wait_ns = known ? known->ring.delay().storage_ns : 0;
@@ -45,7 +71,7 @@ Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Trait tra
   if (thread->mode == Mode::paused) {
     if (trait != Trait::defining) return State::passed_on;
   } else {
-    call.site = thread->sites.find(function, caller);
+    call.site = thread->sites.find(function, caller, frame);
     if (call.site == Sites::not_the_applications) return State::passed_on;
   }
   if (thread->mode == Mode::counting) {
@@ -76,12 +102,11 @@ void Call::end_unusual(Thread& thread, State state, journal::Outcome outcome, st
   if (state != State::counted && !thread.ring.failed()) return;
   // A call whose end did not reach the journal is dropped from the timeline, and so belongs in the totals.
   if (state != State::counted) process::stop_timeline(thread.ring.failure());
-  journal::Total& total = thread.total_of(call.function);
-  ++total.calls;
-  total.ticks += now - call.entered;
+  totals.add(call.function, &journal::Total::calls, 1);
+  totals.add(call.function, &journal::Total::ticks, now - call.entered);
   if (outcome == journal::Outcome::failed) return;
-  total.bytes_sent += sent;
-  total.bytes_received += received;
+  totals.add(call.function, &journal::Total::bytes_sent, sent);
+  totals.add(call.function, &journal::Total::bytes_received, received);
 }
 
 void Call::started(Handle before, Handle after) {
@@ -95,9 +120,9 @@ void Call::started(Handle before, Handle after) {
   count_bytes(note.sent, note.received);
 }
 
-void Call::count_completion(Thread& thread, Handle request, std::uint64_t bytes) noexcept {
+void Call::count_completion(Handle request, std::uint64_t bytes) noexcept {
   RequestNotes::Note& note = request_notes[request];
-  if (note.receiver != 0) thread.total_of(note.receiver).bytes_received += bytes;
+  if (note.receiver != 0) totals.add(note.receiver, &journal::Total::bytes_received, bytes);
   if (!note.persistent) note.receiver = 0;
 }
 

@@ -22,14 +22,19 @@ enum class Trait : std::uint8_t {
   boundary,    // begins or ends the run: always has scheduler samples
 };
 
-// Whether the call from `stack` is made inside the open one, by MPI, a callback or a signal handler. If the
+// Whether the call is made inside the open one, by MPI, a callback or a signal handler. If the
 // program has jumped out of that call instead, it is ended here.
-[[gnu::cold]] bool is_inside_open_call(Address stack) noexcept;
+[[gnu::cold]] bool is_inside_open_call(Caller caller, Address frame) noexcept;
 
-// For a handler, before it makes its Call.
+// These are for a handler.
+MPIWHY_HOT Caller own_caller() {
+  return {reinterpret_cast<Address>(__builtin_return_address(0)),
+          reinterpret_cast<Address>(__builtin_dwarf_cfa())};
+}
+MPIWHY_HOT Address own_frame() { return reinterpret_cast<Address>(__builtin_frame_address(0)); }
+// Before it makes its Call.
 MPIWHY_HOT bool is_outermost() {
-  return __builtin_expect(mpiwhy_thread.stack == 0, 1) ||
-         !is_inside_open_call(reinterpret_cast<Address>(__builtin_dwarf_cfa()));
+  return __builtin_expect(mpiwhy_thread.stack == 0, 1) || !is_inside_open_call(own_caller(), own_frame());
 }
 
 // One MPI call, from construction to destruction. It must be made in the handler that the application's call
@@ -44,7 +49,7 @@ class Call {
     const std::uint32_t entry = slot.entry;
     next_ = process::next_definitions[entry];
     if (!is_outermost()) return;
-    const Caller caller{reinterpret_cast<Address>(__builtin_return_address(0)), stack_};
+    const Caller caller = own_caller();
     slot.return_address = caller.return_address;
 #ifdef __aarch64__
     slot.return_slot = static_cast<const Address*>(__builtin_frame_address(0)) + 1;
@@ -72,10 +77,19 @@ class Call {
 
   MPIWHY_HOT explicit operator bool() const { return __builtin_expect(state_ != State::passed_on, 1); }
 
-  // Makes the real call.
+  // Makes the real call. A fiber may yield in there, and go on after other calls or on another thread.
   template <class Result = int, class... Arguments>
-  MPIWHY_HOT Result forward(Arguments... arguments) const {
-    return reinterpret_cast<Result (*)(Arguments...)>(next_)(arguments...);
+  MPIWHY_HOT Result forward(Arguments... arguments) {
+    const Result result = reinterpret_cast<Result (*)(Arguments...)>(next_)(arguments...);
+    if (mpiwhy_thread.stack != stack_) [[unlikely]]
+      state_ = State::passed_on;
+    return result;
+  }
+  // Memory that lasts until the call ends, for a call that is true.
+  template <class Value>
+  MPIWHY_HOT void* scratch_for() {
+    static_assert(sizeof(Value) <= sizeof thread_->scratch);
+    return thread_->scratch.data();
   }
   // Whether MPI's result is success. If not, the converter drops what was added.
   MPIWHY_HOT bool succeeded(int result) {
@@ -120,7 +134,7 @@ class Call {
     if (is_written())
       add(Kind::completed, bytes, completion);
     else if (state_ == State::counted)
-      count_completion(*thread_, completion.request, bytes);
+      count_completion(completion.request, bytes);
   }
 
   // Says what the call is about to wait for, in case the job is killed meanwhile.
@@ -141,11 +155,11 @@ class Call {
   MPIWHY_HOT void begin(Thread* thread, std::uint32_t function, Caller caller) noexcept {
     if (!thread || thread->tracing_epoch != process::epoch.load(std::memory_order_relaxed) ||
         thread->ring.written() >= thread->review_at || trait_ == Trait::boundary) [[unlikely]] {
-      state_ = begin_unusual(function, caller, trait_);
+      state_ = begin_unusual(function, caller, own_frame(), trait_);
       thread_ = static_cast<Thread*>(mpiwhy_thread.recorder);
       return;
     }
-    const std::uint32_t site = thread->sites.find(function, caller);
+    const std::uint32_t site = thread->sites.find(function, caller, own_frame());
     if (site == Sites::not_the_applications) [[unlikely]]
       return;
     thread_ = thread;
@@ -154,10 +168,11 @@ class Call {
     if (state_ == State::written) thread->put_enter();
   }
 
-  [[gnu::cold]] static State begin_unusual(std::uint32_t function, Caller caller, Trait trait) noexcept;
+  [[gnu::cold]] static State begin_unusual(std::uint32_t function, Caller caller, Address frame,
+                                           Trait trait) noexcept;
   static void end_unusual(Thread& thread, State state, journal::Outcome outcome, std::uint64_t sent,
                           std::uint64_t received) noexcept;
-  static void count_completion(Thread& thread, Handle request, std::uint64_t bytes) noexcept;
+  static void count_completion(Handle request, std::uint64_t bytes) noexcept;
 
   void* next_;
   Address stack_;

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,12 +20,14 @@ struct Spawning {
   char* const* environment;
   int output;
   bool stays;
+  bool is_silent;
 };
 
 // Returns the error of starting the converter, as this process's exit status.
 int be_the_parent(void* data) {
   const auto& spawning = *static_cast<const Spawning*>(data);
   pid_t child = 0;
+  if (spawning.is_silent) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
   const int error = dup2(spawning.output, STDOUT_FILENO) < 0
                         ? errno
                         : posix_spawn(&child, spawning.arguments[0], nullptr, nullptr, spawning.arguments,
@@ -58,7 +61,7 @@ int spawn_unseen(Spawning spawning) {
 
 }  // namespace
 
-bool Conversion::start(const std::vector<std::string>& command, const Undisturbed&) {
+bool Conversion::start(const std::vector<std::string>& command) {
   // Nothing else is passed on: no preloaded library, and no debuginfod server to ask over the network.
   std::vector<std::string> settings;
   for (const char* name : {"LD_LIBRARY_PATH", "HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_THISSYSTEM"}) {
@@ -71,20 +74,24 @@ bool Conversion::start(const std::vector<std::string>& command, const Undisturbe
   running_.adopt(ends[0]);
   OwnedFile output;
   output.adopt(ends[1]);
-  const int error =
-      spawn_unseen({arguments.data(), environment.data(), output.descriptor(), adopts_orphans()});
+  const int error = spawn_unseen(
+      {arguments.data(), environment.data(), output.descriptor(), adopts_orphans(), !front->may_tell_user()});
   output.close();
   errno = error;
   return started_ = error == 0;
 }
 
-bool Conversion::wait_for_own_part() {
-  char byte = 0;
-  ssize_t bytes = 0;
-  while (running_.still_ours() && (bytes = read(running_.descriptor(), &byte, 1)) < 0 && errno == EINTR) {
+Conversion::End Conversion::wait_for_own_part() {
+  if (!started_ || !running_.is_open()) return end_;
+  char answer = 0;
+  ssize_t bytes = -1;
+  // Not read(), at which a cancelled thread would end.
+  while (running_.still_ours() && (bytes = syscall(SYS_read, running_.descriptor(), &answer, 1)) < 0 &&
+         errno == EINTR) {
   }
-  stalled_ = stalled_ || bytes > 0;
-  return started_ && !stalled_;
+  running_.close();
+  end_ = bytes == 0 || answer == 'n' ? End::no_outcome : End::done;
+  return bytes == 0 ? End::died : end_;
 }
 
 }  // namespace mpiwhy::interposer

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "interposer/core/own_thread.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -12,16 +11,18 @@ namespace mpiwhy::interposer {
 // libraries nor a crash can touch the application, which goes on with what it does after MPI_Finalize.
 class Conversion {
  public:
+  enum class End : std::uint8_t { done, no_outcome, died };
+
   // `command` is mpiwhy-convert and its arguments. False, with errno set, if that cannot be run.
-  bool start(const std::vector<std::string>& command, const Undisturbed&);
-  // False if there is no point in waiting for the archive: the conversion never began, or the storage does
-  // not answer.
-  bool wait_for_own_part();
+  bool start(const std::vector<std::string>& command);
+  // There will be no outcome if the conversion never began, or the storage does not answer. Only the first
+  // call tells of a death.
+  End wait_for_own_part();
   bool has_started() const { return started_; }
 
  private:
   bool started_ = false;
-  bool stalled_ = false;
+  End end_ = End::no_outcome;
   OwnedFile running_;  // a pipe that the converter holds open
 };
 

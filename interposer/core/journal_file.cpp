@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "formats/folder/ownership.hpp"
 #include "formats/folder/raw_calls.hpp"
@@ -22,13 +24,23 @@ using formats::journal::Word;
 
 // Whether a store to a mapped block that has been written once needs neither space nor a server's consent.
 // Elsewhere it can be a SIGBUS in the application: after a quota error or an eviction on Lustre, when another
-// host removes the file on NFS, or when the disk is full on Btrfs and ZFS.
+// host removes the file on NFS, or when the disk is full on Btrfs and ZFS, or when a FUSE server dies.
 bool takes_stores_safely(int descriptor) {
-  constexpr long xfs = 0x58465342, fuse = 0x65735546;
-  constexpr long safe_types[] = {EXT4_SUPER_MAGIC, xfs, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC, fuse};
+  constexpr long xfs = 0x58465342;
+  constexpr long safe_types[] = {EXT4_SUPER_MAGIC, xfs, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
   struct statfs file_system {};
   return syscall(SYS_fstatfs, descriptor, &file_system) == 0 &&
          std::ranges::count(safe_types, file_system.f_type) > 0;
+}
+
+// The scribe's descriptors count against `ulimit -n` too. Further journals are opened for each write.
+constexpr int most_open_journals = 128;
+
+// Emptying a mapped file, as cp does to one that is in its way, would be a SIGBUS too.
+void change_write_permission(int descriptor, bool is_given) {
+  struct stat status {};
+  if (syscall(SYS_fstat, descriptor, &status) == 0)
+    syscall(SYS_fchmod, descriptor, is_given ? status.st_mode | S_IWUSR : status.st_mode & 0444);
 }
 
 }  // namespace
@@ -49,6 +61,12 @@ bool JournalFile::create(const std::string& path, Keeping keeping, std::span<std
   void* mapping = maps ? raw::map(memory.size(), descriptor_, MAP_POPULATE) : nullptr;
   is_mapped_ = mapping != nullptr;
   header_ = static_cast<Header*>(is_mapped_ ? mapping : memory.data());
+  if (descriptor_ >= most_open_journals) {
+    raw::close(std::exchange(descriptor_, -1));
+    path_ = path;
+  } else if (is_mapped_) {
+    change_write_permission(descriptor_, false);
+  }
   return true;
 }
 
@@ -91,6 +109,8 @@ void JournalFile::save(bool even_if_idle) {
 
 void JournalFile::close() {
   save(true);
+  if (descriptor_ < 0) return;
+  if (is_mapped_) change_write_permission(descriptor_, true);
   raw::close(descriptor_);
 }
 
@@ -101,14 +121,17 @@ void JournalFile::discard(const std::string& path) const {
 
 // Passing `ulimit -f` only fails, as the scribe takes no SIGXFSZ.
 bool JournalFile::write_at(std::span<const std::byte> bytes, std::uint64_t offset) const {
+  const int descriptor = descriptor_ >= 0 ? descriptor_ : raw::open(path_.c_str(), O_WRONLY);
+  if (descriptor < 0) return false;
   while (!bytes.empty()) {
-    const ssize_t step = syscall(SYS_pwrite64, descriptor_, bytes.data(), bytes.size(), offset);
+    const ssize_t step = syscall(SYS_pwrite64, descriptor, bytes.data(), bytes.size(), offset);
     if (step < 0 && errno == EINTR) continue;
-    if (step <= 0) return false;
+    if (step <= 0) break;
     bytes = bytes.subspan(step);
     offset += step;
   }
-  return true;
+  if (descriptor != descriptor_) raw::close(descriptor);
+  return bytes.empty();
 }
 
 }  // namespace mpiwhy::interposer

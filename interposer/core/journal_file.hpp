@@ -32,6 +32,7 @@ class JournalFile {
 
  private:
   int descriptor_ = -1;
+  std::string path_;  // of one that is not kept open
   bool is_mapped_ = false;
   formats::journal::Header* header_ = nullptr;
   std::uint64_t bytes_ = 0;

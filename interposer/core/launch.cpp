@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "formats/folder/ownership.hpp"
 #include "formats/journal/options.hpp"
 #include "interposer/core/clock.hpp"
 #include "interposer/core/facts.hpp"
+#include "interposer/core/own_thread.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -84,7 +87,22 @@ Launch read_launch() {
                                      : launch.launcher == "hydra" ? "MPI_LOCALRANKID"
                                      : launch.launcher == "srun"  ? "SLURM_LOCALID"
                                                                   : "PALS_LOCAL_RANKID") == 0;
+  launch.ranks_on_host = std::max(number_in("OMPI_COMM_WORLD_LOCAL_SIZE"), number_in("MPI_LOCALNRANKS"));
+  if (launch.ranks_on_host <= 0) launch.ranks_on_host = std::min(launch.ranks, sysconf(_SC_NPROCESSORS_ONLN));
   return launch;
+}
+
+// Its scribe has its first journal open.
+std::string work_folder_of_starter() {
+  for (const Ancestor& ancestor : ancestors()) {
+    const std::string tasks = "/proc/" + std::to_string(ancestor.id) + "/task/";
+    for (const std::string& thread : list_folder(tasks)) {
+      if (!OwnThread::is_ours(tasks + thread)) continue;
+      const std::string file = read_link(tasks + thread + "/fd/0");
+      if (file.ends_with(".0.journal")) return file.substr(0, file.rfind('/'));
+    }
+  }
+  return {};
 }
 
 }  // namespace mpiwhy::interposer

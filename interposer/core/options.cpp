@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "formats/journal/options.hpp"
-#include "formats/journal/packing.hpp"
-#include "formats/journal/pages.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -47,9 +45,6 @@ Options read_options() {
     options.keep =
         std::max(std::min({options.keep, options.max_size, file_size_limit()}), journal::least_keep);
     options.fold_polls = true;
-    // Only the samples of the code are charged to it. Their journal has a header and a ring besides.
-    options.max_size = journal::samples_share_of_keep(options.keep) - journal::header_bytes -
-                       journal::max_block_words * sizeof(journal::Word);
   }
 
   const std::string clock = variable(journal::clock_variable);

@@ -15,40 +15,27 @@ namespace {
 
 constexpr const char* thread_name = "mpiwhy";
 
-// The C library takes the application's thread-local variables out of every thread's stack.
-std::size_t thread_local_bytes() {
-  std::size_t bytes = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* sum) {
-        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type == PT_TLS) *static_cast<std::size_t*>(sum) += segment.p_memsz + segment.p_align;
-        }
-        return 0;
-      },
-      &bytes);
-  return bytes;
-}
+std::size_t stack_bytes = 256 << 10;
 
 }  // namespace
 
-Undisturbed::Undisturbed() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &signals_before_);
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling_before_);
+// The C library takes the application's thread-local variables out of every thread's stack.
+void OwnThread::size_stacks() {
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void*) {
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type == PT_TLS) stack_bytes += segment.p_memsz + segment.p_align;
+        }
+        return 0;
+      },
+      nullptr);
 }
 
-Undisturbed::~Undisturbed() {
-  pthread_setcancelstate(cancelling_before_, nullptr);
-  pthread_sigmask(SIG_SETMASK, &signals_before_, nullptr);
-}
-
-bool OwnThread::is_ours(const std::string& id) {
-  return to_number(id) != getpid() && read_file("/proc/self/task/" + id + "/comm") == thread_name;
+bool OwnThread::is_ours(const std::string& task) {
+  return to_number(base_name(task)) != getpid() && read_file(task + "/comm") == thread_name;
 }
 
 bool OwnThread::start(std::function<void()> body) {
-  constexpr std::size_t stack_bytes = 256 << 10;
   body_ = std::move(body);
   const auto run = [](void* self) -> void* {
     pthread_setname_np(pthread_self(), thread_name);
@@ -60,7 +47,7 @@ bool OwnThread::start(std::function<void()> body) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes + thread_local_bytes());
+  pthread_attr_setstacksize(&attributes, stack_bytes);
   const Undisturbed inherited_by_the_thread;
   const int error = pthread_create(&thread_, &attributes, run, this);
   pthread_attr_destroy(&attributes);
@@ -76,8 +63,11 @@ void OwnThread::join_within(int seconds) const {
 bool leave_the_applications_descriptors() {
   constexpr long close_range_call = 436;  // from Linux 5.9
   constexpr unsigned unshare_first = 2;
-  if (syscall(close_range_call, 0U, ~0U, unshare_first) == 0) return true;
-  if (unshare(CLONE_FILES) != 0) return false;
+  if (const Permit allowed = permit(ability::close_range);
+      allowed && syscall(close_range_call, 0U, ~0U, unshare_first) == 0)
+    return true;
+  errno = EPERM;
+  if (const Permit allowed = permit(ability::unshare); !allowed || unshare(CLONE_FILES) != 0) return false;
   for (const std::string& copy : list_folder("/proc/thread-self/fd"))
     formats::folder::raw::close(static_cast<int>(to_number(copy)));
   return true;

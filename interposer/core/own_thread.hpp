@@ -2,31 +2,20 @@
 
 #include <pthread.h>
 
-#include <csignal>
 #include <functional>
 #include <string>
 
+#include "interposer/core/own_stack.hpp"
+
 namespace mpiwhy::interposer {
-
-// While it lives, no signal handler runs on this thread and the thread is not cancelled. So neither can leave
-// our locks held, or come back into the recorder halfway through a step.
-class Undisturbed {
- public:
-  Undisturbed();
-  Undisturbed(const Undisturbed&) = delete;
-  Undisturbed& operator=(const Undisturbed&) = delete;
-  ~Undisturbed();
-
- private:
-  sigset_t signals_before_{};
-  int cancelling_before_ = 0;
-};
 
 // A thread of the recorder's. It takes no signal, and has a small stack.
 class OwnThread {
  public:
-  // Of a thread of this process, by its name in /proc/self/task.
-  static bool is_ours(const std::string& id);
+  // Once, before any is started. It takes the loader's lock.
+  static void size_stacks();
+  // Of a thread, by its folder in /proc.
+  static bool is_ours(const std::string& task);
 
   // False, with errno set, if there is no thread to be had. If `body` runs out of memory, the thread ends.
   bool start(std::function<void()> body);

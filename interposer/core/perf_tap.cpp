@@ -8,6 +8,7 @@
 #include "formats/folder/raw_calls.hpp"
 #include "formats/journal/sampling.hpp"
 #include "interposer/core/clock.hpp"
+#include "interposer/core/system.hpp"
 #include "interposer/core/tap.hpp"
 
 namespace mpiwhy::interposer {
@@ -70,6 +71,9 @@ class PerfTap final : public Tap {
     __atomic_store_n(&state_->data_tail, end, __ATOMIC_RELEASE);
   }
 
+  bool is_empty() const override {
+    return __atomic_load_n(&state_->data_head, __ATOMIC_ACQUIRE) == state_->data_tail;
+  }
   const char* way() const override { return sees_kernel_ ? "perf" : "perf_user"; }
 
  private:
@@ -80,8 +84,16 @@ class PerfTap final : public Tap {
 
 }  // namespace
 
+// The kernel checks the permission before it looks for the thread.
+bool allows_perf() {
+  const Permit allowed = permit(ability::perf);
+  return allowed && journal::open_perf_event(INT32_MAX, INT32_MAX).descriptor < 0 && errno == ESRCH;
+}
+
 // The mapping keeps the event alive.
 std::unique_ptr<Tap> perf_tap(int thread, std::int64_t period_ns) {
+  const Permit allowed = permit(ability::perf);
+  if (!allowed) return nullptr;
   const journal::PerfEvent event = journal::open_perf_event(thread, period_ns);
   if (event.descriptor < 0) return nullptr;
   void* mapping = formats::folder::raw::map(mapped_bytes(), event.descriptor);

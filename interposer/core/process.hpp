@@ -21,7 +21,9 @@ struct World {
   std::string library_version;  // as MPI gives it
 };
 
-void attach(const Front& front) noexcept;
+// False if there is no memory.
+bool attach(const Front& given) noexcept;
+bool is_recording() noexcept;
 
 // The calling thread's recording, with its mode current and room in its ring; null if the call is not to be
 // recorded. A call that begins or ends the run ends a pause.
@@ -44,5 +46,11 @@ void prepare_to_finish() noexcept;
 void finish() noexcept;
 // Sessions can be opened again and again, so a program without MPI_Init finishes when it exits.
 void finish_at_exit(bool wanted) noexcept;
+
+// See BackEnd.
+void before_unloading() noexcept;
+void after_unloading() noexcept;
+void before_filter(Abilities lost) noexcept;
+void before_signal_stack(Address setter) noexcept;
 
 }  // namespace mpiwhy::interposer::process

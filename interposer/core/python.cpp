@@ -1,12 +1,11 @@
 #include "interposer/core/python.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "formats/journal/hash.hpp"
+#include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer::python {
 namespace {
@@ -47,7 +46,7 @@ Value field(Pointer object, int offset) {
 
 template <class Symbol>
 bool find_symbol(Symbol& symbol, const char* name) {
-  return (symbol = reinterpret_cast<Symbol>(dlsym(RTLD_DEFAULT, name))) != nullptr;
+  return (symbol = reinterpret_cast<Symbol>(front->find_symbol(name))) != nullptr;
 }
 
 // Gives each frame's code and the offset of its instruction.
@@ -84,6 +83,7 @@ std::string text_of(Pointer text) {
 }  // namespace
 
 void find_interpreter() {
+  if (interpreter.layout) return;
   const char* (*version)() = nullptr;
   Pointer type_of_types = nullptr;
   if (!find_symbol(version, "Py_GetVersion") || !find_symbol(type_of_types, "PyType_Type") ||
@@ -99,9 +99,6 @@ void find_interpreter() {
     return;
   const Layout* layout = std::ranges::find(layouts, std::atoi(version() + 2), &Layout::minor);
   if (layout == std::end(layouts)) return;
-  // We keep its addresses, so it must outlast the application's dlclose.
-  if (Dl_info library{}; dladdr(type_of_types, &library) != 0)
-    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   interpreter.layout = layout;
 }
 

@@ -11,7 +11,7 @@
 
 namespace mpiwhy::interposer::python {
 
-// Once, before the others.
+// It takes the loader's lock.
 void find_interpreter();
 
 // Tells one stack of script lines from another, quickly; 0 if there is none, or the version is unknown.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "interposer/core/budget.hpp"
 #include "interposer/core/conversion.hpp"
 #include "interposer/core/facts.hpp"
 #include "interposer/core/heartbeat.hpp"
@@ -17,7 +18,6 @@ namespace mpiwhy::interposer::process {
 
 // What a process's threads share.
 struct Recording {
-  const Front& front;
   Options options = read_options();
   Launch launch;
   Facts settings;
@@ -26,11 +26,13 @@ struct Recording {
   Scribe scribe;
   std::string trace;
   std::uint64_t job = 0;
+  int rank = 0;
   journal::Identity identity{};
   bool told_user = false;
+  bool has_recorded_starter = false;
   std::atomic<Thread*> main_thread = nullptr;  // set once the journals have a folder
   std::atomic<Mode> mode = Mode::tracing;
-  std::atomic<std::int64_t> bytes_left = static_cast<std::int64_t>(options.max_size);
+  Budget budget;
   std::unique_ptr<Heartbeat> heartbeat;
   std::unique_ptr<Profiler> profiler;
   Conversion conversion;
@@ -40,16 +42,27 @@ struct Recording {
   pid_t owner = 0;
 
   std::mutex threads_mutex;
-  std::vector<Thread*> threads;
-  std::uint32_t journal_count = 0;
+  std::vector<Thread*> threads, idle_threads;
+  std::atomic<std::uint32_t> journal_count = 0;
+  std::uint64_t long_bytes = 0;  // the most that the journals of a long recording may take
   pthread_key_t thread_exit{};
 };
+
+// Call all but `review` on our own stack.
 
 // Finds the job's folder, and starts the rank's first journal there with the facts about the rank. False if
 // this rank is not to be recorded; the user has then been told why.
 bool open_first_journal(Recording& recording, Thread& thread, const World& world);
 
-// Gives a thread the rank's next journal. False, with errno set, if it cannot.
+// Gives a thread the rank's next journal, with the threads locked. False, with errno set, if it cannot.
 bool open_journal(Recording& recording, Thread& thread, std::uint32_t rank, std::uint32_t ranks);
+
+// A recording for a thread that has none, and its return when the thread ends.
+Thread* take_thread(Recording& recording);
+void put_thread_back(Recording& recording, Thread& thread);
+// Gives a further thread its journal, or else stops the timeline.
+void join_running_recording(Recording& recording, Thread& thread);
+// Flushes the ring, charges the budget, and says how far the thread may go on; or stops the timeline.
+void review(Recording& recording, Thread& thread);
 
 }  // namespace mpiwhy::interposer::process

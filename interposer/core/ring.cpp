@@ -37,7 +37,7 @@ void Ring::move_start(std::uint64_t position) {
   origin_ = reinterpret_cast<std::uintptr_t>(words_) - position * sizeof(Word);
 }
 
-bool Ring::have_done(std::function<bool()> task, const Undisturbed&) {
+bool Ring::have_done(std::function<bool()> task) {
   return scribe_.prepare(request_, std::move(task)) && await_scribe();
 }
 
@@ -47,14 +47,14 @@ bool Ring::await_scribe() {
   return done;
 }
 
-bool Ring::attach(const std::string& path, Keeping keeping, const Undisturbed& undisturbed) {
+bool Ring::attach(const std::string& path, Keeping keeping) {
   const auto create = [this, path, keeping] {
     if (!file_.create(path, keeping, {reinterpret_cast<std::byte*>(header_), mapped_bytes_})) return false;
     // The merge would wait for a rank that has a journal.
     given_up_ ? file_.discard(path) : scribe_.keep(file_);
     return true;
   };
-  if (!have_done(create, undisturbed)) {
+  if (!have_done(create)) {
     given_up_ = failed_ = true;
     return false;
   }
@@ -64,7 +64,7 @@ bool Ring::attach(const std::string& path, Keeping keeping, const Undisturbed& u
   return attached_ = true;
 }
 
-bool Ring::close(const Undisturbed& undisturbed) {
+bool Ring::close() {
   if (!attached_) return !given_up_;
   finish_flush();
   const auto close_file = [this] {
@@ -72,13 +72,19 @@ bool Ring::close(const Undisturbed& undisturbed) {
     scribe_.withdraw(request_);
     return true;
   };
-  return have_done(close_file, undisturbed);
+  return have_done(close_file);
 }
 
 void Ring::detach() {
   if (attached_ && file_.is_mapped())
     (void)mmap(header_, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
                0);
+}
+
+void Ring::shrink_to(std::uint32_t words) {
+  if (written_ > words / 2 || words > capacity_) return;
+  limit_ = header_->ring_words = capacity_ = words;
+  mapped_bytes_ = journal::header_bytes + words * sizeof(Word);
 }
 
 void Ring::keep_within(std::uint64_t bytes, const journal::ClockReading& first) {
@@ -88,7 +94,8 @@ void Ring::keep_within(std::uint64_t bytes, const journal::ClockReading& first) 
 }
 
 std::function<bool()> Ring::packing_task() {
-  const journal::BlockHead head = journal::pack({words_, written_ - start_}, &block_[tokens_in_head]);
+  const journal::BlockHead head =
+      journal::pack({words_, written_ - start_}, &block_[tokens_in_head], last_enters_);
   std::memcpy(block_.get(), &head, sizeof head);
   return [this, tokens = tokens_in_head + head.tokens] {
     return file_.append(std::as_bytes(std::span(block_.get(), tokens)), written_);

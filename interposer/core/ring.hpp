@@ -16,6 +16,8 @@
 
 namespace mpiwhy::interposer {
 
+inline constexpr std::uint32_t small_ring_words = 8192;
+
 // The writing end of one thread's journal. It starts in plain memory, because the rank is not known before
 // MPI_Init. Every item is published with one store, so a kill leaves whole items only.
 class Ring {
@@ -27,21 +29,24 @@ class Ring {
 
   // Before it is attached: makes the journal a long one, of at most this size.
   void keep_within(std::uint64_t bytes, const journal::ClockReading& first);
+  // Before it is attached. It stays as it is if it holds too much already.
+  void shrink_to(std::uint32_t words);
   void wait_patiently() { request_.is_patient = true; }
-  // Moves into a new file. False, with errno set, if it cannot.
-  bool attach(const std::string& path, Keeping keeping, const Undisturbed&);
+  // Call the next four undisturbed. This moves into a new file; false, with errno set, if it cannot.
+  bool attach(const std::string& path, Keeping keeping);
   // False if the scribe may still use the ring, which must then live on.
-  bool close(const Undisturbed&);
+  bool close();
   // Lets go of a closed file, even if the owning thread is still writing; what it writes from now on is lost.
   void detach();
   // Has the scribe run a task, and notes what that cost the ring's thread.
-  bool have_done(std::function<bool()> task, const Undisturbed&);
+  bool have_done(std::function<bool()> task);
   // Empties the ring into the file. After one failure, nothing more is taken.
   [[gnu::cold]] bool flush();
   // Completes a flush that a signal handler has interrupted for good.
   void finish_flush();
 
   journal::Header& header() { return *header_; }
+  std::size_t bytes() const { return mapped_bytes_; }
   bool attached() const { return attached_; }
   bool failed() const { return failed_; }
   journal::Stop failure() const { return outgrown_ ? journal::Stop::max_size : journal::Stop::write_error; }
@@ -113,6 +118,7 @@ class Ring {
   std::atomic<bool> given_up_ = false;
   std::atomic<bool> outgrown_ = false;
   std::unique_ptr<journal::Token[]> block_;
+  journal::LastEnters last_enters_;
   std::unique_ptr<journal::PageWriter> pages_;  // the scribe works on it
 };
 

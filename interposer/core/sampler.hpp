@@ -9,13 +9,10 @@ namespace mpiwhy::interposer {
 // The scheduler's view of the thread that opened it.
 class Sampler {
  public:
-  Sampler() = default;
-  Sampler(const Sampler&) = delete;
-  Sampler& operator=(const Sampler&) = delete;
-  ~Sampler();
-
   // Takes two of the application's descriptors, if it has enough to spare.
   void open();
+  // When the thread ends. The counts of the next one to open it go on from here, as after a sleep.
+  void close();
   // False if it is not open, or this kernel keeps no scheduler statistics. `delay` is the thread's so far.
   bool read(const Delay& delay, formats::journal::Sample& sample);
 
@@ -31,6 +28,7 @@ class Sampler {
   OwnedFile schedstat_;
   OwnedFile io_;
   IoCounts own_io_{}, programs_io_{};
+  formats::archive::SampleValues of_earlier_threads_{};
   bool disown_next_ = false;
 };
 

@@ -30,7 +30,7 @@ void wake(const void* word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1); }
 
 std::int64_t now_ns() { return read_nanoseconds(CLOCK_MONOTONIC); }
 
-std::int64_t sleeps_of_this_thread() {
+[[gnu::noinline]] std::int64_t sleeps_of_this_thread() {
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
   return usage.ru_nvcsw;

@@ -4,36 +4,27 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
-#include <utility>
 
 #include "formats/journal/hash.hpp"
+#include "interposer/core/loaded_code.hpp"
 
 namespace mpiwhy::interposer {
 
-// From /proc, because asking the loader takes a lock, which a child of fork() would inherit.
 void StackWriter::read_mappings() {
+  constexpr std::int64_t one_in = 500;  // of the time, for a process with very many mappings
+  const std::int64_t began_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
   mappings_are_fresh_ = true;
-  std::set<std::string> mappings;
-  code_.clear();
-  const std::string maps = read_file("/proc/self/maps", 16 << 20);
-  for (std::size_t start = 0, end = 0; start < maps.size(); start = end + 1) {
-    end = std::min(maps.find('\n', start), maps.size());
-    // "BEGIN-END r-xp OFFSET DEVICE INODE PATH"
-    char* next = nullptr;
-    journal::Mapping mapping{std::strtoull(&maps[start], &next, 16)};
-    mapping.end = std::strtoull(next + 1, &next, 16);
-    if (next[3] != 'x' || mapping.end != journal::address_in(mapping.end)) continue;
-    code_.emplace_back(mapping.begin, mapping.end);
-    const std::string& line = *mappings.insert(maps.substr(start, end - start)).first;
-    if (mappings_.contains(line)) continue;
-    mapping.file_offset = std::strtoull(next + 5, nullptr, 16);
-    const std::string path = line.substr(std::min(line.find_first_of("/["), line.size()));
-    if (struct stat status{}; path.starts_with('/') && stat(path.c_str(), &status) == 0)
+  unloads_seen_ = LoadedCode::unloads();
+  CodeMappings mappings = read_code_mappings();
+  for (const CodeMapping& code : mappings) {
+    if (const CodeMapping* known = mapping_around(mappings_, code.begin); known && *known == code) continue;
+    journal::Mapping mapping{code.begin, code.end, code.file_offset};
+    if (struct stat status{}; code.path.starts_with('/') && stat(code.path.c_str(), &status) == 0)
       mapping.file = {static_cast<std::uint64_t>(status.st_size), status.st_mtime};
-    ring_.put_parts(journal::Kind::mapping, 0, {bytes_of(&mapping), path});
+    ring_.put_parts(journal::Kind::mapping, 0, {bytes_of(&mapping), code.path});
   }
   mappings_ = std::move(mappings);
+  next_look_ns_ = latest_.monotonic_ns + one_in * (read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 }
 
 void StackWriter::note_time() {
@@ -46,15 +37,7 @@ void StackWriter::note_time() {
 }
 
 void StackWriter::look_for_new_code() {
-  const std::string code_size = text_after(read_file("/proc/self/status"), "VmLib");
-  if (std::exchange(code_size_, code_size) != code_size) read_mappings();
-}
-
-bool StackWriter::is_code(journal::Word address) const {
-  if (code_.empty() || address < code_.front().first || address >= code_.back().second) return false;
-  return address < std::ranges::upper_bound(
-                       code_, address, {}, [](auto range) { return range.first; })[-1]
-                       .second;
+  if (latest_.monotonic_ns >= next_look_ns_) read_mappings();
 }
 
 Ticks StackWriter::ticks_at(std::int64_t monotonic_ns) const {
@@ -68,7 +51,7 @@ Ticks StackWriter::ticks_at(std::int64_t monotonic_ns) const {
 void StackWriter::write(const Snapshot& snapshot, std::uint32_t thread) {
   constexpr journal::Word largest_frame = 1 << 20;
   const auto& [pc, sp, fp, lr] = snapshot.registers;
-  if (!mappings_are_fresh_ && !is_code(pc)) read_mappings();
+  if (!mappings_are_fresh_ && (unloads_seen_ != LoadedCode::unloads() || !is_code(pc))) read_mappings();
   changes_.clear();
   for (std::size_t index = 0; index < snapshot.stack.size(); ++index) {
 #ifdef __aarch64__
@@ -83,8 +66,11 @@ void StackWriter::write(const Snapshot& snapshot, std::uint32_t thread) {
     known = {address, value};
     changes_.push_back(journal::stack_slot(index, journal::address_in(value)));
   }
+  // Code without frame pointers keeps its data in these registers.
+  const journal::Registers registers{pc, sp, fp - sp < largest_frame ? fp : 0,
+                                     is_code(journal::address_in(lr)) ? lr : 0};
   const journal::Stack stack{ticks_at(snapshot.monotonic_ns), static_cast<std::uint64_t>(snapshot.lasted_ns),
-                             thread, static_cast<std::uint32_t>(snapshot.stack.size()), snapshot.registers};
+                             thread, static_cast<std::uint32_t>(snapshot.stack.size()), registers};
   ring_.put_parts(journal::Kind::stack, static_cast<std::uint64_t>(snapshot.doing),
                   {bytes_of(&stack), bytes_of(changes_.data(), changes_.size())});
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <set>
 #include <vector>
 
+#include "interposer/core/mappings.hpp"
 #include "interposer/core/ring.hpp"
 #include "interposer/core/tap.hpp"
 
@@ -26,14 +26,14 @@ class StackWriter {
   };
 
   void read_mappings();
-  bool is_code(journal::Word address) const;
+  bool is_code(journal::Word address) const { return mapping_around(mappings_, address) != nullptr; }
   Ticks ticks_at(std::int64_t monotonic_ns) const;
 
   Ring& ring_;
-  std::string code_size_;
+  CodeMappings mappings_;
   bool mappings_are_fresh_ = false;
-  std::set<std::string> mappings_;                             // as /proc has them
-  std::vector<std::pair<journal::Word, journal::Word>> code_;  // ascending
+  std::uint32_t unloads_seen_ = 0;
+  std::int64_t next_look_ns_ = 0;
   std::vector<Slot> slots_written_ = std::vector<Slot>(4096);  // some of them
   std::vector<journal::Word> changes_;
   journal::ClockReading earlier_{}, latest_{};

@@ -36,7 +36,7 @@ std::vector<int> busy_threads() {
   std::map<int, std::int64_t> times;
   std::int64_t busiest = 0;
   for (const std::string& thread : list_folder("/proc/self/task")) {
-    if (OwnThread::is_ours(thread)) continue;
+    if (OwnThread::is_ours("/proc/self/task/" + thread)) continue;
     const std::int64_t time = to_number(read_file("/proc/self/task/" + thread + "/schedstat"));
     times[static_cast<int>(to_number(thread))] = time;
     busiest = std::max(busiest, time);
@@ -197,6 +197,8 @@ void Surveyor::look_at_proc() {
 }
 
 void Surveyor::look_at_connections() {
+  const Permit allowed = permit(ability::sockets);
+  if (!allowed) return;
   const TcpBytes tcp = count_tcp_bytes(launcher_ports_);
   values_[property::tcp_local_bytes] = std::to_string(tcp.local);
   values_[property::tcp_remote_bytes] = std::to_string(tcp.remote);

@@ -1,7 +1,6 @@
 #include "interposer/core/system.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,8 @@
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+
+#include "formats/folder/raw_calls.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -33,13 +34,14 @@ bool OwnedFile::adopt(int descriptor) {
 }
 
 void OwnedFile::close() {
-  if (still_ours()) ::close(descriptor_);
+  if (still_ours()) formats::folder::raw::close(descriptor_);
   descriptor_ = -1;
 }
 
-bool OwnedFile::still_ours() const {
+[[gnu::noinline]] bool OwnedFile::still_ours() const {
   struct stat status {};
-  return is_open() && fstat(descriptor_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+  return is_open() && syscall(SYS_fstat, descriptor_, &status) == 0 && status.st_dev == device_ &&
+         status.st_ino == inode_;
 }
 
 std::string read_link(const std::string& path) {
@@ -81,12 +83,10 @@ std::int64_t to_number(const std::string& text) { return std::strtoll(text.c_str
 
 std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-void tell_user(const std::string& message) {
-  // Writing to a pipe that nobody reads would raise SIGPIPE.
-  pollfd stream{STDERR_FILENO, POLLOUT, 0};
-  if (poll(&stream, 1, 1000) != 1 || stream.revents != POLLOUT) return;
-  const std::string line = "mpiwhy: " + message + '\n';
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+char* map_stack(std::size_t bytes) {
+  void* stack = formats::folder::raw::map(bytes, -1, MAP_STACK | MAP_NORESERVE);
+  if (stack) syscall(SYS_mprotect, stack, 1L, long{PROT_NONE});
+  return static_cast<char*>(stack);
 }
 
 }  // namespace mpiwhy::interposer

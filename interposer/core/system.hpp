@@ -12,10 +12,18 @@
 #include <vector>
 
 #include "formats/folder/listing.hpp"
+#include "interposer/contract/contract.hpp"
 
 namespace mpiwhy::interposer {
 
 using formats::folder::list_folder, formats::folder::read_file;
+
+inline const Front* front = nullptr;
+
+inline Permit permit(Abilities wanted) { return {*front->sandbox, wanted}; }
+
+// glibc keeps it for itself, to spread setuid() over threads.
+inline constexpr int glibcs_signal = 33;
 
 struct KeepErrno {
   int saved = errno;
@@ -58,7 +66,9 @@ std::string text_after(std::string_view text, std::string_view label);
 std::int64_t to_number(const std::string& text);
 std::string base_name(const std::string& path);
 
-// One line on standard error.
-void tell_user(const std::string& message);
+// Its lowest page is a guard. Null if there is no memory.
+char* map_stack(std::size_t bytes);
+
+inline void tell_user(const std::string& message) { front->tell_user(message.c_str()); }
 
 }  // namespace mpiwhy::interposer

@@ -37,6 +37,8 @@ bool follows_system_call(std::uint64_t pc, [[maybe_unused]] std::uint64_t cx) {
 }
 
 std::size_t copy_own_memory(std::uint64_t address, std::span<std::byte> into) {
+  const Permit allowed = permit(ability::reading_memory);
+  if (!allowed) return 0;
   const iovec target{into.data(), into.size()}, source{reinterpret_cast<void*>(address), into.size()};
   return std::max(syscall(SYS_process_vm_readv, syscall(SYS_gettid), &target, 1L, &source, 1L, 0L), 0L);
 }

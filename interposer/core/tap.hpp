@@ -24,6 +24,7 @@ class Tap {
   virtual ~Tap() = default;
   // Hands over what has been caught since the last time.
   virtual void drain(const std::function<void(Snapshot)>& take) = 0;
+  virtual bool is_empty() const = 0;
   // See archive::property::sampling.
   virtual const char* way() const = 0;
 };
@@ -34,6 +35,16 @@ inline constexpr int snapshots_in_a_tap = 15;
 // For a thread of this process. Null if the host does not allow it.
 std::unique_ptr<Tap> perf_tap(int thread, std::int64_t period_ns);
 std::unique_ptr<Tap> timer_tap(int thread, std::int64_t period_ns);
+
+// Whether the host is likely to allow a perf_tap. That takes no time, unlike the first one.
+bool allows_perf();
+
+// A signal takes kilobytes of whichever stack the thread is on, which may be a fiber's. So this gives the
+// calling thread a stack for signals. False if it has one already that is not known to be large, and to last.
+bool make_room_for_signals();
+// Call these undisturbed. They are true if a timer was stopped, for good.
+bool stop_own_timer_unless_fit(std::uintptr_t signal_stack_setter);
+bool stop_all_timers();
 
 // The kernel's id for a thread's CPU time.
 constexpr clockid_t cpu_clock_of(int thread) { return ~thread * 8 + 6; }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "interposer/core/functions.hpp"
-
 namespace mpiwhy::interposer {
 
 using journal::Kind;
@@ -59,19 +57,6 @@ void Thread::fold_poll(std::uint32_t site, Ticks enter, Ticks leave) {
   run_begin_ = ring.written();
   ring.put(Kind::polls, site, journal::Polls{1, leave - enter, enter, leave});
   run_end_ = run_begin_ + item_words;
-}
-
-journal::Total& Thread::total_of(std::uint32_t function) {
-  auto& totals = ring.header().totals;
-  std::uint16_t& number = total_numbers_[function];
-  if (number == 0) {
-    if (totals_used_ < totals.size()) ++totals_used_;
-    number = totals_used_;
-    auto& name = totals[number - 1].function;
-    (number < totals.size() ? functions[function].name : "other MPI functions")
-        .copy(name.data(), name.size() - 1);
-  }
-  return totals[number - 1];
 }
 
 }  // namespace mpiwhy::interposer

@@ -23,7 +23,8 @@ struct OpenCall {
   Ticks entered = 0;
 };
 
-// One thread's recording. Only that thread uses it, so nothing here locks.
+// One thread's recording. Only that thread uses it, so nothing here locks. It is never destroyed: once the
+// thread has ended, another may go on with it.
 struct Thread {
   Thread(std::uint32_t ring_words, Scribe& scribe) : ring(ring_words, scribe), review_at(ring_words / 2) {}
 
@@ -49,7 +50,7 @@ struct Thread {
 
   Ticks end_long_interval(Ticks now, bool always_sample = false) noexcept;
   void fold_poll(std::uint32_t site, Ticks enter, Ticks leave);
-  journal::Total& total_of(std::uint32_t function);
+  void expect_another_owner() { pace_ = {}; }
 
   Ring ring;
   std::uint64_t review_at;          // position at which to flush, and to check the size
@@ -62,8 +63,13 @@ struct Thread {
   OpenCall call;  // the outermost
   std::uint64_t reviewed_calls = 0;
   std::uint64_t reviewed_position = 0;
+  std::int64_t reserved_bytes = 0;  // of the budget
   Sampler sampler;
   Sites sites{ring};
+  // For the open call's handler, as the application's stack may have no room for it.
+  alignas(std::max_align_t) std::array<std::byte, 2560> scratch;
+  // Hashes of where calls came from that were found to be nested.
+  std::array<std::uint64_t, 64> nested_calls{};
 
  private:
   std::uint64_t steps_ = 0;
@@ -71,8 +77,6 @@ struct Thread {
   SamplePace pace_;
   std::uint64_t run_begin_ = 0;  // positions of the run of failed polls that may still grow
   std::uint64_t run_end_ = 0;
-  std::array<std::uint16_t, function_count> total_numbers_{};
-  std::uint16_t totals_used_ = 0;
 };
 
 }  // namespace mpiwhy::interposer

@@ -1,6 +1,6 @@
 // A timer of the thread's CPU time sends it a signal, whose handler takes the snapshot.
 //
-// The signal is one that glibc keeps for itself, to spread setuid() over threads. So the application can
+// The signal is one that glibc keeps for itself. So the application can
 // neither handle, block nor wait for it, and keeps all of its own. glibc sets its handler once, by the first
 // pthread_create, and that handler ignores what a timer sends.
 
@@ -11,16 +11,17 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <map>
+#include <mutex>
 
 #include "formats/journal/sampling.hpp"
 #include "interposer/core/clock.hpp"
+#include "interposer/core/mappings.hpp"
 #include "interposer/core/system.hpp"
 #include "interposer/core/tap.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
-
-constexpr int glibcs_signal = 33;
 
 // Filled by the thread's handler, and emptied by the profiler.
 struct Catch {
@@ -73,7 +74,34 @@ bool share_glibcs_signal() {
     return false;
   KernelAction ours = glibcs_action;
   ours.handler = take_snapshot;
+  ours.flags |= SA_ONSTACK;
+  ours.mask = ~std::uint64_t{0};  // the application's handlers do not expect our stack
   return syscall(SYS_rt_sigaction, glibcs_signal, &ours, nullptr, sizeof ours.mask) == 0;
+}
+
+struct RunningTimers {
+  std::mutex mutex;
+  std::map<int, int> by_thread;
+
+  // A signal that is on its way to the calling thread arrives before this returns.
+  bool stop(int thread) {
+    const auto timer = by_thread.extract(thread);
+    if (const Permit allowed = permit(ability::timers); timer && allowed)
+      syscall(SYS_timer_delete, timer.mapped());
+    return !timer.empty();
+  }
+};
+
+RunningTimers& running_timers() {
+  static RunningTimers& timers = *new RunningTimers;  // never destroyed, like the profiler
+  return timers;
+}
+
+// UCX sets one for its crash handler in every process. It has over 128 KiB, and is never freed.
+bool sets_fit_signal_stacks(Address setter) {
+  const CodeMappings mappings = read_code_mappings();
+  const CodeMapping* mapping = mapping_around(mappings, setter);
+  return mapping && base_name(mapping->path).starts_with("libucs.so");
 }
 
 class TimerTap final : public Tap {
@@ -82,9 +110,9 @@ class TimerTap final : public Tap {
 
   // A signal may still be on its way to a thread that lives.
   ~TimerTap() override {
-    if (timer_ < 0) return;
-    syscall(SYS_timer_delete, timer_);
-    if (syscall(SYS_tgkill, getpid(), thread_, 0) == 0) [[maybe_unused]]
+    const std::scoped_lock lock(running_timers().mutex);
+    running_timers().stop(thread_);
+    if (read_nanoseconds(cpu_clock_of(thread_)) != 0) [[maybe_unused]]
       const Catch* kept = caught_.release();
   }
 
@@ -97,8 +125,12 @@ class TimerTap final : public Tap {
     event._sigev_un._tid = thread_;
     const timespec period{period_ns / 1'000'000'000, period_ns % 1'000'000'000};
     const itimerspec schedule{period, period};
-    return syscall(SYS_timer_create, cpu_clock_of(thread_), &event, &timer_) == 0 &&
-           syscall(SYS_timer_settime, timer_, 0, &schedule, nullptr) == 0;
+    const std::scoped_lock lock(running_timers().mutex);
+    const Permit allowed = permit(ability::timers);
+    int timer = -1;
+    if (!allowed || syscall(SYS_timer_create, cpu_clock_of(thread_), &event, &timer) != 0) return false;
+    running_timers().by_thread[thread_] = timer;
+    return syscall(SYS_timer_settime, timer, 0, &schedule, nullptr) == 0;
   }
 
   void drain(const std::function<void(Snapshot)>& take) override {
@@ -106,15 +138,40 @@ class TimerTap final : public Tap {
       take(caught_->snapshots[caught_->emptied % snapshots_in_a_tap]);
   }
 
+  bool is_empty() const override { return caught_->filled == caught_->emptied; }
   const char* way() const override { return "timer"; }
 
  private:
   int thread_;
-  int timer_ = -1;
   std::unique_ptr<Catch> caught_{new Catch};
 };
 
 }  // namespace
+
+bool make_room_for_signals() {
+  constexpr std::size_t bytes = 1 << 20;  // the application's handlers that ask for such a stack get it too
+  stack_t stack{};
+  if (sigaltstack(nullptr, &stack) != 0) return false;
+  if ((stack.ss_flags & SS_DISABLE) == 0) return sets_fit_signal_stacks(mpiwhy_thread.signal_stack_setter);
+  stack = {.ss_sp = map_stack(bytes), .ss_size = bytes};
+  return stack.ss_sp && sigaltstack(&stack, nullptr) == 0;
+}
+
+bool stop_own_timer_unless_fit(Address signal_stack_setter) {
+  const auto thread = static_cast<int>(syscall(SYS_gettid));
+  RunningTimers& timers = running_timers();
+  const std::scoped_lock lock(timers.mutex);
+  return timers.by_thread.contains(thread) && !sets_fit_signal_stacks(signal_stack_setter) &&
+         timers.stop(thread);
+}
+
+bool stop_all_timers() {
+  RunningTimers& timers = running_timers();
+  const std::scoped_lock lock(timers.mutex);
+  const bool had_any = !timers.by_thread.empty();
+  while (!timers.by_thread.empty()) timers.stop(timers.by_thread.begin()->first);
+  return had_any;
+}
 
 std::unique_ptr<Tap> timer_tap(int thread, std::int64_t period_ns) {
   static const bool has_signal = share_glibcs_signal();

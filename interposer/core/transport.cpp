@@ -59,7 +59,8 @@ std::set<int> launcher_ports() {
     ports.insert(static_cast<int>(to_number(address.substr(address.rfind(':') + 1))));
   }
   const std::string descriptor = variable("PMI_FD");
-  if (descriptor.empty()) return ports;
+  const Permit allowed = permit(ability::sockets);
+  if (descriptor.empty() || !allowed) return ports;
   if (const auto peer = endpoint(static_cast<int>(to_number(descriptor)), getpeername))
     ports.insert(peer->port);
   return ports;
@@ -105,9 +106,10 @@ FastestLinks fastest_links() {
     if (own > megabits) std::tie(megabits, found.rdma_port) = std::pair(own, name);
   }
   for (const std::string& name : list_folder("/sys/class/net")) {
+    const Permit allowed = permit(ability::sockets);
     const std::string interface = "/sys/class/net/" + name;
     // In a network namespace, /sys may still show the host's interfaces.
-    if (exists(interface + "/device") && if_nametoindex(name.c_str()) != 0)
+    if (allowed && exists(interface + "/device") && if_nametoindex(name.c_str()) != 0)
       megabits = std::max(megabits, to_number(read_file(interface + "/speed")));
   }
   if (megabits > 0) found.bits_per_second = std::to_string(megabits * 1'000'000);

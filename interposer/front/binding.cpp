@@ -1,28 +1,31 @@
-// Binds each entry on its first call: to the back end for the process's MPI, or else straight to that MPI.
-// This library is loaded into shells and launchers too, so it uses nothing but libc.
+// Binds each entry: to the back end for the process's MPI, or else straight to what the application would
+// have called. This library is loaded into shells and launchers too, also in containers, so it uses nothing
+// but what glibc 2.17 has in libc.
 
-#include <dlfcn.h>
-#include <link.h>
-#include <pthread.h>
-#include <unistd.h>
+#include "interposer/front/binding.hpp"
 
+#include <array>
 #include <cerrno>
-#include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <initializer_list>
 
-#include "formats/journal/sonames.hpp"
-#include "interposer/contract/contract.hpp"
+#include "formats/journal/hash.hpp"
+#include "formats/journal/notes.hpp"
+#include "interposer/front/back_end.hpp"
+#include "interposer/front/messages.hpp"
+#include "interposer/front/objects.hpp"
+#include "interposer/front/sandbox.hpp"
 
 extern "C" {
-__thread mpiwhy::interposer::ThreadSlot mpiwhy_thread;
+[[gnu::tls_model("initial-exec")]] __thread mpiwhy::interposer::ThreadSlot mpiwhy_thread;
 [[gnu::visibility("hidden")]] extern void* mpiwhy_targets[];
+[[gnu::visibility("hidden")]] void mpiwhy_unbound();
 }
 
-namespace mpiwhy::interposer {
+namespace mpiwhy::interposer::binding {
 namespace {
+
+using back_end::next_definitions;
+using objects::Definition;
 
 constexpr const char* symbols[] = {
 #define FUNCTION(name, symbol, second_symbol, ...) #symbol, #second_symbol,
@@ -30,130 +33,114 @@ constexpr const char* symbols[] = {
 #undef FUNCTION
 };
 
-void* next_definitions[2 * function_count];
-char own_folder[PATH_MAX];
-char first_working_folder[PATH_MAX];
-Front front = {MPIWHY_VERSION, function_count, next_definitions, nullptr, own_folder, first_working_folder};
-void* const* handlers = nullptr;
-pthread_once_t back_end_once = PTHREAD_ONCE_INIT;
-
-Dl_info object_at(const void* address) {
-  Dl_info object{};
-  dladdr(address, &object);
-  return object;
-}
-
-// The program may change its folder before MPI_Init. Another library's constructor may call MPI before ours.
-[[gnu::constructor]] void note_the_start() {
-  if (front.loaded_at.tv_sec != 0) return;
-  const int saved_errno = errno;
-  clock_gettime(CLOCK_MONOTONIC, &front.loaded_at);
-  if (!getcwd(first_working_folder, PATH_MAX)) std::strcpy(first_working_folder, ".");
-  if (realpath(object_at(&front).dli_fname, own_folder)) *std::strrchr(own_folder, '/') = '\0';
-  errno = saved_errno;
-}
-
-struct NthObject {
-  int remaining;
-  char path[PATH_MAX];
-};
-
-int copy_path_of_nth(dl_phdr_info* object, std::size_t, void* data) {
-  auto& wanted = *static_cast<NthObject*>(data);
-  if (wanted.remaining-- > 0) return 0;
-  std::snprintf(wanted.path, PATH_MAX, "%s", object->dlpi_name);
-  return 1;
-}
-
-// We keep the address, so its library must outlast the application's dlclose.
-void* kept_loaded(void* definition) {
-  dlopen(object_at(definition).dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  return definition;
-}
-
-// RTLD_NEXT does not see what a plug-in or Python has loaded with RTLD_LOCAL.
-void* next_definition(const char* symbol) {
-  if (void* found = dlsym(RTLD_NEXT, symbol)) return kept_loaded(found);
-  for (int index = 1;; ++index) {
-    NthObject object{index};
-    if (dl_iterate_phdr(copy_path_of_nth, &object) == 0) return nullptr;
-    void* library = dlopen(object.path, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library) continue;
-    void* found = dlsym(library, symbol);
-    dlclose(library);
-    if (found && object_at(found).dli_fbase != object_at(&front).dli_fbase) return kept_loaded(found);
-  }
-}
-
-const char* soname_of(void* library) {
-  link_map* map = nullptr;
-  if (dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) return "";
-  ElfW(Addr) strings = 0;
-  ElfW(Addr) name = 0;
-  for (const ElfW(Dyn)* tag = map->l_ld; tag->d_tag != DT_NULL; ++tag) {
-    if (tag->d_tag == DT_STRTAB) strings = tag->d_un.d_ptr;
-    if (tag->d_tag == DT_SONAME) name = tag->d_un.d_val;
-  }
-  if (strings < map->l_addr) strings += map->l_addr;  // the loader leaves a read-only section unrelocated
-  return name != 0 ? reinterpret_cast<const char*>(strings + name) : map->l_name;
-}
-
-bool speaks_for_the_job() {
-  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PMI_ID", "SLURM_PROCID"}) {
-    if (const char* rank = std::getenv(variable)) return std::strcmp(rank, "0") == 0;
-  }
-  return true;
-}
-
-// Other profiling tools define MPI_Init and even PMPI_Init, but hardly this.
+// Other profiling tools define MPI_Init and even PMPI_Init, but hardly this. Nor do serial stand-ins for MPI.
 constexpr const char* mark_of_an_mpi = "PMPI_Get_version";
 
-void load_back_end() {
-  note_the_start();
-  front.mpi_library = dlopen(object_at(next_definition(mark_of_an_mpi)).dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (!front.mpi_library) return;
-  const char* soname = soname_of(front.mpi_library);
-  char path[2 * PATH_MAX];
-  const auto has_back_end = [&](const char* served) {
-    std::snprintf(path, sizeof path, "%s/mpiwhy/backend-%s.so", own_folder, served);
-    return access(path, F_OK) == 0;
-  };
-  const bool exists = has_back_end(soname) || (formats::journal::is_cray_mpich(soname) &&
-                                               has_back_end(formats::journal::cray_soname));
-  void* back_end = exists ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : nullptr;
-  if (void* attach = back_end ? dlsym(back_end, attach_symbol) : nullptr)
-    handlers = reinterpret_cast<Attach>(attach)(&front);
-  if (handlers || !speaks_for_the_job()) return;
-  if (exists && !back_end) {
-    dprintf(STDERR_FILENO, "mpiwhy: running untraced: %s\n", dlerror());
-  } else {
-    dprintf(STDERR_FILENO,
-            "mpiwhy: running untraced: there is no back end for this MPI (%s); to add one, build mpiwhy with "
-            "cmake -DMPIWHY_MPI_WRAPPERS=/path/to/its/mpicc\n",
-            soname);
-  }
+std::atomic<bool> has_started = false, has_chosen = false, has_told = false;
+bool mpi_is_global = false;
+// Plug-ins may each bring an MPI, or a stand-in, of their own. Then a call's target depends on its caller.
+std::atomic<bool> has_rivals = false;
+
+struct Remembered {
+  std::uint64_t key;
+  void* target;
+};
+[[gnu::tls_model("initial-exec")]] __thread std::array<Remembered, 16> remembered;
+[[gnu::tls_model("initial-exec")]] __thread std::uintptr_t last_clear_caller;
+std::atomic<std::uint64_t> generation = 1;
+
+bool is(std::uint32_t entry, const char* function) {
+  return std::strcmp(symbols[entry & ~1U], function) == 0;
+}
+bool starts_mpi(std::uint32_t entry) {
+  return is(entry, "MPI_Init") || is(entry, "MPI_Init_thread") || is(entry, "MPI_Session_init");
+}
+// A plug-in begins with one of these, so that is where a rival is noticed.
+bool stays_unbound(std::uint32_t entry) {
+  return starts_mpi(entry) || (!mpi_is_global && is(entry, "MPI_Initialized"));
+}
+
+void set_target(std::uint32_t entry, void* target) {
+  __atomic_store_n(&mpiwhy_targets[entry], target, __ATOMIC_RELEASE);
+}
+
+// A call that the compiler has turned into a jump seems to come from the plug-in's own caller.
+Definition look_up(const char* symbol, std::uintptr_t caller) {
+  const Definition found = objects::definition_for(symbol, caller);
+  if (!found.has_rivals) return found;
+  if (!has_rivals.exchange(true)) unbind_all();
+  if (found.is_in_scope) last_clear_caller = caller;
+  return found.is_in_scope || last_clear_caller == 0 ? found
+                                                     : objects::definition_for(symbol, last_clear_caller);
 }
 
 // Null if nothing else defines the symbol.
-void* bind(std::uint32_t entry) {
-  void* next = next_definition(symbols[entry]);
+void* bind(std::uint32_t entry, std::uintptr_t caller) {
+  void*& chosen = next_definitions[entry];
+  const bool is_known = chosen && !has_rivals && (mpi_is_global || !stays_unbound(entry));
+  void* next = is_known ? chosen : look_up(symbols[entry], caller).address;
   if (!next) return nullptr;
-  next_definitions[entry] = next;
-  // Serial stand-ins for MPI have no profiling interface, and nothing to record.
-  if (next_definition(mark_of_an_mpi)) pthread_once(&back_end_once, load_back_end);
-  void* target = handlers ? handlers[entry / 2] : next;
-  __atomic_store_n(&mpiwhy_targets[entry], target, __ATOMIC_RELEASE);
+  if (has_chosen && !chosen && !has_rivals) chosen = next;
+  const BackEnd* recorder = back_end::loaded;
+  void* target = recorder && next == chosen ? recorder->handlers[entry / 2] : next;
+  if (!has_rivals && !stays_unbound(entry)) set_target(entry, target);
   return target;
 }
 
-// A program that looks for MPI with dlsym or a weak reference finds our symbols, though it has no MPI.
-long answer_without_mpi(const char* symbol, long first_argument) {
-  if (!std::strstr(symbol, "MPI_Initialized") && !std::strstr(symbol, "MPI_Finalized")) return -1;
-  *reinterpret_cast<int*>(first_argument) = 0;
-  return 0;
+// Looks all its functions up now, so that no later call has to.
+void choose_mpi(std::uintptr_t caller) {
+  look_up("MPI_Init", caller);
+  const Definition mark = look_up(mark_of_an_mpi, caller);
+  if (!mark.object || (has_rivals && !objects::is_in_scope(mark.object, last_clear_caller)) ||
+      has_chosen.exchange(true))
+    return;
+  mpi_is_global = mark.is_global;
+  for (std::uint32_t entry = 0; entry < std::size(symbols); ++entry)
+    next_definitions[entry] = look_up(symbols[entry], caller).address;
+  back_end::load_for(mark.object);
+  unbind_all();
 }
 
+// Another library's constructor may call MPI before this one has run.
+void note_the_start() {
+  if (has_started.exchange(true)) return;
+  back_end::note_the_start();
+  sandbox::note_the_start();
+  messages::note_the_start();
+}
+
+[[gnu::constructor]] void start() {
+  const int saved_errno = errno;
+  note_the_start();
+  objects::note_the_start();
+  if (!has_chosen) choose_mpi(0);
+  errno = saved_errno;
+}
+
+void before_start_of_mpi(std::uintptr_t caller) {
+  messages::note(formats::journal::notes::init);
+  if (!has_chosen) choose_mpi(caller);
+  if (back_end::loaded) sandbox::try_unseen_filters();
+  if (back_end::loaded && (sandbox::state.forbidden & ability::journals) != 0) {
+    back_end::give_up_for_sandbox();
+    unbind_all();
+  }
+  if (has_chosen && !back_end::loaded && !has_told.exchange(true)) back_end::tell_why_not();
+}
+
+// A program that looks for MPI with dlsym or a weak reference finds our symbols, though it has no MPI.
+int answer_no(int* answer) { return *answer = 0; }
+int fail() { return -1; }
+
 }  // namespace
+
+void unbind_all() {
+  forget_callers();
+  for (std::uint32_t entry = 0; entry < std::size(symbols); ++entry)
+    set_target(entry, reinterpret_cast<void*>(mpiwhy_unbound));
+}
+
+void forget_callers() { ++generation; }
 
 // AddressSanitizer refuses to start behind a preloaded library, which might replace malloc. We do not.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -161,17 +148,24 @@ extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
   return "verify_asan_link_order=0";
 }
 
-extern "C" [[gnu::visibility("hidden")]] long mpiwhy_first_call(long a, long b, long c, long d, long e,
-                                                                long f, long g, long h, long i, long j,
-                                                                long k, long l, long m) {
+// Gives mpiwhy_unbound the place to jump to.
+extern "C" [[gnu::visibility("hidden")]] void* mpiwhy_bind(std::uintptr_t caller) {
   const std::uint32_t entry = mpiwhy_thread.entry;
+  const std::uint64_t key = formats::journal::mix(formats::journal::mix(generation, entry), caller);
+  Remembered& known = remembered[key % remembered.size()];
+  if (known.key == key) return known.target;
+
   const int saved_errno = errno;
-  void* target = bind(entry);
-  dlerror();
+  note_the_start();
+  if (starts_mpi(entry)) before_start_of_mpi(caller);
+  void* target = bind(entry, caller);
   errno = saved_errno;
-  if (!target) return answer_without_mpi(symbols[entry], a);
   mpiwhy_thread.entry = entry;
-  return reinterpret_cast<AnyFunction>(target)(a, b, c, d, e, f, g, h, i, j, k, l, m);
+  if (!target && (is(entry, "MPI_Initialized") || is(entry, "MPI_Finalized")))
+    return reinterpret_cast<void*>(answer_no);
+  if (!target) return reinterpret_cast<void*>(fail);
+  if (!starts_mpi(entry)) known = {key, target};
+  return target;
 }
 
-}  // namespace mpiwhy::interposer
+}  // namespace mpiwhy::interposer::binding

@@ -14,6 +14,7 @@ foreach(name ${MPIWHY_MPI_NAMES})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME backend-${soname}
     LIBRARY_OUTPUT_DIRECTORY ${private_folder} SKIP_BUILD_RPATH ON)
   target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--as-needed LINKER:--gc-sections
+    LINKER:--wrap=__gxx_personality_v0
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   add_dependencies(mpiwhy_recorder ${target})
   install(TARGETS ${target} LIBRARY DESTINATION lib/mpiwhy)

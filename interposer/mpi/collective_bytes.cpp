@@ -144,28 +144,26 @@ void MainPeers::add(int peer, std::uint64_t bytes) {
 }
 
 void MainPeers::add_neighbours(const Exchange& exchange) {
-  constexpr int most_neighbours = 128;
-  std::array<int, most_neighbours> sources, destinations, weights;
   int topology = MPI_UNDEFINED, in = 0, out = 0, weighted = 0;
   mpi.Topo_test(exchange.comm, &topology);
   if (topology == MPI_CART) {
     mpi.Cartdim_get(exchange.comm, &out);
     out = std::min(2 * out, most_neighbours);
     for (int side = 0; side < out; side += 2)
-      mpi.Cart_shift(exchange.comm, side / 2, 1, &destinations[side], &destinations[side + 1]);
+      mpi.Cart_shift(exchange.comm, side / 2, 1, &destinations_[side], &destinations_[side + 1]);
   } else if (topology == MPI_GRAPH) {
     const int rank = shape_of(exchange.comm).rank;
     mpi.Graph_neighbors_count(exchange.comm, rank, &out);
     if (out > most_neighbours) return;
-    mpi.Graph_neighbors(exchange.comm, rank, out, destinations.data());
+    mpi.Graph_neighbors(exchange.comm, rank, out, destinations_.data());
   } else if (topology == MPI_DIST_GRAPH) {
     mpi.Dist_graph_neighbors_count(exchange.comm, &in, &out, &weighted);
     if (std::max(in, out) > most_neighbours) return;
-    mpi.Dist_graph_neighbors(exchange.comm, in, sources.data(), weights.data(), out, destinations.data(),
-                             weights.data());
+    mpi.Dist_graph_neighbors(exchange.comm, in, sources_.data(), weights_.data(), out, destinations_.data(),
+                             weights_.data());
   }
   for (int index = 0; index < out; ++index) {
-    if (destinations[index] >= 0) add(destinations[index], exchange.out.of(index));
+    if (destinations_[index] >= 0) add(destinations_[index], exchange.out.of(index));
   }
 }
 

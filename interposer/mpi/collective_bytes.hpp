@@ -65,11 +65,13 @@ class MainPeers {
 
  private:
   static constexpr std::size_t most = 64;
+  static constexpr int most_neighbours = 128;
 
   void add(int peer, std::uint64_t bytes);
   void add_neighbours(const Exchange& exchange);
 
   std::array<journal::PeerBytes, most + 1> peers_;
+  std::array<int, most_neighbours> sources_, destinations_, weights_;  // here, to be off the stack
   std::size_t count_ = 0;
   std::uint64_t sent_, unlisted_, weight_ = 1;
 };
@@ -81,7 +83,8 @@ MPIWHY_HOT void add_collective(Call& call, const Exchange& exchange) {
                          exchange.operation == journal::Operation::alltoallv ||
                          exchange.operation == journal::Operation::alltoallw;
   if (is_uneven && item.sent > 0)
-    call.add(Kind::collective, exchange.operation, item, MainPeers(exchange, item.sent).as_bytes());
+    call.add(Kind::collective, exchange.operation, item,
+             (new (call.scratch_for<MainPeers>()) MainPeers(exchange, item.sent))->as_bytes());
   else
     call.add(Kind::collective, exchange.operation, item);
   call.count_bytes(item.sent, item.received);

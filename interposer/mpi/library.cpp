@@ -31,10 +31,4 @@ std::vector<int> world_ranks(MPI_Group group, int count) {
   return translated;
 }
 
-long timed(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l,
-           long m) {
-  const Call call(Trait::only_timed);
-  return call.forward<long>(a, b, c, d, e, f, g, h, i, j, k, l, m);
-}
-
 }  // namespace mpiwhy::interposer

@@ -23,11 +23,14 @@ namespace mpiwhy::interposer {
   X(Group_size) X(Group_translate_ranks) X(Test_cancelled) X(Topo_test) X(Type_size_x)
 // clang-format on
 
+// An MPI_Session has the form of any other handle, and MPI 3's header lacks the type.
+using Session = MPI_Comm;
+
 struct Library {
 #define MPIWHY_MEMBER(name) decltype(&PMPI_##name) name;  // NOLINT(bugprone-macro-parentheses)
   MPIWHY_QUERIES(MPIWHY_MEMBER)
 #undef MPIWHY_MEMBER
-  void* handle;
+  int (*Group_from_session_pset)(Session, const char*, MPI_Group*);  // NOLINT(readability-identifier-naming)
   MPI_Group world;
   int world_rank, world_size;
   bool running;  // between a start that succeeded and the end
@@ -112,8 +115,16 @@ class UsableStatus {
 // World ranks of a group's first `count` members; negative for a process of another world.
 std::vector<int> world_ranks(MPI_Group group, int count);
 
-// The handler of every function that has only a start and a duration.
-long timed(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l,
-           long m);
+// The handler of every function that has only a start and a duration. Six arguments are passed in registers,
+// used or not. Any more are on the stack, which may end just above them; so `more` must be exact.
+template <std::size_t more, class... More>
+struct Timed : Timed<more - 1, long, More...> {};
+
+template <class... More>
+struct Timed<0, More...> {
+  static long call(long a, long b, long c, long d, long e, long f, More... rest) {
+    return Call(Trait::only_timed).forward<long>(a, b, c, d, e, f, rest...);
+  }
+};
 
 }  // namespace mpiwhy::interposer

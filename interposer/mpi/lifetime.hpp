@@ -1,7 +1,5 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <atomic>
 #include <mutex>
 
@@ -10,11 +8,15 @@
 namespace mpiwhy::interposer {
 
 inline std::mutex lifetime_mutex;
-// A signal handler may call MPI_Finalize.
-struct LifetimeLock {
-  Undisturbed undisturbed;
-  std::scoped_lock<std::mutex> lock{lifetime_mutex};
-};
+
+// On our own stack, where no signal handler can call MPI_Finalize.
+template <class Step>
+void with_lifetime_locked(Step step) {
+  on_own_stack([&] {
+    const std::scoped_lock lock(lifetime_mutex);
+    step();
+  });
+}
 
 inline int open_sessions = 0;
 inline std::atomic<bool> world_is_open = false;
@@ -46,15 +48,16 @@ template <class... Arguments>
   Call call(Trait::boundary);
   const int result = call.forward(arguments...);
   if (!call || !call.succeeded(result)) return result;
-  const LifetimeLock lock;
-  world_is_open = true;
-  process::finish_at_exit(false);
-  if (mpi.running) return result;
-  MPI_Group world = MPI_GROUP_NULL;
-  MPI_Comm parent = MPI_COMM_NULL;
-  mpi.Comm_group(MPI_COMM_WORLD, &world);
-  mpi.Comm_get_parent(&parent);
-  start_recording(call, world, parent != MPI_COMM_NULL);
+  with_lifetime_locked([&] {
+    world_is_open = true;
+    process::finish_at_exit(false);
+    if (mpi.running) return;
+    MPI_Group world = MPI_GROUP_NULL;
+    MPI_Comm parent = MPI_COMM_NULL;
+    mpi.Comm_group(MPI_COMM_WORLD, &world);
+    mpi.Comm_get_parent(&parent);
+    start_recording(call, world, parent != MPI_COMM_NULL);
+  });
   return result;
 }
 
@@ -77,11 +80,12 @@ inline int finalize() {
   bool is_the_end = is_outermost();
   int result = MPI_SUCCESS;
   {
-    const Call call(Trait::boundary);
+    Call call(Trait::boundary);
     if (is_the_end) {
-      const LifetimeLock lock;
-      is_the_end = world_is_open.exchange(false) && open_sessions == 0;
-      if (is_the_end) stop_asking_questions();
+      with_lifetime_locked([&] {
+        is_the_end = world_is_open.exchange(false) && open_sessions == 0;
+        if (is_the_end) stop_asking_questions();
+      });
     }
     if (is_the_end) process::prepare_to_finish();
     result = call.forward();
@@ -91,22 +95,19 @@ inline int finalize() {
 }
 
 inline int abort_job(MPI_Comm communicator, int code) {
-  const Call call;
+  Call call;
   process::note_ending(journal::Ending::aborted);
   return call.forward(communicator, code);
 }
 
-// Other tools give meanings to further arguments, so those are passed on.
-inline long pcontrol(long level, long a, long b, long c, long d, long e, long f, long g) {
+// Other tools give meanings to further arguments, so those in registers are passed on.
+inline long pcontrol(long level, long a, long b, long c, long d, long e) {
   const bool steers = is_outermost() && mpi.running;
   if (steers && static_cast<int>(level) > 0) process::pause(false);
-  const long result = Call().forward<long>(level, a, b, c, d, e, f, g);
+  const long result = Call().forward<long>(level, a, b, c, d, e);
   if (steers && static_cast<int>(level) == 0) process::pause(true);
   return result;
 }
-
-// An MPI_Session has the form of any other handle, and MPI 3's header lacks the type.
-using Session = MPI_Comm;
 
 inline int session_init(MPI_Info info, MPI_Errhandler handler, Session* session) {
   const bool is_the_start = is_outermost() && !mpi.running;
@@ -114,25 +115,25 @@ inline int session_init(MPI_Info info, MPI_Errhandler handler, Session* session)
   Call call(is_the_start ? Trait::boundary : Trait::defining);
   const int result = call.forward(info, handler, session);
   if (!call || !call.succeeded(result)) return result;
-  const LifetimeLock lock;
-  ++open_sessions;
-  process::finish_at_exit(false);
-  const auto group_of =
-      reinterpret_cast<int (*)(Session, Text, MPI_Group*)>(dlsym(mpi.handle, "PMPI_Group_from_session_pset"));
-  MPI_Group world = MPI_GROUP_NULL;
-  if (!mpi.running && group_of && group_of(*session, "mpi://WORLD", &world) == MPI_SUCCESS)
-    start_recording(call, world, false);
+  with_lifetime_locked([&] {
+    ++open_sessions;
+    process::finish_at_exit(false);
+    MPI_Group world = MPI_GROUP_NULL;
+    if (!mpi.running && mpi.Group_from_session_pset &&
+        mpi.Group_from_session_pset(*session, "mpi://WORLD", &world) == MPI_SUCCESS)
+      start_recording(call, world, false);
+  });
   return result;
 }
 
 inline int session_finalize(Session* session) {
-  const Call call(Trait::boundary);
+  Call call(Trait::boundary);
   if (call) {
-    const LifetimeLock lock;
-    if (--open_sessions == 0 && !world_is_open) {
+    with_lifetime_locked([] {
+      if (--open_sessions != 0 || world_is_open) return;
       stop_asking_questions();
       process::finish_at_exit(true);
-    }
+    });
   }
   return call.forward(session);
 }

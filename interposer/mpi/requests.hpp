@@ -66,10 +66,11 @@ class Awaited {
 // The application's statuses, or stand-ins if it wants none. It is false if there is no memory for those.
 class UsableStatuses {
  public:
-  MPIWHY_HOT UsableStatuses(int count, MPI_Status* given) : statuses_(given) {
+  MPIWHY_HOT UsableStatuses(Call& call, int count, MPI_Status* given) : statuses_(given) {
+    constexpr int few = 64;
     if (given != MPI_STATUSES_IGNORE || count <= 0) return;
-    if (count > static_cast<int>(few_.size())) many_.reset(new (std::nothrow) MPI_Status[count]);
-    statuses_ = count > static_cast<int>(few_.size()) ? many_.get() : few_.data();
+    if (count > few) many_.reset(new (std::nothrow) MPI_Status[count]);
+    statuses_ = count > few ? many_.get() : static_cast<MPI_Status*>(call.scratch_for<MPI_Status[few]>());
     // Stand-ins must not look cancelled where MPI leaves a field as it is.
     if (statuses_) std::fill_n(statuses_, count, MPI_Status{});
   }
@@ -80,7 +81,6 @@ class UsableStatuses {
   MPI_Status* get() { return statuses_; }
 
  private:
-  std::array<MPI_Status, 64> few_;
   std::unique_ptr<MPI_Status[]> many_;
   MPI_Status* statuses_;
 };
@@ -88,7 +88,7 @@ class UsableStatuses {
 MPIWHY_HOT int complete_some(Call& call, int count, MPI_Request* requests, int* done, int* indices,
                              MPI_Status* given) {
   Awaited awaited(call, count, requests);
-  UsableStatuses statuses(awaited ? count : 0, given);
+  UsableStatuses statuses(call, awaited ? count : 0, given);
   if (!awaited || !statuses) return call.forward(count, requests, done, indices, given);
   const int result = call.forward(count, requests, done, indices, statuses.get());
   if (result != MPI_SUCCESS || *done != 0) awaited.finish_several(result, done, indices, statuses.get());
@@ -163,7 +163,7 @@ inline int test_any(int count, MPI_Request* requests, int* index, int* done, MPI
 inline int wait_all(int count, MPI_Request* requests, MPI_Status* given) {
   Call call;
   Awaited awaited(call, count, requests);
-  UsableStatuses statuses(awaited ? count : 0, given);
+  UsableStatuses statuses(call, awaited ? count : 0, given);
   if (!awaited || !statuses) return call.forward(count, requests, given);
   const int result = call.forward(count, requests, statuses.get());
   awaited.finish_several(result, &count, nullptr, statuses.get());
@@ -173,7 +173,7 @@ inline int wait_all(int count, MPI_Request* requests, MPI_Status* given) {
 inline int test_all(int count, MPI_Request* requests, int* done, MPI_Status* given) {
   Call call(Trait::poll);
   Awaited awaited(call, count, requests);
-  UsableStatuses statuses(awaited ? count : 0, given);
+  UsableStatuses statuses(call, awaited ? count : 0, given);
   if (!awaited || !statuses) return call.forward(count, requests, done, given);
   const int result = call.forward(count, requests, done, statuses.get());
   if (result != MPI_SUCCESS || *done) awaited.finish_several(result, &count, nullptr, statuses.get());

@@ -47,18 +47,19 @@ bool load_queries(void* library) {
   complete = complete && mpi.name;
   MPIWHY_QUERIES(MPIWHY_LOAD)
 #undef MPIWHY_LOAD
-  mpi.handle = library;
+  mpi.Group_from_session_pset =
+      reinterpret_cast<decltype(mpi.Group_from_session_pset)>(dlsym(library, "PMPI_Group_from_session_pset"));
   return complete;
 }
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void* const* mpiwhy_attach(const Front* front) {
-  if (std::strcmp(front->version, MPIWHY_VERSION) != 0 || front->functions != function_count ||
-      !has_our_abi(front->mpi_library) || !load_queries(front->mpi_library))
-    return nullptr;
-  process::attach(*front);
-  return process::next_definitions ? handlers : nullptr;
+extern "C" [[gnu::visibility("default")]] const BackEnd* mpiwhy_attach(const Front* given) {
+  static constexpr BackEnd back_end{handlers, process::before_unloading, process::after_unloading,
+                                    process::before_filter, process::before_signal_stack};
+  const bool fits = std::strcmp(given->version, MPIWHY_VERSION) == 0 && given->functions == function_count &&
+                    has_our_abi(given->mpi_library) && load_queries(given->mpi_library);
+  return fits && process::attach(*given) ? &back_end : nullptr;
 }
 
 }  // namespace mpiwhy::interposer

@@ -29,6 +29,8 @@ endforeach()
 
 add_library(wrong_clock MODULE preloads/wrong_clock.cpp)
 mpiwhy_test_program(wrong_clock . wrong_clock)
+add_library(small_quota MODULE preloads/small_quota.cpp)
+mpiwhy_test_program(small_quota . small_quota)
 add_executable(plugin_host preloads/plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 mpiwhy_test_program(plugin_host . plugin_host)

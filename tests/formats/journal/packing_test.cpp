@@ -10,7 +10,8 @@ namespace {
 
 struct Packed {
   explicit Packed(const std::vector<Word>& words) : tokens(most_tokens_for(words.size())) {
-    head = pack(words, tokens.data());
+    LastEnters scratch;
+    head = pack(words, tokens.data(), scratch);
     tokens.resize(head.tokens);
   }
   // Empty if the tokens are refused.

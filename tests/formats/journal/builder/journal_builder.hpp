@@ -62,7 +62,8 @@ class JournalBuilder {
     constexpr std::size_t block_words = 40;
     for (std::size_t first = 0; first < flushed; first += block_words) {
       Token tokens[most_tokens_for(block_words)];
-      const BlockHead head = pack({&words[first], std::min(block_words, flushed - first)}, tokens);
+      LastEnters scratch;
+      const BlockHead head = pack({&words[first], std::min(block_words, flushed - first)}, tokens, scratch);
       append(&head, 1);
       append(tokens, head.tokens);
     }

@@ -1,0 +1,10 @@
+#pragma once
+
+namespace mpiwhy::interposer::binding {
+
+// Each entry is bound anew at its next call.
+void unbind_all();
+// Another library may take the place of one that was unloaded.
+void forget_callers();
+
+}  // namespace mpiwhy::interposer::binding
