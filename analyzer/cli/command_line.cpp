@@ -35,10 +35,30 @@ void print_help(const Syntax& syntax) {
   for (const std::string& example : syntax.examples) std::cout << "  " << example << '\n';
 }
 
-// Boost offers each word to this first. At the first one that is no option, it takes all that are left.
+// Takes an option with the word after it. Boost itself refuses a value that could name an option.
+std::vector<po::option> take_option(const po::options_description& description,
+                                    std::vector<std::string>& words) {
+  const std::string& word = words.front();
+  if (!word.starts_with('-') || words.size() < 2) return {};
+  std::vector<std::string> names;
+  if (word.starts_with("--")) {
+    names = {word.substr(2)};
+  } else {
+    for (const char letter : word.substr(1)) names.push_back({'-', letter});  // as in -qo DIR
+  }
+  std::vector<po::option> taken;
+  for (const std::string& name : names) {
+    const auto* option = name.empty() ? nullptr : description.find_nothrow(name, false);
+    const bool is_last = &name == &names.back();
+    if (option == nullptr || (option->semantic()->max_tokens() > 0) != is_last) return {};
+    taken.emplace_back(option->long_name(), is_last ? std::vector{words[1]} : std::vector<std::string>());
+  }
+  if (!taken.empty()) words.erase(words.begin(), words.begin() + 2);
+  return taken;
+}
+
 std::vector<po::option> take_command(std::vector<std::string>& words) {
   std::vector<po::option> taken;
-  if (words.front().starts_with('-')) return taken;
   for (const std::string& word : words) {
     po::option& argument = taken.emplace_back();
     argument.value = argument.original_tokens = {word};
@@ -53,7 +73,11 @@ CommandLine read_words(const Syntax& syntax, const std::vector<std::string>& wor
   // An abbreviation that works today would break when a later release adds an option.
   parser.options(description)
       .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing);
-  if (syntax.runs_a_command) parser.extra_style_parser(take_command);
+  // Boost offers each word to this first.
+  parser.extra_style_parser([&](std::vector<std::string>& rest) {
+    const bool begins_command = syntax.runs_a_command && !rest.front().starts_with('-');
+    return begins_command ? take_command(rest) : take_option(description, rest);
+  });
   CommandLine line;
   for (const po::option& option : parser.run().options) {
     const std::string value = option.value.empty() ? "" : option.value.front();
