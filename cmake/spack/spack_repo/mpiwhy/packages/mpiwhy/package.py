@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import List
 
 from spack.package import default_args, depends_on, requires, variant, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
@@ -32,10 +33,9 @@ class Mpiwhy(CMakePackage):
     depends_on("otf2@3:")
     depends_on("metis@5: ~int64", when="+metis")
     depends_on("hwloc@2.1:", when="+recorder")
-    depends_on("libunwind", when="+recorder")
     depends_on("mpi", when="+recorder")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> List[str]:
         arguments = [self.define_from_variant("MPIWHY_RECORDER", "recorder")]
         if self.spec.satisfies("+recorder"):
             arguments.append(self.define("MPIWHY_MPI_WRAPPERS", self.spec["mpi"].mpicc))
