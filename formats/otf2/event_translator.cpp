@@ -159,7 +159,37 @@ constexpr auto complete_receive = &message<&EventSink::receive, U64>;
 
 void complete_send(Translation& t, U64 request) { t.sink.send_completed(request); }
 void post_receive(Translation& t, U64 request) { t.sink.receive_posted(request); }
-void cancel(Translation& t, U64 request) { t.sink.cancelled(request); }
+
+void cancel(Translation& t, U64 request) {
+  const auto matched = t.matched.by_request.extract(request);
+  t.sink.cancelled(matched ? matched.mapped().posting : request);
+}
+
+// The probe, not the receive that follows, takes the message's place in the matching order.
+void probe(Translation& t, U32 sender, U32 communicator, U32 tag, U64 message) {
+  if (message == OTF2_UNDEFINED_UINT64) return;  // MPI_Probe and MPI_Iprobe match nothing
+  // Far from the trace's own requests, which are counters or addresses.
+  const Request posting = (U64{1} << 63U) + t.matched.count++;
+  t.matched.by_id[message] = {posting, envelope(t, sender, communicator, tag, 0)};
+  t.sink.receive_posted(posting);
+}
+
+void start_matched_receive(Translation& t, U64 message, U64 request) {
+  if (const auto matched = t.matched.by_id.extract(message)) t.matched.by_request[request] = matched.mapped();
+}
+
+template <auto pending>
+void end_matched_receive(Translation& t, U64 id, U64 bytes) {
+  const auto matched = (t.matched.*pending).extract(id);
+  if (!matched) {
+    ++t.summary.stray;
+    return;
+  }
+  matched.mapped().envelope.bytes = bytes;
+  t.sink.receive(matched.mapped().envelope, matched.mapped().posting);
+}
+constexpr auto receive_matched = &end_matched_receive<&MatchedMessages::by_id>;
+constexpr auto complete_matched_receive = &end_matched_receive<&MatchedMessages::by_request>;
 
 Pattern pattern_of(OTF2_CollectiveOp operation) {
   switch (operation) {
@@ -284,8 +314,27 @@ void read_metric(Translation& t, Attributes attributes, U32 metric, std::uint8_t
   t.sink.sample(t.summary.last, sample);
 }
 
-OTF2_CallbackCode on_unknown(OTF2_LocationRef, OTF2_TimeStamp, U64, void* state, OTF2_AttributeList*) {
-  return guarded<Translation>(state, [](Translation& t) { ++t.summary.unknown; });
+// Sites keep an older library for years, and still get newer traces.
+void decode_newer(RecordStream& in, Translation& t) {
+  using std::tuple;
+  switch (in.code()) {
+    case foreign_code::mpi_probe:
+      return inside<probe>(t, tuple{in.u32(), in.id(OTF2_MAPPING_COMM), in.u32(), in.u64()});
+    case foreign_code::mpi_mrecv: return inside<receive_matched>(t, tuple{in.u64(), in.u64()});
+    case foreign_code::mpi_imrecv_request: return inside<start_matched_receive>(t, tuple{in.u64(), in.u64()});
+    case foreign_code::mpi_imrecv: return inside<complete_matched_receive>(t, tuple{in.u64(), in.u64()});
+    default: ++t.summary.unknown;
+  }
+}
+
+OTF2_CallbackCode on_unknown(OTF2_LocationRef, OTF2_TimeStamp, U64 position, void* state,
+                             OTF2_AttributeList*) {
+  return guarded<Translation>(state, [&](Translation& t) {
+    if (RecordStream* record = t.record_at(position))
+      decode_newer(*record, t);
+    else
+      ++t.summary.unknown;
+  });
 }
 
 void switch_recording(Translation& t, Attributes, OTF2_MeasurementMode mode) {
@@ -347,7 +396,7 @@ void decode_metric(RecordStream& in, Translation& t) {
     case record::mpi_collective_begin.code: return;
     default:
       if (!record::has_length(in.code())) in.u64();
-      ++t.summary.unknown;
+      decode_newer(in, t);
   }
 }
 
@@ -407,6 +456,12 @@ void register_translation(OTF2_EvtReaderCallbacks* on) {
   OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(on, in_call<post_receive>);
   OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(on, in_call<complete_receive>);
   OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(on, in_call<cancel>);
+#if OTF2_VERSION_MAJOR * 100 + OTF2_VERSION_MINOR >= 302
+  OTF2_EvtReaderCallbacks_SetMpiProbeCallback(on, in_call<probe>);
+  OTF2_EvtReaderCallbacks_SetMpiMrecvCallback(on, in_call<receive_matched>);
+  OTF2_EvtReaderCallbacks_SetMpiImrecvRequestCallback(on, in_call<start_matched_receive>);
+  OTF2_EvtReaderCallbacks_SetMpiImrecvCallback(on, in_call<complete_matched_receive>);
+#endif
   OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(on, in_call<end_collective>);
   OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(on, in_call<post_collective>);
   OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(on, in_call<complete_collective>);

@@ -10,11 +10,25 @@
 
 namespace mpiwhy::formats::otf2 {
 
+// Messages that MPI_Mprobe or MPI_Improbe has matched, and that are not yet received. Any thread of the rank
+// may do that.
+struct MatchedMessages {
+  struct Message {
+    Request posting;  // how the sink knows it
+    Envelope envelope;
+  };
+  std::unordered_map<std::uint64_t, Message> by_id, by_request;
+  std::uint64_t count = 0;
+};
+
 // One thread's state on the way from OTF2's records to an EventSink.
 struct Translation {
   const Definitions& definitions;
   Rank rank;
   EventSink& sink;
+  MatchedMessages& matched;
+  // The event of this number, from 1, for what the library does not know. It may give null.
+  std::function<RecordStream*(std::uint64_t position)> record_at;
   std::exception_ptr failure;
   ThreadSummary summary;
   bool started = false;

@@ -49,13 +49,12 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
   OTF2_DefReader* local = OTF2_Reader_GetDefReader(reader, thread.id);
   if (local == nullptr) fail(file);
   LocalReading reading;
-  if (definitions.format_version) {
-    const Owned<OTF2_DefReaderCallbacks> callbacks(OTF2_DefReaderCallbacks_New(),
-                                                   OTF2_DefReaderCallbacks_Delete);
-    OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks.get(), keep_mapping);
+  const Owned<OTF2_DefReaderCallbacks> callbacks(OTF2_DefReaderCallbacks_New(),
+                                                 OTF2_DefReaderCallbacks_Delete);
+  OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks.get(), keep_mapping);
+  if (definitions.format_version)
     OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks.get(), keep_clock_offset);
-    check(OTF2_Reader_RegisterDefCallbacks(reader, local, callbacks.get(), &reading), file);
-  }
+  check(OTF2_Reader_RegisterDefCallbacks(reader, local, callbacks.get(), &reading), file);
   std::uint64_t count = 0;
   const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(reader, local, &count);
   if (reading.failure) std::rethrow_exception(reading.failure);
@@ -64,11 +63,41 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
   return std::move(reading.found);
 }
 
+// Follows the library through a file, from the first record that the library does not know.
+class SecondReading {
+ public:
+  SecondReading(std::filesystem::path file, std::size_t chunk_bytes, const LocalDefinitions& local)
+      : file_(std::move(file)), chunk_bytes_(chunk_bytes), local_(local) {}
+
+  RecordStream* at(std::uint64_t position) {
+    try {
+      if (!records_ && !has_failed_) records_.emplace(file_, chunk_bytes_, local_);
+      for (; !has_failed_ && position_ < position; ++position_) {
+        if (position_ > 0 && !record::has_length(records_->code())) records_->u64();
+        has_failed_ = !records_->advance();
+      }
+    } catch (const InputError&) {
+      has_failed_ = true;  // such as a big-endian file, which the library can still read
+    }
+    return has_failed_ ? nullptr : &*records_;
+  }
+
+ private:
+  std::filesystem::path file_;
+  std::size_t chunk_bytes_;
+  const LocalDefinitions& local_;
+  std::optional<RecordStream> records_;
+  std::uint64_t position_ = 0;
+  bool has_failed_ = false;
+};
+
 }  // namespace
 
 struct EventReader::Library {
   Reader reader;
   Owned<OTF2_EvtReaderCallbacks> callbacks{OTF2_EvtReaderCallbacks_New(), OTF2_EvtReaderCallbacks_Delete};
+  Rank last_rank = no_rank;
+  MatchedMessages matched;  // of that rank
 };
 
 EventReader::EventReader(const Definitions& definitions, Rank first, Rank end, Advance on_advance)
@@ -94,7 +123,11 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
   require_whole(file);
   OTF2_Reader* reader = library_->reader.get();
   const LocalDefinitions local = read_local_definitions(reader, definitions_, thread);
-  Translation translation{definitions_, rank, sink};
+  if (std::exchange(library_->last_rank, rank) != rank) library_->matched = {};
+  Translation translation{definitions_, rank, sink, library_->matched};
+  std::uint64_t chunk_bytes = 0;
+  std::uint64_t definition_chunk_bytes = 0;
+  check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);
   const auto read_all = [&](const auto& read_some) {
     for (std::uint64_t count = events_at_once; count == events_at_once;) {
       translation.summary.events += count = read_some();
@@ -102,12 +135,11 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
     }
   };
   if (definitions_.format_version) {
-    std::uint64_t chunk_bytes = 0;
-    std::uint64_t definition_chunk_bytes = 0;
-    check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);
     RecordStream records(file, chunk_bytes, local);
     read_all([&] { return translate(records, events_at_once, translation); });
   } else {
+    SecondReading second(file, chunk_bytes, local);
+    translation.record_at = [&](std::uint64_t position) { return second.at(position); };
     OTF2_EvtReader* events = OTF2_Reader_GetEvtReader(reader, thread.id);
     if (events == nullptr) fail(file);
     check(OTF2_Reader_RegisterEvtCallbacks(reader, events, library_->callbacks.get(), &translation), file);

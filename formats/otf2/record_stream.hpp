@@ -2,6 +2,7 @@
 
 // Decodes an event file of mpiwhy's own archives, and steps over what a later release added to it. Through
 // the library, decoding was half of a report's work. tests/formats/otf2 holds the result to the library's.
+// Of other tools' files, it decodes only the records that are newer than the library.
 
 #include <array>
 #include <cstring>
@@ -15,6 +16,12 @@
 #include "formats/otf2/id_map.hpp"
 
 namespace mpiwhy::formats::otf2 {
+
+// Records that only other tools write. Those of matched probes are from OTF2 3.2.
+namespace foreign_code {
+inline constexpr std::uint8_t buffer_flush = 10;
+inline constexpr std::uint8_t mpi_probe = 89, mpi_mrecv = 90, mpi_imrecv_request = 91, mpi_imrecv = 92;
+}  // namespace foreign_code
 
 struct Attribute {
   OTF2_AttributeRef id;
@@ -49,7 +56,7 @@ class RecordStream {
         if (local_.clock_offsets.size() > 1) correct_time();
       } else if (code_ == record::attributes_code) {
         read_attributes();
-      } else if (code_ >= record::measurement_on_off.code) {
+      } else if (code_ >= foreign_code::buffer_flush) {
         break;
       } else if (code_ == record::end_of_file_code) {
         return false;
