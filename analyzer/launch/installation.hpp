@@ -17,8 +17,12 @@ bool has_back_end(const std::string& soname);
 
 // What execvp would run.
 std::optional<std::filesystem::path> find_program(const std::string& name);
+// The same with all links followed; empty if there is none.
+std::filesystem::path file_behind(const std::string& name);
 
-// Of a word that names a launcher. `mpirun` may be any MPI's.
+// Of a launcher's own file. Later versions count too.
+bool is_open_mpi_5(const std::filesystem::path& launcher);
+// Of unknown kind unless the word names a launcher. `mpirun` may be any MPI's.
 Launcher launcher_called(const std::string& name);
 
 }  // namespace mpiwhy::launch

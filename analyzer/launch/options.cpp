@@ -19,7 +19,7 @@ struct Known {
 
 constexpr const char* a_variable = "variable";
 
-// Only those that a fix replaces, and those whose value may look like a program.
+// Only those that a fix replaces or that pass variables on, and those whose value may look like a program.
 constexpr auto known_options = std::to_array<Known>({
     {LauncherKind::open_mpi, "mca gmca omca prtemca pmixmca", 2, a_variable},
     {LauncherKind::open_mpi, "x", 1, a_variable},
@@ -30,8 +30,10 @@ constexpr auto known_options = std::to_array<Known>({
     {LauncherKind::open_mpi, "bynode byslot bycore pernode", 0, matter::mapping},
     {LauncherKind::open_mpi, "c n np", 1, "ranks"},
     {LauncherKind::open_mpi, "H host hostfile machinefile", 1, matter::hosts},
-    {LauncherKind::open_mpi, "launch-agent output-filename prefix rank-by stdin wd wdir", 1},
+    {LauncherKind::open_mpi, "am launch-agent output-filename prefix rank-by stdin tune wd wdir", 1},
     {LauncherKind::hydra, "genv env", 2, a_variable},
+    {LauncherKind::hydra, "genvlist envlist", 1},
+    {LauncherKind::hydra, "genvnone envnone", 0},
     {LauncherKind::hydra, "bind-to binding map-by", 1, matter::binding},
     {LauncherKind::hydra, "ppn perhost grr", 1, matter::mapping},
     {LauncherKind::hydra, "rr", 0, matter::mapping},
@@ -46,6 +48,7 @@ constexpr auto known_options = std::to_array<Known>({
     {LauncherKind::srun, "m distribution", 1, "order"},
     {LauncherKind::srun, "w nodelist F nodefile", 1, matter::hosts},
     {LauncherKind::srun, "export", 1, matter::exports},
+    {LauncherKind::srun, "bcast", 0},
     {LauncherKind::srun,
      "A account C constraint J job-name p partition q qos e error i input o output x exclude mpi prolog "
      "epilog task-prolog task-epilog reservation comment",
@@ -75,6 +78,11 @@ LauncherOption option_at(LauncherKind kind, std::span<const std::string> words) 
 }
 
 }  // namespace
+
+std::string LauncherOption::name() const {
+  const std::string before_value = words[0].substr(0, words[0].find('='));
+  return before_value.substr(std::min(before_value.find_first_not_of('-'), before_value.size()));
+}
 
 std::optional<std::string> as_program(const std::string& word) {
   for (const std::string& spelling : {word, "./" + word}) {

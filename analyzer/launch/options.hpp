@@ -17,6 +17,8 @@ inline constexpr const char *binding = "binding", *mapping = "mapping", *hosts =
 struct LauncherOption {
   std::vector<std::string> words;
   std::string matter;  // one of ours, or a variable's name; empty if no fix touches it
+
+  std::string name() const;  // without its dashes
 };
 
 // Takes the options off the start of `words`, which leaves the program.

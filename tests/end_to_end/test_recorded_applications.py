@@ -193,7 +193,7 @@ def test_record_works_inside_and_around_a_launcher_and_names_new_folders(tmp_pat
     assert_agrees_with_ledger(tmp_path, "mpiwhy-scenarios")
     assert launch(tmp_path, [MPIWHY, "record", "-q", "--", MPICH.launcher, "-np", 2, *program]).stderr == ""
     assert_agrees_with_ledger(tmp_path, "mpiwhy-scenarios-2")
-    assert launch(tmp_path, [MPIWHY, "record", "sh", "-c", "exit 5"], status=5).stderr == ""
+    assert "No trace" in launch(tmp_path, [MPIWHY, "record", "sh", "-c", "exit 5"], status=5).stderr
 
 
 @pytest.mark.parametrize("words, cause", [
