@@ -37,7 +37,7 @@ bool starts_prterun(const fs::path& program) {
 }  // namespace
 
 fs::path preload_library() {
-  const fs::path own = library_of(fs::read_symlink("/proc/self/exe"));
+  fs::path own = library_of(fs::read_symlink("/proc/self/exe"));
   std::error_code absent;
   if (fs::exists(own, absent) || std::getenv("SLURM_PROCID") == nullptr) return own;
   // srun --bcast runs a lone copy of this program.
