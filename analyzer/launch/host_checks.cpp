@@ -36,7 +36,7 @@ std::string scheduler_check() {
 
 std::string sampling_check() {
   if (formats::journal::timers_harm_less_than_perf())
-    return "yes, with a CPU-time timer (perf_event_open would use much of `ulimit -l`)";
+    return "the main thread's, with a CPU-time timer (perf_event_open would use much of `ulimit -l`)";
   constexpr std::int64_t second_ns = 1'000'000'000;
   const auto event = formats::journal::open_perf_event(0, second_ns);
   if (event.descriptor >= 0) {
@@ -46,7 +46,8 @@ std::string sampling_check() {
                                "timer` would also tell its system calls";
   }
   const std::string refusal = std::string("perf_event_open: ") + std::strerror(errno);
-  if (formats::journal::timers_spare_system_calls()) return "yes, with a CPU-time timer (" + refusal + ")";
+  if (formats::journal::timers_spare_system_calls())
+    return "the main thread's, with a CPU-time timer (" + refusal + ")";
   return "no (" + refusal +
          ", and this kernel's timers may interrupt a system call): functions cannot be named. `--sampler "
          "timer` takes that risk";

@@ -66,6 +66,14 @@ std::string claim(const std::string& wanted, std::uint64_t job, std::int64_t tas
   return {};
 }
 
+bool mark_full(const std::string& trace, std::uint64_t job) {
+  return mkdir((mark_folder(trace, job) + "/full").c_str(), 0777) == 0;
+}
+
+bool is_marked_full(const std::string& trace, std::uint64_t job) {
+  return list_folder(mark_folder(trace, job)).contains("full");
+}
+
 void note_started_job(const std::string& work, const std::string& trace) {
   const int file = raw::open((work + started_name).c_str(), O_WRONLY | O_CREAT | O_APPEND);
   if (file < 0) return;

@@ -15,6 +15,10 @@ namespace mpiwhy::formats::folder {
 // so each goes on from its own number.
 std::string claim(const std::string& wanted, std::uint64_t job, std::int64_t task = 0);
 
+// By which a rank that found no room tells the others.
+bool mark_full(const std::string& trace, std::uint64_t job);
+bool is_marked_full(const std::string& trace, std::uint64_t job);
+
 // Tells the recording in the folder `work` that its program has started the job whose trace this is.
 void note_started_job(const std::string& work, const std::string& trace);
 // In the order of their starts.

@@ -15,8 +15,8 @@ using U64 = std::uint64_t;
 // Far beyond any job, and small enough that sums over ranks cannot be thrown by one damaged timestamp.
 constexpr double longest_trace_ns = 4e18;
 
-Time duration_of(const Translation& t, std::int64_t ticks) {
-  const double scale = t.definitions.references.nanoseconds_per_tick;
+Time duration_of(const Translation& t, std::int64_t ticks, double rate = 1) {
+  const double scale = t.definitions.references.nanoseconds_per_tick * rate;
   if (scale == 1) return Time(ticks);
   return Time(static_cast<std::int64_t>(
       std::clamp(static_cast<double>(ticks) * scale, -longest_trace_ns, longest_trace_ns)));
@@ -84,7 +84,7 @@ void enter_region(Translation& t, Attributes attributes, U32 region) {
         entry.path = references.path_of_source.find(value.sourceCodeLocationRef).value_or(entry.path);
       }
       if (id == references.folded_calls) entry.calls = value.uint64;
-      if (id == references.folded_ticks) entry.inside = duration_of(t, value.int64);
+      if (id == references.folded_ticks) entry.inside = duration_of(t, value.int64, t.clock_rate);
     }
     t.sink.enter(entry);
     t.call_depth = t.regions.size() + 1;

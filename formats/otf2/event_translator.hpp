@@ -27,6 +27,7 @@ struct Translation {
   Rank rank;
   EventSink& sink;
   MatchedMessages& matched;
+  double clock_rate = 1;  // the trace's ticks in one of the thread's own, which attributes are given in
   // The event of this number, from 1, for what the library does not know. It may give null.
   std::function<RecordStream*(std::uint64_t position)> record_at;
   std::exception_ptr failure;

@@ -63,6 +63,14 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
   return std::move(reading.found);
 }
 
+// Hosts of different makes have counters that run at different rates.
+double rate_of_clock(const LocalDefinitions& local) {
+  const auto& offsets = local.clock_offsets;
+  if (offsets.size() < 2 || offsets.back().time <= offsets.front().time) return 1;
+  return 1 + (static_cast<double>(offsets.back().offset) - static_cast<double>(offsets.front().offset)) /
+                 static_cast<double>(offsets.back().time - offsets.front().time);
+}
+
 // Follows the library through a file, from the first record that the library does not know.
 class SecondReading {
  public:
@@ -124,7 +132,7 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
   OTF2_Reader* reader = library_->reader.get();
   const LocalDefinitions local = read_local_definitions(reader, definitions_, thread);
   if (std::exchange(library_->last_rank, rank) != rank) library_->matched = {};
-  Translation translation{definitions_, rank, sink, library_->matched};
+  Translation translation{definitions_, rank, sink, library_->matched, rate_of_clock(local)};
   std::uint64_t chunk_bytes = 0;
   std::uint64_t definition_chunk_bytes = 0;
   check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);

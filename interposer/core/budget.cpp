@@ -13,7 +13,6 @@ void Budget::look_at(const std::string& folder) {
   most_files_ = static_cast<std::int64_t>(room.files / one_in / ranks_);
 }
 
-// Seldom, as on a shared file system each look of each rank asks the servers.
 bool Budget::needs_another_look() const {
   constexpr std::int64_t most_between_looks = 64 << 20;
   return used_ - used_at_look_ > std::min(disk_share() / 32, most_between_looks);

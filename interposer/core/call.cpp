@@ -101,12 +101,9 @@ void Call::end_unusual(Thread& thread, State state, journal::Outcome outcome, st
   }
   if (state != State::counted && !thread.ring.failed()) return;
   // A call whose end did not reach the journal is dropped from the timeline, and so belongs in the totals.
-  if (state != State::counted) process::stop_timeline(thread.ring.failure());
-  totals.add(call.function, &journal::Total::calls, 1);
-  totals.add(call.function, &journal::Total::ticks, now - call.entered);
-  if (outcome == journal::Outcome::failed) return;
-  totals.add(call.function, &journal::Total::bytes_sent, sent);
-  totals.add(call.function, &journal::Total::bytes_received, received);
+  if (state != State::counted) process::stop_after_failure(thread);
+  const bool failed = outcome == journal::Outcome::failed;
+  totals.add(call.function, {1, now - call.entered, failed ? 0 : sent, failed ? 0 : received});
 }
 
 void Call::started(Handle before, Handle after) {

@@ -85,6 +85,18 @@ bool JournalFile::note_flushed(std::uint64_t flushed) {
   return true;
 }
 
+bool JournalFile::read_at(std::span<std::byte> bytes, std::uint64_t offset) const {
+  return std::cmp_equal(syscall(SYS_pread64, descriptor_, bytes.data(), bytes.size(), offset), bytes.size());
+}
+
+bool JournalFile::end_at(std::uint64_t offset, std::uint64_t position) {
+  if (syscall(SYS_ftruncate, descriptor_, offset) != 0) return false;
+  bytes_ = offset;
+  header_->flushed = header_->written = position;
+  save(true);
+  return true;
+}
+
 // The ring's thread goes on meanwhile, but only adds to the ring: emptying it is the scribe's work too.
 void JournalFile::save(bool even_if_idle) {
   if (is_mapped_) return;

@@ -21,11 +21,15 @@ class JournalFile {
   // The two steps of that, for a long journal.
   bool write_at(std::span<const std::byte> bytes, std::uint64_t offset) const;
   bool note_flushed(std::uint64_t flushed);
+  bool read_at(std::span<std::byte> bytes, std::uint64_t offset) const;
+  // Drops all after a block, which ends at this offset and position. Nothing may be written afterwards.
+  bool end_at(std::uint64_t offset, std::uint64_t position);
   // Brings a copy up to date.
   void save(bool even_if_idle);
   void close();
   void discard(const std::string& path) const;
 
+  std::uint64_t bytes() const { return bytes_; }
   bool is_mapped() const { return is_mapped_; }
   // From `create` on, the ring must use this.
   formats::journal::Header* header() const { return header_; }

@@ -252,6 +252,12 @@ void stop_timeline(journal::Stop reason) noexcept {
   recording->budget.end();  // which ends the sampling too
 }
 
+void stop_after_failure(Thread& thread) noexcept {
+  if (!is_recording() || recording->mode == Mode::counting) return;
+  stop_timeline(thread.ring.failure());
+  if (thread.ring.found_no_room()) make_room_for_the_job(*recording, thread);
+}
+
 void note_ending(journal::Ending ending) noexcept {
   if (!is_recording()) return;
   recording->heartbeat->beat();

@@ -39,6 +39,8 @@ void abandon_call(bool lasted_until_now) noexcept;
 
 void pause(bool paused) noexcept;
 void stop_timeline(journal::Stop reason) noexcept;
+// Of the thread's ring.
+void stop_after_failure(Thread& thread) noexcept;
 void note_ending(journal::Ending ending) noexcept;
 
 // Before and after the real MPI_Finalize.

@@ -33,6 +33,8 @@ struct Recording {
   std::atomic<Thread*> main_thread = nullptr;  // set once the journals have a folder
   std::atomic<Mode> mode = Mode::tracing;
   Budget budget;
+  std::atomic<std::int64_t> used_at_last_look = 0;  // for the mark of a full disk
+  std::atomic<bool> is_marked_full = false;
   std::unique_ptr<Heartbeat> heartbeat;
   std::unique_ptr<Profiler> profiler;
   Conversion conversion;
@@ -48,7 +50,7 @@ struct Recording {
   pthread_key_t thread_exit{};
 };
 
-// Call all but `review` on our own stack.
+// Call all but the last two on our own stack.
 
 // Finds the job's folder, and starts the rank's first journal there with the facts about the rank. False if
 // this rank is not to be recorded; the user has then been told why.
@@ -62,6 +64,8 @@ Thread* take_thread(Recording& recording);
 void put_thread_back(Recording& recording, Thread& thread);
 // Gives a further thread its journal, or else stops the timeline.
 void join_running_recording(Recording& recording, Thread& thread);
+// Once the timeline has stopped for a full disk or quota. It also has the other ranks do the same.
+void make_room_for_the_job(Recording& recording, Thread& thread);
 // Flushes the ring, charges the budget, and says how far the thread may go on; or stops the timeline.
 void review(Recording& recording, Thread& thread);
 

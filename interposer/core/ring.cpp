@@ -81,6 +81,17 @@ void Ring::detach() {
                0);
 }
 
+std::optional<Cut> Ring::give_back() {
+  failed_ = true;
+  limit_ = 0;
+  // A task that gets no answer may still run later.
+  const auto cut = std::make_shared<std::optional<Cut>>();
+  const auto task = [this, cut] {
+    return (*cut = cut_short(file_, {words_, written_ - start_})).has_value();
+  };
+  return !pages_ && have_done(task) ? std::move(*cut) : std::nullopt;
+}
+
 void Ring::shrink_to(std::uint32_t words) {
   if (written_ > words / 2 || words > capacity_) return;
   limit_ = header_->ring_words = capacity_ = words;
@@ -133,6 +144,7 @@ bool Ring::flush() {
 void Ring::finish_flush() {
   if (!flushing_) return;
   failed_ = !await_scribe();
+  error_ = errno;
   if (!failed_) move_start(written_);
   limit_ = failed_ ? 0 : written_ + capacity_;
   std::atomic_signal_fence(std::memory_order_seq_cst);

@@ -10,7 +10,7 @@
 #include "formats/journal/packing.hpp"
 #include "formats/journal/pages.hpp"
 #include "interposer/core/clock.hpp"
-#include "interposer/core/journal_file.hpp"
+#include "interposer/core/cutting.hpp"
 #include "interposer/core/scribe.hpp"
 #include "interposer/core/system.hpp"
 
@@ -40,6 +40,8 @@ class Ring {
   void detach();
   // Has the scribe run a task, and notes what that cost the ring's thread.
   bool have_done(std::function<bool()> task);
+  // Takes nothing more, and gives most of the file back. Call it undisturbed.
+  std::optional<Cut> give_back();
   // Empties the ring into the file. After one failure, nothing more is taken.
   [[gnu::cold]] bool flush();
   // Completes a flush that a signal handler has interrupted for good.
@@ -49,6 +51,7 @@ class Ring {
   std::size_t bytes() const { return mapped_bytes_; }
   bool attached() const { return attached_; }
   bool failed() const { return failed_; }
+  bool found_no_room() const { return error_ == EDQUOT || error_ == ENOSPC; }
   journal::Stop failure() const { return outgrown_ ? journal::Stop::max_size : journal::Stop::write_error; }
   bool is_nearly_full() const { return pages_ && !failed_ && pages_->is_nearly_full(); }
   std::uint64_t written() const { return written_; }
@@ -110,6 +113,7 @@ class Ring {
 
   bool attached_ = false;
   bool failed_ = false;
+  int error_ = 0;  // of the last flush
   Scribe& scribe_;
   JournalFile file_;
   Request request_;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "formats/journal/sonames.hpp"
@@ -161,7 +162,8 @@ std::uint32_t Sites::site_of(std::uint32_t function, std::span<const Return> ret
 }
 
 std::uint32_t Sites::define(std::uint32_t function, std::span<const Return> returns) {
-  if (site_count_ + 1 == journal::max_sites) return not_the_applications;
+  if (functions_.size() == journal::max_sites) return not_the_applications;
+  functions_.reserve(std::bit_ceil(functions_.size() + 1));
   std::vector<journal::Frame> frames;
   for (const auto [object, address] : returns) {
     if (object) frames.push_back({module_id(*object), address - object->bias});
@@ -175,7 +177,8 @@ std::uint32_t Sites::define(std::uint32_t function, std::span<const Return> retu
       ring_.put_texts(journal::Kind::script_frame, frame.line, frame.caller, frame.file);
   }
   bytes_left_ -= static_cast<std::int64_t>((ring_.written() - position) * sizeof(journal::Word));
-  return ++site_count_;
+  functions_.push_back(function);
+  return functions_.size() - 1;
 }
 
 std::uint64_t Sites::module_id(const LoadedObject& object) {

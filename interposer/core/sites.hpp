@@ -34,6 +34,9 @@ class Sites {
   void forget_unloaded_code();
   bool knows_unloaded_code() const { return unloads_seen_ != LoadedCode::unloads(); }
 
+  // By site, from 1.
+  const std::vector<std::uint16_t>& functions_of_sites() const { return functions_; }
+
   // `frame` is the handler's.
   [[gnu::always_inline]] std::uint32_t find(std::uint32_t function, Caller caller, Address frame) {
     const Path* path = buckets_[bucket_of(caller)];
@@ -95,7 +98,7 @@ class Sites {
   journal::FlatTable<std::uint32_t> sites_alone_;  // of callers whose stacks are not walked
   std::unordered_map<std::uint64_t, std::uint32_t> site_by_hash_;
   std::vector<const LoadedObject*> modules_;
-  std::uint32_t site_count_ = 0;
+  std::vector<std::uint16_t> functions_{0};
   std::int64_t bytes_left_ = INT64_MAX;
   std::uint64_t script_ = 0;  // python::fingerprint of the call that is being looked up
   Ticks created_at_ = Clock::now();

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/folder/ownership.hpp"
 #include "interposer/core/recording.hpp"
+#include "interposer/core/totals.hpp"
 
 namespace mpiwhy::interposer::process {
 namespace {
@@ -34,6 +36,22 @@ void review_long(Thread& thread) {
   thread.review_at = thread.ring.written() + thread.ring.header().ring_words - spare_words;
   // A window's first sample is compared with the last one before it, which must not be old.
   thread.end_long_interval(Clock::now(), true);
+}
+
+// False if another rank has found the disk or the quota full. Both looks are seldom, as on a shared file
+// system they ask the servers.
+bool finds_room(Recording& recording, Thread& thread) {
+  const bool at_disk = recording.budget.needs_another_look();
+  if (!at_disk && recording.budget.used() - recording.used_at_last_look < 8 << 20) return true;
+  recording.used_at_last_look = recording.budget.used();
+  on_own_stack([&] {
+    thread.ring.have_done([&recording, at_disk] {
+      if (at_disk) recording.budget.look_at(recording.trace);
+      recording.is_marked_full = formats::folder::is_marked_full(recording.trace, recording.job);
+      return true;
+    });
+  });
+  return !recording.is_marked_full;
 }
 
 // Why the rank cannot have a journal for this thread too.
@@ -96,6 +114,19 @@ void join_running_recording(Recording& recording, Thread& thread) {
   thread.sampler.open();
 }
 
+// With several journals, the rank's timeline would end at another time in each.
+void make_room_for_the_job(Recording& recording, Thread& thread) {
+  on_own_stack([&] {
+    if (const auto cut = recording.journal_count == 1 ? thread.ring.give_back() : std::nullopt) {
+      thread.ring.header().process.stopped_at = cut->time;
+      for (std::size_t site = 1; site < cut->dropped.size(); ++site)
+        totals.add(thread.sites.functions_of_sites().at(site), cut->dropped[site]);
+    }
+    thread.ring.have_done(
+        [&recording] { return formats::folder::mark_full(recording.trace, recording.job); });
+  });
+}
+
 void review(Recording& recording, Thread& thread) {
   if (recording.options.keep != 0) return review_long(thread);
   // The smallest call has two words.
@@ -105,13 +136,9 @@ void review(Recording& recording, Thread& thread) {
 
   Budget& budget = recording.budget;
   settle(budget, thread);
-  if (budget.needs_another_look()) {
-    on_own_stack([&] {
-      thread.ring.have_done([&recording] {
-        recording.budget.look_at(recording.trace);
-        return true;
-      });
-    });
+  if (!finds_room(recording, thread)) {
+    stop_timeline(journal::Stop::write_error);
+    return make_room_for_the_job(recording, thread);
   }
   // The event file is larger than the journal, and must stay within `ulimit -f` too.
   const bool file_limit_is_less = std::cmp_less(file_size_limit(), budget.limit());
@@ -124,7 +151,7 @@ void review(Recording& recording, Thread& thread) {
     thread.folds_polls = true;
     thread.ring.header().folds_unasked = 1;
   }
-  if (!thread.ring.flush()) return stop_timeline(journal::Stop::write_error);
+  if (!thread.ring.flush()) return stop_after_failure(thread);
   // A thread may never use what it has reserved, so each of several gets a small part.
   const std::int64_t words = std::clamp(words_left / (4 * std::int64_t{recording.journal_count} - 3),
                                         words_of_a_large_call, thread.ring.header().ring_words - spare_words);

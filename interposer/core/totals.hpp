@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "formats/journal/digest.hpp"
 #include "interposer/core/functions.hpp"
 
 namespace mpiwhy::interposer {
@@ -21,6 +22,12 @@ class Totals {
     std::size_t number = numbers_[function];
     if (number == 0) numbers_[function] = number = enter(*header, function);
     __atomic_fetch_add(&(header->totals[number - 1].*field), amount, __ATOMIC_RELAXED);
+  }
+  void add(std::uint32_t function, const formats::journal::SiteTotal& more) {
+    add(function, &Total::calls, more.calls);
+    add(function, &Total::ticks, more.ticks);
+    add(function, &Total::bytes_sent, more.sent);
+    add(function, &Total::bytes_received, more.received);
   }
 
  private:

@@ -11,6 +11,7 @@
 #include "formats/journal/hash.hpp"
 #include "formats/journal/notes.hpp"
 #include "interposer/front/back_end.hpp"
+#include "interposer/front/launcher.hpp"
 #include "interposer/front/messages.hpp"
 #include "interposer/front/objects.hpp"
 #include "interposer/front/sandbox.hpp"
@@ -109,8 +110,9 @@ void note_the_start() {
   messages::note_the_start();
 }
 
-[[gnu::constructor]] void start() {
+[[gnu::constructor]] void start(int /*count*/, char** arguments) {
   const int saved_errno = errno;
+  yield_to_users_preload(arguments);
   note_the_start();
   objects::note_the_start();
   if (!has_chosen) choose_mpi(0);

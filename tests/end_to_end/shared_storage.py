@@ -3,6 +3,7 @@
 As a program it serves one mount. `mounted` is for the tests.
 """
 
+import errno
 import os
 import signal
 import subprocess
@@ -39,14 +40,15 @@ class NoFuse(Exception):
 
 
 @contextmanager
-def mounted(disk, folder, delay_s=0.0):
-    """One host's view of `disk`, beside it."""
+def mounted(disk, folder, delay_s=0.0, quota=sys.maxsize):
+    """One host's view of `disk`, beside it. As on NFS, the quota shows only when a write fails."""
     disk.mkdir(exist_ok=True)
     folder.mkdir()
     log = folder.with_suffix(".log")
     with log.open("w") as output:
         # By relative names, so that it is not taken for a process of the job in that folder.
-        server = subprocess.Popen([sys.executable, __file__, disk.name, folder.name, str(delay_s)],
+        server = subprocess.Popen([sys.executable, __file__, disk.name, folder.name, str(delay_s),
+                                   str(quota)],
                                   cwd=disk.parent, stdout=output, start_new_session=True)
     try:
         while not folder.is_mount():
@@ -59,7 +61,7 @@ def mounted(disk, folder, delay_s=0.0):
         server.wait()
 
 
-def serve(disk, folder, delay_s):
+def serve(disk, folder, delay_s, quota):
     import fusepy
 
     def fields(status, prefix, names):
@@ -97,6 +99,10 @@ def serve(disk, folder, delay_s):
             return os.pread(file, size, offset)
 
         def write(self, path, data, offset, file):
+            growth = offset + len(data) - os.fstat(file).st_size
+            if quota < sys.maxsize and growth > 0:
+                if sum(other.stat().st_size for other in Path(disk).rglob("*")) + growth > quota:
+                    raise fusepy.FuseOSError(errno.EDQUOT)
             return os.pwrite(file, data, offset)
 
         def truncate(self, path, length, file=None):
@@ -109,4 +115,4 @@ def serve(disk, folder, delay_s):
 
 
 if __name__ == "__main__":
-    serve(os.path.abspath(sys.argv[1]), sys.argv[2], float(sys.argv[3]))
+    serve(os.path.abspath(sys.argv[1]), sys.argv[2], float(sys.argv[3]), int(sys.argv[4]))

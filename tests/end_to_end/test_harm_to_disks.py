@@ -89,6 +89,21 @@ def test_most_of_a_quota_is_left(whose, tmp_path):
     assert calls_of(tmp_path / "trace")["MPI_Send"] == 2_000_040
 
 
+def test_a_quota_that_only_the_server_knows_is_given_back(tmp_path):
+    program = build(tmp_path, "full_disk", mpi=OPEN_MPI)
+    try:
+        with mounted(tmp_path / "disk", tmp_path / "node", quota=8 * MIB) as storage:
+            command = OPEN_MPI.command(2, "env", "-C", storage.folder, program, 1_000_000, "before")
+            [line] = our_lines(unharmed(tmp_path, command, ranks=2))
+    except NoFuse as reason:
+        pytest.skip(str(reason))
+    assert "stops early" in line and bytes_in(tmp_path / "disk/trace") < 8 * MIB / 2
+    assert_valid(tmp_path / "disk/trace")
+    total = answer("report", tmp_path / "disk/trace")["functions"]["MPI_Allreduce"]
+    # An int to each of two ranks.
+    assert (total["calls"], total["bytes_sent"]) == (2 * 1_000_000, 2 * 1_000_000 * 2 * 4)
+
+
 @pytest.mark.parametrize("program, threads, function, calls, options", [
     ("short_threads", 4500, "MPI_Barrier", 10, {}), ("short_threads", 1000, "MPI_Barrier", 10, {"long": 1}),
     ("live_threads", 500, "MPI_Comm_size", 20, {}), ("live_threads", 500, "MPI_Comm_size", 20, {"long": 1})])

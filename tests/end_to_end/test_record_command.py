@@ -177,6 +177,13 @@ def test_open_mpi_5_is_known_under_any_name(name, options, tmp_path):
     assert found == 4 * [f"{USERS_LIBRARY}:{BUILD}/lib/libmpiwhy.so"]
 
 
+@needs_lab
+@needs_open_mpi_5
+def test_a_preload_that_a_script_gives_open_mpi_5s_ranks_is_not_replaced(tmp_path):
+    job = script(tmp_path / "job", f'{OPEN_MPI_5}/bin/mpirun --mca {LIST} LD_PRELOAD={USERS_LIBRARY} "$@"')
+    assert along_a_chain_of_hosts(tmp_path, [job]) == 4 * [USERS_LIBRARY]
+
+
 def test_version_5_is_not_taken_for_the_hydra_beside_it(tmp_path):
     (tmp_path / "mpiexec.hydra").touch()
     (tmp_path / "mpirun.openmpi").write_bytes(b"\x7fELF\0PRTE_MCA_schizo_proxy\0")

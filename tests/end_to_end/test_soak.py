@@ -12,21 +12,28 @@ from archive import assert_valid
 from product import LIBRARY, answer, mpiwhy
 from recording import MPIS, calls_in, killed_afterwards, launch, progress, wait_until
 from shared_storage import NoFuse, mounted
+from two_host_lab import in_own_mounts
 
-JOBS = int(os.environ.get("MPIWHY_TEST_JOBS", 8))
+JOBS = int(os.environ.get("MPIWHY_TEST_JOBS", 12))
 SENDS = 40 * 512  # of a rank's main thread
+ON_SMALL_DISK = """mkdir disk && mount -t tmpfs -o size=4m none disk || exit 97
+"$@"; status=$?
+cp -r disk copy && umount disk && rmdir disk && mv copy disk && exit $status"""
 
 
 @pytest.mark.parametrize("seed", range(JOBS))
 def test_the_job_is_unchanged_and_every_completed_call_recovered(seed, tmp_path):
     chance = random.Random(seed)
     mpi = chance.choice(MPIS)
-    # Children, descriptors, exit status and a signal handler. Then threads, or a longjmp, which would leave
-    # MPI's locks held.
-    habits = "".join(habit for habit in "cdes" if chance.random() < 0.5) + chance.choice("tj-")
+    # Children, descriptors, exit status, fibers, plug-ins and a signal handler. Then threads, or a longjmp, which
+    # would leave MPI's locks held.
+    habits = "".join(habit for habit in "cdefps" if chance.random() < 0.5) + chance.choice("tj-")
     is_killed, is_shared = chance.random() < 0.5, chance.random() < 0.4
+    # The job's results then take half of it.
+    has_small_disk = not is_killed and not is_shared and chance.random() < 0.6
+    habits += "r" * has_small_disk
     # A copied journal lacks the last moment before a kill.
-    journal = "auto" if is_killed else chance.choice(["auto", "copied"])
+    journal = "mapped" if is_killed else chance.choice(["auto", "copied"])
     job, control = tmp_path / "job", tmp_path / "control"
     trace = job / "disk/trace"
     job.mkdir()
@@ -42,7 +49,8 @@ def test_the_job_is_unchanged_and_every_completed_call_recovered(seed, tmp_path)
         output = storage.folder / "trace" if storage else trace
 
         def command(preload):
-            return mpi.scenario(2, "soak", habits, preload=preload, journal=journal, output=output)
+            ranks = mpi.scenario(2, "soak", habits, preload=preload, journal=journal, output=output)
+            return in_own_mounts("sh", "-c", ON_SMALL_DISK, "-", *ranks) if has_small_disk else ranks
 
         def reach(sends):
             wait_until(lambda: min(progress(job, rank) for rank in (0, 1)) >= sends)
@@ -66,7 +74,7 @@ def test_the_job_is_unchanged_and_every_completed_call_recovered(seed, tmp_path)
                 done = launch(job, command(LIBRARY), status=bare.returncode)
                 stalling.result()
             assert done.stdout == bare.stdout and "0 bytes, child -1" in done.stdout
-            assert (trace / "traces.otf2").exists()
+            assert (trace / "traces.otf2").exists() or has_small_disk and "mpiwhy recover" in done.stderr
         # Through the mount, whose cache may still hold a killed rank's last pages.
         mpiwhy("recover", output)
 
