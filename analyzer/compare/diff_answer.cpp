@@ -54,6 +54,7 @@ Json diff_json(const Diff& diff) {
 views::Table diff_csv(const Diff& diff) {
   views::Table table{{"cause", "a_s", "b_s", "delta_s"}};
   for (const Cause cause : all_causes) {
+    if (!diff.a.causes.lists(cause) && !diff.b.causes.lists(cause)) continue;
     table.rows.push_back({{std::string(name_of(cause))},
                           views::seconds_cell(diff.a.causes[cause]),
                           views::seconds_cell(diff.b.causes[cause]),

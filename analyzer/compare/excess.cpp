@@ -14,7 +14,10 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor) {
   double untold = 0;
   for (const Cause cause : all_causes) {
     const double more = run.causes.or_zero(cause) - base.causes.or_zero(cause) * factor;
-    if (run.causes[cause] && base.causes[cause]) {
+    // A run without pauses is known to have no untraced time.
+    const bool is_known = cause == Cause::untraced ? run.causes[cause] || base.causes[cause]
+                                                   : run.causes[cause] && base.causes[cause];
+    if (is_known) {
       excess[cause] = more;
     } else {
       untold += more;

@@ -59,9 +59,15 @@ Json scaling_json(const Scaling& scaling) {
 views::Table scaling_csv(const Scaling& scaling) {
   std::vector<std::string> columns{"name",       "ranks",           "hosts",  "wall_s",  "speedup",
                                    "efficiency", "comm_comp_ratio", "loss_s", "spread_s"};
-  for (const Cause cause : all_causes) columns.push_back(fmt::format("{0}_s=/causes_s/{0}", name_of(cause)));
-  columns.emplace_back("core_hours");
-  return views::table_of(scaling_json(scaling)["runs"], columns);
+  const auto column_of = [](Cause cause) { return fmt::format("{0}_s=/causes_s/{0}", name_of(cause)); };
+  for (const Cause cause : all_causes) {
+    if (cause != Cause::untraced) columns.push_back(column_of(cause));
+  }
+  // Scripts count on the places of the columns, so later ones go last.
+  columns.insert(columns.end(), {"core_hours", column_of(Cause::untraced)});
+  Json runs = scaling_json(scaling)["runs"];
+  for (Json& run : runs) run["causes_s"].emplace(name_of(Cause::untraced), nullptr);
+  return views::table_of(runs, columns);
 }
 
 std::string note_on(const Scaling& scaling, const ScaledRun& scaled) {

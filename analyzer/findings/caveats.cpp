@@ -73,8 +73,10 @@ void on_completeness(const Run& run, Caveats& caveats) {
                     failed || run.job->is_long ? "" : " To follow all of it, record with --long."));
   }
   if (const double paused = run.mean_seconds(&RankFigures::paused); paused > 0) {
-    caveats.push_back(fmt::format("Recording was paused for {} a rank, which counts as computing.",
-                                  words::seconds(paused)));
+    caveats.push_back(
+        fmt::format("The program paused the recording for {} a rank. That time, and waiting for a paused "
+                    "rank, is untraced: its cause is unknown.",
+                    words::seconds(paused)));
   }
 }
 
@@ -90,6 +92,10 @@ void on_windows(const Run& run, Caveats& caveats) {
       "The causes are an estimate, scaled up from {} that cover {} of the time.{}",
       words::counted(run.estimate->windows, "window"), words::percent(run.estimate->covered),
       run.part_from ? "" : " The calls, times and bytes of each function and call site are exact."));
+  if (calls_any_of(run, {"MPI_Pcontrol"}))
+    caveats.emplace_back(
+        "A pause by MPI_Pcontrol that lies between two windows is not seen, and is taken to be like the time "
+        "around it.");
   // A window cuts a step at either end, and needs as many whole ones again.
   constexpr int fewest_steps = 4;
   if (run.course.step && run.estimate->usual_length < fewest_steps * run.course.step->length)

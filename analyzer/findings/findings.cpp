@@ -19,6 +19,7 @@ rules::Explanations explanations_of(const Run& run, Cause cause) {
     case Cause::mpi_io: return rules::mpi_io(run);
     case Cause::network: return rules::network(run);
     case Cause::local_communication: return rules::local_communication(run);
+    case Cause::untraced: return rules::untraced(run);
     case Cause::serialization: return rules::serialization(run);
     case Cause::imbalance: return rules::imbalance(run);
     case Cause::compute: break;
@@ -97,6 +98,13 @@ void add_launcher(const Run& run, rules::Explanations& explanations, double tota
   explanations.emplace_back(rules::launcher(run)).lost = from_seconds(in_launcher);
 }
 
+// Operations are matched by their order, so those after a missing one get the wrong partners.
+bool communicated_across_pauses(const Run& run) {
+  if (!run.causes[Cause::untraced] || run.estimate) return false;
+  const Quality quality = run.sum(&RankFigures::quality);
+  return quality.unmatched_sends + quality.unmatched_receives + run.traffic.unmatched_collectives > 0;
+}
+
 std::optional<Finding> compute_finding(const Run& run, double least) {
   rules::Explanations found = apply_rule(run, Cause::compute);
   std::erase_if(found,
@@ -112,6 +120,11 @@ std::optional<Finding> compute_finding(const Run& run, double least) {
 }  // namespace
 
 std::string_view doubt_about(const Run& run, Cause cause) {
+  const bool rests_on_matching =
+      cause == Cause::network || cause == Cause::local_communication || cause == Cause::serialization;
+  if (rests_on_matching && communicated_across_pauses(run))
+    return "ranks communicated with others whose recording was paused, so the trace cannot tell who waited "
+           "for whom";
   if (cause == Cause::imbalance || cause == Cause::serialization) {
     const Time half = from_seconds(run.causes.or_zero(cause) / 2);
     for (const Unfinished& call : run.unfinished) {
@@ -213,7 +226,10 @@ std::vector<Finding> findings_of(const Run& run) {
   for (const Cause cause : all_causes) {
     double lost = run.causes.or_zero(cause);
     const double in_launcher = cause == Cause::startup ? seconds(long_launch(run)) : 0;
-    if (lost < least || cause == Cause::compute || !doubt_about(run, cause).empty()) lost = 0;
+    // Untraced time is not known to be lost, though it may be where two runs differ.
+    if (lost < least || cause == Cause::compute || cause == Cause::untraced ||
+        !doubt_about(run, cause).empty())
+      lost = 0;
     if (lost + in_launcher <= 0) continue;
     rules::Explanations found = apply_rule(run, cause);
     if (in_launcher > 0) add_launcher(run, found, lost, in_launcher);

@@ -18,6 +18,7 @@ Explanations blocked(const Run& run);
 Explanations mpi_io(const Run& run);
 Explanations network(const Run& run);
 Explanations local_communication(const Run& run);
+Explanations untraced(const Run& run);
 Explanations serialization(const Run& run);
 Explanations imbalance(const Run& run);
 

@@ -10,6 +10,7 @@ ActivityTimes activities_of(const RankFigures& rank, Time run_start) {
   time_in(times, Cause::startup) = rank.init_leave - run_start;
   time_in(times, Cause::compute) = rank.useful;
   time_in(times, Cause::blocked) = rank.scheduling.asleep;
+  time_in(times, Cause::untraced) = rank.paused;
   time_in(times, waiting_in_mpi) = rank.waited;
   time_in(times, Cause::local_communication) = moved.local;
   time_in(times, Cause::network) = moved.network;

@@ -16,15 +16,23 @@ enum class Cause {
   mpi_io,
   network,
   local_communication,
+  untraced,  // known only where the program paused the recording
   serialization,
   imbalance,
   compute
 };
 
-inline constexpr std::array all_causes = {
-    Cause::startup,   Cause::shutdown, Cause::cpu_contention,      Cause::blocked,
-    Cause::mpi_io,    Cause::network,  Cause::local_communication, Cause::serialization,
-    Cause::imbalance, Cause::compute};
+inline constexpr std::array all_causes = {Cause::startup,
+                                          Cause::shutdown,
+                                          Cause::cpu_contention,
+                                          Cause::blocked,
+                                          Cause::mpi_io,
+                                          Cause::network,
+                                          Cause::local_communication,
+                                          Cause::untraced,
+                                          Cause::serialization,
+                                          Cause::imbalance,
+                                          Cause::compute};
 
 struct CauseWords {
   std::string_view name;     // in JSON and CSV
@@ -42,6 +50,8 @@ constexpr CauseWords words_of(Cause cause) {
       {"mpi_io", "MPI file I/O", "reading and writing through MPI", "MPI's file I/O"},
       {"network", "Network", "messages between hosts", "the network"},
       {"local_communication", "Local communication", "messages within a host", "communication"},
+      {"untraced", "Untraced", "the program paused the recording",
+       "the part of the run that was not recorded"},
       {"serialization", "Serialization", "ranks taking turns", "ranks taking turns"},
       {"imbalance", "Imbalance", "the busiest rank's extra work", "ranks that take longer than the others"},
       {"compute", "Compute", "the program's own work", "computing"},
@@ -59,6 +69,8 @@ struct CauseSeconds {
     return values[static_cast<std::size_t>(cause)];
   }
   double or_zero(Cause cause) const { return (*this)[cause].value_or(0); }
+  // Answers list a cause that is unknown too, but do not speak of pauses where there were none.
+  bool lists(Cause cause) const { return cause != Cause::untraced || (*this)[cause]; }
 };
 
 }  // namespace mpiwhy

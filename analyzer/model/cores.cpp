@@ -49,7 +49,7 @@ std::optional<double> cpus_busy(const Run& run) {
   if (!run.sampled()) return std::nullopt;
   double busy = 0;
   for (const RankFigures& rank : run.ranks)
-    busy += part_of(rank.work.all_threads, rank.finalize_enter - rank.init_leave);
+    busy += part_of(rank.work.all_threads, rank.finalize_enter - rank.init_leave - rank.paused);
   return busy;
 }
 

@@ -150,8 +150,8 @@ struct RankFigures {
   Transfers transfers;
   Transfers bulk;         // the part of the transfers that moved large messages
   Transfers unexplained;  // the part that may be waiting
-  Time paused{};
-  Time critical{};  // on the critical path
+  Time paused{};          // by the program; none of the above
+  Time critical{};        // on the critical path
   Waits waits;
   Scheduling scheduling;
   KernelCounts kernel;

@@ -22,8 +22,9 @@ Time overlap(std::span<const Interval> intervals, Interval with) {
   return sum;
 }
 
-Windows::Windows(Interval part, Interval working, std::span<const Interval> gaps)
-    : part_(part), working_(working) {
+Windows::Windows(Interval part, Interval working, std::span<const Interval> gaps,
+                 std::vector<Interval> unique)
+    : part_(part), working_(working), unique_(std::move(unique)) {
   Time reached = part.begin;
   for (Interval gap : gaps) {
     gap = gap.within(working);
@@ -69,7 +70,8 @@ void Windows::calibrate(std::span<const Time> seen, Time total) {
 void Windows::find_knots(std::span<const double> pull) {
   const std::size_t last = kept_.size() - 1;
   const auto stands_alone = [&](std::size_t i) {
-    return last > 1 && (kept_[i].begin <= working_.begin || kept_[i].end >= working_.end);
+    return last > 1 && (kept_[i].begin <= working_.begin || kept_[i].end >= working_.end ||
+                        overlap(unique_, kept_[i]) > Time{});
   };
   knots_ = {{part_.begin, part_.begin}};
   if (working_.begin > kept_[0].begin && working_.begin < kept_[0].end)

@@ -28,7 +28,8 @@ Time overlap(std::span<const Interval> intervals, Interval with);
 class Windows {
  public:
   // `working` is the run between MPI_Init and MPI_Finalize. The gaps must leave some of the part.
-  Windows(Interval part, Interval working, std::span<const Interval> gaps);
+  // A window that meets one of the `unique` intervals, which are united, is like no other time of the run.
+  Windows(Interval part, Interval working, std::span<const Interval> gaps, std::vector<Interval> unique = {});
 
   // Shares out the gaps so that the windows add up, as nearly as they can, to the `total` of some kind of
   // time that is known for the whole working part. `seen` is how much of it each window has.
@@ -55,7 +56,7 @@ class Windows {
   double weight_by(Time time, Time Knot::*side) const;
 
   Interval part_, working_;
-  std::vector<Interval> kept_;
+  std::vector<Interval> unique_, kept_;
   std::vector<Time> squeezed_begins_;
   std::vector<Knot> knots_;
   bool has_gaps_ = false;

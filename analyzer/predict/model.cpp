@@ -129,8 +129,8 @@ double Model::wall_on(const Machine& changed, bool has_new_rate) const {
 // However badly the model fits, the run cannot beat its replay without any transfer.
 double Model::least_wall() const {
   double least = 0;
-  for (const Cause cause :
-       {Cause::startup, Cause::shutdown, Cause::serialization, Cause::imbalance, Cause::compute})
+  for (const Cause cause : {Cause::startup, Cause::shutdown, Cause::untraced, Cause::serialization,
+                            Cause::imbalance, Cause::compute})
     least += run_.causes.or_zero(cause);
   return least;
 }

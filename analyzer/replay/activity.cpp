@@ -31,6 +31,7 @@ void add_activity(ActivityGrid& grid, const Timeline& timeline) {
   for (CallIndex i = thread.first; i < thread.end; ++i) {
     const Call& call = timeline.calls[i];
     const Stall stall = timeline.stall_of(i);
+    spend(Cause::untraced, stall.gap_paused);
     spend(Cause::cpu_contention, stall.gap_queued);
     spend(Cause::blocked, stall.gap_asleep);
     spend(Cause::compute, call.enter - start - now);

@@ -53,7 +53,9 @@ class PathWalker {
       const Thread& thread = timeline.thread_of(call);
       const Call& entered = timeline.calls[call];
       const Time start = timeline.work_start(thread, call);
-      work_before(timeline, entered) += entered.enter - start;
+      const Time paused = timeline.pauses.empty() ? Time{} : timeline.stall_of(call).gap_paused;
+      work_before(timeline, entered) += entered.enter - start - paused;
+      timeline.figures.critical -= paused;
       const Handover* handover = timeline.handover_to(call);
       if (handover == nullptr && call == thread.first) {
         credit(timeline, start, to);

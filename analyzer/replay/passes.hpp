@@ -71,7 +71,7 @@ struct Extent {
   Time initialized_at = Time::min();  // the last rank
   Load useful{}, compute{};
   Transfers transfers;
-  Time queued{}, asleep{}, recorder{};
+  Time queued{}, asleep{}, recorder{}, paused{};
   bool initialized = false, finalized = false, sampled = false;
 };
 

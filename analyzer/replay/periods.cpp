@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analyzer/replay/balance.hpp"
 #include "analyzer/replay/passes.hpp"
 #include "analyzer/replay/replay.hpp"
 
@@ -22,36 +23,45 @@ constexpr double fewest_calls = 8;
 using PerSlice = std::array<Time, slice_count>;
 
 struct SliceWork {
-  std::vector<PerSlice> useful;  // by timeline; of its busiest thread
+  std::vector<PerSlice> useful, paused;  // by timeline; of the thread that has most
   std::array<std::uint64_t, slice_count> calls{};
 };
 
-PerSlice useful_in(const Timeline& timeline, const Thread& thread, std::span<const Time> borders) {
-  PerSlice useful{};
+// `part_before` gives a part of the gap before a call, which is spread evenly over that gap.
+template <typename Part>
+PerSlice sliced(const Timeline& timeline, const Thread& thread, std::span<const Time> borders,
+                const Part& part_before) {
+  PerSlice sums{};
   std::size_t slice = 0;
   for (CallIndex call = thread.first; call < thread.end; ++call) {
-    const Time work = useful_before(timeline, thread, call);
+    const Time work = part_before(call);
     const Interval gap{timeline.gap_start(thread, call), timeline.calls[call].enter};
     if (gap.end <= borders[slice + 1] && gap.begin >= borders[slice]) [[likely]] {
-      useful[slice] += work;
+      sums[slice] += work;
       continue;
     }
     for (;; ++slice) {
-      useful[slice] += scaled(work, part_of(gap.overlap({borders[slice], borders[slice + 1]}), gap.length()));
+      sums[slice] += scaled(work, part_of(gap.overlap({borders[slice], borders[slice + 1]}), gap.length()));
       if (gap.end <= borders[slice + 1] || slice + 1 == slice_count) break;
     }
   }
-  return useful;
+  return sums;
 }
 
 SliceWork work_in(Block& block, std::span<const Time> borders) {
-  SliceWork work{std::vector<PerSlice>(block.timelines.size())};
+  SliceWork work{std::vector<PerSlice>(block.timelines.size()),
+                 std::vector<PerSlice>(block.timelines.size())};
   std::array<std::atomic<std::uint64_t>, slice_count> calls{};
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
-    PerSlice& busiest = work.useful[timeline.rank() - block.first_rank];
+    const auto keep_larger = [&](std::vector<PerSlice>& ranks, const PerSlice& own) {
+      PerSlice& largest = ranks[timeline.rank() - block.first_rank];
+      if (std::reduce(own.begin(), own.end()) > std::reduce(largest.begin(), largest.end())) largest = own;
+    };
     for (const Thread& thread : timeline.threads) {
-      const PerSlice own = useful_in(timeline, thread, borders);
-      if (std::reduce(own.begin(), own.end()) > std::reduce(busiest.begin(), busiest.end())) busiest = own;
+      const auto useful = [&](CallIndex call) { return useful_before(timeline, thread, call); };
+      const auto paused = [&](CallIndex call) { return timeline.stall_of(call).gap_paused; };
+      keep_larger(work.useful, sliced(timeline, thread, borders, useful));
+      if (!timeline.pauses.empty()) keep_larger(work.paused, sliced(timeline, thread, borders, paused));
       auto next = timeline.calls.begin() + thread.first;
       for (std::size_t slice = 0; slice < slice_count; ++slice) {
         const auto end = std::ranges::lower_bound(next, timeline.calls.begin() + thread.end - 1,
@@ -89,44 +99,45 @@ class PeriodPricer {
 
   // Each period is the slices from one of `firsts` to the next.
   std::vector<Period> price(const std::vector<std::size_t>& firsts) const {
-    std::vector<Load> loads(firsts.size() - 1);
-    for (const PerSlice& rank : work_.useful) {
-      for (std::size_t i = 0; i < loads.size(); ++i)
-        loads[i] += Load(std::reduce(&rank[0] + firsts[i], &rank[0] + firsts[i + 1]));
-    }
-    loads = all_reduce_each(block_.exchange, loads, [](Load sum, const Load& more) {
-      sum += more;
-      return sum;
-    });
     std::vector<Period> periods;
-    periods.reserve(loads.size());
-    for (std::size_t i = 0; i < loads.size(); ++i)
-      periods.push_back(price(firsts[i], firsts[i + 1], loads[i]));
+    std::vector<Remainder> remainders;
+    for (std::size_t i = 0; i + 1 < firsts.size(); ++i)
+      remainders.push_back(price_removals(firsts[i], firsts[i + 1], periods.emplace_back()));
+    const std::vector<Balance> balances = balances_of(block_.exchange, remainders);
+    for (std::size_t i = 0; i < periods.size(); ++i) {
+      add(periods[i], Cause::untraced, balances[i].untraced());
+      add(periods[i], Cause::serialization, balances[i].serialization);
+      add(periods[i], Cause::imbalance, balances[i].imbalance);
+      add(periods[i], Cause::compute, balances[i].compute);
+    }
     return periods;
   }
 
   double ranks() const { return static_cast<double>(ranks_); }
 
  private:
-  Period price(std::size_t first, std::size_t end, const Load& useful) const {
-    Period period{{borders_[first], borders_[end]}};
-    period.calls = static_cast<double>(std::reduce(&work_.calls[0] + first, &work_.calls[0] + end));
+  static void add(Period& period, Cause cause, Time time) {
+    if (period.causes[cause]) *period.causes[cause] += seconds(time);
+  }
+
+  Remainder price_removals(std::size_t first, std::size_t end, Period& period) const {
+    const auto sum = [&](const auto& slices) { return std::reduce(&slices[0] + first, &slices[0] + end); };
+    period.when = {borders_[first], borders_[end]};
+    period.calls = static_cast<double>(sum(work_.calls));
     for (const Cause cause : all_causes) {
       if (run_.causes[cause]) period.causes[cause] = 0;
     }
-    const auto add = [&](Cause cause, Time time) {
-      if (period.causes[cause]) *period.causes[cause] += seconds(time);
-    };
-    Time left = period.when.length();
+    Remainder left{period.when.length()};
     for (const auto& [cause, progress] : stages_.subspan(1)) {
-      const Time before = std::exchange(left, std::min(left, progress[end] - progress[first]));
-      add(cause, before - left);
+      const Time before = std::exchange(left.length, std::min(left.length, progress[end] - progress[first]));
+      add(period, cause, before - left.length);
+      if (cause == Cause::untraced) left.pauses_saved = before - left.length;
     }
-    const Time busiest = std::min(useful.most, left), mean = std::min(useful.total / ranks_, busiest);
-    add(Cause::serialization, left - busiest);
-    add(Cause::imbalance, busiest - mean);
-    add(Cause::compute, mean);
-    return period;
+    for (std::size_t i = 0; i < block_.timelines.size(); ++i) {
+      if (block_.timelines[i].figures.present)
+        left.ranks.push_back({sum(work_.useful[i]), sum(work_.paused[i])});
+    }
+    return left;
   }
 
   Block& block_;

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "analyzer/replay/balance.hpp"
 #include "analyzer/replay/replay.hpp"
 #include "analyzer/timelines/memory.hpp"
 
@@ -23,6 +24,7 @@ Extent combined(Extent a, const Extent& b) {
   a.queued += b.queued;
   a.asleep += b.asleep;
   a.recorder += b.recorder;
+  a.paused += b.paused;
   a.initialized = a.initialized || b.initialized;
   a.finalized = a.finalized || b.finalized;
   a.sampled = a.sampled || b.sampled;
@@ -75,12 +77,23 @@ double share(Time part, Time whole) {
   return whole > Time{} ? std::min(seconds(part) / seconds(whole), 1.0) : 1;
 }
 
-Efficiency efficiency_of(const Extent& extent, Time runtime, Time ideal_runtime) {
-  Efficiency result{.load_balance = share(extent.compute.total / extent.ranks, extent.compute.most),
-                    .serialization = share(extent.compute.most, ideal_runtime),
+// Both times are without what is untraced.
+Efficiency efficiency_of(const Extent& extent, const Balance& balance, Time runtime, Time ideal_runtime) {
+  const Time most = extent.compute.most - balance.paused_beside_busiest;
+  Efficiency result{.load_balance = share(extent.compute.total / extent.ranks, most),
+                    .serialization = share(most, ideal_runtime),
                     .transfer = share(ideal_runtime, runtime)};
   result.parallel = result.load_balance * result.serialization * result.transfer;
   return result;
+}
+
+Balance balance_of(Block& block, Time left, Time pauses_saved) {
+  Remainder remainder{left, pauses_saved};
+  for (const Timeline& timeline : block.timelines) {
+    if (timeline.figures.present)
+      remainder.ranks.push_back({timeline.figures.useful, timeline.figures.paused});
+  }
+  return balances_of(block.exchange, {&remainder, 1})[0];
 }
 
 // A wait that a window's edge has cut off is in no replay, and would pass for start-up.
@@ -120,6 +133,7 @@ Extent extent_of(Block& block) {
                          .queued = queued,
                          .asleep = rank.scheduling.asleep,
                          .recorder = recorder,
+                         .paused = rank.paused,
                          .initialized = rank.initialized,
                          .finalized = rank.finalized || rank.end > rank.finalize_enter,
                          .sampled = rank.sampled});
@@ -130,7 +144,9 @@ Extent extent_of(Block& block) {
 void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run,
                   const std::function<void()>& other_work) {
   const bool hosts_known = graph.block.definitions.hosts_known;
-  const std::array<Removal, 7> steps = {{
+  const bool has_pauses = extent.paused > Time{};
+  // Pauses go last, so that a wait for a paused rank is left to them, in whatever call it was spent.
+  const std::array<Removal, 8> steps = {{
       {Cause::startup, &Removed::startup, extent.initialized, true},
       {Cause::compute, &Removed::recorder, true, extent.recorder > Time{}},
       {Cause::cpu_contention, &Removed::cpu_contention, extent.sampled, extent.queued > Time{}},
@@ -138,6 +154,7 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
       {Cause::mpi_io, &Removed::mpi_io, true, extent.transfers.file > Time{}},
       {Cause::network, &Removed::network, hosts_known, extent.transfers.network > Time{}},
       {Cause::local_communication, &Removed::local_communication, true, true},
+      {Cause::untraced, &Removed::pauses, has_pauses, has_pauses},
   }};
   std::vector<Removed> scenarios;
   Removed removed;
@@ -146,7 +163,7 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
     if (step.present) scenarios.push_back(removed);
   }
   // POP counts all time outside MPI as useful, so its ideal run loses the transfers only.
-  if (extent.queued + extent.asleep + extent.recorder > Time{}) {
+  if (extent.queued + extent.asleep + extent.recorder + extent.paused > Time{}) {
     scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
   }
   const std::vector<Time> borders = slice_borders(extent);
@@ -161,13 +178,16 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
     if (step.known) run.causes[step.cause] = seconds(before - left);
   }
   if (extent.finalized) run.causes[Cause::shutdown] = seconds(extent.end - extent.last_finalize);
-  const Time busiest = std::min(extent.useful.most, left);
-  const Time mean = std::min(extent.useful.total / extent.ranks, busiest);
-  run.causes[Cause::serialization] = seconds(left - busiest);
-  run.causes[Cause::imbalance] = seconds(busiest - mean);
+  const Time pauses_saved = from_seconds(run.causes.or_zero(Cause::untraced));
+  const Balance balance = balance_of(graph.block, left, pauses_saved);
+  const Time untraced = pauses_saved + balance.untraced();
+  if (has_pauses) run.causes[Cause::untraced] = seconds(untraced);
+  run.causes[Cause::serialization] = seconds(balance.serialization);
+  run.causes[Cause::imbalance] = seconds(balance.imbalance);
   run.lost_to_trace_storage = from_seconds(run.causes.or_zero(Cause::compute));
-  run.causes[Cause::compute] = seconds(mean + run.lost_to_trace_storage);
-  run.efficiency = efficiency_of(extent, spans.front().back(), spans.back().back());
+  run.causes[Cause::compute] = seconds(balance.compute + run.lost_to_trace_storage);
+  run.efficiency =
+      efficiency_of(extent, balance, spans.front().back() - untraced, spans.back().back() - untraced);
   if (graph.block.windows) share_out_edges(run, seconds(borders[0] - extent.start));
   find_periods(graph.block, borders, stages, run);
 }

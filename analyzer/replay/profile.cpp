@@ -57,8 +57,10 @@ class RankProfiler {
   Profile profile(Time last_init) && {
     measure_gaps();
     const Scheduling& scheduling = figures_.scheduling;
+    const Time other_threads = scheduling.process_cpu - scheduling.thread_cpu;
+    const double paused = part_of(figures_.paused, figures_.finalize_enter - figures_.init_leave);
     work_.all_threads =
-        on_cpu_ + scheduling.process_cpu - scheduling.thread_cpu + scheduling.awaiting_children;
+        on_cpu_ + other_threads - scaled(other_threads, paused) + scheduling.awaiting_children;
     if (job_.charges.empty() || process_.sampling == Sampling::none) return {};
     work_.sampled = true;
     sort_samples(last_init);
@@ -84,7 +86,7 @@ class RankProfiler {
       on_cpu_ += timeline_.calls[i].enter - timeline_.gap_start(main, i);
     for (const Stall& stall : timeline_.stalls) {
       if (stall.call >= main.end) break;
-      on_cpu_ -= stall.gap_queued + stall.gap_idle + stall.gap_recorder;
+      on_cpu_ -= stall.gap_queued + stall.gap_idle + stall.gap_recorder + stall.gap_paused;
       asleep_ += stall.gap_asleep;
     }
     on_cpu_ = std::max(on_cpu_, Time{});

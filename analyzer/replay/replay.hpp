@@ -13,7 +13,7 @@ inline std::uint64_t work_before(const Timeline& timeline, CallIndex call) {
 
 struct Removed {
   bool startup = false, recorder = false, cpu_contention = false, blocked = false;
-  bool mpi_io = false, network = false, local_communication = false;
+  bool mpi_io = false, network = false, local_communication = false, pauses = false;
   // By timeline, then by `work_before`: what such work takes in place of its measured time.
   const std::vector<std::unordered_map<std::uint64_t, Time>>* steady_work = nullptr;
 
@@ -26,11 +26,12 @@ struct Removed {
     if (recorder) gap -= stall.gap_recorder;
     if (cpu_contention) gap -= stall.gap_queued;
     if (blocked) gap -= stall.gap_asleep;
+    if (pauses) gap -= stall.gap_paused;
     return std::max(gap, Time{});
   }
 };
 
-inline constexpr Removed all_losses = {true, true, true, true, true, true, true};
+inline constexpr Removed all_losses = {true, true, true, true, true, true, true, true};
 
 // The thread's own work before the call.
 inline Time useful_before(const Timeline& timeline, const Thread& thread, CallIndex call) {

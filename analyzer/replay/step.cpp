@@ -74,7 +74,8 @@ class Rounds {
     return timeline_.calls[call].site() == main_.site && work_to(call) >= main_.least;
   }
   Time work_to(CallIndex call) const {
-    return timeline_.calls[call].enter - timeline_.gap_start(thread_, call);
+    return timeline_.calls[call].enter - timeline_.gap_start(thread_, call) -
+           (timeline_.pauses.empty() ? Time{} : timeline_.stall_of(call).gap_paused);
   }
 
   // Rounds are of one kind if they visit the same sites. How often may vary, as a solver's iterations do.
@@ -117,8 +118,12 @@ std::optional<Step> find_step(const Block& block) {
   const auto steps =
       static_cast<std::uint64_t>(std::max(std::round(count / static_cast<double>(*in_a_step)), 1.0));
   const auto real = [&](Time time) { return block.windows ? block.windows->spread(time) : time; };
-  return Step{(real(timeline->calls[thread.end - 1].enter) - real(thread.start)) / steps, steps,
-              rounds.site()};
+  Time length = real(timeline->calls[thread.end - 1].enter) - real(thread.start);
+  for (const Interval& pause : timeline->pauses) {
+    const Interval part = pause.within({thread.start, timeline->calls[thread.end - 1].enter});
+    length -= std::max(real(part.end) - real(part.begin), Time{});
+  }
+  return Step{length / steps, steps, rounds.site()};
 }
 
 }  // namespace mpiwhy

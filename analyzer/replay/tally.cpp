@@ -1,10 +1,11 @@
 #include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/replay.hpp"
 
 namespace mpiwhy {
 namespace {
 
 struct ThreadTally {
-  Time in_mpi{}, in_files{}, useful{};
+  Time in_mpi{}, in_files{}, useful{}, paused{};
   Time handed_over{};  // waiting for the rank's other threads
 };
 
@@ -18,8 +19,8 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     const Stall& stall = call.stalled ? *next_stall++ : no_stall;
     const Time work_start = timeline.work_start(thread, i);
     sum.handed_over += work_start - timeline.gap_start(thread, i);
-    sum.useful +=
-        std::max(call.enter - work_start - stall.gap_queued - stall.gap_asleep - stall.gap_recorder, Time{});
+    sum.useful += all_losses.gap_of(call.enter - work_start, stall);
+    sum.paused += stall.gap_paused;
     figures.scheduling.asleep += stall.gap_asleep;
     if (call.end_mark) break;
 
@@ -53,7 +54,11 @@ void tally(Timeline& timeline, SiteTable& sites) {
   figures.file_io = busiest.in_files;
   // Waiting for a thread that is inside MPI is communication too.
   figures.communication = std::min(busiest.in_mpi + busiest.handed_over, most_in_mpi);
-  figures.compute = figures.finalize_enter - figures.init_leave - figures.communication - figures.file_io;
+  const Time outside = figures.finalize_enter - figures.init_leave - figures.communication - figures.file_io;
+  // The busiest thread may have spent a pause in a call that was recorded.
+  figures.paused = std::clamp(outside - busiest.useful, Time{},
+                              std::ranges::max(threads, {}, &ThreadTally::paused).paused);
+  figures.compute = outside - figures.paused;
 }
 
 }  // namespace mpiwhy

@@ -65,6 +65,9 @@ std::string verdict_of(const Report& report) {
   const double stalled = seconds(run.lost_to_trace_storage);
   if (stalled > least_finding_share * wall)
     verdict += fmt::format("The recorder's waits for its own storage took {}. ", words::seconds(stalled));
+  if (const double untraced = run.causes.or_zero(Cause::untraced);
+      untraced >= least_finding_share * wall && untraced > 0)
+    verdict += fmt::format("{} is untraced, as the program paused the recording. ", words::seconds(untraced));
   const std::string computing =
       words::percent(wall > 0 ? (run.causes.or_zero(Cause::compute) - stalled) / whole : 0);
   if (report.findings.empty()) {
@@ -103,6 +106,7 @@ views::Sections report_pictures(const Run& run) {
 views::Table causes_table(const Report& report) {
   views::Table table{{"cause", "seconds", "share", "reason", "evidence", "advice"}};
   for (const Cause cause : all_causes) {
+    if (!report.run.causes.lists(cause)) continue;
     const std::optional<double> time = report.run.causes[cause];
     const auto found = std::ranges::find(report.findings, cause, &Finding::cause);
     const Finding finding = found == report.findings.end() ? Finding() : *found;

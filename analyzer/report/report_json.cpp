@@ -289,7 +289,8 @@ Json report_json(const Report& report) {
                {"timeline_ends_s", seconds_or_null(run.clipped_at)},
                {"unfinished", unfinished_json(run)},
                {"quality", quality_json(run)}};
-  if (run.clipped_at) json["causes_s"]["untraced"] = seconds(run.untraced);
+  if (run.clipped_at)
+    json["causes_s"]["untraced"] = run.causes.or_zero(Cause::untraced) + seconds(run.untraced);
   // Apart, because an initializer list would copy these large parts.
   json["functions"] = functions_json(report);
   json["code"] = known_if(run.has_profile(), code_json(report));

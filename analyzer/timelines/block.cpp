@@ -8,6 +8,7 @@
 #include "analyzer/model/words.hpp"
 #include "analyzer/timelines/memory.hpp"
 #include "analyzer/timelines/passes.hpp"
+#include "analyzer/timelines/pauses.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy {
@@ -29,6 +30,7 @@ Block::Block(const Definitions& trace, const Job& of_job, Exchange& workers, con
   all_or_none(exchange, [&] { read(progress); });
   clip_at_first_stop();
   if (asked || job.is_long || selection.running) keep_windows(selection.running);
+  for_each_rank([](Timeline& timeline, SiteTable&) { mark_pauses(timeline); });
 }
 
 Block::~Block() = default;
@@ -116,7 +118,7 @@ void Block::keep_windows(bool running) {
       throw formats::InputError(definitions.anchor,
                                 "no window of this long recording lies in that part; ask for a longer one");
   });
-  windows.emplace(part, bounds.working, gaps);
+  windows.emplace(part, bounds.working, gaps, pauses_if_all_are_kept(*this));
   if (windows->has_gaps()) weigh_by_absences(*this, *windows, bounds.working.within(part));
   cut_out(*this, *windows);
 }

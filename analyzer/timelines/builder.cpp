@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analyzer/timelines/memory.hpp"
+#include "analyzer/timelines/pauses.hpp"
 #include "analyzer/timelines/pending_requests.hpp"
 #include "formats/base/input_error.hpp"
 
@@ -54,7 +55,8 @@ class TimelineBuilder final : private otf2::EventSink {
         job_(block.job),
         part_(block.asked.value_or(Interval{Time::min(), Time::max()})),
         kinds_(kinds),
-        sites_(sites) {
+        sites_(sites),
+        pauses_(job_, kinds) {
     timeline_.figures.rank = rank;
     uses_sockets_ =
         job_.ranks[rank].transports.tcp_within_host || job_.ranks[rank].transports.tcp_between_hosts;
@@ -63,6 +65,7 @@ class TimelineBuilder final : private otf2::EventSink {
   Timeline build(otf2::EventReader& reader) && {
     reserve_for(timeline_, definitions_);
     for (const auto& location : definitions_.ranks[timeline_.rank()].threads) read_thread(reader, location);
+    pauses_.finish(timeline_);
     close_requests();
     // A session ends the run only if it is the last thing open.
     const CallIndex end = open_models_ > 0 ? finalize_ : later_of(finalize_, last_session_end_);
@@ -76,6 +79,9 @@ class TimelineBuilder final : private otf2::EventSink {
     if (timeline_.figures.present && job_.ranks[timeline_.rank()].ending != Ending::finalized &&
         job_.recorded_by_mpiwhy)
       timeline_.figures.standstill = standstill_of(job_, timeline_);
+    std::erase_if(timeline_.code_samples, [&](const otf2::CodeSample& sample) {
+      return overlap(timeline_.pauses, {sample.time - Time(1), sample.time}) > Time{};
+    });
     if (timeline_.has_polls) merge_polls(timeline_, kinds_, folded_);
     find_handovers(timeline_);
     release_spare(timeline_.calls);
@@ -108,6 +114,7 @@ class TimelineBuilder final : private otf2::EventSink {
                                 "a rank has more than 2^31 calls; record with --max-size");
     }
     entry_ = entry;
+    is_in_call_ = true;
     // Filled in place: a copy of a value with bit-fields stalls on its own stores.
     Call& call = timeline_.calls.emplace_back();
     call.enter = call.ready = call.leave = entry.time;
@@ -118,6 +125,7 @@ class TimelineBuilder final : private otf2::EventSink {
 
   void leave(Time time, std::optional<std::string_view> awaited) override {
     Call& call = timeline_.calls.back();
+    is_in_call_ = false;
     call.leave = time;
     call.blocks = call.blocks || call.completes;
     const Time inside = std::clamp(entry_.inside.value_or(Time::max()), Time{}, time - call.enter);
@@ -153,6 +161,7 @@ class TimelineBuilder final : private otf2::EventSink {
       case FunctionKind::wait: call.unexplained = call.unexplained || !call.has_effect; break;
       // Other tools leave out the records of some calls that do communicate.
       case FunctionKind::neighbourhood:
+      case FunctionKind::control:
       case FunctionKind::plain:
         call.unexplained = call.unexplained || (!call.has_effect && !definitions_.format_version);
         break;
@@ -233,18 +242,21 @@ class TimelineBuilder final : private otf2::EventSink {
   void sample(Time time, const otf2::Sample& values) override {
     if (tells_time_off_cpu(values))
       samples_[timeline_.threads.size()].push_back(
-          {time, values, uses_sockets_ ? socket_bytes_ : 0, job_.is_long && paused_since_});
+          {time, values, uses_sockets_ ? socket_bytes_ : 0, job_.is_long && is_silent()});
   }
 
   void code_sample(const otf2::CodeSample& sample) override { timeline_.code_samples.push_back(sample); }
 
   void recording(Time time, bool on) override {
-    if (on && paused_since_ && job_.is_long)
-      timeline_.gaps.push_back({*paused_since_, time});
-    else if (on && paused_since_)
-      timeline_.figures.paused += time - *paused_since_;
-    paused_since_ = on ? std::nullopt : std::optional(paused_since_.value_or(time));
+    if (on != is_silent()) return;
+    if (!on) return silences_.push_back({time, std::nullopt, current() + 1});
+    silences_.back().on = time;
+    // A tool that switches inside its wrappers shows the Enter of one call and the Leave of another.
+    if (is_in_call_ && silences_.back().next == current() + 1)
+      timeline_.calls.back().enter = timeline_.calls.back().ready = time;
   }
+
+  bool is_silent() const { return !silences_.empty() && !silences_.back().on; }
 
   CallIndex later_of(CallIndex a, CallIndex b) const {
     return b == no_call || (a != no_call && timeline_.calls[a].enter > timeline_.calls[b].enter) ? a : b;
@@ -257,7 +269,6 @@ class TimelineBuilder final : private otf2::EventSink {
 
   void read_thread(otf2::EventReader& reader, const otf2::Location& location) {
     const CallIndex first = timeline_.calls.size();
-    const std::size_t earlier_gaps = timeline_.gaps.size();
     const otf2::ThreadSummary summary = reader.read(timeline_.rank(), location, *this);
     RankFigures& figures = timeline_.figures;
     figures.events += summary.events;
@@ -265,10 +276,10 @@ class TimelineBuilder final : private otf2::EventSink {
                         .stray = summary.stray,
                         .backwards = summary.backwards,
                         .unknown = summary.unknown};
-    if (paused_since_) recording(summary.last, true);
-    if (const auto own = samples_.find(timeline_.threads.size());
-        own != samples_.end() && timeline_.gaps.size() > earlier_gaps)
-      own->second = with_window_edges(own->second, std::span(timeline_.gaps).subspan(earlier_gaps));
+    const auto gaps = pauses_.add_thread(timeline_, first, summary.last, std::exchange(silences_, {}));
+    timeline_.gaps.insert(timeline_.gaps.end(), gaps.begin(), gaps.end());
+    if (const auto own = samples_.find(timeline_.threads.size()); own != samples_.end() && !gaps.empty())
+      own->second = with_window_edges(own->second, gaps);
     const bool main = timeline_.threads.empty();
     if (main ? summary.events == 0 : first == timeline_.calls.size()) {
       samples_.erase(timeline_.threads.size());
@@ -380,6 +391,7 @@ class TimelineBuilder final : private otf2::EventSink {
   Interval part_;
   std::span<const FunctionKind> kinds_;
   SiteTable& sites_;
+  PauseFinder pauses_;
   Timeline timeline_;
   PendingRequests pending_;
   std::vector<Completion> early_completions_;
@@ -389,11 +401,12 @@ class TimelineBuilder final : private otf2::EventSink {
   SiteFigures* site_ = nullptr;
   SiteFigures uncounted_;
   std::map<CallIndex, std::uint64_t> numbers_;  // of the collectives that they begin
-  std::optional<Time> paused_since_;
+  std::vector<Silence> silences_;               // of the thread that is being read
   CallIndex init_ = no_call, finalize_ = no_call, last_session_end_ = no_call;
   int open_models_ = 0;             // MPI_Init's, and sessions
   std::uint64_t socket_bytes_ = 0;  // what MPI may itself have passed to read() and write()
   bool uses_sockets_ = false;
+  bool is_in_call_ = false;
   bool remote_access_pending_ = false;
   bool bulk_access_pending_ = false;
 };

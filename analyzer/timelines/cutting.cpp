@@ -127,6 +127,9 @@ class Cutter {
              timeline_.calls[handover.after].leave == timeline_.calls[handover.call].enter;
     });
     for (Unfinished& unfinished : timeline_.unfinished) unfinished.call = renumbered(unfinished.call);
+    for (Interval& pause : timeline_.pauses)
+      pause = {windows_.squeezed(pause.begin), windows_.squeezed(pause.end)};
+    timeline_.pauses = united(std::move(timeline_.pauses));
     RankFigures& rank = timeline_.figures;
     const Interval working{rank.init_leave, rank.finalize_enter};
     if (windows_.has_gaps()) {

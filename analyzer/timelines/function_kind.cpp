@@ -13,6 +13,7 @@ FunctionKind kind_of(std::string_view function) {
   if (among({"Init", "Init_thread", "Session_init"})) return FunctionKind::init;
   if (name == "Finalize") return FunctionKind::finalize;
   if (name == "Session_finalize") return FunctionKind::session_finalize;
+  if (name == "Pcontrol") return FunctionKind::control;
   if (among({"Test", "Testany", "Testall", "Testsome", "Iprobe", "Improbe", "Request_get_status"})) {
     return FunctionKind::poll;
   }

@@ -11,8 +11,9 @@ enum class FunctionKind : std::uint8_t {
   init,
   finalize,
   session_finalize,
-  poll,   // returns at once, and may have failed
-  probe,  // blocks until a message is there, and leaves no record of it
+  control,  // may pause the recording or resume it
+  poll,     // returns at once, and may have failed
+  probe,    // blocks until a message is there, and leaves no record of it
   wait,
   file,
   neighbourhood,  // a collective that needs only some members

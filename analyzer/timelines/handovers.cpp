@@ -29,16 +29,17 @@ void find_handovers(Timeline& timeline) {
       const Time gap_start = timeline.gap_start(thread, call);
       Stall none;
       Stall& off_cpu = timeline.calls[call].stalled ? *stall++ : none;
-      const bool mostly_slept = off_cpu.gap_idle > (enter - gap_start) / 2;
+      const Time recorded = enter - gap_start - overlap(timeline.pauses, {gap_start, enter});
+      const bool mostly_slept = off_cpu.gap_idle > recorded / 2;
       if ((main || call != thread.first) && !mostly_slept) continue;
       const auto later = std::ranges::lower_bound(order, enter, {}, leave_of);
       if (later == order.begin() || leave_of(later[-1]) <= gap_start) continue;
       timeline.handovers.push_back({call, later[-1]});
-      const Time own = enter - leave_of(later[-1]);
+      const Time own = enter - leave_of(later[-1]) - overlap(timeline.pauses, {leave_of(later[-1]), enter});
       off_cpu.gap_queued = std::min(off_cpu.gap_queued, own);
       off_cpu.gap_recorder = std::min(off_cpu.gap_recorder, own);
       off_cpu.gap_asleep =
-          std::clamp(off_cpu.gap_asleep - (enter - gap_start - own), Time{}, own - off_cpu.gap_queued);
+          std::clamp(off_cpu.gap_asleep - (recorded - own), Time{}, own - off_cpu.gap_queued);
     }
   }
 }

@@ -26,7 +26,9 @@ KernelCounts count_kernels_work(const Timeline& timeline, std::span<const TimedS
     const TimedSample &before = samples[i - 1], &after = samples[i];
     if (before.follows_gap || after.follows_gap) continue;
     while (next < thread.end && timeline.calls[next].leave <= before.time) ++next;
-    Time in_calls{};
+    // As with a call, all of a pause may have been spent in the kernel.
+    Time in_calls = overlap(timeline.pauses, {before.time, after.time});
+    if (2 * in_calls > after.time - before.time) continue;
     for (CallIndex call = next; call < thread.end && timeline.calls[call].enter < after.time; ++call)
       in_calls += std::min(timeline.calls[call].leave, after.time) -
                   std::max(timeline.calls[call].enter, before.time);

@@ -80,6 +80,9 @@ class PollMerger {
       if (next.collective) break;
       const Stall stall = timeline_.stall_of(run.last + 1);
       if (stall.gap_recorder > Time{}) break;
+      if (!timeline_.pauses.empty() &&
+          overlap(timeline_.pauses, {timeline_.calls[run.last].leave, next.enter}) > Time{})
+        break;
       const Time working = next.enter - timeline_.calls[run.last].leave - stall.gap_queued - stall.gap_idle;
       const Time elapsed = timeline_.calls[run.last].leave - timeline_.calls[first].enter;
       // Interrupts and page faults make a few turns of any long polling loop slow.

@@ -29,15 +29,19 @@ class WindowReader {
  public:
   explicit WindowReader(Scheduling& totals) : totals_(totals) {}
 
-  Window read(const TimedSample& before, const TimedSample& after) {
+  Window read(const TimedSample& before, const TimedSample& after, Time paused) {
     const field::SampleFields missing = before.sample.missing | after.sample.missing;
     const auto rise = [&](field::SampleField name) { return after.rise_since(before, name); };
     const Time running(rise(field::thread_cpu_ns));
-    const Time run_queue(rise(field::run_queue_ns));
     const Time other_threads = std::max(Time(rise(field::process_cpu_ns)) - running, Time{});
     Window window{before.time, after.time};
     window.recorder = Time(rise(field::storage_wait_ns));
-    const Time off_cpu = std::max(after.time - before.time - running - window.recorder, Time{});
+    const Time absent = std::max(after.time - before.time - running - window.recorder, Time{});
+    // What a pause can account for is not laid on the time around it.
+    const Time off_cpu = std::max(absent - paused, Time{});
+    // Waits for a CPU come first, so that only a sleep that cannot fit into the pause is left.
+    const Time queued(rise(field::run_queue_ns));
+    const Time run_queue = paused == Time{} ? queued : std::min(queued, off_cpu);
 
     // Reading the clocks invites preemption, whose wait then shows one sample before its wall time does.
     window.queued = std::min(run_queue + carried_, off_cpu);
@@ -137,13 +141,13 @@ class StallSpreader {
 
   template <typename Visit>
   void for_each_interval(const Window& window, const Visit& visit) const {
-    const auto overlap = [&](Time from, Time to) {
-      return std::max(std::min(to, window.to) - std::max(from, window.from), Time{});
-    };
+    const Interval whole{window.from, window.to};
     for (CallIndex i = next_; i < thread_.end && timeline_.gap_start(thread_, i) < window.to; ++i) {
       const Call& call = timeline_.calls[i];
-      visit(i, false, overlap(timeline_.gap_start(thread_, i), call.enter));
-      visit(i, true, overlap(call.enter, call.leave));
+      const Interval gap{timeline_.gap_start(thread_, i), call.enter};
+      const Time paused = timeline_.pauses.empty() ? Time{} : overlap(timeline_.pauses, whole.within(gap));
+      visit(i, false, whole.overlap(gap) - paused);
+      visit(i, true, whole.overlap({call.enter, call.leave}));
     }
   }
 
@@ -214,7 +218,9 @@ void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const Tim
   WindowReader windows(main ? timeline.figures.scheduling : of_other_thread);
   StallSpreader spreader(timeline, thread);
   for (std::size_t i = 1; i < samples.size(); ++i) {
-    if (!samples[i].follows_gap) spreader.spread(windows.read(samples[i - 1], samples[i]));
+    if (samples[i].follows_gap) continue;
+    const Time paused = overlap(timeline.pauses, {samples[i - 1].time, samples[i].time});
+    spreader.spread(windows.read(samples[i - 1], samples[i], paused));
   }
   if (main) {
     note_cpus(timeline.figures.scheduling, samples);

@@ -15,13 +15,16 @@ Standstill standstill_of(const Job& job, const Timeline& timeline) {
         advances.push_back(timeline.calls[call].leave);
     }
   }
-  if (timeline.threads.size() > 1) std::ranges::sort(advances);
+  // A rank may communicate throughout a pause.
+  for (const Interval& pause : timeline.pauses) advances.push_back(pause.end);
+  if (timeline.threads.size() > 1 || !timeline.pauses.empty()) std::ranges::sort(advances);
   Standstill standstill{advances.back(), timeline.figures.end};
   for (std::size_t i = 1; i < advances.size(); ++i) {
     const Interval between{advances[i - 1], advances[i]};
     if (between.length() > standstill.longest_before)
       standstill.longest_before =
-          std::max(standstill.longest_before, between.length() - overlap(timeline.gaps, between));
+          std::max(standstill.longest_before,
+                   between.length() - overlap(timeline.gaps, between) - overlap(timeline.pauses, between));
   }
   if (job.charges.empty()) return standstill;
   // The later half, as the rank may have worked before it got stuck.

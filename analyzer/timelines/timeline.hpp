@@ -72,13 +72,14 @@ struct CollectivePart {
 };
 static_assert(sizeof(CollectivePart) == 32);
 
-// Time off the CPU, in the gap before a call and in the call. Most calls have none.
+// Time off the CPU or not recorded, in the gap before a call and in the call. Most calls have none.
 struct Stall {
   CallIndex call = 0;
   Time gap_queued{};
   Time gap_asleep{};    // while no other thread of the process computed
   Time gap_idle{};      // asleep, whatever the other threads did
   Time gap_recorder{};  // held up by the recorder, which waited for its storage
+  Time gap_paused{};    // not recorded, so none of the above
   Time queued{};        // anywhere in the call
   Time one_wait{};      // the mean wait for a CPU at that time
   Time contention{};    // the part of the call's transfer that is charged to waiting for a CPU
@@ -114,6 +115,7 @@ struct Timeline {
   std::vector<Stall> stalls;        // by call
   std::vector<Handover> handovers;  // by call
   std::vector<Unfinished> unfinished;
+  std::vector<Interval> pauses;  // in which the program had switched the recording off; united
   std::vector<formats::otf2::CodeSample> code_samples;  // by time
 
   std::vector<Interval> gaps;                     // of a long recording, in any thread

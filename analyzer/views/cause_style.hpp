@@ -23,6 +23,7 @@ constexpr CauseStyle style_of(Cause cause) {
       {"#923b84", 133},
       {"#2c1d76", 62},
       {"#90d0ef", 117},
+      {"#7c7c88", 244},
       {"#409f8f", 73},
       {"#0d5926", 29},
       {"#dadada", 250},

@@ -49,7 +49,9 @@ Json to_json(const std::vector<Finding>& findings) {
 
 Json to_json(const CauseSeconds& causes) {
   Json seconds = Json::object();
-  for (const Cause cause : all_causes) seconds[name_of(cause)] = or_null(causes[cause]);
+  for (const Cause cause : all_causes) {
+    if (causes.lists(cause)) seconds[name_of(cause)] = or_null(causes[cause]);
+  }
   return seconds;
 }
 

@@ -22,6 +22,9 @@ SENTENCES = {"verdict", "evidence", "advice", "explanation", "warnings", "assump
 FITTED = {"links", "achieved_bytes_per_s", "present", "predicted_s", "five_percent_slower_at"}
 # A stored trace has too few lone messages to fix a latency, so another way of fitting may move it far.
 LOOSE = {"latency_s"}
+# What a release got wrong, by question. Time under MPI_Pcontrol(0) counted as computing or as sleep.
+CORRECTED = {"report pause": {"compute_s", "comm_comp_ratio", "efficiency", "critical_path", "cpu_wait_s", "asleep_s",
+                              "critical_path_s", "busy"}}
 
 
 def unpacked(release, folder):
@@ -29,6 +32,14 @@ def unpacked(release, folder):
         tar.extractall(folder)
     shutil.copytree(ROOT / "examples/cases", folder / "cases")
     return folder
+
+
+def without(keys, answer):
+    if isinstance(answer, list):
+        return [without(keys, item) for item in answer]
+    if isinstance(answer, dict):
+        return {key: without(keys, value) for key, value in answer.items() if key not in keys}
+    return answer
 
 
 def assert_keeps(now, then, where=()):
@@ -60,8 +71,16 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
     unpacked(release, tmp_path)
     if stored["question"] in ("report hung", "report killed", "report long-killed"):
         del stored["answer"]["quality"]["events"]  # journals are converted into today's records
-    assert_keeps(json.loads(ask("json")), stored["answer"])
+    assert_keeps(json.loads(ask("json")), without(CORRECTED.get(stored["question"], ()), stored["answer"]))
     assert ask("csv").startswith(stored["csv_columns"])
+
+
+def test_a_stored_pause_moves_from_computing_to_untraced(tmp_path):
+    [then] = [stored["answer"] for release, stored in (answer.values for answer in ANSWERS)
+              if (release.name, stored["question"]) == ("0.2.0", "report pause")]
+    trace = unpacked(ROOT / "tests/released/0.2.0", tmp_path) / "pause"
+    now = json.loads(mpiwhy("report", trace, "--format", "json").stdout)
+    assert now["causes_s"]["untraced"] == pytest.approx(then["compute_s"] - now["compute_s"], rel=0.01)
 
 
 @on_each_release

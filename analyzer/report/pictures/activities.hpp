@@ -12,10 +12,16 @@
 namespace mpiwhy::pictures {
 
 // In the order in which they are stacked.
-inline constexpr std::array<Activity, 9> drawn_activities = {
-    Cause::startup, Cause::compute, Cause::cpu_contention,
-    Cause::blocked, Cause::mpi_io,  Cause::local_communication,
-    Cause::network, waiting_in_mpi, Cause::shutdown};
+inline constexpr std::array<Activity, 10> drawn_activities = {Cause::startup,
+                                                              Cause::untraced,
+                                                              Cause::compute,
+                                                              Cause::cpu_contention,
+                                                              Cause::blocked,
+                                                              Cause::mpi_io,
+                                                              Cause::local_communication,
+                                                              Cause::network,
+                                                              waiting_in_mpi,
+                                                              Cause::shutdown};
 
 inline views::Key key_of(Activity activity) {
   // Waiting is a symptom, and has no cause's colour.
