@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/code_changes.hpp"
 #include "analyzer/compare/speedup.hpp"
 #include "analyzer/findings/advice.hpp"
@@ -53,17 +54,19 @@ void blame_code(const Run& slower, const Run& faster, Explanation& finding) {
   finding.reason = Reason::slower_code;
   finding.evidence = more_by_kind(slower, faster, 1);
   const auto library = changed_library(slower, faster, finding.code[0]);
+  const Sameness arguments = sameness_of(slower.job->arguments, faster.job->arguments);
   if (library) {
     finding.advice = fmt::format(
         "The slower run loads {}, and the other does not. Try the other run's library, through `module` or "
         "LD_LIBRARY_PATH.",
         *library);
-  } else if (slower.job->arguments != faster.job->arguments) {
+  } else if (arguments == Sameness::different) {
     finding.advice = "The runs' arguments differ: see which of them makes the program spend more time there.";
   } else {
-    finding.advice =
-        "Compare the runs' input files for a setting that makes the program spend more time there. "
-        "If they are the same, repeat both on the same hosts.";
+    finding.advice = fmt::format(
+        "Compare the runs' {}input files for a setting that makes the program spend more time there. "
+        "If they are the same, repeat both on the same hosts.",
+        arguments == Sameness::unknown ? "arguments and " : "");
   }
 }
 

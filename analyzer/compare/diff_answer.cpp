@@ -1,3 +1,4 @@
+#include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/transport.hpp"
@@ -46,6 +47,7 @@ Json diff_json(const Diff& diff) {
           {"causes_s", views::to_json(diff.causes)},
           {"findings", views::to_json(diff.findings)},
           {"differences", views::to_json(diff.differences)},
+          {"may_differ_unseen", may_differ_unseen(*diff.a.job, *diff.b.job)},
           {"functions", movers_json(diff.functions)},
           {"call_sites", movers_json(diff.call_sites)},
           {"code", has_profiles(diff) ? movers_json(diff.code, true) : Json()}};
@@ -119,6 +121,9 @@ views::Document diff_document(const Diff& diff) {
   } else {
     sections.back().blocks.emplace_back(differences);
   }
+  if (may_differ_unseen(*diff.a.job, *diff.b.job))
+    sections.back().blocks.emplace_back(views::Paragraph{
+        "Some arguments or settings could not be compared: they are left out, as they may be secrets."});
   if (std::ranges::count(diff.differences, "placement", &Difference::kind) > 0)
     sections.push_back(rank_maps_section(diff));
   sections.push_back(

@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "analyzer/compare/arguments.hpp"
 #include "analyzer/findings/phrases.hpp"
+#include "formats/secrets/arguments.hpp"
 
 namespace mpiwhy::compare {
 namespace {
@@ -144,7 +146,8 @@ void add_settings(const Run& a, const Run& b, std::vector<Difference>& differenc
   for (const auto& [name, value] : a.job->settings) by_name[name].a = value;
   for (const auto& [name, value] : b.job->settings) by_name[name].b = value;
   for (const auto& [name, values] : by_name) {
-    if (values.a != values.b) differences.push_back({"environment", name, values.a, values.b});
+    if (!values.a || !values.b || !formats::secrets::may_be_equal(*values.a, *values.b))
+      differences.push_back({"environment", name, values.a, values.b});
   }
 }
 
@@ -176,8 +179,8 @@ std::vector<Difference> differences_of(const Run& a, const Run& b) {
   for (const auto& [kind, name, key] : facts) compare(kind, name, values_of(a, key), values_of(b, key));
   if (a.job->recorded_by_mpiwhy && b.job->recorded_by_mpiwhy) add_settings(a, b, differences);
   if (a.job->libraries.empty() || b.job->libraries.empty()) return differences;
-  if (a.job->arguments != b.job->arguments)
-    differences.push_back({"arguments", "arguments", a.job->arguments, b.job->arguments});
+  if (sameness_of(a.job->arguments, b.job->arguments) == Sameness::different)
+    differences.push_back({"arguments", "arguments", a.job->arguments.shown, b.job->arguments.shown});
   add_libraries(a, b, differences);
   return differences;
 }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "analyzer/compare/arguments.hpp"
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/findings/phrases.hpp"
@@ -54,16 +55,17 @@ bool computes_more(const Run& run, const Run& base, double factor, double excess
 std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments) {
   std::vector<std::string> found;
   const auto note = [&](std::string_view what, const std::string& of_a, const std::string& of_b) {
-    if (of_a == of_b) return;
-    found.push_back(fmt::format("{} and {} may not be comparable: they have different {} ('{}' and '{}').",
-                                a.name, b.name, what, of_a, of_b));
+    found.push_back(fmt::format("{} and {} may not be comparable: they have different {}{}.", a.name, b.name,
+                                what, of_a == of_b ? "" : fmt::format(" ('{}' and '{}')", of_a, of_b)));
   };
   const std::filesystem::path program_a = a.job->program;
   const std::filesystem::path program_b = b.job->program;
   if (program_a.empty() || program_b.empty()) return found;
   // By name only: an upgrade moves a program without making it another.
-  note("programs", program_a.filename(), program_b.filename());
-  if (compare_arguments) note("arguments", a.job->arguments, b.job->arguments);
+  if (program_a.filename() != program_b.filename())
+    note("programs", program_a.filename(), program_b.filename());
+  if (compare_arguments && sameness_of(a.job->arguments, b.job->arguments) == Sameness::different)
+    note("arguments", a.job->arguments.shown, b.job->arguments.shown);
   return found;
 }
 

@@ -98,9 +98,16 @@ struct Process {
   std::optional<FunctionFigures> totals;  // of all its calls, in a long recording
 };
 
+struct Arguments {
+  std::string shown;  // joined by spaces, with *** for what may be a secret
+  // Releases up to 0.2.0 recorded nearly all. This is for comparing only.
+  std::optional<std::vector<std::string>> unscreened;
+};
+
 struct Job {
   bool recorded_by_mpiwhy = false;
-  std::string program, arguments, launcher_name, mpi_library;
+  std::string program, launcher_name, mpi_library;
+  Arguments arguments;
   LauncherKind launcher{};
   MpiFamily mpi{};
   std::uint32_t launched_ranks = 0;             // if they are not those that MPI saw

@@ -5,11 +5,16 @@
 
 #include "analyzer/model/cores.hpp"
 #include "formats/archive/names.hpp"
+#include "formats/secrets/arguments.hpp"
+#include "formats/secrets/samples.hpp"
+#include "formats/secrets/settings.hpp"
+#include "formats/secrets/words.hpp"
 
 namespace mpiwhy {
 namespace {
 
 namespace property = formats::archive::property;
+namespace secrets = formats::secrets;
 
 // Empty unless it is a list such as "0-3,8".
 std::vector<std::uint32_t> cpus_in(std::string_view list) {
@@ -34,6 +39,21 @@ FunctionFigures figures_in(std::istream&& text) {
   text >> figures.calls >> nanoseconds >> figures.sent >> figures.received;
   figures.time = Time(nanoseconds);
   return figures;
+}
+
+// Releases up to 0.2.0 recorded nearly everything. Which words were files then is not known.
+void screen(Job& job) {
+  const auto pieces = secrets::pieces_of(job.arguments.shown);
+  const std::vector<std::string> words(pieces.begin(), pieces.end());
+  job.arguments = {secrets::joined(secrets::screened(words, [](auto&) { return false; })), words};
+  for (auto& [name, value] : job.settings) value = secrets::screened_value(name, value);
+  for (Place& place : job.paths.places) {
+    if (place.library != formats::archive::kernel_library) continue;
+    if (!place.caller.starts_with("wait"))
+      place.file = secrets::screened_path(place.file);
+    else if (!secrets::is_common_program(place.file))
+      place.file.clear();
+  }
 }
 
 class JobReader {
@@ -65,6 +85,7 @@ class JobReader {
       read_topology(job_.hosts[definitions_.host_of(rank_)]);
       add_to_totals();
     }
+    if (!is_screened_) screen(job_);
     if (job_.is_long) read_site_totals();
     share_out_cpus(job_);
     for (Rank rank = 0; rank < job_.ranks.size(); ++rank) {
@@ -145,7 +166,8 @@ class JobReader {
 
   void read_launch() {
     job_.program = text(property::program).value_or("");
-    job_.arguments = text(property::arguments).value_or("");
+    job_.arguments.shown = text(property::arguments).value_or("");
+    is_screened_ = text(secrets::screened_property).has_value();
     job_.launcher_name = text(property::launcher).value_or("");
     job_.mpi_library = text(property::mpi_library).value_or("");
     job_.launched_ranks = number<std::uint32_t>(property::launched_ranks).value_or(0);
@@ -224,6 +246,7 @@ class JobReader {
   const formats::otf2::Definitions& definitions_;
   Job job_;
   Rank rank_ = 0;
+  bool is_screened_ = false;
   std::map<std::string, std::shared_ptr<const Binding>> bindings_;
   std::map<std::string, std::uint32_t> machines_;
   std::set<const char*> library_lists_;  // most ranks share one

@@ -10,39 +10,25 @@
 #include "formats/archive/names.hpp"
 #include "formats/folder/ownership.hpp"
 #include "formats/journal/hash.hpp"
+#include "formats/secrets/arguments.hpp"
+#include "formats/secrets/settings.hpp"
+#include "formats/secrets/words.hpp"
 #include "interposer/core/clock.hpp"
-#include "interposer/core/secrets.hpp"
 #include "interposer/core/system.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
 
 namespace property = formats::archive::property;
-
-constexpr std::string_view allowed_prefixes =
-    "OMPI_MCA_ PRTE_MCA_rmaps PRTE_MCA_hwloc I_MPI_ MPICH_ MPIR_CVAR_ MV2_ MVP_ HYDRA_BINDING HYDRA_MAPPING "
-    "UCX_ UCC_ FI_ PSM2_ PSM3_ HCOLL_ OMP_ KMP_ GOMP_ MKL_ OPENBLAS_ BLIS_ SLURM_CPU_BIND_TYPE "
-    "SLURM_CPUS_PER_TASK SLURM_DISTRIBUTION SLURM_HINT SLURM_JOB_CPUS_PER_NODE SLURM_JOB_PARTITION "
-    "SLURM_MEM_BIND_TYPE "
-    "SLURM_MPI_TYPE SLURM_NTASKS_PER_ SLURM_THREADS_PER_CORE";
-// What launchers pass to their ranks under those prefixes: no setting of the user's, and different in each
-// run.
-constexpr std::string_view internal_prefixes =
-    "OMPI_MCA_orte_ OMPI_MCA_ess OMPI_MCA_pmix OMPI_MCA_plm OMPI_MCA_initial_wdir OMPI_MCA_shmem_RUNTIME "
-    "OMPI_MCA_num_procs OMPI_MCA_cpu_type OMPI_MCA_mca_base_env MPIR_CVAR_CH3_INTERFACE_HOSTNAME I_MPI_INFO_ "
-    "I_MPI_PIN_INFO I_MPI_PIN_MAPPING I_MPI_MPIRUN I_MPI_HYDRA_TOPOLIB";
-
-bool may_be_recorded(const std::string& name) {
-  static const auto allowed = split(allowed_prefixes, ' '), internal = split(internal_prefixes, ' ');
-  const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  return std::ranges::any_of(allowed, begins) && std::ranges::none_of(internal, begins) &&
-         !names_a_secret(name);
-}
+namespace secrets = formats::secrets;
 
 std::string arguments() {
   std::vector<std::string> words = split(read_file("/proc/self/cmdline"), '\0');
   if (!words.empty()) words.erase(words.begin());
-  return without_secrets(words);
+  // Every rank asks, and a shared file system must answer them all.
+  int lookups_left = 32;
+  return secrets::joined(
+      secrets::screened(words, [&](const std::string& word) { return lookups_left-- > 0 && exists(word); }));
 }
 
 }  // namespace
@@ -52,9 +38,9 @@ Facts read_settings() {
   for (char** entry = environ; entry && *entry; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
-    if (name.size() < text.size() && may_be_recorded(name))
+    if (name.size() < text.size() && secrets::is_setting(name))
       settings.emplace_back(std::string(property::setting_prefix) + name,
-                            without_secrets(std::string(text.substr(name.size() + 1))).substr(0, 1024));
+                            secrets::screened_value(name, text.substr(name.size() + 1)).substr(0, 1024));
   }
   return settings;
 }
@@ -68,6 +54,7 @@ Facts read_program_and_host() {
   Facts facts;
   facts.emplace_back(property::program, read_link("/proc/self/exe"));
   facts.emplace_back(property::arguments, arguments());
+  facts.emplace_back(secrets::screened_property, "1");
   facts.emplace_back(property::cpus_at_init, allowed_cpus(0));
   facts.emplace_back(property::host_cpus, std::to_string(cpus));
   facts.emplace_back(property::host_cores, siblings > 0 ? std::to_string(cpus * cores / siblings) : "");

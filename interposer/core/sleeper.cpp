@@ -6,7 +6,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "interposer/core/secrets.hpp"
+#include "formats/secrets/samples.hpp"
 #include "interposer/core/system.hpp"
 #include "interposer/core/tap.hpp"
 
@@ -110,12 +110,10 @@ std::string text_at(std::uint64_t address) {
   return text.substr(0, text.find('\0'));
 }
 
-// Of `sh -c COMMAND`, which system() starts, the command's program.
 std::string name_of_child(int process) {
-  const auto words = split(read_file("/proc/" + std::to_string(process) + "/cmdline"), '\0');
-  if (words.empty()) return {};
-  const bool is_shell = words.size() > 2 && words[1] == "-c" && words[0].ends_with("sh");
-  return without_secrets(base_name(is_shell ? words.back().substr(0, words.back().find(' ')) : words[0]));
+  const std::string folder = "/proc/" + std::to_string(process);
+  return formats::secrets::program_name(split(read_file(folder + "/cmdline"), '\0'),
+                                        read_link(folder + "/exe"));
 }
 
 // A pipe or a socket is "pipe:[123]".
@@ -146,7 +144,7 @@ std::optional<Sleeper> look_at_sleeper(int thread) {
     sleeper.subject = name_of_child(static_cast<int>(argument));
   } else if (call->about == About::path) {
     sleeper.doing = Doing::asleep_on_file;
-    sleeper.subject = text_at(argument);
+    sleeper.subject = formats::secrets::screened_path(text_at(argument));
   } else if (call->about == About::descriptor) {
     sleeper.subject = file_behind(task, static_cast<int>(argument));
     if (sleeper.subject.starts_with('/') && !sleeper.subject.starts_with("/dev/"))

@@ -123,7 +123,7 @@ def test_a_rank_describes_its_surroundings_without_secrets(mpi, tmp_path):
     archive = Archive(tmp_path / "trace")
     properties = archive.properties(1)
     assert properties["program"] == str(mpi.built("scenarios").resolve())
-    assert properties["arguments"] == "sleep_and_rebind"
+    assert properties["arguments"] == "***"
     assert properties["launcher"] == ("mpirun" if "openmpi" in mpi.name else "hydra")
     assert properties["mpi_family"] in mpi.name and re.search(r"\d+\.\d", properties["mpi_library"])
     assert properties["cpus"].isdigit() and properties["setting::OMP_NUM_THREADS"] == "3"

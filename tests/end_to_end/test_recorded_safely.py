@@ -115,8 +115,7 @@ def test_secrets_stay_out_of_the_trace(tmp_path):
                                 *MPICH.scenario(1, "steady", *words)])
     assert not any(b"hush" in file.read_bytes() for file in (tmp_path / "trace").rglob("*") if file.is_file())
     properties = archive.properties(0)
-    assert properties["arguments"].startswith(
-        "steady in.melt --password=*** --api-key *** -n 5 https://***@host/x")
+    assert properties["arguments"].startswith("*** *** --password=*** --api-key *** -n 5 *** ***")
     assert properties["setting::UCX_TLS"] == "tcp,self"
 
 

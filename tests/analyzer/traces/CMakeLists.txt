@@ -1,3 +1,3 @@
 mpiwhy_unit_tests(trace_tests
   analyzer/compare analyzer/findings analyzer/model analyzer/predict analyzer/replay analyzer/report
-  analyzer/timelines tests/synthetic system::rapidcheck)
+  analyzer/timelines formats/secrets tests/synthetic system::rapidcheck)

@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(secrets_tests formats/secrets system::rapidcheck)
