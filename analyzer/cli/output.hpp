@@ -22,7 +22,8 @@ class Output {
  public:
   explicit Output(const CommandLine& line);
 
-  bool shows_pictures() const { return format_ == "html"; }
+  bool shows_pictures() const { return is_page(); }
+  bool is_page() const { return format_ == "html"; }
   void emit(const views::Answer& answer) const;
 
  private:

@@ -1,22 +1,24 @@
 #include "analyzer/experiments/bench.hpp"
 
+#include "analyzer/experiments/files.hpp"
 #include "analyzer/findings/caveats.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::experiments {
 
-std::vector<std::string> Bench::recorded(const launch::JobCommand& job, const std::string& name) const {
+std::vector<std::string> Bench::recorder_for(const std::string& name) const {
   std::vector<std::string> recorder{std::filesystem::read_symlink("/proc/self/exe"), "record", "-o",
                                     std::filesystem::absolute(trace_of(name))};
   if (records_long) recorder.emplace_back("--long");
   recorder.emplace_back("--");
-  return job.words(recorder);
+  return recorder;
 }
 
 Bench::Attempt Bench::attempt(const launch::JobCommand& job, const std::string& name,
                               std::optional<double> limit) {
   if (!limit || (time_limit && time_limit < limit)) limit = time_limit;
-  Attempt attempt{supervisor.run(recorded(job, name), log_of(name), limit)};
+  const std::string log = create_new(folder / (name + ".log"));
+  Attempt attempt{log, supervisor.run(job.words(recorder_for(name)), log, limit)};
   std::string& failure = attempt.outcome.failure;
   if (!failure.empty()) return attempt;
   try {

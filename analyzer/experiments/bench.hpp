@@ -19,10 +19,10 @@ struct Bench {
   launch::Supervisor supervisor;
 
   std::string trace_of(const std::string& name) const { return folder / name; }
-  std::string log_of(const std::string& name) const { return folder / (name + ".log"); }
-  std::vector<std::string> recorded(const launch::JobCommand& job, const std::string& name) const;
+  std::vector<std::string> recorder_for(const std::string& name) const;
 
   struct Attempt {
+    std::string log;
     launch::Outcome outcome;
     std::optional<Run> run;  // only of a job that finished, with all its ranks in the trace
   };

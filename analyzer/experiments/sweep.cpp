@@ -4,48 +4,74 @@
 #include <sys/file.h>
 
 #include <cstring>
-#include <fstream>
 
+#include "analyzer/experiments/files.hpp"
+#include "analyzer/experiments/run_note.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/views/json.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/folder/layout.hpp"
 
 namespace mpiwhy::experiments {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A run's note has its command from the moment it starts, and changes its name when the run has finished.
+// A run's note changes its name when the run has finished.
 std::string note_of(const Bench& bench, const SweepRun& run, bool finished) {
   return bench.trace_of(run.name) + (finished ? ".finished" : ".started");
 }
 
-// Not the hosts, which the next allocation changes.
-std::string identity_of(const SweepRun& run) {
-  return words::command(run.job.without_hosts().words()) + '\n';
-}
-
-std::string contents_of(const std::string& file) {
-  std::ifstream stream(file);
-  return {std::istreambuf_iterator<char>(stream), {}};
-}
-
-void refuse_others_runs(const Bench& bench, std::span<const SweepRun> plan) {
-  for (const SweepRun& run : plan) {
-    const bool is_others =
-        fs::exists(note_of(bench, run, true))
-            ? contents_of(note_of(bench, run, true)) != identity_of(run)
-            : fs::exists(bench.trace_of(run.name)) && !fs::exists(note_of(bench, run, false));
-    if (is_others)
-      throw formats::InputError(bench.trace_of(run.name),
-                                "is there already, from another command; choose another folder with -o");
+// A run that did not finish may be done again with any command.
+void refuse_others_files(const Bench& bench, const SweepRun& run) {
+  const auto refuse = [](const std::string& path, const char* whose) {
+    throw formats::InputError(path,
+                              fmt::format("is there already, {}; choose another folder with -o", whose));
+  };
+  bool has_note = false;
+  for (const bool finished : {false, true}) {
+    const std::string note = note_of(bench, run, finished);
+    if (!is_taken(note)) continue;
+    has_note = true;
+    const Noted noted = noted_in(contents_of(note), run.job);
+    if (noted == Noted::no_note) refuse(note, "and no sweep wrote it");
+    if (noted == Noted::other_command && finished) refuse(bench.trace_of(run.name), "from another command");
   }
+  if (!has_note && is_taken(bench.trace_of(run.name)))
+    refuse(bench.trace_of(run.name), "from another command");
+}
+
+// Takes the secrets out of an earlier release's notes, and warns of runs that cannot be checked.
+void review_notes(const Bench& bench, std::span<const SweepRun> plan, std::vector<std::string>& warnings) {
+  std::vector<std::string> unchecked;
+  for (const SweepRun& run : plan) {
+    const std::string note = note_of(bench, run, true);
+    const Noted noted = noted_in(contents_of(note), run.job);
+    if (noted == Noted::same_in_full) overwrite(note, note_for(run.job));
+    if (noted == Noted::same_as_far_as_shown) unchecked.push_back(run.name);
+  }
+  if (unchecked.empty()) return;
+  warnings.push_back(
+      fmt::format("The command of {} from before could be checked only in part: the rest is left out of the "
+                  "folder, as it "
+                  "may be a secret. If you have changed it, choose another folder with -o.",
+                  words::list(unchecked)));
+}
+
+// What the user or the job has put beside it stays.
+void remove_trace(const std::string& trace) {
+  namespace folder = formats::folder;
+  if (!fs::is_directory(trace)) return;
+  for (const std::string& part :
+       {folder::anchor_in(trace), folder::archive_in(trace) + ".def", folder::archive_in(trace),
+        folder::work_folder(trace), folder::spent_folder(trace)})
+    fs::remove_all(part);
 }
 
 // A second sweep would take the first one's running job for a leftover. Some file systems have no locks.
 auto lock_folder(const fs::path& folder) {
   const std::string path = folder / ".sweep-lock";
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "we"), std::fclose);
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "ae"), std::fclose);
   if (!file) throw formats::InputError(path, std::strerror(errno));
   if (flock(fileno(file.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw formats::InputError(folder, "another sweep is running there; choose another folder with -o");
@@ -54,12 +80,12 @@ auto lock_folder(const fs::path& folder) {
 
 Bench::Attempt run_anew(Bench& bench, const SweepRun& run) {
   const std::string note = note_of(bench, run, false);
-  fs::remove_all(bench.trace_of(run.name));
+  refuse_others_files(bench, run);  // the job may have made some since
+  remove_trace(bench.trace_of(run.name));
+  overwrite(note, note_for(run.job));
   fs::remove(note_of(bench, run, true));
-  if (!(std::ofstream(note) << identity_of(run) << std::flush))
-    throw formats::InputError(note, "cannot be written");
   Bench::Attempt attempt = bench.attempt(run.job, run.name);
-  if (attempt.run) fs::rename(note, note_of(bench, run, true));
+  if (attempt.run && !is_taken(note_of(bench, run, true))) fs::rename(note, note_of(bench, run, true));
   return attempt;
 }
 
@@ -80,11 +106,13 @@ std::vector<SweepRun> plan_sweep(const launch::JobCommand& job, std::span<const 
 }
 
 std::vector<Run> sweep(Bench& bench, std::span<const SweepRun> plan, std::vector<std::string>& warnings) {
-  refuse_others_runs(bench, plan);
+  for (const SweepRun& run : plan) refuse_others_files(bench, run);
   fs::create_directories(bench.folder);
   const auto lock = lock_folder(bench.folder);
+  review_notes(bench, plan, warnings);
   const auto is_done = [&](const SweepRun& run) {
-    return fs::exists(note_of(bench, run, true)) && fs::exists(bench.trace_of(run.name));
+    return noted_in(contents_of(note_of(bench, run, true)), run.job) != Noted::no_note &&
+           fs::exists(bench.trace_of(run.name));
   };
   const std::size_t done = std::ranges::count_if(plan, is_done);
   bench.tell(fmt::format("sweep will run the job {}{}. Its output goes to {}/*.log.",
@@ -103,8 +131,8 @@ std::vector<Run> sweep(Bench& bench, std::span<const SweepRun> plan, std::vector
       runs.push_back(std::move(*attempt.run));
     } else {
       failed.insert(run.layout);
-      warnings.push_back(fmt::format("{} {}, and is left out; see {}", run.name, attempt.outcome.failure,
-                                     bench.log_of(run.name)));
+      warnings.push_back(
+          fmt::format("{} {}, and is left out; see {}", run.name, attempt.outcome.failure, attempt.log));
       continue;
     }
     const Job& job = *runs.back().job;
@@ -126,13 +154,13 @@ views::Answer answer_for(const Bench& bench, std::span<const SweepRun> plan) {
     for (const SweepRun& run : plan)
       runs.push_back({{"name", bench.trace_of(run.name)},
                       {"layout", run.layout},
-                      {"command", bench.recorded(run.job, run.name)}});
+                      {"command", run.job.words(bench.recorder_for(run.name))}});
     return views::Json{{"verdict", verdict}, {"runs", runs}};
   };
   const auto document = [=, &bench] {
     views::Verbatim commands;
     for (const SweepRun& run : plan)
-      commands.lines.push_back(words::command(bench.recorded(run.job, run.name)));
+      commands.lines.push_back(words::command(run.job.words(bench.recorder_for(run.name))));
     return views::Document{"mpiwhy sweep", verdict, {{"", {commands}}}};
   };
   return {{}, json, document, [=] { return views::table_of(json()["runs"], {"name", "layout"}); }};

@@ -4,11 +4,14 @@
 
 #include <utility>
 
+#include "analyzer/experiments/files.hpp"
 #include "analyzer/findings/advice.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/folder/listing.hpp"
+#include "formats/text/strings.hpp"
 
 namespace mpiwhy::experiments {
 namespace {
@@ -31,8 +34,7 @@ class Tuner {
     Bench::Attempt first = attempt(job_, "as given");
     if (!first.run)
       throw formats::InputError(
-          bench_.log_of(name_of_run(0)),
-          fmt::format("the job as given {}; this file has its output", first.outcome.failure));
+          first.log, fmt::format("the job as given {}; this file has its output", first.outcome.failure));
     adopt(0, std::move(first));
     for (keep(tuning_); try_next_fix();) keep(tuning_);
     keep(tuning_);
@@ -44,13 +46,13 @@ class Tuner {
 
   Bench::Attempt attempt(const launch::JobCommand& job, const std::string& change) {
     const std::string name = name_of_run(tuning_.runs.size());
-    bench_.tell(fmt::format("{}: {}", name, words::command(job.words())));
+    bench_.tell(fmt::format("{}: {}", name, words::command(job.screened().words())));
     Bench::Attempt attempt = bench_.attempt(job, name, limit_);
-    Trial& trial = tuning_.runs.emplace_back(Trial{bench_.trace_of(name), change, job.words()});
+    Trial& trial = tuning_.runs.emplace_back(Trial{bench_.trace_of(name), change, job});
     if (attempt.run) trial.wall = seconds(attempt.run->whole_wall());
     trial.outcome = attempt.outcome.failure;
     if (!attempt.run)
-      tuning_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, bench_.log_of(name)));
+      tuning_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, attempt.log));
     return attempt;
   }
 
@@ -146,14 +148,36 @@ Tuning tune(Bench& bench, const launch::JobCommand& job, const TuneLimits& limit
 }
 
 Tuning plan_tuning(const Bench& bench, const launch::JobCommand& job, const TuneLimits& limits) {
-  return {.runs = {{bench.trace_of(name_of_run(0)), "as given", job.words()}},
+  return {.runs = {{bench.trace_of(name_of_run(0)), "as given", job}},
           .ending =
               fmt::format("It would run the job up to {}: first as below, and then with each fix that a "
                           "trace suggests. A fix "
                           "changes binding, mapping, threads or transport; never the program's arguments{}.",
                           words::counted(limits.runs, "time"),
                           limits.may_change_ranks ? "" : ", nor the number of ranks"),
-          .first_command = bench.recorded(job, name_of_run(0))};
+          .recorder = bench.recorder_for(name_of_run(0))};
+}
+
+std::filesystem::path folder_for_tuning(const std::filesystem::path& asked) {
+  const auto has_runs = [](const std::filesystem::path& folder) {
+    return std::ranges::any_of(formats::folder::list_folder(folder), [](std::string_view name) {
+      return name == "run-1.log" || (name.starts_with("run-") && formats::text::to_count(name.substr(4)));
+    });
+  };
+  if (!has_runs(asked)) return asked;
+  std::filesystem::path stem = (asked / "").parent_path();
+  // Beside these there is no name to number.
+  if (formats::text::is_among(stem.filename().string(), ". ..") || !stem.has_filename())
+    stem /= "mpiwhy-tune";
+  std::filesystem::path folder = stem;
+  for (int copy = 2; has_runs(folder) || (is_taken(folder) && !is_directory(folder)); ++copy)
+    folder = fmt::format("{}-{}", stem.string(), copy);
+  return folder;
+}
+
+Tuning screened(Tuning tuning) {
+  for (Trial& trial : tuning.runs) trial.job = trial.job.screened();
+  return tuning;
 }
 
 }  // namespace mpiwhy::experiments

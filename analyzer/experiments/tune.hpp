@@ -9,7 +9,7 @@ namespace mpiwhy::experiments {
 struct Trial {
   std::string name;    // of its trace
   std::string change;  // in words
-  std::vector<std::string> command;
+  launch::JobCommand job;
   std::optional<double> wall, predicted;
   std::optional<double> before;  // the best wall time until then
   bool kept = false;
@@ -22,7 +22,7 @@ struct Tuning {
   std::vector<Finding> left;  // in the best run
   std::string ending;         // why it stopped, as a sentence
   std::vector<std::string> warnings;
-  std::vector<std::string> first_command;  // of a dry run, with the recorder
+  std::vector<std::string> recorder;  // of a dry run: its words before the program
 };
 
 struct TuneLimits {
@@ -34,6 +34,12 @@ struct TuneLimits {
 Tuning tune(Bench& bench, const launch::JobCommand& job, const TuneLimits& limits,
             const std::function<void(const Tuning&)>& keep);
 Tuning plan_tuning(const Bench& bench, const launch::JobCommand& job, const TuneLimits& limits);
+
+// The folder that was asked for, or a new one if that has any run's name: a trace is never overwritten.
+std::filesystem::path folder_for_tuning(const std::filesystem::path& asked);
+
+// For a page or a file, which may be passed on.
+Tuning screened(Tuning tuning);
 
 // It refers to `tuning`.
 views::Answer answer_for(const Tuning& tuning);

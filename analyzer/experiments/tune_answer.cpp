@@ -3,6 +3,7 @@
 #include "analyzer/experiments/tune.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/views/json.hpp"
+#include "formats/secrets/arguments.hpp"
 
 namespace mpiwhy::experiments {
 namespace {
@@ -14,7 +15,7 @@ std::optional<double> saving(const Trial& trial, std::optional<double> wall) {
 }
 
 std::string tuning_verdict(const Tuning& tuning) {
-  if (!tuning.first_command.empty()) return "Nothing was run. " + tuning.ending;
+  if (!tuning.recorder.empty()) return "Nothing was run. " + tuning.ending;
   const double first = tuning.runs[0].wall.value_or(0), best = tuning.runs[tuning.best].wall.value_or(0);
   if (tuning.best == 0)
     return fmt::format("Keep the command as it is: the job takes {}. {}", words::seconds(first),
@@ -28,7 +29,7 @@ Json tuning_json(const Tuning& tuning) {
   for (const Trial& trial : tuning.runs) {
     runs.push_back({{"name", trial.name},
                     {"change", trial.change},
-                    {"command", trial.command},
+                    {"command", trial.job.words()},
                     {"wall_s", or_null(trial.wall)},
                     {"predicted_s", or_null(trial.predicted)},
                     {"predicted_saving_s", or_null(saving(trial, trial.predicted))},
@@ -39,14 +40,15 @@ Json tuning_json(const Tuning& tuning) {
   return {{"verdict", tuning_verdict(tuning)},
           {"runs", runs},
           {"best", tuning.best},
-          {"command", tuning.runs[tuning.best].command},
+          {"command", tuning.runs[tuning.best].job.words()},
           {"findings", views::to_json(tuning.left)}};
 }
 
 views::Document tuning_document(const Tuning& tuning) {
   views::Document document{"mpiwhy tune", tuning_verdict(tuning)};
-  if (!tuning.first_command.empty()) {
-    document.sections = {{"The first run", {views::Verbatim{{words::command(tuning.first_command)}}}}};
+  if (!tuning.recorder.empty()) {
+    document.sections = {
+        {"The first run", {views::Verbatim{{words::command(tuning.runs[0].job.words(tuning.recorder))}}}}};
     return document;
   }
   views::Table table{
@@ -72,7 +74,10 @@ views::Document tuning_document(const Tuning& tuning) {
              fmt::format("The largest loss that is left is {}, at {}. `mpiwhy report {}` explains it.",
                          first.phrase(), words::seconds(first.seconds), words::shell_word(best.name))}}});
   }
-  document.sections.push_back({"The command to use", {views::Verbatim{{words::command(best.command)}}}});
+  document.sections.push_back({"The command to use", {views::Verbatim{{words::command(best.job.words())}}}});
+  if (std::ranges::any_of(best.job.words(), formats::secrets::is_masked))
+    document.sections.back().blocks.emplace_back(
+        views::Paragraph{"Put your own words back for each ***. They are left out, as they may be secrets."});
   return document;
 }
 

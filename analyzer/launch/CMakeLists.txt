@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model formats/base formats/journal formats/text system::elf)
+mpiwhy_library(analyzer/model formats/base formats/journal formats/secrets formats/text system::elf)

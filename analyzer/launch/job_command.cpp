@@ -5,11 +5,15 @@
 #include "analyzer/launch/installation.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/journal/options.hpp"
+#include "formats/secrets/arguments.hpp"
+#include "formats/secrets/settings.hpp"
+#include "formats/secrets/words.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::launch {
 namespace {
 
+namespace secrets = formats::secrets;
 using formats::InputError;
 using Words = std::vector<std::string>;
 using Matters = std::set<std::string>;
@@ -64,6 +68,36 @@ void update_exports(LauncherOption& option, const Matters& matters, const Fix& f
     for (const auto& [name, value] : fix.environment) items.push_back(name);
   }
   option.words = {items.empty() ? "--export=NONE" : fmt::format("--export={}", fmt::join(items, ","))};
+}
+
+Words screened_words(std::span<const std::string> words) {
+  return secrets::screened(words, [](const std::string& word) {
+    std::error_code unknown;
+    return std::filesystem::exists(word, unknown);
+  });
+}
+
+// What runs before the launcher or the program: its words may also be programs, or variables to unset.
+Words screened_wrappers(const Words& words) {
+  return secrets::screened(words, [](const std::string& word) {
+    std::error_code unknown;
+    return std::filesystem::exists(word, unknown) ||
+           (secrets::is_alphanumeric(word, "_-+.") && (secrets::is_setting(word) || find_program(word)));
+  });
+}
+
+Words screened_option(const LauncherOption& option) {
+  const Words& words = option.words;
+  Words kept = screened_words(words);
+  if (formats::text::is_among(option.matter, "binding mapping hosts order") &&
+      std::ranges::all_of(words, [](auto& word) { return secrets::is_alphanumeric(word, "-_.,:=+/[]"); }))
+    return words;
+  // The matter of -x NAME, -genv NAME VALUE and --mca NAME VALUE is a variable.
+  if (words.size() > 1 && option.matter.ends_with(words[1]) && secrets::is_alphanumeric(words[1], "_")) {
+    kept[1] = words[1];
+    if (words.size() > 2) kept[2] = secrets::screened_value(option.matter, words[2]);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -134,6 +168,16 @@ JobCommand JobCommand::without_hosts() const {
   std::erase_if(changed.options_,
                 [](const LauncherOption& option) { return option.matter == matter::hosts; });
   return changed;
+}
+
+JobCommand JobCommand::screened() const {
+  JobCommand shown = *this;
+  shown.before_ = screened_wrappers(before_);
+  for (auto& [name, value] : shown.environment_) value = secrets::screened_value(name, value);
+  for (LauncherOption& option : shown.options_) option.words = screened_option(option);
+  shown.wrappers_ = screened_wrappers(wrappers_);
+  std::ranges::copy(screened_words(std::span(program_).subspan(1)), shown.program_.begin() + 1);
+  return shown;
 }
 
 bool JobCommand::is_unbound() const {

@@ -25,6 +25,8 @@ class JobCommand {
 
   // `recorder` goes straight before the program, where it reaches every host.
   std::vector<std::string> words(std::span<const std::string> recorder = {}) const;
+  // For what is stored or passed on. It has as many words, with a mask for what may be a secret.
+  JobCommand screened() const;
   const Launcher& launcher() const { return launcher_; }
 
  private:

@@ -10,12 +10,12 @@ import pytest
 from lab.extrapolation import TOLERANCE, extrapolated
 from lab.product import PROGRAMS, Unavailable
 from lab.surroundings import CPUS
-from product import MPIWHY, answer, mpiwhy, run
+from product import BUILD, MPIWHY, answer, mpiwhy, run
 from recording import ENVIRONMENT, on_each_mpi, processes_of_session, wait_until
 
 HALO = [PROGRAMS / "halo", "--work=0.3"]
 MPIRUN = ["mpirun.openmpi", "-np", "2"]
-BUSY = {**ENVIRONMENT, "OMPI_MCA_mpi_yield_when_idle": "0"}
+BUSY = {**ENVIRONMENT, "OMPI_MCA_mpi_yield_when_idle": "0", "XDG_STATE_HOME": str(BUILD / "tests/state")}
 ON_ONE_CPU = [*MPIRUN, "taskset", "-c", CPUS[0], "sh", "-c"]
 
 
@@ -81,7 +81,10 @@ def test_a_job_that_fails_as_given_names_its_log(tmp_path):
 def test_an_interrupt_ends_the_job_and_keeps_the_results_so_far(tmp_path):
     tuning = interrupted(tmp_path, ["tune", *in_second_run("touch second; sleep 100")], "second")
     assert tuning["runs"][0]["wall_s"] > 0 and "interrupted" in tuning["verdict"]
-    assert json.loads((tmp_path / "out/tune.json").read_text()) == tuning
+    stored = json.loads((tmp_path / "out/tune.json").read_text())
+    for entry in (stored, tuning, *stored["runs"], *tuning["runs"]):
+        entry["command"] = len(entry["command"])  # the file has masks for the script
+    assert stored == tuning
 
 
 def test_the_number_of_ranks_changes_only_if_allowed(tmp_path):

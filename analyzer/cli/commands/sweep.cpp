@@ -99,9 +99,12 @@ int run_sweep(const std::vector<std::string>& words) {
   const std::uint32_t repeats = cli::count(*line, "repeats").value_or(usual_repeats);
   if (repeats > most_repeats) throw UsageError(fmt::format("--repeats may be {} at most", most_repeats));
   const launch::JobCommand job(line->arguments);
-  const auto plan = experiments::plan_sweep(job, layouts, hosts_in(*line, layouts), repeats);
+  auto plan = experiments::plan_sweep(job, layouts, hosts_in(*line, layouts), repeats);
   experiments::Bench bench = bench_for(*line, sweep_folder);
   if (line->has("dry-run") || line->has("sbatch")) {
+    if (output.is_page()) {
+      for (experiments::SweepRun& run : plan) run.job = run.job.screened();
+    }
     line->has("dry-run") ? output.emit(answer_for(bench, plan)) : write_batch_script(*line, layouts);
     return exit_done;
   }

@@ -5,7 +5,7 @@
 #include "analyzer/cli/commands/command.hpp"
 #include "analyzer/cli/commands/repeated_runs.hpp"
 #include "analyzer/cli/quantities.hpp"
-#include "analyzer/cli/sink.hpp"
+#include "analyzer/experiments/files.hpp"
 
 namespace mpiwhy::commands {
 
@@ -33,24 +33,21 @@ int run_tune(const std::vector<std::string>& words) {
                                        line->has("change-ranks")};
   const launch::JobCommand job(line->arguments);
   experiments::Bench bench = bench_for(*line, usual_folder);
+  const auto emit = [&](const experiments::Tuning& tuning) {
+    output.emit(answer_for(output.is_page() ? screened(tuning) : tuning));
+  };
   if (line->has("dry-run")) {
-    output.emit(answer_for(plan_tuning(bench, job, limits)));
+    emit(plan_tuning(bench, job, limits));
     return exit_done;
   }
-  // As with a trace, an earlier one is never overwritten.
-  const std::string asked = (bench.folder / "").parent_path();
-  for (int copy = 2;
-       std::filesystem::exists(bench.log_of("run-1")) || std::filesystem::exists(bench.trace_of("run-1"));
-       ++copy)
-    bench.folder = fmt::format("{}-{}", asked, copy);
+  bench.folder = experiments::folder_for_tuning(bench.folder);
   std::filesystem::create_directories(bench.folder);
   bench.tell(fmt::format("tune will run the job several times, {} at most. Its output goes to {}/*.log.",
                          limits.runs, bench.folder.string()));
-  output.emit(answer_for(tune(bench, job, limits, [&](const experiments::Tuning& so_far) {
-    cli::Sink file(bench.folder / "tune.json");
-    file.write(views::to_json_text(answer_for(so_far)));
-    file.close();
-  })));
+  experiments::ResultFile results(bench.folder / "tune.json");
+  emit(tune(bench, job, limits, [&](const experiments::Tuning& so_far) {
+    results.write(views::to_json_text(answer_for(screened(so_far))));
+  }));
   return exit_status_of(bench);
 }
 
