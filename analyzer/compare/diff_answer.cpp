@@ -10,10 +10,6 @@ namespace {
 
 using views::Json;
 
-std::optional<std::uint64_t> message_bytes_of(const Run& run) {
-  return run.job->hosts_known ? std::optional(totals_of(run.traffic.network).bytes) : std::nullopt;
-}
-
 bool has_profiles(const Diff& diff) { return diff.a.has_profile() && diff.b.has_profile(); }
 
 Json side_json(const Run& run) {
@@ -22,7 +18,7 @@ Json side_json(const Run& run) {
           {"hosts", views::or_null(run.job->known_hosts())},
           {"wall_s", seconds(run.whole_wall())},
           {"launch_s", run.launch ? Json(seconds(*run.launch)) : Json()},
-          {"network_bytes", views::or_null(message_bytes_of(run))}};
+          {"network_bytes", views::or_null(message_bytes_between_hosts(run))}};
 }
 
 Json movers_json(const std::vector<Mover>& movers, bool with_library = false) {

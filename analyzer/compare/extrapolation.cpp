@@ -77,6 +77,7 @@ double busiest_hosts_bytes(const Run& run) {
   std::vector<LinkBytes> hosts;
   for (const HostLink& host : run.fabric.hosts) hosts.push_back(host.collectives);
   for (const Edge& edge : run.edges) {
+    if (!run.job->has_hosts_of(edge.from, edge.to)) continue;
     hosts[run.job->ranks[edge.from].host].sent += edge.bytes;
     hosts[run.job->ranks[edge.to].host].received += edge.bytes;
   }

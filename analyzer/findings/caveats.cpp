@@ -49,6 +49,8 @@ void on_completeness(const Run& run, Caveats& caveats) {
   if (const auto missing = missing_ranks(run); !missing.empty()) {
     caveats.push_back(
         fmt::format("The trace is partial: it has nothing from {}. The figures are those of the other ranks. "
+                    "The trace does not show where a missing rank ran, so messages to and from it are not "
+                    "counted as network traffic. "
                     "`mpiwhy record` inside the launcher reaches every rank.",
                     words::ranks(missing)));
   }

@@ -75,6 +75,7 @@ struct FunctionFigures {
 
 struct Process {
   std::uint32_t host = 0;
+  bool is_missing = false;  // from a partial trace; then `host` means nothing
   // Ranks with the same binding share it. Runtimes rebind after MPI_Init, so the last one seen counts.
   std::shared_ptr<const Binding> binding, binding_at_init;
   std::optional<double> cpu_quota;
@@ -130,6 +131,7 @@ struct Job {
   std::uint64_t duplicate_definitions = 0, unknown_records = 0;  // apart from the events
 
   const Host& host_of(Rank rank) const { return hosts[ranks[rank].host]; }
+  bool has_hosts_of(Rank a, Rank b) const { return !ranks[a].is_missing && !ranks[b].is_missing; }
   std::optional<std::uint32_t> known_hosts() const {
     return hosts_known ? std::optional(hosts.size()) : std::nullopt;
   }

@@ -18,6 +18,12 @@ bool carried_most(std::uint64_t carried, std::uint64_t bytes, std::uint64_t oper
 
 }  // namespace
 
+std::optional<std::uint64_t> message_bytes_between_hosts(const Run& run) {
+  const auto has_hosts = [&](const Edge& edge) { return run.job->has_hosts_of(edge.from, edge.to); };
+  if (!run.job->hosts_known || !std::ranges::all_of(run.edges, has_hosts)) return std::nullopt;
+  return totals_of(run.traffic.network).bytes;
+}
+
 std::uint64_t network_bytes_of(const Run& run) {
   std::uint64_t bytes = totals_of(run.traffic.network).bytes;
   for (const HostLink& host : run.fabric.hosts) bytes += host.collectives.received;

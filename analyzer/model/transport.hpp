@@ -11,6 +11,9 @@ namespace mpiwhy {
 std::optional<bool> uses_tcp_within_hosts(const Run& run);
 std::optional<bool> uses_tcp_between_hosts(const Run& run);
 
+// Empty if the trace lacks the host of any message's end.
+std::optional<std::uint64_t> message_bytes_between_hosts(const Run& run);
+
 // Between hosts, collectives included.
 std::uint64_t network_bytes_of(const Run& run);
 std::uint64_t tcp_bytes_of(const Run& run, std::optional<std::uint64_t> Transports::*which);

@@ -9,6 +9,8 @@ namespace mpiwhy::predict {
 namespace {
 
 const std::string& plain_host_name(const Run& run, std::uint32_t host) {
+  if (run.ranks.size() != run.job->ranks.size())
+    throw formats::InputError(run.name, "the trace is partial, so it does not show every rank's host");
   const std::string& name = run.job->hosts[host].name;
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
   if (name.empty() || !std::ranges::all_of(name, plain)) {

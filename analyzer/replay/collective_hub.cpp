@@ -38,10 +38,13 @@ const CollectiveHub::Shape& CollectiveHub::shape_of(std::uint32_t communicator) 
   if (added) {
     std::vector<std::uint32_t> hosts;
     const Definitions& definitions = graph_.block.definitions;
-    for_each_member(definitions, communicator,
-                    [&](Rank rank) { hosts.push_back(definitions.host_of(rank)); });
+    std::uint32_t members = 0;
+    for_each_member(definitions, communicator, [&](Rank rank) {
+      ++members;
+      if (!graph_.block.job.ranks[rank].is_missing) hosts.push_back(definitions.host_of(rank));
+    });
     std::ranges::sort(hosts);
-    entry->second = {static_cast<std::uint32_t>(hosts.size()),
+    entry->second = {members,
                      static_cast<std::uint32_t>(std::unique(hosts.begin(), hosts.end()) - hosts.begin())};
   }
   return entry->second;

@@ -72,7 +72,7 @@ void charge_rank(Timeline& timeline, std::vector<Interference> interference, dou
 void charge_contention(Graph& graph, Traffic& traffic, const LinkFits& links) {
   const Definitions& definitions = graph.block.definitions;
   std::vector<double> ranks_on_host(definitions.hosts.size());
-  for (const auto& rank : definitions.ranks) ++ranks_on_host[rank.host];
+  for (const Process& rank : graph.block.job.ranks) ranks_on_host[rank.host] += rank.is_missing ? 0 : 1;
   graph.block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     charge_rank(timeline, std::move(traffic.interference[graph.index_of(timeline)]),
                 ranks_on_host[definitions.host_of(timeline.rank())], links);

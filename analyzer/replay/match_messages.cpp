@@ -17,12 +17,11 @@ constexpr std::uint64_t surely_rendezvous = 256U << 10U;
 
 // Calls visit(ends, network) for each peer's stretch of a rank's sorted ends.
 template <typename Visit>
-void for_each_peer(const Definitions& definitions, Rank rank, std::span<const MessageEnd> ends,
-                   const Visit& visit) {
+void for_each_peer(const Block& block, Rank rank, std::span<const MessageEnd> ends, const Visit& visit) {
   while (!ends.empty()) {
     const Rank peer = ends.front().peer;
     const auto own = all_with(ends, peer, &MessageEnd::peer);
-    visit(own, definitions.crosses_hosts(rank, peer));
+    visit(own, block.crosses_hosts(rank, peer));
     ends = ends.subspan(own.size());
   }
 }
@@ -52,19 +51,17 @@ class RankMatcher {
  private:
   template <void (RankMatcher::*on_pair)(const MessageEnd&, const Party*, bool)>
   void for_each_pair(std::span<const MessageEnd> ends, Ends their_ends) {
-    for_each_peer(graph_.block.definitions, timeline_.rank(), ends,
-                  [&](std::span<const MessageEnd> own, bool network) {
-                    const Rank peer = own.front().peer;
-                    const auto visit = [&](const MessageEnd& end, const Party& partner) {
-                      (this->*on_pair)(end, partner.exists ? &partner : nullptr, network);
-                    };
-                    if (graph_.block.holds(peer)) {
-                      pair_on_this_worker(graph_, timeline_.rank(), own, their_ends, visit);
-                    } else {
-                      for (const MessageEnd& end : own)
-                        visit(end, peer == no_rank ? Party{} : *next_remote_++);
-                    }
-                  });
+    for_each_peer(graph_.block, timeline_.rank(), ends, [&](std::span<const MessageEnd> own, bool network) {
+      const Rank peer = own.front().peer;
+      const auto visit = [&](const MessageEnd& end, const Party& partner) {
+        (this->*on_pair)(end, partner.exists ? &partner : nullptr, network);
+      };
+      if (graph_.block.holds(peer)) {
+        pair_on_this_worker(graph_, timeline_.rank(), own, their_ends, visit);
+      } else {
+        for (const MessageEnd& end : own) visit(end, peer == no_rank ? Party{} : *next_remote_++);
+      }
+    });
   }
 
   void count(Rank from, Rank to, std::uint64_t bytes, bool network) {

@@ -2,6 +2,13 @@
 #include "analyzer/links/crossings.hpp"
 
 namespace mpiwhy {
+namespace {
+
+bool crosses(const Run& run, const Placement& placement, const Edge& edge) {
+  return placement[edge.from] != placement[edge.to] && run.job->has_hosts_of(edge.from, edge.to);
+}
+
+}  // namespace
 
 Placement placement_of(const Run& run) { return links::hosts_of_ranks(*run.job); }
 
@@ -13,7 +20,7 @@ Placement in_blocks_of(std::size_t ranks_per_host, std::size_t ranks) {
 
 std::uint64_t crossing_bytes(const Run& run, const Placement& placement) {
   std::uint64_t bytes = 0;
-  for (const Edge& edge : run.edges) bytes += placement[edge.from] == placement[edge.to] ? 0 : edge.bytes;
+  for (const Edge& edge : run.edges) bytes += crosses(run, placement, edge) ? edge.bytes : 0;
   return bytes;
 }
 
@@ -21,7 +28,7 @@ std::uint64_t busiest_link_bytes(const Run& run, const Placement& placement) {
   std::vector<LinkBytes> hosts;
   for (const HostLink& host : run.fabric.hosts) hosts.push_back(host.collectives);
   for (const Edge& edge : run.edges) {
-    if (placement[edge.from] == placement[edge.to]) continue;
+    if (!crosses(run, placement, edge)) continue;
     hosts[placement[edge.from]].sent += edge.bytes;
     hosts[placement[edge.to]].received += edge.bytes;
   }

@@ -150,7 +150,7 @@ Run Study::measure() {
   if (spreading_ && exchange.self() == 0) scale_up_counts(run, block_, *spreading_);
   for (const Edge& edge : run.edges) {
     const std::uint32_t from = job_->ranks[edge.from].host, to = job_->ranks[edge.to].host;
-    if (from == to) continue;
+    if (from == to || !job_->has_hosts_of(edge.from, edge.to)) continue;
     run.fabric.hosts[from].messages.sent += edge.bytes;
     run.fabric.hosts[to].messages.received += edge.bytes;
   }

@@ -20,7 +20,7 @@ Survey survey_of(Block& block, bool network) {
     if (!timeline.figures.present) continue;
     const std::uint64_t transfers =
         timeline.collectives.size() + std::ranges::count_if(timeline.receives, [&](const MessageEnd& end) {
-          return block.definitions.crosses_hosts(timeline.rank(), end.peer) == network;
+          return block.crosses_hosts(timeline.rank(), end.peer) == network;
         });
     own = {own.transfers + transfers, std::min(own.first, timeline.figures.init_leave),
            std::max(own.last, timeline.figures.finalize_enter),

@@ -1,6 +1,7 @@
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/run.hpp"
+#include "analyzer/model/transport.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/views/json.hpp"
 
@@ -101,7 +102,7 @@ Json messages_json(const Run& run) {
   }
   return {{"count", local.count + network.count},
           {"bytes", local.bytes + network.bytes},
-          {"network_bytes", known_if(run.job->hosts_known, network.bytes)},
+          {"network_bytes", or_null(message_bytes_between_hosts(run))},
           {"unmatched", quality.unmatched_sends + quality.unmatched_receives},
           {"sizes", sizes}};
 }

@@ -40,6 +40,10 @@ class Block {
 
   bool holds(Rank rank) const { return rank >= first_rank && rank - first_rank < timelines.size(); }
   bool is_remote(Rank rank) const { return rank != no_rank && !holds(rank); }
+  // As far as the trace shows.
+  bool crosses_hosts(Rank rank, Rank peer) const {
+    return definitions.crosses_hosts(rank, peer) && !job.ranks[peer].is_missing;
+  }
   Timeline& timeline_of(Rank rank) { return timelines[rank - first_rank]; }
 
   // Runs `work` on every rank, in parallel, each with a site table that no other thread is using.

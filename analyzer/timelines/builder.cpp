@@ -51,7 +51,8 @@ void release_spare(std::vector<Item>& items) {
 class TimelineBuilder final : private otf2::EventSink {
  public:
   TimelineBuilder(const Block& block, std::span<const FunctionKind> kinds, SiteTable& sites, Rank rank)
-      : definitions_(block.definitions),
+      : block_(block),
+        definitions_(block.definitions),
         job_(block.job),
         part_(block.asked.value_or(Interval{Time::min(), Time::max()})),
         kinds_(kinds),
@@ -294,7 +295,7 @@ class TimelineBuilder final : private otf2::EventSink {
     timeline_.threads.push_back({first, current() + 1, main ? summary.first : timeline_.calls[first].enter});
   }
 
-  bool crosses_hosts(Rank peer) const { return definitions_.crosses_hosts(timeline_.rank(), peer); }
+  bool crosses_hosts(Rank peer) const { return block_.crosses_hosts(timeline_.rank(), peer); }
 
   void begin(Operation operation, std::size_t index, Request request) {
     if (!pending_.add(request, {operation, static_cast<std::uint32_t>(index)})) {
@@ -386,6 +387,7 @@ class TimelineBuilder final : private otf2::EventSink {
     }
   }
 
+  const Block& block_;
   const Definitions& definitions_;
   const Job& job_;
   Interval part_;

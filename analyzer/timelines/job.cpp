@@ -78,7 +78,7 @@ class JobReader {
     std::vector<bool> described(job_.hosts.size());
     for (; rank_ < definitions_.ranks.size(); ++rank_) {
       const Process& process = job_.ranks.emplace_back(read_process());
-      if (text(property::ending) == "missing") continue;
+      if (process.is_missing) continue;
       if (machines_.empty()) read_launch();
       if (!described[process.host]) read_host(job_.hosts[process.host]);
       described[process.host] = true;
@@ -129,6 +129,7 @@ class JobReader {
     const auto uses = [&](const char* transport) { return transports.find(transport) != std::string::npos; };
     Process process{
         .host = definitions_.host_of(rank_),
+        .is_missing = text(property::ending) == "missing",
         .binding = binding(property::cpus),
         .binding_at_init = binding(property::cpus_at_init),
         .cpu_quota = number(property::cpu_quota),

@@ -162,7 +162,7 @@ std::vector<views::Block> busiest_pairs(const Run& run) {
     if (edge.to >= job.ranks.size()) continue;
     ranks.push_back({{edge.from, edge.to}, {edge.count, static_cast<double>(edge.bytes)}});
     const Pair ends(job.ranks[edge.from].host, job.ranks[edge.to].host);
-    if (ends.first == ends.second) continue;
+    if (ends.first == ends.second || !job.has_hosts_of(edge.from, edge.to)) continue;
     hosts[ends].messages += edge.count;
     hosts[ends].bytes += static_cast<double>(edge.bytes);
   }
@@ -171,7 +171,8 @@ std::vector<views::Block> busiest_pairs(const Run& run) {
     blocks.emplace_back(busiest_of({hosts.begin(), hosts.end()}, "host",
                                    [&](std::uint32_t host) { return job.hosts[host].name; }));
   blocks.emplace_back(busiest_of(std::move(ranks), "rank", [&](Rank rank) {
-    return job.hosts_known ? fmt::format("{} on {}", rank, run.host_of(rank)) : std::to_string(rank);
+    return job.hosts_known && !job.ranks[rank].is_missing ? fmt::format("{} on {}", rank, run.host_of(rank))
+                                                          : std::to_string(rank);
   }));
   return blocks;
 }

@@ -41,8 +41,11 @@ class PerfettoWriter {
  private:
   void name_tracks(Rank rank) {
     first_track_[rank] = tracks_ + 1;
-    const std::string host =
-        trace_.hosts_known ? fmt::format(" on {}", trace_.hosts[trace_.host_of(rank)]) : "";
+    // A rank that is missing from a partial trace has no events, and no known host.
+    const bool has_events = std::ranges::any_of(
+        trace_.ranks[rank].threads, [](const auto& thread) { return thread.declared_events > 0; });
+    const bool has_host = trace_.hosts_known && (has_events || !trace_.format_version);
+    const std::string host = has_host ? fmt::format(" on {}", trace_.hosts[trace_.host_of(rank)]) : "";
     write_metadata(rank, 0, "process_name", "name", json_string(fmt::format("Rank {}{}", rank, host)));
     write_metadata(rank, 0, "process_sort_index", "sort_index", std::to_string(rank));
     for (std::uint32_t thread = 0; thread < trace_.ranks[rank].threads.size(); ++thread, ++tracks_)

@@ -1,4 +1,5 @@
 #include "analyzer/findings/caveats.hpp"
+#include "analyzer/model/transport.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -109,6 +110,23 @@ TEST_F(Findings, DoNotBlameTheNetworkForWaitingOnAMissingRank) {
   // The trace does not say that the missing rank was on another host.
   EXPECT_THAT(report.warnings,
               testing::Contains(HasSubstr("8.00 s under \"Local communication\" is no finding")));
+}
+
+TEST_F(Findings, PutAMissingRankOnNoHost) {
+  Trace trace = new_trace({0, 1, 1});
+  trace.set_property(2, property::ending, "missing");
+  const synthetic::Communicator pair = trace.communicator({1, 2});
+  trace.thread(0).init(0s, 0s).finalize(9s, 9s);
+  trace.thread(1)
+      .init(0s, 0s)
+      .call("MPI_Send", 1s, 4s, {Send{2, 1000}})
+      .call("MPI_Barrier", 4s, 9s, {Collective{.communicator = pair}})
+      .finalize(9s, 9s);
+  const mpiwhy::Run run = run_of(trace);
+  EXPECT_EQ(cause_of(run, Cause::network), 0);
+  EXPECT_EQ(run.traffic.network_collectives, 0);
+  EXPECT_EQ(run.fabric.hosts.at(0).all().received, 0);
+  EXPECT_EQ(message_bytes_between_hosts(run), std::nullopt);
 }
 
 TEST_F(Findings, LeaveOpenWhatATraceWithoutSamplesCannotTell) {
