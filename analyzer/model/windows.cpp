@@ -86,6 +86,30 @@ void Windows::find_knots(std::span<const double> pull) {
   if (working_.end > kept_[last].begin && working_.end < kept_[last].end)
     knots_.emplace_back(squeezed(working_.end), working_.end);
   knots_.emplace_back(squeezed(part_.end), part_.end);
+  if (has_gaps_ && !unique_.empty()) keep_unique_lengths();
+}
+
+// Between two knots, only the time around the unique intervals is stretched, if there is any.
+void Windows::keep_unique_lengths() {
+  std::vector<Interval> fixed;
+  fixed.reserve(unique_.size());
+  for (const Interval& interval : unique_)
+    fixed.push_back({squeezed(interval.begin), squeezed(interval.end)});
+  std::vector<Knot> knots{knots_[0]};
+  for (const Knot& end : std::span(knots_).subspan(1)) {
+    const Interval between{knots.back().first, end.first};
+    const Time rest = between.length() - overlap(fixed, between);
+    const double stretch = 1 + part_of(end.second - knots.back().second - between.length(), rest);
+    for (auto next = std::ranges::upper_bound(fixed, between.begin, {}, &Interval::end);
+         rest > Time{} && next != fixed.end() && next->begin < between.end; ++next) {
+      const Interval own = next->within(between);
+      const Time begin = std::min(knots.back().second + scaled(own.begin - knots.back().first, stretch),
+                                  end.second - own.length());
+      knots.insert(knots.end(), {{own.begin, begin}, {own.end, begin + own.length()}});
+    }
+    knots.push_back(end);
+  }
+  knots_ = std::move(knots);
 }
 
 std::size_t Windows::at_or_after(Time time) const {

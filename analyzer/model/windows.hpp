@@ -53,6 +53,7 @@ class Windows {
 
   // Of the gap between two windows, the one with the greater `pull` gets that much more than half.
   void find_knots(std::span<const double> pull);
+  void keep_unique_lengths();
   double weight_by(Time time, Time Knot::*side) const;
 
   Interval part_, working_;

@@ -10,8 +10,9 @@ std::vector<Interval> PauseFinder::add_thread(const Timeline& timeline, CallInde
     return call >= first && call < timeline.calls.size() && kinds_[timeline.calls[call].function] == kind;
   };
   std::vector<Interval> gaps;
+  CallIndex resumer = no_call;  // a call that ends one pause does not begin the next
   for (const auto& [off, on, next] : silences) {
-    const bool was_asked_for = is(next - 1, FunctionKind::control);
+    const bool was_asked_for = is(next - 1, FunctionKind::control) && next - 1 != resumer;
     // A long recording marks its gaps with the same records, but between any two calls.
     const bool ends_as_a_pause = !on || is(next, FunctionKind::control) || is(next, FunctionKind::finalize);
     if (job_.is_long && !(was_asked_for && ends_as_a_pause)) {
@@ -22,6 +23,7 @@ std::vector<Interval> PauseFinder::add_thread(const Timeline& timeline, CallInde
     const bool may_be_late = was_asked_for && job_.recorded_by_mpiwhy;
     switches_.emplace_back(may_be_late ? std::min(off, timeline.calls[next - 1].leave) : off, false);
     if (on) switches_.emplace_back(*on, true);
+    resumer = next;
   }
   return gaps;
 }

@@ -37,7 +37,8 @@ def test_a_sweep_writes_beside_the_user_s_files(tmp_path):
     assert "1 run from before" in in_place(tmp_path, *SWEEP, "1x1,1x2").stderr
 
 
-@pytest.mark.parametrize("own", [["1x1.started"], ["1x1.finished"], ["1x1.started", "1x1/data"], ["1x1"]], ids=str)
+@pytest.mark.parametrize("own", [["1x1.started"], ["1x1.finished"], ["1x1.started", "1x1/data"], ["1x1"]],
+                         ids=str)
 def test_a_sweep_refuses_a_name_that_it_cannot_do_without(own, tmp_path):
     write_own(tmp_path, *own)
     assert "is there already" in in_place(tmp_path, *SWEEP, "1x1", status=2).stderr

@@ -86,14 +86,16 @@ def test_a_part_has_its_share_of_the_pause(traces):
 def test_comparisons_and_predictions_keep_it_apart(traces):
     diff = answer("diff", "control", "paused", cwd=traces)
     assert (diff["causes_s"]["untraced"], working(diff["causes_s"])) == (about(1), about(0))
-    rows = list(csv.DictReader(mpiwhy("scaling", "alone", "paused", "--format", "csv", cwd=traces).stdout.splitlines()))
+    table = mpiwhy("scaling", "alone", "paused", "--format", "csv", cwd=traces).stdout
+    rows = list(csv.DictReader(table.splitlines()))
     assert float(rows[1]["untraced_s"]) == about(1 - 1 / 2)
     wall = answer("report", traces / "paused")["wall_s"]
     assert answer("predict", traces / "paused", "--ranks-per-host", "1")["predicted_s"] == about(wall)
 
 
 def test_the_cluster_analyzer_agrees(traces):
-    done = launch(traces, [OPEN_MPI.launcher, "-np", 2, BUILD / "bin/mpiwhy-mpi", "report", "paused", "--format", "json"])
+    done = launch(traces, [OPEN_MPI.launcher, "-np", 2, BUILD / "bin/mpiwhy-mpi", "report", "paused",
+                           "--format", "json"])
     assert done.stdout == mpiwhy("report", "paused", "--format", "json", cwd=traces).stdout
 
 

@@ -23,8 +23,8 @@ FITTED = {"links", "achieved_bytes_per_s", "present", "predicted_s", "five_perce
 # A stored trace has too few lone messages to fix a latency, so another way of fitting may move it far.
 LOOSE = {"latency_s"}
 # What a release got wrong, by question. Time under MPI_Pcontrol(0) counted as computing or as sleep.
-CORRECTED = {"report pause": {"compute_s", "comm_comp_ratio", "efficiency", "critical_path", "cpu_wait_s", "asleep_s",
-                              "critical_path_s", "busy"}}
+CORRECTED = {"report pause": {"compute_s", "comm_comp_ratio", "efficiency", "critical_path", "cpu_wait_s",
+                              "asleep_s", "critical_path_s", "busy"}}
 
 
 def unpacked(release, folder):

@@ -1,5 +1,6 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
+#include "analyzer/model/windows.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -71,6 +72,29 @@ TEST_F(Pauses, SleepInAPauseDoesNotTurnALaterWaitForACpuIntoSleep) {
   EXPECT_EQ(cause_of(run, Cause::untraced), 5);
   EXPECT_EQ(cause_of(run, Cause::cpu_contention), 1);
   EXPECT_EQ(cause_of(run, Cause::blocked), 0);
+}
+
+TEST_F(Pauses, ALongRecordingsGapBetweenTwoPausesIsNone) {
+  Trace trace = new_trace({0});
+  trace.set_property(property::totals, "1000 0 0 0");
+  auto& thread = trace.thread(0).init(0s, 0s);
+  for (const Time start : {1s, 10s}) {
+    if (start == 10s) thread.recording(3s, false).recording(start, true);
+    thread.call("MPI_Pcontrol", start, start)
+        .recording(start, false)
+        .recording(start + 1s, true)
+        .call("MPI_Pcontrol", start + 1s, start + 1s);
+  }
+  thread.finalize(12s, 12s);
+  EXPECT_TRUE(run_of(trace).estimate);
+}
+
+TEST(PausesInWindows, KeepTheirLengthsWhereAllAreKnown) {
+  const std::vector<Interval> gaps{{1s, 10s}, {14s, 20s}, {25s, 39s}}, pauses{{11s, 13s}, {21s, 24s}};
+  const Windows windows({0s, 40s}, {0s, 40s}, gaps, pauses);
+  const auto spread = [&](Time time) { return windows.spread(windows.squeezed(time)); };
+  for (const Interval& pause : pauses) EXPECT_EQ(spread(pause.end) - spread(pause.begin), pause.length());
+  EXPECT_EQ(spread(40s), 40s);
 }
 
 TEST_F(Pauses, ARunWithoutAnyDoesNotListTheCause) {
