@@ -1,3 +1,4 @@
+#include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/transport.hpp"
@@ -9,10 +10,6 @@ namespace {
 
 using views::Json;
 
-std::optional<std::uint64_t> message_bytes_of(const Run& run) {
-  return run.job->hosts_known ? std::optional(totals_of(run.traffic.network).bytes) : std::nullopt;
-}
-
 bool has_profiles(const Diff& diff) { return diff.a.has_profile() && diff.b.has_profile(); }
 
 Json side_json(const Run& run) {
@@ -21,7 +18,7 @@ Json side_json(const Run& run) {
           {"hosts", views::or_null(run.job->known_hosts())},
           {"wall_s", seconds(run.whole_wall())},
           {"launch_s", run.launch ? Json(seconds(*run.launch)) : Json()},
-          {"network_bytes", views::or_null(message_bytes_of(run))}};
+          {"network_bytes", views::or_null(message_bytes_between_hosts(run))}};
 }
 
 Json movers_json(const std::vector<Mover>& movers, bool with_library = false) {
@@ -46,6 +43,7 @@ Json diff_json(const Diff& diff) {
           {"causes_s", views::to_json(diff.causes)},
           {"findings", views::to_json(diff.findings)},
           {"differences", views::to_json(diff.differences)},
+          {"may_differ_unseen", may_differ_unseen(*diff.a.job, *diff.b.job)},
           {"functions", movers_json(diff.functions)},
           {"call_sites", movers_json(diff.call_sites)},
           {"code", has_profiles(diff) ? movers_json(diff.code, true) : Json()}};
@@ -54,6 +52,7 @@ Json diff_json(const Diff& diff) {
 views::Table diff_csv(const Diff& diff) {
   views::Table table{{"cause", "a_s", "b_s", "delta_s"}};
   for (const Cause cause : all_causes) {
+    if (!diff.a.causes.lists(cause) && !diff.b.causes.lists(cause)) continue;
     table.rows.push_back({{std::string(name_of(cause))},
                           views::seconds_cell(diff.a.causes[cause]),
                           views::seconds_cell(diff.b.causes[cause]),
@@ -118,6 +117,9 @@ views::Document diff_document(const Diff& diff) {
   } else {
     sections.back().blocks.emplace_back(differences);
   }
+  if (may_differ_unseen(*diff.a.job, *diff.b.job))
+    sections.back().blocks.emplace_back(views::Paragraph{
+        "Some arguments or settings could not be compared: they are left out, as they may be secrets."});
   if (std::ranges::count(diff.differences, "placement", &Difference::kind) > 0)
     sections.push_back(rank_maps_section(diff));
   sections.push_back(

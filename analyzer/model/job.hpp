@@ -75,6 +75,7 @@ struct FunctionFigures {
 
 struct Process {
   std::uint32_t host = 0;
+  bool is_missing = false;  // from a partial trace; then `host` means nothing
   // Ranks with the same binding share it. Runtimes rebind after MPI_Init, so the last one seen counts.
   std::shared_ptr<const Binding> binding, binding_at_init;
   std::optional<double> cpu_quota;
@@ -98,9 +99,16 @@ struct Process {
   std::optional<FunctionFigures> totals;  // of all its calls, in a long recording
 };
 
+struct Arguments {
+  std::string shown;  // joined by spaces, with *** for what may be a secret
+  // Releases up to 0.2.0 recorded nearly all. This is for comparing only.
+  std::optional<std::vector<std::string>> unscreened;
+};
+
 struct Job {
   bool recorded_by_mpiwhy = false;
-  std::string program, arguments, launcher_name, mpi_library;
+  std::string program, launcher_name, mpi_library;
+  Arguments arguments;
   LauncherKind launcher{};
   MpiFamily mpi{};
   std::uint32_t launched_ranks = 0;             // if they are not those that MPI saw
@@ -123,6 +131,7 @@ struct Job {
   std::uint64_t duplicate_definitions = 0, unknown_records = 0;  // apart from the events
 
   const Host& host_of(Rank rank) const { return hosts[ranks[rank].host]; }
+  bool has_hosts_of(Rank a, Rank b) const { return !ranks[a].is_missing && !ranks[b].is_missing; }
   std::optional<std::uint32_t> known_hosts() const {
     return hosts_known ? std::optional(hosts.size()) : std::nullopt;
   }

@@ -1,2 +1,2 @@
-mpiwhy_library(formats/archive formats/base formats/folder formats/journal interposer/contract
+mpiwhy_library(formats/archive formats/base formats/folder formats/journal formats/secrets interposer/contract
   Threads::Threads ${CMAKE_DL_LIBS})
