@@ -45,6 +45,26 @@ std::uint64_t unknown_records_in(const Run& run) {
   return run.sum(&RankFigures::quality).unknown + run.job->unknown_records;
 }
 
+std::string on_early_stop(const Run& run) {
+  const Stop stop = std::ranges::max(run.job->ranks, {}, &Process::stop).stop;
+  const std::string time = phrases::time(*run.clipped_at);
+  if (stop == Stop::sandbox) {
+    return fmt::format(
+        "The trace ends at {}, where the program set a seccomp filter that forbids recording. Nothing is "
+        "known of the rest.",
+        time);
+  }
+  return fmt::format(
+      "The timeline ends at {}, where a rank's trace {}. The totals per function cover the whole run; all "
+      "else covers the part before that.{}",
+      time,
+      stop == Stop::write_error  ? "could not be written"
+      : stop == Stop::disk_space ? "had taken its share of the disk or quota"
+      : run.job->is_long         ? "reached --keep"
+                                 : "reached --max-size",
+      stop == Stop::write_error || run.job->is_long ? "" : " To follow all of it, record with --long.");
+}
+
 void on_completeness(const Run& run, Caveats& caveats) {
   if (const auto missing = missing_ranks(run); !missing.empty()) {
     caveats.push_back(
@@ -61,18 +81,11 @@ void on_completeness(const Run& run, Caveats& caveats) {
                                                             : "ended without MPI_Finalize";
     caveats.push_back(fmt::format("{} {}.", words::capitalized(words::ranks(ranks)), how));
   }
-  if (run.clipped_at) {
-    const bool failed = std::ranges::any_of(run.ranks, [&](const RankFigures& rank) {
-      return run.job->ranks[rank.rank].stop == Stop::write_error;
-    });
-    caveats.push_back(
-        fmt::format("The timeline ends at {}, where a rank's trace {}. The totals per function cover the "
-                    "whole run; all else covers the part before that.{}",
-                    phrases::time(*run.clipped_at),
-                    failed             ? "could not be written"
-                    : run.job->is_long ? "reached --keep"
-                                       : "reached --max-size",
-                    failed || run.job->is_long ? "" : " To follow all of it, record with --long."));
+  if (run.clipped_at) caveats.push_back(on_early_stop(run));
+  if (std::ranges::any_of(run.job->ranks, &Process::has_unsampled_threads)) {
+    caveats.emplace_back(
+        "Some threads were not sampled, as there was no safe way to. Their code is missing from the figures "
+        "by function.");
   }
   if (const double paused = run.mean_seconds(&RankFigures::paused); paused > 0) {
     caveats.push_back(
@@ -222,8 +235,10 @@ std::optional<double> recorder_seconds(const Run& run) {
 std::optional<std::string> launcher_mismatch(const Run& run) {
   if (run.job->ranks.size() != 1 || run.job->launched_ranks <= 1) return std::nullopt;
   return fmt::format(
-      "The launcher started {} processes, but each ran as a one-rank job of its own: the launcher does not "
-      "match the program's MPI ({}). Use that MPI's own mpirun, or the right `srun --mpi=`.",
+      "The launcher started {} processes, but each ran as a one-rank job of its own, and this is one of "
+      "them. Unless "
+      "they are meant to be separate tasks, the launcher does not match the program's MPI ({}). Use that "
+      "MPI's own mpirun, or the right `srun --mpi=`.",
       run.job->launched_ranks, run.job->mpi_library);
 }
 

@@ -16,7 +16,13 @@ namespace mpiwhy {
 enum class LauncherKind : std::uint8_t { unknown, srun, open_mpi, hydra };
 enum class MpiFamily : std::uint8_t { unknown, open_mpi, mpich, intel, mvapich };
 enum class Ending : std::uint8_t { unknown, aborted, finalized, killed, unfinalized };
-enum class Stop : std::uint8_t { none, max_size, write_error };  // of a timeline, before its rank
+enum class Stop : std::uint8_t {
+  none,
+  max_size,
+  write_error,
+  disk_space,
+  sandbox
+};  // of a timeline, before its rank
 
 enum class Sampling : std::uint8_t { none, perf, perf_user, timer };  // of the code
 
@@ -89,6 +95,7 @@ struct Process {
   std::optional<Time> recorder_cost;
   Time storage_wait{};  // of the recorder, for the trace folder
   Sampling sampling{};
+  bool has_unsampled_threads = false;
   std::optional<Time> since_launch;  // at the rank's start
   std::optional<Time> system_time;
   std::optional<std::uint64_t> page_faults, peak_memory_bytes;

@@ -57,10 +57,10 @@ std::string state_of(const Report& report) {
 
 std::string verdict_of(const Report& report) {
   const Run& run = report.run;
-  if (const auto mismatch = launcher_mismatch(run)) return *mismatch;
   const double wall = seconds(run.wall);
   const double whole = wall + seconds(long_launch(run));
-  std::string verdict = state_of(report);
+  const auto mismatch = launcher_mismatch(run);
+  std::string verdict = (mismatch ? *mismatch + ' ' : "") + state_of(report);
   if (report.hang) return verdict.substr(0, verdict.size() - 1);
   const double stalled = seconds(run.lost_to_trace_storage);
   if (stalled > least_finding_share * wall)

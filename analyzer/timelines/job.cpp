@@ -144,13 +144,18 @@ class JobReader {
         .recorder_cost = std::optional<Time>(number<Time::rep>(property::recorder_ns)),
         .storage_wait = Time(number<Time::rep>(property::storage_wait_ns).value_or(0)),
         .sampling = one_of<Sampling>(property::sampling, {"perf", "perf_user", "timer"}),
+        .has_unsampled_threads = text(property::unsampled_threads).has_value(),
         .since_launch = std::optional<Time>(number<Time::rep>(property::launch_ns)),
         .system_time = std::optional<Time>(number<Time::rep>(property::system_ns)),
         .page_faults = number<std::uint64_t>(property::page_faults),
         .peak_memory_bytes = number<std::uint64_t>(property::peak_memory_bytes),
         .reach = binding(property::thread_cpus)};
-    if (const auto stop = text(property::stopped))
-      process.stop = stop == "write_error" ? Stop::write_error : Stop::max_size;
+    if (const auto stop = text(property::stopped)) {
+      process.stop = stop == "max_size"     ? Stop::max_size
+                     : stop == "disk_space" ? Stop::disk_space
+                     : stop == "sandbox"    ? Stop::sandbox
+                                            : Stop::write_error;
+    }
     if (const auto totals = text(property::totals)) process.totals = figures_in(std::istringstream(*totals));
     if (!process.binding) process.binding = process.binding_at_init;
     if (!process.reach) process.reach = process.binding;
@@ -168,7 +173,7 @@ class JobReader {
   void read_launch() {
     job_.program = text(property::program).value_or("");
     job_.arguments.shown = text(property::arguments).value_or("");
-    is_screened_ = text(secrets::screened_property).has_value();
+    is_screened_ = text(property::screened).has_value();
     job_.launcher_name = text(property::launcher).value_or("");
     job_.mpi_library = text(property::mpi_library).value_or("");
     job_.launched_ranks = number<std::uint32_t>(property::launched_ranks).value_or(0);

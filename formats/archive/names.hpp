@@ -20,7 +20,10 @@ inline constexpr const char* job_property = "MPIWHY::JOB";
 namespace property {
 inline constexpr std::string_view program = "mpiwhy::program";      // path of the executable
 inline constexpr std::string_view arguments = "mpiwhy::arguments";  // joined by spaces
-inline constexpr std::string_view launcher = "mpiwhy::launcher";    // srun, mpirun (Open MPI's), hydra, none
+// Set if the recorder kept only what is known to be harmless. Releases up to 0.2.0 recorded nearly
+// everything.
+inline constexpr std::string_view screened = "mpiwhy::screened";
+inline constexpr std::string_view launcher = "mpiwhy::launcher";  // srun, mpirun (Open MPI's), hydra, none
 inline constexpr std::string_view mpi_family =
     "mpiwhy::mpi_family";  // openmpi, mpich, intelmpi, mvapich, other
 inline constexpr std::string_view mpi_library = "mpiwhy::mpi_library";  // name and version, one line

@@ -13,9 +13,6 @@ namespace mpiwhy::formats::secrets {
 // Stands for the rest of a word.
 inline constexpr std::string_view mask = "***";
 
-// A rank's property in a trace whose recorder did this. Releases up to 0.2.0 recorded nearly everything.
-inline constexpr std::string_view screened_property = "mpiwhy::screened";
-
 // Numbers and the field's own words, alone or in lists: 1e-6, 64x64, 8M, self,tcp, ppr:2:node.
 bool is_harmless(std::string_view text);
 

@@ -54,7 +54,7 @@ Facts read_program_and_host() {
   Facts facts;
   facts.emplace_back(property::program, read_link("/proc/self/exe"));
   facts.emplace_back(property::arguments, arguments());
-  facts.emplace_back(secrets::screened_property, "1");
+  facts.emplace_back(property::screened, "1");
   facts.emplace_back(property::cpus_at_init, allowed_cpus(0));
   facts.emplace_back(property::host_cpus, std::to_string(cpus));
   facts.emplace_back(property::host_cores, siblings > 0 ? std::to_string(cpus * cores / siblings) : "");

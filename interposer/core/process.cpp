@@ -242,6 +242,8 @@ void abandon_call(bool lasted_until_now) noexcept {
 
 void pause(bool paused) noexcept {
   change_mode(paused ? Mode::tracing : Mode::paused, paused ? Mode::paused : Mode::tracing);
+  // At once, or a pause with no MPI call in it would leave no record.
+  if (paused) on_own_stack([] { updated_thread(false); });
 }
 
 void stop_timeline(journal::Stop reason) noexcept {

@@ -103,3 +103,14 @@ def test_a_pause_amid_the_windows_of_a_long_recording(traces):
     launch(traces, OPEN_MPI.command(2, "./app", 2, "busy", output="thinned", keep="2M"))
     report = answer("report", traces / "thinned")
     assert report["estimated"] and report["causes_s"]["untraced"] == pytest.approx(2, abs=0.3)
+
+
+@pytest.mark.parametrize("then", ["MPI_Pcontrol(1);", ""], ids=["resumed", "to the end"])
+def test_a_pause_without_any_call_in_it(then, tmp_path):
+    (tmp_path / "app.c").write_text(f"""
+        #include <mpi.h>
+        #include <unistd.h>
+        int main() {{ MPI_Init(0, 0); MPI_Pcontrol(0); sleep(1); {then} return MPI_Finalize(); }}""")
+    run("mpicc.openmpi", "app.c", "-o", "app", cwd=tmp_path)
+    launch(tmp_path, OPEN_MPI.command(1, "./app"))
+    assert answer("report", tmp_path / "trace")["causes_s"]["untraced"] == about(1)

@@ -78,7 +78,7 @@ class Code : public TraceTest {
   mpiwhy::Run run_with(const std::vector<RankPlan>& ranks, const Properties& properties = {},
                        const std::vector<std::string>& cpus = {}) {
     Trace trace = new_trace(std::vector<std::uint32_t>(ranks.size()));
-    trace.set_property(formats::secrets::screened_property, "1");
+    trace.set_property(formats::archive::property::screened, "1");
     trace.set_property(property::sampling, "perf");
     trace.set_property(property::program, "/bin/app");
     trace.set_property(property::host_cpus, "8");

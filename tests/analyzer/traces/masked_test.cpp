@@ -15,7 +15,7 @@ class Masked : public TraceTest {
     trace.set_property(property::program, "/app");
     trace.set_property(property::arguments, arguments);
     trace.set_property(std::string(property::setting_prefix) + "FI_LOGIN", login);
-    if (is_screened) trace.set_property(formats::secrets::screened_property, "1");
+    if (is_screened) trace.set_property(formats::archive::property::screened, "1");
     write_one_step(trace, {1s});
     return run_of(trace);
   }
