@@ -52,8 +52,7 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
   const Owned<OTF2_DefReaderCallbacks> callbacks(OTF2_DefReaderCallbacks_New(),
                                                  OTF2_DefReaderCallbacks_Delete);
   OTF2_DefReaderCallbacks_SetMappingTableCallback(callbacks.get(), keep_mapping);
-  if (definitions.format_version)
-    OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks.get(), keep_clock_offset);
+  OTF2_DefReaderCallbacks_SetClockOffsetCallback(callbacks.get(), keep_clock_offset);
   check(OTF2_Reader_RegisterDefCallbacks(reader, local, callbacks.get(), &reading), file);
   std::uint64_t count = 0;
   const OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(reader, local, &count);

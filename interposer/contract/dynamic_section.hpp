@@ -39,6 +39,15 @@ class DynamicSection {
     return reinterpret_cast<void* (*)(long, long)>(address)(0, 0);
   }
 
+  bool imports_any_of(const char* prefix) const {
+    for (std::uint32_t index = 0, count = symbol_count(); index < count; ++index) {
+      if (symbols_[index].st_shndx == SHN_UNDEF &&
+          std::strncmp(strings_ + symbols_[index].st_name, prefix, std::strlen(prefix)) == 0)
+        return true;
+    }
+    return false;
+  }
+
   // Null if no exported function has this address.
   const char* name_at(std::uintptr_t address) const {
     for (std::uint32_t index = 0, count = symbol_count(); index < count; ++index) {
@@ -51,10 +60,16 @@ class DynamicSection {
   }
 
  private:
-  // The loader leaves a read-only section unrelocated.
+  // The loader leaves a read-only section unrelocated. Either way the table is near the section.
   template <class Element>
   const Element* table(const ElfW(Dyn) & tag) const {
-    return reinterpret_cast<const Element*>(tag.d_un.d_ptr + (tag.d_un.d_ptr < bias_ ? bias_ : 0));
+    const auto distance = [this](std::uintptr_t address) {
+      const std::uintptr_t up = address - reinterpret_cast<std::uintptr_t>(tags_);
+      return up < -up ? up : -up;
+    };
+    const std::uintptr_t given = tag.d_un.d_ptr;
+    return reinterpret_cast<const Element*>(distance(given) < distance(given + bias_) ? given
+                                                                                      : given + bias_);
   }
 
   bool defines(std::uint32_t index, const char* name) const {

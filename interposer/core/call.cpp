@@ -1,16 +1,9 @@
 #include "interposer/core/call.hpp"
 
-#include <csignal>
-
 #include "interposer/core/totals.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
-
-bool is_on_signal_stack() {
-  stack_t current{};
-  return sigaltstack(nullptr, &current) == 0 && (current.ss_flags & SS_ONSTACK) != 0;
-}
 
 // A frame that lives still holds its return address. It may have been on a fiber's stack that is gone.
 bool open_frame_seems_alive(Address stack) {

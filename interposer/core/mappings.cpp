@@ -12,8 +12,9 @@
 namespace mpiwhy::interposer {
 
 CodeMappings read_code_mappings() {
-  // /proc/self has none once the main thread has ended.
-  const std::string maps = read_file("/proc/thread-self/maps", 64 << 20);
+  constexpr std::size_t most_bytes = 64 << 20;
+  std::string maps = read_file("/proc/self/maps", most_bytes);
+  if (maps.empty()) maps = read_file("/proc/thread-self/maps", most_bytes);  // the main thread has ended
   CodeMappings mappings;
   Address file_start = 0;
   std::uint64_t started_inode = 0;

@@ -84,20 +84,21 @@ bool run_guarded(void (*run)(void*), void* data) {
 
 }  // namespace
 
-// Past the C library, which would leave its signal for cancelling open. Its other one must stay open: a new
-// thread inherits the mask, and setuid() waits for every thread to take that signal.
+// Past the C library, which would leave its signal for cancelling open. Its other one stays open, as setuid()
+// waits for every thread to take it, and holds a lock that we may need. But not in a handler on the signal
+// stack: once we have left that, the kernel would put the signal's frame over the handler's.
 Undisturbed::Undisturbed() : is_nested_(mpiwhy_thread.is_on_own_stack) {
   if (is_nested_) return;
-  static constexpr std::uint64_t blocked = ~(std::uint64_t{1} << (glibcs_signal - 1));
+  const std::uint64_t blocked = ~(is_on_signal_stack() ? 0 : glibcs_signal_bit);
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &signals_before_, sizeof blocked);
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling_before_);
 }
 
-// A cancellation that has been waiting ends the thread here.
+// A cancellation that has been waiting ends the thread here, and a waiting signal's handler may never return.
 Undisturbed::~Undisturbed() {
   if (is_nested_) return;
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals_before_, nullptr, sizeof signals_before_);
   pthread_setcancelstate(cancelling_before_, nullptr);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals_before_, nullptr, sizeof signals_before_);
 }
 
 bool run_on_own_stack(void (*run)(void*), void* data) noexcept {

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <ctime>
 #include <span>
 
@@ -38,6 +39,7 @@ bool OwnThread::is_ours(const std::string& task) {
 bool OwnThread::start(std::function<void()> body) {
   body_ = std::move(body);
   const auto run = [](void* self) -> void* {
+    syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &glibcs_signal_bit, nullptr, sizeof glibcs_signal_bit);
     pthread_setname_np(pthread_self(), thread_name);
     try {
       static_cast<OwnThread*>(self)->body_();

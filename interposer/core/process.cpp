@@ -317,12 +317,20 @@ void before_filter(Abilities lost) noexcept {
     if (mpiwhy_thread.stack != 0) abandon_call(true);
     stop_timeline(journal::Stop::sandbox);
     shared_header().stop = journal::Stop::sandbox;
+    // Nobody waits for the converter: now the other ranks might be waiting for this one, and later it may
+    // not.
+    on_own_stack([] {
+      if (recording->rank != 0) return;
+      recording->told_user = true;
+      tell_user(
+          "the program sets a seccomp filter that forbids recording, so nothing is known of the rest. For "
+          "the part up to here: mpiwhy report " +
+          recording->trace);
+    });
     prepare_to_finish();
     finish();
   }
   set_mode(Mode::off);
-  // Later, even waiting might be forbidden.
-  if (is_ours_to_wait_for()) wait_for_own_part();
 }
 
 void before_signal_stack(Address setter) noexcept {

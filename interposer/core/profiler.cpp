@@ -74,11 +74,18 @@ void Profiler::stop() {
 void Profiler::finish() {
   stop();
   if (std::exchange(started_, false)) thread_.join_within(formats::folder::patience_s);
+  // Samples that only lack the last moments still stand for the run.
+  constexpr Ticks one_in = 20;
+  const std::scoped_lock lock(mutex_);
+  if (main_header_ && given_up_at_ != 0 &&
+      (Clock::now() - given_up_at_) * one_in < given_up_at_ - created_at_)
+    main_header_->unsampled &= static_cast<std::uint64_t>(journal::Unsampled::other_threads);
 }
 
 void Profiler::leave_out(journal::Unsampled what) {
   if (what != journal::Unsampled::other_threads) stop();
   const std::scoped_lock lock(mutex_);
+  if (what != journal::Unsampled::other_threads && given_up_at_ == 0) given_up_at_ = Clock::now();
   unsampled_ |= static_cast<std::uint64_t>(what);
   if (main_header_) main_header_->unsampled = unsampled_;
 }

@@ -75,6 +75,7 @@ class Profiler {
   std::atomic<bool> stopping_ = false;
   bool is_behind_ = false;
   std::uint64_t unsampled_ = 0;
+  Ticks created_at_ = Clock::now(), given_up_at_ = 0;
   journal::Header* main_header_ = nullptr;
 };
 

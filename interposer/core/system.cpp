@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
 
 #include "formats/folder/raw_calls.hpp"
@@ -82,6 +83,11 @@ std::string text_after(std::string_view text, std::string_view label) {
 std::int64_t to_number(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
 
 std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+bool is_on_signal_stack() {
+  stack_t current{};
+  return sigaltstack(nullptr, &current) == 0 && (current.ss_flags & SS_ONSTACK) != 0;
+}
 
 char* map_stack(std::size_t bytes) {
   void* stack = formats::folder::raw::map(bytes, -1, MAP_STACK | MAP_NORESERVE);

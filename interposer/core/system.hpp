@@ -24,6 +24,7 @@ inline Permit permit(Abilities wanted) { return {*front->sandbox, wanted}; }
 
 // glibc keeps it for itself, to spread setuid() over threads.
 inline constexpr int glibcs_signal = 33;
+inline constexpr std::uint64_t glibcs_signal_bit = std::uint64_t{1} << (glibcs_signal - 1);
 
 struct KeepErrno {
   int saved = errno;
@@ -66,6 +67,7 @@ std::string text_after(std::string_view text, std::string_view label);
 std::int64_t to_number(const std::string& text);
 std::string base_name(const std::string& path);
 
+bool is_on_signal_stack();
 // Its lowest page is a guard. Null if there is no memory.
 char* map_stack(std::size_t bytes);
 

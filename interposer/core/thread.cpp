@@ -12,20 +12,19 @@ Ticks Thread::end_long_interval(Ticks now, bool always_sample) noexcept {
   if (always_sample || pace_.is_due(now, now - last_time, long_interval)) {
     const std::int64_t began_ns = read_nanoseconds(CLOCK_MONOTONIC);
     Ticks cost = 0;
-    journal::Sample sample;
     bool valid = false;
     // Losing the CPU while sampling would put time in the interval that the sample does not know of.
     for (int tries = 0; tries < 3; ++tries) {
       const Ticks before = now;
-      valid = sampler.read(ring.delay(), sample);
+      valid = sampler.read(ring.delay(), sample_);
       now = std::max(now, Clock::now());
       cost = std::min(now - before, long_interval / 2);
       ring.header().slow_path_ticks += cost;
 
       if (cost < long_interval / 2) break;
     }
-    pace_.note(sample, began_ns, now, cost);
-    if (valid) ring.put(Kind::sample, sample.missing.to_ulong(), sample.values);
+    pace_.note(sample_, began_ns, now, cost);
+    if (valid) ring.put(Kind::sample, sample_.missing.to_ulong(), sample_.values);
   }
   ring.put(Kind::time, 0, now);
   return last_time = now;

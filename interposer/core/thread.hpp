@@ -75,6 +75,7 @@ struct Thread {
   std::uint64_t steps_ = 0;
   std::uint64_t asides_ = 0;
   SamplePace pace_;
+  journal::Sample sample_;       // here, to be off the application's stack
   std::uint64_t run_begin_ = 0;  // positions of the run of failed polls that may still grow
   std::uint64_t run_end_ = 0;
 };

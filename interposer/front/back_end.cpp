@@ -62,8 +62,13 @@ void note_the_start() {
 }
 
 void load_for(const link_map* mpi) {
-  sandbox::try_unseen_filters();
+  sandbox::try_inherited_filters();
   if ((sandbox::state.forbidden & ability::journals) != 0) return give_up_for_sandbox();
+  // It does not see our threads wait for each other, and would fail the program for races.
+  if (objects::symbol_anywhere("__tsan_init")) {
+    std::strcpy(complaint, "running untraced: ThreadSanitizer would take the recorder's threads for races");
+    return;
+  }
   const auto open = MPIWHY_LOADER(dlopen);
   const auto last_error = MPIWHY_LOADER(dlerror);
   const char* soname = objects::soname_of(mpi);
@@ -88,7 +93,8 @@ void load_for(const link_map* mpi) {
 
 void give_up_for_sandbox() {
   loaded = nullptr;
-  std::strcpy(complaint, "running untraced: a seccomp filter forbids system calls that the recorder needs");
+  std::strcpy(complaint,
+              "running untraced: a seccomp filter may forbid system calls that the recorder needs");
 }
 
 void tell_why_not() {

@@ -34,10 +34,7 @@ constexpr const char* symbols[] = {
 #undef FUNCTION
 };
 
-// Other profiling tools define MPI_Init and even PMPI_Init, but hardly this. Nor do serial stand-ins for MPI.
-constexpr const char* mark_of_an_mpi = "PMPI_Get_version";
-
-std::atomic<bool> has_started = false, has_chosen = false, has_told = false;
+std::atomic<bool> has_started = false, has_chosen = false, has_told = false, is_put_off = false;
 bool mpi_is_global = false;
 // Plug-ins may each bring an MPI, or a stand-in, of their own. Then a call's target depends on its caller.
 std::atomic<bool> has_rivals = false;
@@ -91,7 +88,7 @@ void* bind(std::uint32_t entry, std::uintptr_t caller) {
 // Looks all its functions up now, so that no later call has to.
 void choose_mpi(std::uintptr_t caller) {
   look_up("MPI_Init", caller);
-  const Definition mark = look_up(mark_of_an_mpi, caller);
+  const Definition mark = look_up(objects::mark_of_an_mpi, caller);
   if (!mark.object || (has_rivals && !objects::is_in_scope(mark.object, last_clear_caller)) ||
       has_chosen.exchange(true))
     return;
@@ -105,8 +102,8 @@ void choose_mpi(std::uintptr_t caller) {
 // Another library's constructor may call MPI before this one has run.
 void note_the_start() {
   if (has_started.exchange(true)) return;
-  back_end::note_the_start();
   sandbox::note_the_start();
+  if ((sandbox::state.forbidden & ability::journals) == 0) back_end::note_the_start();
   messages::note_the_start();
 }
 
@@ -115,14 +112,17 @@ void note_the_start() {
   yield_to_users_preload(arguments);
   note_the_start();
   objects::note_the_start();
-  if (!has_chosen) choose_mpi(0);
+  // Trying a filter out is a risk too, which a program that never calls MPI must not run.
+  is_put_off = sandbox::has_inherited_filters();
+  if (!has_chosen && !is_put_off) choose_mpi(0);
   errno = saved_errno;
 }
 
 void before_start_of_mpi(std::uintptr_t caller) {
+  has_begun_mpi = true;
+  sandbox::give_up_for_unseen_filters();
   messages::note(formats::journal::notes::init);
   if (!has_chosen) choose_mpi(caller);
-  if (back_end::loaded) sandbox::try_unseen_filters();
   if (back_end::loaded && (sandbox::state.forbidden & ability::journals) != 0) {
     back_end::give_up_for_sandbox();
     unbind_all();
@@ -159,14 +159,19 @@ extern "C" [[gnu::visibility("hidden")]] void* mpiwhy_bind(std::uintptr_t caller
 
   const int saved_errno = errno;
   note_the_start();
-  if (starts_mpi(entry)) before_start_of_mpi(caller);
-  void* target = bind(entry, caller);
+  const bool may_not_last = objects::Unloading::is_going_on() && (has_rivals || !next_definitions[entry]);
+  if (!may_not_last && is_put_off.exchange(false)) {
+    sandbox::give_up_for_unseen_filters();
+    choose_mpi(0);
+  }
+  if (!may_not_last && starts_mpi(entry)) before_start_of_mpi(caller);
+  void* target = may_not_last ? objects::definition_for(symbols[entry], caller).address : bind(entry, caller);
   errno = saved_errno;
   mpiwhy_thread.entry = entry;
   if (!target && (is(entry, "MPI_Initialized") || is(entry, "MPI_Finalized")))
     return reinterpret_cast<void*>(answer_no);
   if (!target) return reinterpret_cast<void*>(fail);
-  if (!starts_mpi(entry)) known = {key, target};
+  if (!may_not_last && !starts_mpi(entry)) known = {key, target};
   return target;
 }
 

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <atomic>
+
 namespace mpiwhy::interposer::binding {
+
+inline std::atomic<bool> has_begun_mpi = false;
 
 // Each entry is bound anew at its next call.
 void unbind_all();

@@ -36,7 +36,10 @@ void with_the_list_locked(Step step) {
       &step);
 }
 
+[[gnu::tls_model("initial-exec")]] __thread int open_unloadings;
+
 void need(const link_map* object) {
+  if (open_unloadings > 0) return;
   for (auto& place : needed) {
     const link_map* holder = nullptr;
     if (place.compare_exchange_strong(holder, object) || holder == object) return;
@@ -49,6 +52,24 @@ const link_map* object_around(std::uintptr_t address) {
     if (object->l_addr <= address && (best->l_addr > address || object->l_addr > best->l_addr)) best = object;
   }
   return best;
+}
+
+const link_map* object_named(const char* name) {
+  const link_map* object = _r_debug.r_map;
+  while (object && std::strcmp(soname_of(object), name) != 0 && std::strcmp(object->l_name, name) != 0)
+    object = object->l_next;
+  return object;
+}
+
+// A profiling tool stands before an MPI, and is no rival of it.
+bool is_layer(const link_map* object) {
+  const DynamicSection section = section_of(object);
+  bool uses_mpi = section.imports_any_of("PMPI_");
+  section.for_each_name(DT_NEEDED, [&](const char* name) {
+    const link_map* other = object_named(name);
+    uses_mpi = uses_mpi || (other && section_of(other).find(mark_of_an_mpi));
+  });
+  return uses_mpi && !section.find(mark_of_an_mpi);
 }
 
 // An object and what it was linked against, in the order of the loader's search. Use it with the list locked.
@@ -68,9 +89,7 @@ class Scope {
 
  private:
   void add(const char* name) {
-    const link_map* object = _r_debug.r_map;
-    while (object && std::strcmp(soname_of(object), name) != 0 && std::strcmp(object->l_name, name) != 0)
-      object = object->l_next;
+    const link_map* object = object_named(name);
     for (std::size_t index = 0; index < size_; ++index) {
       if (members_[index] == object) return;
     }
@@ -108,12 +127,15 @@ Definition definition_for(const char* symbol, std::uintptr_t caller) {
   Definition found;
   with_the_list_locked([&](const dl_phdr_info& list) {
     const link_map* own = own_object();
+    const link_map* latest = nullptr;  // that is no layer, unless it is the first
     int index = 0;
     for (const link_map* object = own->l_next; object && !found.is_global && !found.has_rivals;
          object = object->l_next, ++index) {
       void* address = section_of(object).find(symbol);
-      if (address && found.address) found.has_rivals = true;
-      if (address && !found.address) found = {address, object, index < global_objects};
+      if (!address || (latest && is_layer(object))) continue;
+      if (latest) found.has_rivals = !is_layer(latest);
+      if (!latest) found = {address, object, index < global_objects};
+      latest = object;
     }
     for (const link_map* object : found.has_rivals ? scope.of(caller, list) : std::span<const link_map*>()) {
       void* address = object == own ? nullptr : section_of(object).find(symbol);
@@ -146,7 +168,11 @@ const char* soname_of(const link_map* object) {
   return soname;
 }
 
-void keep_definitions_loaded() {
+Unloading::~Unloading() { --open_unloadings; }
+bool Unloading::is_going_on() { return open_unloadings > 0; }
+
+Unloading::Unloading() {
+  ++open_unloadings;
   for (std::size_t index = pinned; index < needed.size() && needed[index]; pinned = ++index) {
     const auto open = reinterpret_cast<decltype(&dlopen)>(next_in_c_library("dlopen"));
     open(needed[index].load()->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);

@@ -16,11 +16,14 @@ const char* own_path();
 // A function of the C library, or of whoever else stands between. It takes no lock, so it works at any time.
 void* next_in_c_library(const char* symbol);
 
+// Other profiling tools define MPI_Init and even PMPI_Init, but hardly this. Nor do serial stand-ins for MPI.
+inline constexpr const char* mark_of_an_mpi = "PMPI_Get_version";
+
 struct Definition {
   void* address = nullptr;
   const link_map* object = nullptr;
   bool is_global = false;    // every caller would get this one
-  bool has_rivals = false;   // another object that was loaded later defines it too
+  bool has_rivals = false;   // several MPIs or stand-ins define it
   bool is_in_scope = false;  // with rivals: the caller was linked against this one
 };
 
@@ -36,8 +39,16 @@ bool is_in_scope(const link_map* object, std::uintptr_t caller);
 
 const char* soname_of(const link_map* object);
 
-// Call it before any dlclose.
-void keep_definitions_loaded();
+// For as long as a dlclose takes. What a destructor is then the first to use cannot be kept loaded any more.
+class Unloading {
+ public:
+  Unloading();
+  Unloading(const Unloading&) = delete;
+  Unloading& operator=(const Unloading&) = delete;
+  ~Unloading();
+
+  static bool is_going_on();  // on this thread
+};
 
 // Rises whenever an object is unloaded.
 std::uint64_t unloads();

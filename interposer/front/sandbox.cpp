@@ -28,8 +28,8 @@ struct Need {
   SystemCall call;
 };
 
-// Not a recording's ability, as only this library uses it.
-constexpr Abilities messages = ability::all + 1;
+// Not a recording's abilities, as only this library uses them.
+constexpr Abilities messages = ability::all + 1, notes = 2 * messages, checked_messages = 4 * messages;
 constexpr long clone3_call = 435, close_range_call = 436, quotactl_fd_call = 443;
 #ifdef __aarch64__
 constexpr long rseq_call = 293;
@@ -42,12 +42,12 @@ constexpr long rseq_call = 334;
 using namespace ability;  // NOLINT(google-build-using-namespace)
 constexpr Need needs[] = {
     {messages | journals, {SYS_write}},
-    {messages | journals, {SYS_close}},
+    {notes | journals, {SYS_close}},
     {messages | journals, {SYS_fstat}},
-    {messages | journals, {SYS_ppoll, {-1, 1}}},
-    {messages | journals, {SYS_prlimit64}},
-    {messages | journals, {SYS_readlinkat}},
-    {messages | journals, {SYS_openat, {AT_FDCWD, 0, O_WRONLY | O_APPEND | O_CLOEXEC}}},
+    {checked_messages | journals, {SYS_ppoll, {-1, 1}}},
+    {checked_messages | notes | journals, {SYS_prlimit64}},
+    {notes | journals, {SYS_readlinkat}},
+    {notes | journals, {SYS_openat, {AT_FDCWD, 0, O_WRONLY | O_APPEND | O_CLOEXEC}}},
     {journals, {SYS_openat, {AT_FDCWD, 0, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC}}},
     {journals, {SYS_clock_gettime}},
     {journals, {SYS_clock_nanosleep}},
@@ -59,6 +59,7 @@ constexpr Need needs[] = {
     {journals, {SYS_ftruncate}},
     {journals, {SYS_futex, {0, FUTEX_WAKE_PRIVATE}}},
     {journals, {SYS_getcpu}},
+    {journals, {SYS_getcwd}},
     {journals, {SYS_getdents64}},
     {journals, {SYS_getegid}},
     {journals, {SYS_geteuid}},
@@ -71,7 +72,7 @@ constexpr Need needs[] = {
     {journals, {SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED, -1}}},
     {journals, {SYS_mprotect}},
     {journals, {SYS_munmap}},
-    {journals, {SYS_newfstatat}},
+    {messages | journals, {SYS_newfstatat}},
     {journals, {SYS_prctl, {PR_SET_NAME}}},
     {journals, {SYS_pread64}},
     {journals, {SYS_pwrite64}},
@@ -123,8 +124,8 @@ constexpr Need needs[] = {
 };
 
 constexpr const char* warning_name = "MPIWHY_SANDBOXED";
-char warning[] = "MPIWHY_SANDBOXED=1";
-std::atomic<int> filters_known = 0;
+char warning[] = "MPIWHY_SANDBOXED=untraced", strong_warning[] = "MPIWHY_SANDBOXED=silent";
+std::atomic<int> filters_known = 0, filters_inherited = 0;  // the latter until they are tried
 
 // Of the calling thread. Before Linux 5.9, any number of them counts as one.
 int filters_in_force() {
@@ -192,10 +193,16 @@ Abilities lost_in_trials() {
 }  // namespace
 
 void note_the_start() {
-  if (std::getenv(warning_name)) state.forbidden |= ability::all;
+  if (const char* value = std::getenv(warning_name))
+    state.forbidden |=
+        ability::all | notes | (std::strcmp(value, "silent") == 0 ? messages : checked_messages);
+  else
+    filters_known += filters_inherited = filters_in_force();
 }
 
 bool allows_messages() { return (state.forbidden & messages) == 0; }
+bool allows_checks_before_messages() { return (state.forbidden & checked_messages) == 0; }
+bool allows_notes() { return (state.forbidden & (messages | notes)) == 0; }
 
 Abilities lost_to(const sock_fprog* filter) {
   Abilities lost = 0;
@@ -216,18 +223,26 @@ void forbid(Abilities lost) {
 void count_filter() { ++filters_known; }
 
 void warn_later_programs() {
-  if ((state.forbidden & processes) != 0) putenv(warning);
+  if ((state.forbidden & (processes | journals)) != 0) putenv(allows_messages() ? warning : strong_warning);
 }
 
-void try_unseen_filters() {
-  if ((state.forbidden & journals) != 0) return;
-  const int count = filters_in_force();
-  if (filters_known.exchange(count) >= count) return;
+bool has_inherited_filters() { return filters_inherited > 0; }
+
+void try_inherited_filters() {
+  if ((state.forbidden & journals) != 0 || filters_inherited.exchange(0) == 0) return;
   state.forbidden |= (state.forbidden & processes) != 0 ? ability::all : lost_in_trials();
 }
 
+static bool has_unseen_filters() {
+  return (state.forbidden & journals) == 0 && filters_in_force() > filters_known;
+}
+
+void give_up_for_unseen_filters() {
+  if (has_unseen_filters()) state.forbidden |= ability::all | notes | checked_messages;
+}
+
 void beware_of_unseen_filters() {
-  if (filters_in_force() > filters_known) forbid(ability::all & ~journals);
+  if (has_unseen_filters()) forbid(ability::all & ~journals);
 }
 
 }  // namespace mpiwhy::interposer::sandbox

@@ -14,10 +14,37 @@
 #include "interposer/front/objects.hpp"
 #include "interposer/front/sandbox.hpp"
 
+#define TEXT_OF(number) #number
+#define NUMBER_OF(name) TEXT_OF(name)
+#define WATCHED_CALLS NUMBER_OF(SYS_seccomp) "," NUMBER_OF(SYS_prctl) "," NUMBER_OF(SYS_sigaltstack)
+
+extern "C" [[gnu::visibility("hidden")]] void* mpiwhy_other_syscalls;
+
 namespace mpiwhy::interposer {
 namespace {
 
 using Function = long (*)(long, long, long, long, long, long, long);
+
+// The loader relocates this library after the program's others, whose IFUNC resolvers may ask the kernel
+// about the CPU. Until then nothing of ours that holds an address can be used, nor errno.
+const void* volatile own_address = const_cast<const void**>(&own_address);
+bool is_relocated() { return own_address == &own_address; }
+
+long call_the_kernel(long number, long a, long b, long c, long d, long e, long f = 0) {
+#ifdef __aarch64__
+  register long x8 asm("x8") = number, result asm("x0") = a, x1 asm("x1") = b, x2 asm("x2") = c;
+  register long x3 asm("x3") = d, x4 asm("x4") = e, x5 asm("x5") = f;
+  asm volatile("svc 0" : "+r"(result) : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5) : "memory");
+#else
+  register long r10 asm("r10") = d, r8 asm("r8") = e, r9 asm("r9") = f;
+  long result = number;
+  asm volatile("syscall"
+               : "+a"(result)
+               : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+               : "rcx", "r11", "memory");
+#endif
+  return result < 0 && result > -4096 ? -1 : result;
+}
 
 // They may be called before any constructor has run.
 template <class Type>
@@ -47,7 +74,7 @@ bool before_filter(bool is_strict, long filter) {
   const BackEnd* recorder = back_end::loaded;
   if (recorder) recorder->before_filter(lost);
   sandbox::forbid(lost);
-  if (!recorder) sandbox::warn_later_programs();
+  if (!binding::has_begun_mpi) sandbox::warn_later_programs();  // MPI's threads may read the environment
   if (recorder && (lost & ability::journals) != 0) {
     back_end::give_up_for_sandbox();
     binding::unbind_all();
@@ -72,7 +99,9 @@ void before_signal_stack(const void* setter) {
     recorder->before_signal_stack(mpiwhy_thread.signal_stack_setter);
 }
 
-[[gnu::noinline]] long rare_system_call(long number, long a, long b, long c, long d, long e, void* caller) {
+bool is_watched(int call) { return call == SYS_seccomp || call == SYS_prctl || call == SYS_sigaltstack; }
+
+long watch(long number, long a, long b, long c, long d, long e, void* caller) {
   if (number == SYS_sigaltstack && a != 0) before_signal_stack(caller);
   const bool filters =
       number == SYS_prctl ? before_prctl(a, b, c) : number == SYS_seccomp && before_seccomp(a, b, c);
@@ -84,7 +113,6 @@ void before_signal_stack(const void* setter) {
 }  // namespace
 
 #pragma GCC visibility push(default)
-long watched_syscall(long number, long a, long b, long c, long d, long e, ...) asm("syscall");
 int watched_prctl(long option, long a, long b, long c, long d) asm("prctl");
 int watched_sigaltstack(const stack_t* wanted, stack_t* earlier) asm("sigaltstack");
 int watched_dlclose(void* library) asm("dlclose");
@@ -92,18 +120,61 @@ int watched_dlclose(void* library) asm("dlclose");
 
 // The C library's own reads a seventh argument too. It has no name here, as the compiler may reuse a
 // parameter's place on the stack, which is the caller's own if it passed fewer.
-long watched_syscall(long number, long a, long b, long c, long d, long e, ...) {
-  const int call = static_cast<int>(number);
-  if (call == SYS_seccomp || call == SYS_prctl || call == SYS_sigaltstack)
-    return rare_system_call(call, a, b, c, d, e, __builtin_return_address(0));
+extern "C" long mpiwhy_syscall(long number, long a, long b, long c, long d, long e, ...) {
   std::va_list rest;
   va_start(rest, e);
   const long f = va_arg(rest, long);
   va_end(rest);
+  if (!is_relocated()) return call_the_kernel(number, a, b, c, d, e, f);
+  if (is_watched(static_cast<int>(number)))
+    return watch(static_cast<int>(number), a, b, c, d, e, __builtin_return_address(0));
+  __atomic_store_n(&mpiwhy_other_syscalls, reinterpret_cast<void*>(*next_syscall), __ATOMIC_RELAXED);
   return (*next_syscall)(number, a, b, c, d, e, f);
 }
 
+// So that all other calls need no more stack than without us.
+asm(R"(
+  .pushsection .data
+  .p2align 3
+  mpiwhy_other_syscalls: .quad 0
+  .popsection
+  .pushsection .text
+  .globl syscall
+  .type syscall, %function
+  .p2align 4
+  syscall:
+  .cfi_startproc
+)"
+#ifdef __aarch64__
+    "hint 34\n"
+    ".irp number, " WATCHED_CALLS R"(
+  cmp w0, \number
+  b.eq mpiwhy_syscall
+  .endr
+  adrp x16, mpiwhy_other_syscalls
+  ldr x16, [x16, :lo12:mpiwhy_other_syscalls]
+  cbz x16, mpiwhy_syscall
+  br x16
+)"
+#else
+    ".irp number, " WATCHED_CALLS R"(
+  cmp $\number, %edi
+  je mpiwhy_syscall
+  .endr
+  mov mpiwhy_other_syscalls(%rip), %r11
+  test %r11, %r11
+  je mpiwhy_syscall
+  jmp *%r11
+)"
+#endif
+    R"(
+  .cfi_endproc
+  .size syscall, . - syscall
+  .popsection
+)");
+
 int watched_prctl(long option, long a, long b, long c, long d) {
+  if (!is_relocated()) return static_cast<int>(call_the_kernel(SYS_prctl, option, a, b, c, d));
   const bool filters = before_prctl(option, a, b);
   const int result = (*next_prctl)(option, a, b, c, d);
   if (filters && result == 0) sandbox::count_filter();
@@ -116,7 +187,7 @@ int watched_sigaltstack(const stack_t* wanted, stack_t* earlier) {
 }
 
 int watched_dlclose(void* library) {
-  objects::keep_definitions_loaded();
+  const objects::Unloading unloading;
   const std::uint64_t unloads = objects::unloads();
   if (const BackEnd* recorder = back_end::loaded) recorder->before_unloading();
   const int result = (*next_dlclose)(library);

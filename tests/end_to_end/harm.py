@@ -19,7 +19,7 @@ def build_plugin(folder, name, output, *options, mpi=MPICH):
 
 def unharmed(folder, command, ranks=1, **variables):
     done = launch(folder, command, timeout=60, **variables)
-    assert done.stdout.split() == ranks * ["ok"], done.stdout + done.stderr
+    assert "".join(done.stdout.split()) == ranks * "ok", done.stdout + done.stderr
     return done
 
 

@@ -62,6 +62,22 @@ def test_the_results_find_room(calls, when, options, tmp_path):
     assert bytes_in(tmp_path / "copy/trace") < 32 * MIB / 4
 
 
+def test_no_archive_is_built_in_the_last_of_the_room(tmp_path):
+    """The job fills the disk only after its calls."""
+    (tmp_path / "app.c").write_text("""
+        #include <mpi.h>
+        #include <stdlib.h>
+        int main() {
+          MPI_Init(0, 0);
+          for (int i = 0; i < 50000; i++) MPI_Barrier(MPI_COMM_SELF);
+          return system("fallocate -l 27M first") || MPI_Finalize() || system("sleep 1; fallocate -l 2M second");
+        }""")
+    run("mpicc.mpich", "app.c", "-o", "app", cwd=tmp_path)
+    [line] = our_lines(launch(tmp_path, on_disk_of("size=32m", MPICH.command(1, tmp_path / "app"))))
+    assert "most of the free space" in line and "mpiwhy recover" in line
+    assert calls_of(tmp_path / "copy/trace")["MPI_Barrier"] == 50_000
+
+
 def test_the_trace_gives_way_as_the_results_grow(tmp_path):
     unharmed(tmp_path, on_disk_of("size=128m", MPICH.command(1, build(tmp_path, "growing_results"), 120)))
     assert calls_of(tmp_path / "copy/trace")["MPI_Barrier"] == 120 * 20_000

@@ -40,6 +40,27 @@ def test_each_plugin_keeps_its_own_mpi_or_its_stand_in(order, tmp_path):
     assert calls_of(tmp_path / "trace") == {"MPI_Init": 1, "MPI_Get_version": 1, "MPI_Finalize": 1}
 
 
+def test_a_tool_in_a_plugin_sees_every_call_and_so_do_we(tmp_path):
+    parts = [build_plugin(tmp_path, "tool_in_plugin", f"{part}.so", f"-D{part}") for part in ("TOOL", "SOLVER")]
+    build_plugin(tmp_path, "tool_in_plugin", "plugin.so", "-DPLUGIN", *parts)
+    unharmed(tmp_path, MPICH.command(1, build(tmp_path, "tool_in_plugin", mpi=None)), ranks=2)
+    assert calls_of(tmp_path / "trace")["MPI_Barrier"] == 2
+
+
+def test_we_may_be_called_before_our_relocation_and_while_an_mpi_is_unloaded(tmp_path):
+    build_plugin(tmp_path, "early_and_late", "late.so", "-DPLUGIN")
+    kernels = build_plugin(tmp_path, "early_and_late", "early.so", "-DKERNELS", mpi=None)
+    unharmed(tmp_path, [build(tmp_path, "early_and_late", kernels, mpi=None)], LD_PRELOAD=str(LIBRARY))
+
+
+def test_under_thread_sanitizer_the_job_runs_untraced(tmp_path):
+    """Simulated: a library has its mark."""
+    (tmp_path / "mark.c").write_text("void __tsan_init(void) {}")
+    run("cc", "-shared", "mark.c", "-o", "mark.so", cwd=tmp_path)
+    [line] = our_lines(launch(tmp_path, MPICH.scenario(2, "ring", preload=f"{LIBRARY}:{tmp_path}/mark.so")))
+    assert "running untraced: ThreadSanitizer" in line
+
+
 def plugins_of(folder, program):
     for name in ("mesh", "solve"):
         build_plugin(folder, program, f"{name}.so", f"-DKERNEL={name}")
@@ -108,15 +129,21 @@ def test_no_system_call_of_ours_kills_a_program_that_has_forbidden_it(sampler, t
         for when in ("before", "after", "unseen", "inherited") if sampler == "auto" else ("before", "after"):
             done = launch(tmp_path, [program, when, number], status=None, **settings)
             assert (done.returncode, done.stdout) == (0, "ok\n"), (name, when)
-            assert len(our_lines(done)) == 1, (name, when, done.stderr)
+            # Without these, a line cannot be written safely.
+            assert len(our_lines(done)) == 1 or name in ("fstat", "newfstatat"), (name, when, done.stderr)
 
 
-def test_a_filter_that_forbids_recording_ends_it_and_the_report_says_so(tmp_path):
-    number = run("cc", "-E", "-P", "-include", "sys/syscall.h", "-xc", "/dev/null", "-dM").stdout
-    number = re.search(r"__NR_pwrite64 (\d+)", number)[1]
-    [line] = our_lines(unharmed(tmp_path, MPICH.command(2, build(tmp_path, "sandbox"), "after", number), ranks=2))
+def number_of(system_call):
+    macros = run("cc", "-E", "-dM", "-include", "sys/syscall.h", "-xc", "/dev/null").stdout
+    return re.search(rf"__NR_{system_call} (\d+)", macros)[1]
+
+
+@pytest.mark.parametrize("when", ["after", "alone"])
+def test_a_filter_that_forbids_recording_ends_it_and_the_report_says_so(when, tmp_path):
+    command = MPICH.command(2, "timeout", "-sKILL", 30, build(tmp_path, "sandbox"), when, number_of("pwrite64"))
+    [line] = our_lines(unharmed(tmp_path, command, ranks=2))
     assert "seccomp" in line and "nothing is known of the rest" in line
-    assert calls_of(tmp_path / "trace")["MPI_Barrier"] == 2 * 10
+    assert calls_of(tmp_path / "trace")["MPI_Barrier"] == 2 * 10 + (10_000 if when == "alone" else 0)
     warnings = mpiwhy("report", tmp_path / "trace").stderr
     assert "seccomp" in warnings and "whole run" not in warnings
 

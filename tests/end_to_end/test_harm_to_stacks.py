@@ -62,6 +62,11 @@ def test_nor_to_the_programs_own_stack_for_signals(mpi, program, tmp_path):
     assert answer("report", tmp_path / "trace")["code"] is None
 
 
+def test_nor_over_the_frames_of_a_handler_that_calls_mpi(tmp_path):
+    unharmed(tmp_path, [WITHOUT_PERF, *OPEN_MPI.command(1, build(tmp_path, "calls_in_handler", mpi=OPEN_MPI),
+                                                        sample_rate=1000)])
+
+
 def test_nor_to_other_threads_and_the_user_is_told(tmp_path):
     [line] = our_lines(launch(tmp_path, [WITHOUT_PERF, *MPICH.scenario(1, "parts")]))
     assert "some threads were not sampled" in line

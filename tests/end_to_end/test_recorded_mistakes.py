@@ -56,10 +56,9 @@ def test_a_disk_that_is_full_from_the_start_leaves_the_job_untraced(tmp_path):
     assert "No space left" in only_line(done)
 
 
-def test_a_disk_that_fills_up_keeps_the_journals_and_exact_totals(tmp_path):
+def test_a_tiny_disk_gets_a_short_timeline_and_exact_totals(tmp_path):
     done = launch(tmp_path, on_small_disk("2m", MPICH.scenario(2, "ring", 200_000, output="disk/trace")))
-    assert "mpiwhy recover" in only_line(done)
-    mpiwhy("recover", tmp_path / "copy/trace")
+    assert "stops early" in only_line(done) and "not sampled" in only_line(done)
     assert_valid(tmp_path / "copy/trace")
     assert calls_in(answer("report", tmp_path / "copy/trace"))["MPI_Send"] == 2 * 200_040
 

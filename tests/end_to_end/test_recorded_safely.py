@@ -77,7 +77,7 @@ def test_it_keeps_its_descriptors_and_its_address_space(threads, most_mebibytes,
         return [int(word) for word in done.stdout.split()]
 
     bare, recorded = files_and_kibibytes(""), files_and_kibibytes(LIBRARY)
-    assert bare[0] - recorded[0] <= 1024 // 64 + 2  # the samplers, and a pipe of libunwind
+    assert bare[0] - recorded[0] <= 1024 // 64  # the samplers
     assert recorded[1] - bare[1] < most_mebibytes * 1024
     assert assert_agrees_with_ledger(tmp_path)["complete"]
 

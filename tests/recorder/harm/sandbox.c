@@ -1,5 +1,6 @@
 // sandbox WHEN CALL...: forbids itself these system calls on pain of death, by their numbers. WHEN is before
-// or after MPI_Init; `unseen`, for before it and past the C library; or `inherited`, across an exec.
+// or after MPI_Init; `unseen`, for before it and past the C library; `inherited`, across an exec; or `alone`,
+// after it and on rank 0 only.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <mpi.h>
@@ -42,7 +43,9 @@ int main(int argc, char** argv) {
   if (is_inherited) execl(argv[0], argv[0], "never", NULL);
   MPI_Init(NULL, NULL);
   for (int i = 0; i < 10; i++) MPI_Barrier(MPI_COMM_WORLD);
-  if (strcmp(argv[1], "after") == 0) forbid(argv + 2, 0);
+  int rank;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (strcmp(argv[1], "after") == 0 || (rank == 0 && strcmp(argv[1], "alone") == 0)) forbid(argv + 2, 0);
   for (int i = 0; i < 10000; i++) MPI_Barrier(MPI_COMM_WORLD);
   for (const double end = MPI_Wtime() + 0.1; MPI_Wtime() < end;) continue;
   usleep(200000);

@@ -9,6 +9,7 @@
 enum { paint = 0x5a, kinds = 8 };
 static unsigned char stack[1 << 18];
 static MPI_Request requests[40];
+static MPI_Status* volatile no_statuses = MPI_STATUSES_IGNORE;
 static MPI_Comm line;
 static int value, sum, one = 1, zero = 0, pair[2], ones[2] = {1, 1}, places[2] = {0, 1};
 
@@ -17,7 +18,7 @@ static void call(int kind) {
   if (kind == 0) MPI_Comm_rank(self, &value);
   if (kind == 1) MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, self);
   if (kind == 2) MPI_Recv(&value, 1, MPI_INT, MPI_PROC_NULL, 0, self, MPI_STATUS_IGNORE);
-  if (kind == 3) MPI_Testall(40, requests, &value, MPI_STATUSES_IGNORE);
+  if (kind == 3) MPI_Testall(40, requests, &value, no_statuses);
   if (kind == 4) MPI_Allreduce(&value, &sum, 1, MPI_INT, MPI_SUM, self);
   if (kind == 5) MPI_Alltoallv(&value, &one, &zero, MPI_INT, &sum, &one, &zero, MPI_INT, self);
   if (kind == 6) MPI_Neighbor_alltoallv(places, ones, places, MPI_INT, pair, ones, places, MPI_INT, line);
