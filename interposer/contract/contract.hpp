@@ -69,6 +69,8 @@ inline constexpr const char* attach_symbol = "mpiwhy_attach";
 }  // namespace mpiwhy::interposer
 
 extern "C" {
+// NOLINTBEGIN(bugprone-dynamic-static-initializers): __thread allows none
 [[gnu::visibility("default"),
   gnu::tls_model("initial-exec")]] extern __thread mpiwhy::interposer::ThreadSlot mpiwhy_thread;
+// NOLINTEND(bugprone-dynamic-static-initializers)
 }

@@ -163,7 +163,7 @@ bool attach(const Front& given) noexcept {
   front = &given;
   next_definitions = given.next;
   return on_own_stack([] {
-    recording = new Recording;
+    recording = std::make_unique<Recording>().release();
     recording->budget.limit_to(recording->options.max_size);
     Clock::choose(recording->options.avoid_cycle_counter);
     recording->first_reading = Clock::reading();

@@ -8,7 +8,7 @@
 
 namespace mpiwhy::interposer::back_end {
 
-inline void* next_definitions[2 * function_count];
+inline void* next_definitions[2 * function_count] = {};
 // Null while there is none, or it may not be used.
 inline std::atomic<const BackEnd*> loaded = nullptr;
 

@@ -16,8 +16,9 @@ def test_the_time_in_folded_polls_is_scaled_with_its_hosts_clock(tmp_path):
         defined.group("all", group_type=otf2.GroupType.COMM_LOCATIONS, paradigm=otf2.Paradigm.MPI,
                       members=list(defined.locations))
         poll = defined.region("MPI_Test", paradigm=otf2.Paradigm.MPI)
-        events.enter(0, poll, attributes={defined.attribute(f"mpiwhy::folded_{name}", type=otf2.Type.UINT64): value
-                                          for name, value in [("calls", 10), ("ticks", 600)]})
+        calls, ticks = (defined.attribute(f"mpiwhy::folded_{name}", type=otf2.Type.UINT64)
+                        for name in ("calls", "ticks"))
+        events.enter(0, poll, attributes={calls: 10, ticks: 600})
         events.leave(2000, poll)
         for time, offset in [(0, 0), (2000, -1000)]:
             _otf2.DefWriter_WriteClockOffset(events._def_handle, time, offset, 0.0)

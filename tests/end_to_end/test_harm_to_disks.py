@@ -54,8 +54,8 @@ def sizes_of(folder):
                                                   (800_000, "after", {"long": 1})], ids=str)
 def test_the_results_find_room(calls, when, options, tmp_path):
     program = build(tmp_path, "full_disk", mpi=OPEN_MPI)
-    [line] = our_lines(unharmed(tmp_path, on_disk_of("size=32m", OPEN_MPI.command(2, program, calls, when, **options)),
-                                ranks=2))
+    command = on_disk_of("size=32m", OPEN_MPI.command(2, program, calls, when, **options))
+    [line] = our_lines(unharmed(tmp_path, command, ranks=2))
     assert "The trace is ready" in line and ("left to the job" in line or options)
     assert (tmp_path / "copy/results.bin").stat().st_size == 2 * MIB
     assert calls_of(tmp_path / "copy/trace")["MPI_Allreduce"] == 2 * calls
@@ -70,7 +70,8 @@ def test_no_archive_is_built_in_the_last_of_the_room(tmp_path):
         int main() {
           MPI_Init(0, 0);
           for (int i = 0; i < 50000; i++) MPI_Barrier(MPI_COMM_SELF);
-          return system("fallocate -l 27M first") || MPI_Finalize() || system("sleep 1; fallocate -l 2M second");
+          return system("fallocate -l 27M first") || MPI_Finalize() ||
+                 system("sleep 1; fallocate -l 2M second");
         }""")
     run("mpicc.mpich", "app.c", "-o", "app", cwd=tmp_path)
     [line] = our_lines(launch(tmp_path, on_disk_of("size=32m", MPICH.command(1, tmp_path / "app"))))
@@ -83,7 +84,8 @@ def test_the_trace_gives_way_as_the_results_grow(tmp_path):
     assert calls_of(tmp_path / "copy/trace")["MPI_Barrier"] == 120 * 20_000
 
 
-@pytest.mark.parametrize("options, is_traced", [("size=1g", True), ("size=400m", False), ("nr_inodes=9000", False)])
+@pytest.mark.parametrize("options, is_traced", [("size=1g", True), ("size=400m", False),
+                                                ("nr_inodes=9000", False)])
 def test_each_of_a_thousand_ranks_takes_only_its_share(options, is_traced, tmp_path):
     """Simulated: one task of a farm."""
     command = ["env", "OMPI_COMM_WORLD_SIZE=1000", "OMPI_COMM_WORLD_RANK=0", f"LD_PRELOAD={LIBRARY}",
@@ -123,8 +125,7 @@ def test_a_quota_that_only_the_server_knows_is_given_back(tmp_path):
 @pytest.mark.parametrize("program, threads, function, calls, options", [
     ("short_threads", 4500, "MPI_Barrier", 10, {}), ("short_threads", 1000, "MPI_Barrier", 10, {"long": 1}),
     ("live_threads", 500, "MPI_Comm_size", 20, {}), ("live_threads", 500, "MPI_Comm_size", 20, {"long": 1})])
-def test_max_size_holds_and_totals_are_exact_however_many_threads_there_are(program, threads, function, calls, options,
-                                                                            tmp_path):
+def test_max_size_and_totals_hold_for_any_threads(program, threads, function, calls, options, tmp_path):
     command = OPEN_MPI.command(1, build(tmp_path, program, mpi=OPEN_MPI), threads, max_size="8M", **options)
     with sizes_of(tmp_path / "trace") as sizes:
         unharmed(tmp_path, command)

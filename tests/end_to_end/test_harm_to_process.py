@@ -22,7 +22,8 @@ def test_a_plugins_constructor_may_wait_for_a_threads_first_call(mpi, tmp_path):
 def test_so_may_a_thread_that_holds_the_loaders_list(mpi, tmp_path):
     unharmed(tmp_path, mpi.command(1, "timeout", "-sKILL", 20, build(tmp_path, "loader_list", mpi=mpi)))
     sites = answer("report", tmp_path / "trace")["call_sites"]
-    assert {site["function"] for site in sites if site["caller"] == "task"} == {"MPI_Comm_size", "MPI_Barrier"}
+    functions = {site["function"] for site in sites if site["caller"] == "task"}
+    assert functions == {"MPI_Comm_size", "MPI_Barrier"}
 
 
 @on_each_mpi
@@ -32,8 +33,8 @@ def test_the_loaders_message_outlasts_a_first_call(mpi, tmp_path):
 
 @pytest.mark.parametrize("order", [1, -1], ids=["serial first", "MPI first"])
 def test_each_plugin_keeps_its_own_mpi_or_its_stand_in(order, tmp_path):
-    build_plugin(tmp_path, "serial_plugin", "libserial.so", "-DSTAND_IN", mpi=None)
-    plugins = [build_plugin(tmp_path, "serial_plugin", "one.so", "-DPLUGIN", tmp_path / "libserial.so", mpi=None),
+    serial = build_plugin(tmp_path, "serial_plugin", "libserial.so", "-DSTAND_IN", mpi=None)
+    plugins = [build_plugin(tmp_path, "serial_plugin", "one.so", "-DPLUGIN", serial, mpi=None),
                build_plugin(tmp_path, "serial_plugin", "other.so", "-DPLUGIN")][::order]
     command = [build(tmp_path, "serial_plugin", mpi=None), *plugins]
     assert launch(tmp_path, MPICH.command(1, *command)).stdout == launch(tmp_path, command).stdout
@@ -41,7 +42,8 @@ def test_each_plugin_keeps_its_own_mpi_or_its_stand_in(order, tmp_path):
 
 
 def test_a_tool_in_a_plugin_sees_every_call_and_so_do_we(tmp_path):
-    parts = [build_plugin(tmp_path, "tool_in_plugin", f"{part}.so", f"-D{part}") for part in ("TOOL", "SOLVER")]
+    parts = [build_plugin(tmp_path, "tool_in_plugin", f"{part}.so", f"-D{part}")
+             for part in ("TOOL", "SOLVER")]
     build_plugin(tmp_path, "tool_in_plugin", "plugin.so", "-DPLUGIN", *parts)
     unharmed(tmp_path, MPICH.command(1, build(tmp_path, "tool_in_plugin", mpi=None)), ranks=2)
     assert calls_of(tmp_path / "trace")["MPI_Barrier"] == 2
@@ -123,7 +125,8 @@ def system_calls_of(folder, command, **variables):
 def test_no_system_call_of_ours_kills_a_program_that_has_forbidden_it(sampler, tmp_path):
     program = build(tmp_path, "sandbox")
     settings = {"LD_PRELOAD": str(LIBRARY), "MPIWHY_SAMPLER": sampler}
-    ours = system_calls_of(tmp_path, [program, "never"], **settings) - system_calls_of(tmp_path, [program, "never"])
+    own = system_calls_of(tmp_path, [program, "never"])
+    ours = system_calls_of(tmp_path, [program, "never"], **settings) - own
     assert len(ours) > 10
     for number, name in sorted(ours):
         for when in ("before", "after", "unseen", "inherited") if sampler == "auto" else ("before", "after"):
@@ -140,7 +143,8 @@ def number_of(system_call):
 
 @pytest.mark.parametrize("when", ["after", "alone"])
 def test_a_filter_that_forbids_recording_ends_it_and_the_report_says_so(when, tmp_path):
-    command = MPICH.command(2, "timeout", "-sKILL", 30, build(tmp_path, "sandbox"), when, number_of("pwrite64"))
+    program = [build(tmp_path, "sandbox"), when, number_of("pwrite64")]
+    command = MPICH.command(2, "timeout", "-sKILL", 30, *program)
     [line] = our_lines(unharmed(tmp_path, command, ranks=2))
     assert "seccomp" in line and "nothing is known of the rest" in line
     assert calls_of(tmp_path / "trace")["MPI_Barrier"] == 2 * 10 + (10_000 if when == "alone" else 0)
@@ -153,7 +157,8 @@ def test_a_job_that_runs_within_a_limit_also_does_recorded(limit, tmp_path):
     command = [WITHOUT_PERF, "bash", "-c", f'ulimit {limit} && exec "$@"', "-", "env"]
     program = [build(tmp_path, "short_threads"), 20]
     unharmed(tmp_path, [*command, *program], UCX_TLS="self")
-    assert len(our_lines(unharmed(tmp_path, [*command, f"LD_PRELOAD={LIBRARY}", *program], UCX_TLS="self"))) == 1
+    done = unharmed(tmp_path, [*command, f"LD_PRELOAD={LIBRARY}", *program], UCX_TLS="self")
+    assert len(our_lines(done)) == 1
 
 
 def test_the_preloaded_library_needs_only_what_glibc_2_17_has():

@@ -20,7 +20,8 @@ def test_a_call_path_is_not_looked_for_on_a_stack_that_is_gone(mpi, tmp_path):
 @on_each_mpi
 @pytest.mark.parametrize("kibibytes, slack", [(256, 0), (4, 256), (4, 3072)])
 def test_a_call_stays_between_a_fibers_guards(mpi, kibibytes, slack, tmp_path):
-    unharmed(tmp_path, mpi.command(1, build(tmp_path, "fiber_edges", "-Wl,-z,now", mpi=mpi), kibibytes, slack))
+    program = build(tmp_path, "fiber_edges", "-Wl,-z,now", mpi=mpi)
+    unharmed(tmp_path, mpi.command(1, program, kibibytes, slack))
     assert calls_of(tmp_path / "trace")["MPI_Comm_rank"] == 1
 
 
@@ -54,7 +55,7 @@ def test_the_timers_signal_is_not_sent_to_a_fibers_stack(mpi, tmp_path):
 
 
 @on_each_mpi
-@pytest.mark.parametrize("program", [["small_stack", "altstack"], ["signal_stack_gone"]], ids=lambda it: it[0])
+@pytest.mark.parametrize("program", [["small_stack", "altstack"], ["signal_stack_gone"]], ids=str)
 def test_nor_to_the_programs_own_stack_for_signals(mpi, program, tmp_path):
     command = [WITHOUT_PERF, *mpi.command(1, build(tmp_path, program[0], mpi=mpi), *program[1:])]
     [line] = our_lines(unharmed(tmp_path, command))
@@ -93,7 +94,8 @@ FRAME varying(int bytes) { char data[bytes]; data[0] = 0; return sink = leaf(dat
 FRAME aligned(int bytes) { _Alignas(256) char data[256] = {0}; return sink = varying(bytes) + leaf(data); }
 FRAME both(int bytes) { _Alignas(256) char a[256] = {0}; char b[bytes]; b[0] = 0;
   return sink = aligned(bytes) + leaf(a) + leaf(b); }
-FRAME early(int bytes) { if (__builtin_expect(bytes < 0, 1)) return sink = leaf(""); return sink = both(bytes); }
+FRAME early(int bytes) { if (__builtin_expect(bytes < 0, 1)) return sink = leaf("");
+  return sink = both(bytes); }
 int main() { MPI_Init(0, 0); for (int i = 1; i <= 50; i++) early(sink + 40 * i); return MPI_Finalize(); }
 """
 
@@ -104,8 +106,8 @@ def test_call_paths_lead_through_every_shape_of_frame(options, tmp_path):
     (tmp_path / "app.c").write_text(FRAMES)
     run("mpicc.mpich", "-g", *options.split(), "app.c", "-o", "app", cwd=tmp_path)
     launch(tmp_path, MPICH.command(1, "./app"))
-    found = sorted((site["path"], site["calls"]) for site in answer("report", tmp_path / "trace")["call_sites"]
-                   if site["function"] == "MPI_Barrier")
+    found = [(site["path"], site["calls"]) for site in answer("report", tmp_path / "trace")["call_sites"]
+             if site["function"] == "MPI_Barrier"]
     by_path = {tuple(path): sum(calls for other, calls in found if other == path) for path, _ in found}
     outer = ("both", "early", "main")
     assert by_path == {("leaf", *outer): 100, ("leaf", "aligned", *outer): 50,

@@ -42,7 +42,8 @@ def test_the_library_is_idle_and_brings_nothing_into_a_process_without_mpi(tmp_p
 
     assert mapped(LD_PRELOAD=str(LIBRARY)) - mapped() == {str(LIBRARY)}
     assert list(tmp_path.iterdir()) == []
-    others = {name for name in exported_by(LIBRARY) if not name.lower().startswith(("mpi_", "pmpi_", "__asan_"))}
+    others = {name for name in exported_by(LIBRARY)
+              if not name.lower().startswith(("mpi_", "pmpi_", "__asan_"))}
     assert others == {"dlclose", "prctl", "sigaltstack", "syscall"}
 
 

@@ -25,8 +25,8 @@ cp -r disk copy && umount disk && rmdir disk && mv copy disk && exit $status"""
 def test_the_job_is_unchanged_and_every_completed_call_recovered(seed, tmp_path):
     chance = random.Random(seed)
     mpi = chance.choice(MPIS)
-    # Children, descriptors, exit status, fibers, plug-ins and a signal handler. Then threads, or a longjmp, which
-    # would leave MPI's locks held.
+    # Children, descriptors, exit status, fibers, plug-ins and a signal handler. Then threads, or a longjmp,
+    # which would leave MPI's locks held.
     habits = "".join(habit for habit in "cdefps" if chance.random() < 0.5) + chance.choice("tj-")
     is_killed, is_shared = chance.random() < 0.5, chance.random() < 0.4
     # The job's results then take half of it.
