@@ -50,6 +50,23 @@ struct Recording {
   pthread_key_t thread_exit{};
 };
 
+inline Recording* current = nullptr;  // never destroyed: MPI may be called from any exit handler
+
+inline journal::Process& shared_header() { return current->main_thread.load()->ring.header().process; }
+
+inline void set_mode(Mode mode) {
+  current->mode = mode;
+  ++epoch;
+}
+
+// A failure, which can only be a lack of memory, ends the recording.
+template <class Step>
+void safely(Step step) noexcept {
+  if (!on_own_stack(step)) set_mode(Mode::off);
+}
+
+void watch_the_exit();
+
 // Call all but the last two on our own stack.
 
 // Finds the job's folder, and starts the rank's first journal there with the facts about the rank. False if

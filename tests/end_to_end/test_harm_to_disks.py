@@ -148,6 +148,8 @@ def test_a_fuse_server_may_die(tmp_path):
         with mounted(tmp_path / "disk", tmp_path / "node") as storage:
             command = MPICH.scenario(1, "held", tmp_path / "job", output=storage.folder / "trace")
             with in_background(tmp_path / "job", command):
+                # Opening a file drops its cached pages.
+                (storage.folder / "trace/mpiwhy-journal/0.0.journal").open().close()
                 storage.server.send_signal(signal.SIGKILL)
                 storage.server.wait()
     except NoFuse as reason:
