@@ -41,4 +41,6 @@ def test_a_long_recording_drops_windows_and_keeps_exact_counts(tmp_path):
 
 
 def test_samples_name_the_functions_of_each_thread(tmp_path):
-    assert_report_has_the_parts(report_of(tmp_path, 1, "parts"))
+    """qemu has no perf events."""
+    sampler = "timer" if EMULATOR else "auto"
+    assert_report_has_the_parts(report_of(tmp_path, 1, "parts", MPIWHY_SAMPLER=sampler))
