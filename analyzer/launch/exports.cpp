@@ -1,6 +1,7 @@
 #include "analyzer/launch/exports.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

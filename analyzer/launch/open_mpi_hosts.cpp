@@ -1,6 +1,7 @@
 #include "analyzer/launch/open_mpi_hosts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
