@@ -83,6 +83,8 @@ def test_a_damaged_journal_is_used_as_far_as_it_goes_and_kept(tmp_path):
     with killed_afterwards(tmp_path, MPICH.scenario(3, "count", 10**9)):
         wait_until(lambda: min(progress(tmp_path, rank) for rank in range(3)) > 40_000)
     journals = tmp_path / "trace/mpiwhy-journal"
+    for journal in journals.glob("*.journal"):
+        journal.chmod(0o644)
     os.truncate(journals / "1.0.journal", (journals / "1.0.journal").stat().st_size - 50_000)
     os.truncate(journals / "2.0.journal", 100)
     warnings = mpiwhy("recover", tmp_path / "trace").stderr

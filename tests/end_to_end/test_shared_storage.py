@@ -184,7 +184,7 @@ def test_files_of_two_jobs_in_one_folder_are_refused_and_kept(stranger, tmp_path
         shutil.copytree(tmp_path / "other", tmp_path / "ours", dirs_exist_ok=True)
     else:
         name = "1.0.journal" if stranger == "rank" else "1.1.journal"
-        shutil.copy(tmp_path / "other/mpiwhy-journal/1.0.journal", tmp_path / "ours/mpiwhy-journal" / name)
+        os.replace(tmp_path / "other/mpiwhy-journal/1.0.journal", tmp_path / "ours/mpiwhy-journal" / name)
     before = contents(tmp_path / "ours")
     assert "from another job" in mpiwhy("report", tmp_path / "ours", status=2).stderr
     assert contents(tmp_path / "ours").items() >= before.items()

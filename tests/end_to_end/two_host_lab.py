@@ -1,5 +1,7 @@
 """The two-host lab of examples/, for tests."""
 
+import os
+
 import pytest
 
 from lab.job import TWO_HOSTS
@@ -14,7 +16,9 @@ def in_own_mounts(*command):
     """The command in a private mount namespace, or a skip. Root needs no user namespace for that."""
     for unshare in (["unshare", "--mount"], ["unshare", "--map-root-user", "--mount"]):
         if run(*unshare, "mount", "-t", "tmpfs", "none", "/tmp", status=None).returncode == 0:
-            return [*unshare, *command]
+            # Open MPI would take the folder of the real root.
+            session = f"OMPI_MCA_orte_top_session_dir=/tmp/ompi.as-root.{os.getuid()}"
+            return [*unshare, "env", session, *command]
     pytest.skip("this machine forbids mount namespaces")
 
 
