@@ -28,7 +28,7 @@ bool passes_open_frame_by(Caller caller, Address frame) {
   std::uint64_t& known = thread->nested_calls[key % thread->nested_calls.size()];
   if (known == key) return false;
   bool passes = false;
-  on_own_stack([&] {
+  const auto walk_up = [&] {
     LoadedCode code(nullptr);
     StackWalk walk(code, caller, frame);
     while (walk.caller().stack < open_stack && walk.go_up()) {
@@ -36,7 +36,8 @@ bool passes_open_frame_by(Caller caller, Address frame) {
     const auto [return_address, stack] = walk.caller();
     passes = stack > open_stack ||
              (stack == open_stack && return_address != journal::address_in(mpiwhy_thread.return_address));
-  });
+  };
+  if (!gets_timer_signals()) on_own_stack(walk_up);
   if (!passes) known = key;
   return passes;
 }

@@ -88,9 +88,9 @@ Thread* updated_thread(bool at_boundary) noexcept {
   if (current->mode == Mode::off) return nullptr;
   if (at_boundary) pause(false);
   const std::uint32_t epoch_before = epoch;
-  if (auto* known = static_cast<Thread*>(mpiwhy_thread.recorder);
-      known && known->epoch == epoch_before && known->mode == Mode::counting)
-    return known;
+  auto* known = static_cast<Thread*>(mpiwhy_thread.recorder);
+  if (known && known->mode == Mode::off) return nullptr;
+  if (known && known->epoch == epoch_before && known->mode == Mode::counting) return known;
   const KeepErrno keep;
   Thread* thread = set_up_thread();
   if (!thread) return nullptr;
@@ -141,19 +141,29 @@ void start(const World& world) noexcept {
 }
 
 void abandon_call(bool lasted_until_now) noexcept {
-  mpiwhy_thread.stack = 0;
   auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
-  if (!thread || current->mode == Mode::off || thread->mode == Mode::off || thread->mode == Mode::counting)
-    return;
-  thread->ring.finish_flush();
+  const bool is_recorded = thread && current->mode != Mode::off && thread->mode != Mode::off;
+  // While the call still counts as open, as another handler may jump out of this wait too.
+  if (is_recorded) thread->ring.finish_flush();
+  mpiwhy_thread.stack = 0;
+  if (!is_recorded) return;
+  if (thread->ring.is_lent()) return give_up_thread();
+  if (thread->mode == Mode::counting) return;
   if (lasted_until_now) thread->end_long_interval(Clock::now(), true);
   thread->ring.put(journal::item_head(journal::Kind::abandoned, 0, 0));
+}
+
+void give_up_thread() noexcept {
+  auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
+  stop_timeline(journal::Stop::write_error);
+  thread->mode = Mode::off;
+  thread->tracing_epoch = 0;
 }
 
 void pause(bool paused) noexcept {
   change_mode(paused ? Mode::tracing : Mode::paused, paused ? Mode::paused : Mode::tracing);
   // At once, or a pause with no MPI call in it would leave no record.
-  if (paused) on_own_stack([] { updated_thread(false); });
+  if (paused) updated_thread(false);
 }
 
 void stop_timeline(journal::Stop reason) noexcept {

@@ -37,6 +37,9 @@ void start(const World& world) noexcept;
 // no time.
 void abandon_call(bool lasted_until_now) noexcept;
 
+// For a thread whose ring the scribe has not given back.
+void give_up_thread() noexcept;
+
 void pause(bool paused) noexcept;
 void stop_timeline(journal::Stop reason) noexcept;
 // Of the thread's ring.

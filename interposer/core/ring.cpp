@@ -38,7 +38,20 @@ void Ring::move_start(std::uint64_t position) {
 }
 
 bool Ring::have_done(std::function<bool()> task) {
+  if (is_lent_) return task();
   return scribe_.prepare(request_, std::move(task)) && await_scribe();
+}
+
+void Ring::ask(std::function<bool()> task) {
+  is_asking_ = scribe_.prepare(request_, std::move(task));
+  finish_flush();
+}
+
+bool Ring::lend(std::function<bool()> task) {
+  if (!attached_ || !scribe_.prepare(request_, std::move(task))) return false;
+  is_lent_ = is_asking_ = true;
+  finish_flush();
+  return true;
 }
 
 bool Ring::await_scribe() {
@@ -128,7 +141,9 @@ std::function<bool()> Ring::paging_task() {
 // Signals stay open. Blocked, they would go to another thread, whose handler may not expect that.
 bool Ring::flush() {
   failed_ = failed_ || !attached_;
-  if (!failed_ && written_ != start_) {
+  if (!failed_ && written_ != start_ && is_lent_) {
+    note_flush((pages_ ? paging_task() : packing_task())());
+  } else if (!failed_ && written_ != start_) {
     const KeepErrno keep;
     const Ticks before = Clock::now();
     flushing_ = scribe_.prepare(request_, pages_ ? paging_task() : packing_task());
@@ -141,12 +156,21 @@ bool Ring::flush() {
   return !failed_;
 }
 
-void Ring::finish_flush() {
-  if (!flushing_) return;
-  failed_ = !await_scribe();
+void Ring::note_flush(bool succeeded) {
+  failed_ = !succeeded;
   error_ = errno;
   if (!failed_) move_start(written_);
   limit_ = failed_ ? 0 : written_ + capacity_;
+}
+
+void Ring::finish_flush() {
+  if (is_asking_) {
+    const KeepErrno keep;
+    if (await_scribe() || errno != ETIMEDOUT) is_lent_ = false;
+    is_asking_ = false;
+  }
+  if (!flushing_) return;
+  note_flush(await_scribe());
   std::atomic_signal_fence(std::memory_order_seq_cst);
   flushing_ = false;
 }

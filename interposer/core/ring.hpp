@@ -44,13 +44,19 @@ class Ring {
   std::optional<Cut> give_back();
   // Empties the ring into the file. After one failure, nothing more is taken.
   [[gnu::cold]] bool flush();
-  // Completes a flush that a signal handler has interrupted for good.
+  // These two leave signals open, so the task must be small enough to need no memory. The second lets it use
+  // the ring, and is false if the scribe is not to be had.
+  void ask(std::function<bool()> task);
+  bool lend(std::function<bool()> task);
+  // Completes a flush, or either of those, that a signal handler has interrupted for good.
   void finish_flush();
 
   journal::Header& header() { return *header_; }
   std::size_t bytes() const { return mapped_bytes_; }
   bool attached() const { return attached_; }
   bool failed() const { return failed_; }
+  // Between calls, that is for good: the scribe has not answered.
+  bool is_lent() const { return is_lent_; }
   bool found_no_room() const { return error_ == EDQUOT || error_ == ENOSPC; }
   journal::Stop failure() const { return outgrown_ ? journal::Stop::max_size : journal::Stop::write_error; }
   bool is_nearly_full() const { return pages_ && !failed_ && pages_->is_nearly_full(); }
@@ -99,6 +105,7 @@ class Ring {
   std::function<bool()> packing_task();
   std::function<bool()> paging_task();
   bool await_scribe();
+  void note_flush(bool succeeded);
   void move_start(std::uint64_t position);
   void use_mapping(void* mapping);
 
@@ -119,6 +126,8 @@ class Ring {
   Request request_;
   Delay delay_;
   bool flushing_ = false;
+  bool is_asking_ = false;
+  std::atomic<bool> is_lent_ = false;
   std::atomic<bool> given_up_ = false;
   std::atomic<bool> outgrown_ = false;
   std::unique_ptr<journal::Token[]> block_;

@@ -8,6 +8,7 @@
 
 #include "formats/journal/sonames.hpp"
 #include "interposer/core/functions.hpp"
+#include "interposer/core/process.hpp"
 #include "interposer/core/python.hpp"
 
 namespace mpiwhy::interposer {
@@ -53,29 +54,41 @@ std::uint32_t Sites::search(std::uint32_t function, Caller caller, Address frame
   script_ = python::fingerprint();
   if (const Path* path = cached(function, caller)) return make_latest(*path).site;
   const Ticks before = Clock::now();
+  question_ = {function, caller, frame, not_the_applications};
   // A stack pointer that is never the same twice would have us walk on every call.
-  if (walking_ticks_ > Clock::from_microseconds(200'000) + (before - created_at_) / 100)
-    return site_alone(function, caller.return_address);
-  std::uint32_t site = not_the_applications;
-  on_own_stack([&] { site = walk(function, caller, frame); });
+  if (walking_ticks_ > Clock::from_microseconds(200'000) + (before - created_at_) / 100) {
+    if (is_full()) script_ = 0;
+    const std::uint32_t* known = sites_alone_.find(root_of(function, {caller.return_address, 0}));
+    return known ? *known : look_up_aside(false);
+  }
+  const std::uint32_t site = look_up_aside(true);
   const Ticks took = Clock::now() - before;
   walking_ticks_ += std::min(took, Clock::from_microseconds(200));  // any more was spent off the CPU
   ring_.header().slow_path_ticks += std::min(took, Clock::from_microseconds(200));
   return site;
 }
 
+// The scribe is slower, but the thread can wait for it with its signals open. Python takes them on any
+// thread.
+std::uint32_t Sites::look_up_aside(bool walks) noexcept {
+  const auto look_up = [this, walks] {
+    const auto& [function, caller, frame, site] = question_;
+    question_.site = walks ? walk(function, caller, frame) : site_alone(function, caller.return_address);
+    return true;
+  };
+  const KeepErrno keep;
+  if (script_ != 0 || !gets_timer_signals() || !ring_.lend(look_up)) on_own_stack(look_up);
+  if (!ring_.is_lent()) return question_.site;
+  process::give_up_thread();
+  return not_the_applications;
+}
+
 std::uint32_t Sites::site_alone(std::uint32_t function, Address return_address) {
-  if (is_full()) script_ = 0;
   const std::uint64_t key = root_of(function, {return_address, 0});
-  if (const std::uint32_t* known = sites_alone_.find(key)) return *known;
-  std::uint32_t site = not_the_applications;
-  on_own_stack([&] {
-    LoadedCode code(&ring_);
-    const Return caller{code.before(return_address).object, return_address};
-    site = site_of(function, {&caller, 1});
-    sites_alone_[key] = site;
-  });
-  return site;
+  LoadedCode code(&ring_);
+  const Return caller{code.before(return_address).object, return_address};
+  const std::uint32_t site = site_of(function, {&caller, 1});
+  return sites_alone_[key] = site;
 }
 
 const Sites::Path& Sites::make_latest(const Path& path) {

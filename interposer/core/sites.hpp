@@ -54,6 +54,13 @@ class Sites {
     Address address;
   };
 
+  struct Question {
+    std::uint32_t function;
+    Caller caller;
+    Address frame;
+    std::uint32_t site;  // the answer
+  };
+
   struct Path {
     Caller caller;
     std::uint32_t function;
@@ -85,6 +92,7 @@ class Sites {
   void cache(const Path& path);
   void forget_paths();
   bool is_full() const;
+  std::uint32_t look_up_aside(bool walks) noexcept;
   std::uint32_t walk(std::uint32_t function, Caller caller, Address frame);
   std::uint32_t site_alone(std::uint32_t function, Address return_address);
   std::uint32_t site_of(std::uint32_t function, std::span<const Return> returns);
@@ -101,6 +109,7 @@ class Sites {
   std::vector<std::uint16_t> functions_{0};
   std::int64_t bytes_left_ = INT64_MAX;
   std::uint64_t script_ = 0;  // python::fingerprint of the call that is being looked up
+  Question question_{};
   Ticks created_at_ = Clock::now();
   Ticks walking_ticks_ = 0;
   std::uint32_t unloads_seen_ = LoadedCode::unloads();

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
@@ -87,6 +88,16 @@ std::string base_name(const std::string& path) { return path.substr(path.rfind('
 bool is_on_signal_stack() {
   stack_t current{};
   return sigaltstack(nullptr, &current) == 0 && (current.ss_flags & SS_ONSTACK) != 0;
+}
+
+bool gets_timer_signals() {
+  const auto has_handler = [](int signal) {
+    std::array<std::uintptr_t, 4> action{};  // as the kernel has it, with the handler first
+    syscall(SYS_rt_sigaction, signal, nullptr, action.data(), sizeof(std::uint64_t));
+    return action[0] > reinterpret_cast<std::uintptr_t>(SIG_IGN);
+  };
+  return (has_handler(SIGALRM) || has_handler(SIGVTALRM) || has_handler(SIGPROF)) &&
+         syscall(SYS_gettid) == getpid();
 }
 
 char* map_stack(std::size_t bytes) {

@@ -68,6 +68,9 @@ std::int64_t to_number(const std::string& text);
 std::string base_name(const std::string& path);
 
 bool is_on_signal_stack();
+// A signal for the whole process goes to the main thread unless that blocks it, and handlers count on that.
+// Only a timer's come often enough to meet the moments in which we would.
+bool gets_timer_signals();
 // Its lowest page is a guard. Null if there is no memory.
 char* map_stack(std::size_t bytes);
 

@@ -44,12 +44,10 @@ bool finds_room(Recording& recording, Thread& thread) {
   const bool at_disk = recording.budget.needs_another_look();
   if (!at_disk && recording.budget.used() - recording.used_at_last_look < 8 << 20) return true;
   recording.used_at_last_look = recording.budget.used();
-  on_own_stack([&] {
-    thread.ring.have_done([&recording, at_disk] {
-      if (at_disk) recording.budget.look_at(recording.trace);
-      recording.is_marked_full = formats::folder::is_marked_full(recording.trace, recording.job);
-      return true;
-    });
+  thread.ring.ask([&recording, at_disk] {
+    if (at_disk) recording.budget.look_at(recording.trace);
+    recording.is_marked_full = formats::folder::is_marked_full(recording.trace, recording.job);
+    return true;
   });
   return !recording.is_marked_full;
 }

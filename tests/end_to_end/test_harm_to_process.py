@@ -97,6 +97,14 @@ def test_threads_may_end_inside_a_call_and_the_main_one_early(tmp_path):
     assert report["functions"]["MPI_Reduce_local"]["calls"] == 20
 
 
+def test_a_timers_signal_is_not_sent_to_another_thread_while_a_call_path_is_walked(tmp_path):
+    unharmed(tmp_path, MPICH.command(1, build(tmp_path, "timer_signals")))
+    report = answer("report", tmp_path / "trace")
+    # A jump may come between a call and the program's count of it.
+    assert report["complete"]
+    assert report["functions"]["MPI_Comm_rank"]["calls"] == pytest.approx(2e6, rel=0.01)
+
+
 def test_no_floating_point_exception_is_raised(tmp_path):
     unharmed(tmp_path, MPICH.command(1, build(tmp_path, "float_traps", "-lm")))
     assert calls_of(tmp_path / "trace")["MPI_Comm_rank"] == 2 ** 14 - 1
