@@ -70,9 +70,10 @@ StagedCommand::StagedCommand(std::span<const std::string> words) {
     const std::string file = std::filesystem::path(word).filename();
     const bool is_program = next == Next::program || (next == Next::wrappers_word && as_program(word));
     const bool may_start_more = is_program || launcher_follows;
-    const bool is_launcher = (may_start_more && is_named_launcher(word)) ||
-                             (is_program && launcher_called(word).kind != LauncherKind::unknown);
-    if (is_launcher) kind = launcher_called(word).kind;
+    const bool is_named = may_start_more && is_named_launcher(word);
+    const LauncherKind called = is_named || is_program ? launcher_called(word).kind : LauncherKind::unknown;
+    const bool is_launcher = is_named || called != LauncherKind::unknown;
+    if (is_launcher) kind = called;
     if (is_launcher || (kind && word == ":")) {
       stages.push_back({word, kind, take_launcher_options(*kind, words)});
       next = Next::program;

@@ -139,9 +139,9 @@ void review(Recording& recording, Thread& thread) {
     return make_room_for_the_job(recording, thread);
   }
   // The event file is larger than the journal, and must stay within `ulimit -f` too.
-  const bool file_limit_is_less = std::cmp_less(file_size_limit(), budget.limit());
-  const std::int64_t limit =
-      file_limit_is_less ? static_cast<std::int64_t>(file_size_limit()) : budget.limit();
+  const std::uint64_t file_limit = file_size_limit();
+  const bool file_limit_is_less = std::cmp_less(file_limit, budget.limit());
+  const std::int64_t limit = file_limit_is_less ? static_cast<std::int64_t>(file_limit) : budget.limit();
   const std::int64_t words_left = (limit - budget.used() - budget.reserved()) / most_bytes_per_word;
   if (words_left < words_of_a_large_call)
     return stop_timeline(file_limit_is_less ? journal::Stop::write_error : budget.what_limits());

@@ -115,9 +115,10 @@ const char* own_path() { return own_object()->l_name; }
 
 // The search ends at the C library, and nothing before that can be unloaded.
 void* next_in_c_library(const char* symbol) {
-  for (const link_map* start : {own_object()->l_next, _r_debug.r_map}) {
+  const link_map* own = own_object();
+  for (const link_map* start : {own->l_next, _r_debug.r_map}) {
     for (const link_map* object = start; object; object = object->l_next) {
-      if (void* address = object == own_object() ? nullptr : section_of(object).find(symbol)) return address;
+      if (void* address = object == own ? nullptr : section_of(object).find(symbol)) return address;
     }
   }
   return nullptr;

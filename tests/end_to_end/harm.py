@@ -7,7 +7,7 @@ WITHOUT_PERF = BUILD / "tests/without_perf"
 
 
 def build(folder, name, *options, mpi=MPICH, output=None):
-    compiler = mpi.fortran.replace("mpifort", "mpicc") if mpi else "cc"
+    compiler = mpi.c_compiler if mpi else "cc"
     run(compiler, "-O2", "-g", "-pthread", ROOT / f"tests/recorder/harm/{name}.c", *options, "-o",
         output or name, cwd=folder)
     return folder / (output or name)

@@ -35,6 +35,10 @@ class Mpi:
     launcher: str
     fortran: str
 
+    @property
+    def c_compiler(self):
+        return self.fortran.replace("mpifort", "mpicc")
+
     def built(self, file):
         return BUILD / "tests" / self.name / file
 

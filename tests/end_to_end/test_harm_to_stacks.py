@@ -37,7 +37,7 @@ def test_no_call_needs_a_kibibyte_more_of_the_stack(mpi, options, tmp_path):
 
 @on_each_mpi
 def test_a_function_that_is_only_timed_reads_just_its_own_arguments(mpi, tmp_path):
-    header = run(mpi.fortran.replace("mpifort", "mpicc"), "-E", "-P", "-include", "mpi.h", "-xc", "/dev/null")
+    header = run(mpi.c_compiler, "-E", "-P", "-include", "mpi.h", "-xc", "/dev/null")
     declared = {name: parameters.count(",") + 1
                 for name, parameters in re.findall(r"\bMPI_(\w+)\s*\(([^()]*)\)[^;()]*[;(]", header.stdout)}
     table = (ROOT / "interposer/contract/functions.def").read_text()
