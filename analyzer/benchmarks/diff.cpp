@@ -113,11 +113,43 @@ void add_benchmark_differences(LogDiff& result, const Log& a, const Log& b) {
   }
 }
 
+// A copy of a log is no repeat.
+std::vector<const Log*> distinct(const std::vector<Log>& logs, std::vector<std::string>& warnings) {
+  std::vector<const Log*> kept;
+  for (const Log& log : logs) {
+    const auto copied = std::ranges::find_if(kept, [&](const Log* one) { return diff(*one, log).identical; });
+    if (copied == kept.end())
+      kept.push_back(&log);
+    else
+      warnings.push_back(
+          fmt::format("{} is the same data as {}, and is left out", log.name, (*copied)->name));
+  }
+  return kept;
+}
+
+// As multiples of the base's time: of each whole log, and of each of the base's benchmarks.
+struct RelativeTimes {
+  std::vector<double> whole;
+  std::map<std::size_t, std::vector<double>> by_table;
+};
+
+RelativeTimes times_against(const Log& base, const std::vector<const Log*>& logs) {
+  RelativeTimes times;
+  for (const Log* log : logs) {
+    const LogDiff one = diff(base, *log);
+    times.whole.push_back(1 + one.change);
+    for (const BenchmarkChange& benchmark : one.benchmarks)
+      times.by_table[benchmark.table].push_back(1 + benchmark.change);
+  }
+  return times;
+}
+
 }  // namespace
 
 double LogDiff::worst_change() const {
-  return benchmarks.empty() ? change
-                            : std::ranges::max_element(benchmarks, {}, &BenchmarkChange::change)->change;
+  if (benchmarks.empty()) return repeats.hides_change() ? 0 : change;
+  const auto real_change = [](const BenchmarkChange& one) { return one.is_noise ? 0 : one.change; };
+  return real_change(*std::ranges::max_element(benchmarks, {}, real_change));
 }
 
 LogDiff diff(const Log& a, const Log& b) {
@@ -141,6 +173,7 @@ LogDiff diff(const Log& a, const Log& b) {
       result.warnings.push_back(
           fmt::format("{}: only {} of {} sizes have a figure in both logs", curve_a.title, sizes, most));
     if (!change) continue;
+    change->table = match.a;
     sum_of_logs += std::log1p(change->change);
     result.benchmarks.push_back(std::move(*change));
   }
@@ -157,17 +190,17 @@ LogDiff diff(const Log& a, const Log& b) {
   return result;
 }
 
-LogDiff diff_of_repeats(const std::vector<formats::logs::Log>& a, const std::vector<formats::logs::Log>& b) {
-  const auto times_against = [](const formats::logs::Log& base, const std::vector<formats::logs::Log>& logs) {
-    std::vector<double> times;
-    times.reserve(logs.size());
-    for (const auto& log : logs) times.push_back(&log == &base ? 1 : 1 + diff(base, log).change);
-    return times;
-  };
-  const auto& base = a[RepeatTimes::middle_of(times_against(a[0], a))];
-  const RepeatTimes repeats{times_against(base, a), times_against(base, b)};
-  LogDiff result = diff(base, b[RepeatTimes::middle_of(repeats.b)]);
-  result.repeats = repeats;
+LogDiff diff_of_repeats(const std::vector<Log>& a, const std::vector<Log>& b) {
+  if (a.size() + b.size() == 2) return diff(a[0], b[0]);
+  std::vector<std::string> warnings;
+  const Both<std::vector<const Log*>> logs{distinct(a, warnings), distinct(b, warnings)};
+  const Log& base = *logs.a[RepeatTimes::middle_of(times_against(a[0], logs.a).whole)];
+  const Both<RelativeTimes> times{times_against(base, logs.a), times_against(base, logs.b)};
+  LogDiff result = diff(base, *logs.b[RepeatTimes::middle_of(times.b.whole)]);
+  result.repeats = {times.a.whole, times.b.whole};
+  for (BenchmarkChange& one : result.benchmarks)
+    one.is_noise = RepeatTimes{times.a.by_table.at(one.table), times.b.by_table.at(one.table)}.hides_change();
+  result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
   return result;
 }
 

@@ -28,7 +28,9 @@ struct BenchmarkChange {
   std::string title;
   std::string unit;  // us, MB/s or messages/s
   std::vector<SizeChange> sizes;
-  double change = 0;  // the geometric mean over the sizes
+  double change = 0;      // the geometric mean over the sizes
+  std::size_t table = 0;  // in A
+  bool is_noise = false;  // as its own repeats show
 };
 
 struct NamdChange {
@@ -51,7 +53,8 @@ struct LogDiff {
   std::vector<Difference> differences;
   std::vector<std::string> warnings;
 
-  // What --fail-above tests: one slower benchmark must not hide among many that did not change.
+  // What --fail-above tests: one slower benchmark must not hide among many that did not change. Noise
+  // counts as 0.
   double worst_change() const;
 };
 

@@ -74,6 +74,9 @@ std::string change_in_words(const LogDiff& diff) {
 
 std::string diff_verdict(const LogDiff& diff) {
   if (!diff.repeats.are_several()) return change_in_words(diff);
+  if (!diff.repeats.is_real())
+    return fmt::format("{} It takes {} runs of each to tell that from noise.", change_in_words(diff),
+                       RepeatTimes::fewest_for_a_test);
   return fmt::format("{} Repeats of one side differ by {}, so {}.", change_in_words(diff),
                      words::percent(diff.repeats.spread()),
                      diff.repeats.hides_change() ? "that cannot be told from noise" : "that is real");
@@ -182,7 +185,7 @@ views::Json diff_json(const LogDiff& diff) {
                {"verdict", diff_verdict(diff)},
                {"delta_s", or_null(diff.delta_s)},
                {"delta_percent", diff.change * 100},
-               {"real", diff.repeats.are_several() ? Json(!diff.repeats.hides_change()) : Json()},
+               {"real", or_null(diff.repeats.is_real())},
                {"causes_s", nullptr},
                {"findings", views::to_json(diff.findings)},
                {"differences", views::to_json(diff.differences)},

@@ -1,2 +1,2 @@
-mpiwhy_library(analyzer/model analyzer/benchmarks analyzer/findings analyzer/report/pictures analyzer/views
-  formats/base formats/logs formats/secrets formats/tables)
+mpiwhy_library(analyzer/model analyzer/benchmarks analyzer/findings analyzer/report/pictures analyzer/timelines
+  analyzer/views formats/base formats/logs formats/secrets formats/tables formats/text)

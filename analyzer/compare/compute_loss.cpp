@@ -17,7 +17,8 @@ const ScaledRun* witness_for(const Scaling& scaling, const ScaledRun& run) {
   const ScaledRun* emptiest = &run;
   const ScaledRun* fullest = &run;
   for (const ScaledRun& other : scaling.runs) {
-    if (other.ranks() != run.ranks() || other.size != run.size || !other.run.sampled()) continue;
+    if (other.ranks() != run.ranks() || other.size != run.size || !other.run.sampled() || !other.same_work)
+      continue;
     if (other.host_count() > emptiest->host_count()) emptiest = &other;
     if (other.host_count() < fullest->host_count()) fullest = &other;
   }

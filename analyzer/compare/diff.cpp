@@ -5,6 +5,7 @@
 #include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/code_changes.hpp"
 #include "analyzer/compare/speedup.hpp"
+#include "analyzer/compare/traffic_changes.hpp"
 #include "analyzer/findings/advice.hpp"
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/findings.hpp"
@@ -75,7 +76,12 @@ Explanation explain_compute_change(const Run& slower, const Run& faster, double 
   for (const RankFigures& rank : slower.ranks) finding.ranks.push_back(rank.rank);
   const bool same_ranks = slower.job->ranks.size() == faster.job->ranks.size();
   const bool same_cpus = slower.job->hosts[0].cpu_model == faster.job->hosts[0].cpu_model;
-  if (!slower.sampled() || !faster.sampled()) {
+  if (has_costly_traffic(slower, faster)) {
+    finding.evidence =
+        "The ranks spend that time outside MPI. Packing and using the extra data may take it; the traces "
+        "cannot tell that from other work.";
+    finding.advice = "Cure the traffic first, and compare again.";
+  } else if (!slower.sampled() || !faster.sampled()) {
     finding.evidence = "The ranks spend that time outside MPI.";
     finding.advice = advice::record_to_settle;
   } else if (same_ranks && same_cpus && slower.job->hosts.size() < faster.job->hosts.size() &&
@@ -120,6 +126,8 @@ std::vector<Finding> findings_for(const Diff& diff) {
                              [&](double rest) { return explain_compute_change(slower, faster, rest); })
                        : explain_excess(slower, faster, 1, cause, change, in_launcher);
     if (!finding) continue;
+    if (is_communication(cause) && has_costly_traffic(slower, faster))
+      advise_on_traffic(slower, faster, *finding);
     finding->evidence = fmt::format("It costs {} in A and {} in B. In {}: {}", costs(diff.a, diff.launch_a),
                                     costs(diff.b, diff.launch_b), b_slower ? "B" : "A", finding->evidence);
     finding->evidence += offset_to(cause, diff.causes, diff.delta);
@@ -175,6 +183,9 @@ std::string diff_verdict(const Diff& diff) {
           "{} did not finish, so the two cannot be compared. `mpiwhy report {}` shows where it stopped.",
           run == &diff.a ? "A" : "B", words::shell_word(run->name));
   }
+  if (diff.other_work)
+    return fmt::format("A and B did not do the same work, so their times cannot be compared: {}. {}",
+                       *diff.other_work, same_work_hint);
   std::string verdict =
       fmt::format("B is {} {} than A ({} against {}{}).", words::percent(std::abs(diff.change)),
                   diff.delta >= 0 ? "slower" : "faster", phrases::time(diff.b.whole_wall() + diff.launch_b),
@@ -184,13 +195,19 @@ std::string diff_verdict(const Diff& diff) {
     return verdict +
            " A timeline stops early, so the traces cannot tell why; record with a larger --max-size.";
   if (diff.repeats.hides_change())
-    return fmt::format("B cannot be told from A: they differ by {}, and repeats of one side by {}.",
-                       words::seconds(std::abs(diff.delta)), words::seconds(diff.repeats.spread()));
-  if (diff.repeats.are_several())
+    return fmt::format("B cannot be told from A: they differ by {}, and repeats of one side by {}. {}",
+                       words::seconds(std::abs(diff.delta)), words::seconds(diff.repeats.spread()),
+                       "More repeats would show a smaller change.");
+  if (diff.repeats.is_real())
     verdict +=
         fmt::format(" That is real: repeats differ by only {}.", words::seconds(diff.repeats.spread()));
+  else if (diff.repeats.are_several())
+    verdict +=
+        fmt::format(" It takes {} runs of each to tell that from noise.", RepeatTimes::fewest_for_a_test);
   else if (std::abs(diff.change) < usual_noise)
     return verdict + " One run of each cannot tell that from noise.";
+  if (diff.delta > 0 ? has_costly_traffic(diff.b, diff.a) : has_costly_traffic(diff.a, diff.b))
+    verdict += fmt::format(" It {}.", traffic_against(diff.b, diff.a));
   if (diff.findings.empty()) return verdict + " The traces cannot tell why.";
   const Finding& first = diff.findings[0];
   verdict += fmt::format(" The time {} {}: {}{}.", diff.delta >= 0 ? "went to" : "was saved on",
@@ -205,13 +222,15 @@ std::string diff_verdict(const Diff& diff) {
   return lead.empty() ? verdict : fmt::format("{} What changed: {}.", verdict, lead);
 }
 
-Diff compared(Run a, Run b, RepeatTimes repeats) {
+Diff compared(Run a, Run b, RepeatTimes repeats, const WorkRules& rules) {
   Diff diff{.identical = is_same_data(a, b),
+            .other_work = ended_early(a) || ended_early(b) ? std::nullopt : difference_in_steps(a, b, rules),
             .repeats = std::move(repeats),
             .delta = seconds(b.whole_wall() - a.whole_wall()),
             .causes = excess_of(b, a, 1),
             .differences = differences_of(a, b),
             .warnings = mismatches(a, b, true)};
+  std::ranges::move(traffic_differences(a, b), std::back_inserter(diff.differences));
   if (a.launch && b.launch && long_launch(a) + long_launch(b) > Time{}) {
     diff.launch_a = *a.launch;
     diff.launch_b = *b.launch;
@@ -238,18 +257,38 @@ Diff compared(Run a, Run b, RepeatTimes repeats) {
   if (a.has_profile() && b.has_profile()) diff.code = largest_changes(code);
   diff.a = std::move(a);
   diff.b = std::move(b);
-  if (!diff.repeats.hides_change()) diff.findings = findings_for(diff);
+  if (!diff.other_work && !diff.repeats.hides_change()) diff.findings = findings_for(diff);
   diff.verdict = diff_verdict(diff);
   return diff;
 }
 
-std::vector<double> walls_of_finished(std::vector<Run>& runs, std::vector<std::string>& warnings) {
-  if (!std::ranges::all_of(runs, ended_early)) {
-    std::erase_if(runs, [&](const Run& run) {
-      if (ended_early(run)) warnings.push_back(run.name + " did not finish, and is left out.");
-      return ended_early(run);
-    });
+std::vector<Run> true_repeats(std::vector<Run> runs, const WorkRules& rules,
+                              std::vector<std::string>& warnings) {
+  const bool any_finished = !std::ranges::all_of(runs, ended_early);
+  std::vector<const Run*> distinct;
+  for (const Run& run : runs) {
+    const auto copied =
+        std::ranges::find_if(distinct, [&](const Run* one) { return is_same_data(*one, run); });
+    if (any_finished && ended_early(run))
+      warnings.push_back(run.name + " did not finish, and is left out.");
+    else if (copied != distinct.end())
+      warnings.push_back(
+          fmt::format("{} is the same data as {}, and is left out.", run.name, (*copied)->name));
+    else
+      distinct.push_back(&run);
   }
+  const std::vector<WorkDifference> differences = differences_in_work(distinct, rules);
+  std::vector<Run> repeats;
+  for (std::size_t i = 0; i < distinct.size(); ++i) {
+    if (const auto& difference = differences[i])
+      warnings.push_back(left_out_for(*distinct[i], *difference));
+    else
+      repeats.push_back(std::move(runs[distinct[i] - runs.data()]));
+  }
+  return repeats;
+}
+
+std::vector<double> walls_of(const std::vector<Run>& runs, std::vector<std::string>& warnings) {
   std::vector<double> walls;
   for (const Run& run : runs) {
     walls.push_back(seconds(run.whole_wall() + long_launch(run)));
@@ -262,11 +301,15 @@ std::vector<double> walls_of_finished(std::vector<Run>& runs, std::vector<std::s
 
 }  // namespace
 
-Diff diff_of(std::vector<Run> a, std::vector<Run> b) {
+bool Diff::is_comparable() const { return !other_work && !ended_early(a) && !ended_early(b); }
+
+Diff diff_of(std::vector<Run> a, std::vector<Run> b, const WorkRules& rules) {
   std::vector<std::string> warnings;
-  const RepeatTimes repeats{walls_of_finished(a, warnings), walls_of_finished(b, warnings)};
+  a = true_repeats(std::move(a), rules, warnings);
+  b = true_repeats(std::move(b), rules, warnings);
+  const RepeatTimes repeats{walls_of(a, warnings), walls_of(b, warnings)};
   Diff diff = compared(std::move(a[RepeatTimes::middle_of(repeats.a)]),
-                       std::move(b[RepeatTimes::middle_of(repeats.b)]), repeats);
+                       std::move(b[RepeatTimes::middle_of(repeats.b)]), repeats, rules);
   diff.warnings.insert(diff.warnings.end(), warnings.begin(), warnings.end());
   return diff;
 }

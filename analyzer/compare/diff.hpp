@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/compare/excess.hpp"
+#include "analyzer/compare/same_work.hpp"
 #include "analyzer/model/repeats.hpp"
 #include "analyzer/views/answer.hpp"
 
@@ -16,6 +17,7 @@ struct Mover {
 struct Diff {
   Run a, b;
   bool identical = false;
+  WorkDifference other_work;
   RepeatTimes repeats;
   double delta = 0;             // seconds; positive if B is slower
   double change = 0;            // as a fraction of A
@@ -26,10 +28,13 @@ struct Diff {
   std::vector<Difference> differences;
   std::string verdict;
   std::vector<std::string> warnings;
+
+  bool is_comparable() const;
 };
 
-// Of each side, one that did not finish is taken only if none did.
-Diff diff_of(std::vector<Run> a, std::vector<Run> b);
+// Of each side, one that did not finish is taken only if none did. Copies, and repeats that did other work,
+// are left out.
+Diff diff_of(std::vector<Run> a, std::vector<Run> b, const WorkRules& rules = {});
 
 views::Sections rank_map_picture(const Run& a, const Run& b);
 

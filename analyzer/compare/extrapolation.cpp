@@ -25,7 +25,7 @@ std::vector<Size> sizes_in(const Scaling& scaling) {
   const auto threads = [](const ScaledRun& run) { return run.size / static_cast<double>(run.ranks()); };
   const double usual_threads = threads(*std::ranges::max_element(scaling.runs, {}, &ScaledRun::ranks));
   for (const ScaledRun& run : scaling.runs) {
-    if (!run.finished || run.run.clipped_at || threads(run) != usual_threads) continue;
+    if (!run.finished || !run.is_compared || run.run.clipped_at || threads(run) != usual_threads) continue;
     Size& size = by_ranks[run.ranks()];
     if (!size.empty() && run.host_count() < size[0]->host_count()) size.clear();
     if (size.empty() || run.host_count() == size[0]->host_count()) size.push_back(&run);

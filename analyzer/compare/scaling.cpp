@@ -3,6 +3,7 @@
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/cores.hpp"
+#include "analyzer/model/repeats.hpp"
 #include "analyzer/model/statistics.hpp"
 
 namespace mpiwhy::compare {
@@ -11,7 +12,8 @@ namespace {
 // The runs of one layout, binding and launcher, quickest first.
 struct Repeats : Timed {
   std::vector<std::size_t> runs;
-  double spread = 0;
+  std::vector<double> costs;
+  double spread() const { return costs.back() - costs.front(); }
   // The same run if their number is odd.
   std::size_t lower_middle() const { return runs[(runs.size() - 1) / 2]; }
   std::size_t upper_middle() const { return runs[runs.size() / 2]; }
@@ -33,23 +35,21 @@ bool are_repeats(const ScaledRun& a, const ScaledRun& b) {
   });
 }
 
-// Of the jobs that finished, if any did.
+// Of the jobs that finished, if any did, and did the same work.
 Layouts layouts_of(const std::vector<ScaledRun>& runs) {
   const bool any_finished = std::ranges::any_of(runs, &ScaledRun::finished);
   Layouts layouts;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (any_finished && !runs[i].finished) continue;
+    if ((any_finished && !runs[i].finished) || !runs[i].same_work) continue;
     const auto same = std::ranges::find_if(
         layouts, [&](const Repeats& other) { return are_repeats(runs[other.runs[0]], runs[i]); });
     (same == layouts.end() ? layouts.emplace_back() : *same).runs.push_back(i);
   }
   for (Repeats& layout : layouts) {
     std::ranges::stable_sort(layout.runs, {}, [&](std::size_t i) { return runs[i].cost; });
-    std::vector<double> costs;
-    for (const std::size_t i : layout.runs) costs.push_back(runs[i].cost);
+    for (const std::size_t i : layout.runs) layout.costs.push_back(runs[i].cost);
     static_cast<Timed&>(layout) = runs[layout.runs[0]];
-    layout.cost = median(costs);
-    layout.spread = costs.back() - costs.front();
+    layout.cost = median(layout.costs);
   }
   std::ranges::stable_sort(
       layouts, {}, [](const Timed& layout) { return std::tuple(layout.size, layout.hosts, layout.cost); });
@@ -98,7 +98,9 @@ const Repeats& recommended_of(const Layouts& layouts, bool weak) {
   if (weak) return largest_efficient(layouts);
   const Repeats* best = layouts.data();
   for (const Repeats& layout : layouts) {
-    if (layout.cost < (1 - worthwhile_gain) * best->cost) best = &layout;
+    if (layout.cost < (1 - worthwhile_gain) * best->cost &&
+        RepeatTimes{best->costs, layout.costs}.is_real().value_or(true))
+      best = &layout;
   }
   return *best;
 }
@@ -106,6 +108,9 @@ const Repeats& recommended_of(const Layouts& layouts, bool weak) {
 std::string verdict_of(const Scaling& scaling, const Layouts& layouts) {
   const ScaledRun& chosen = scaling.runs[scaling.recommended];
   if (!chosen.finished) return "None of these jobs finished, so their times cannot be compared.";
+  if (!chosen.is_compared)
+    return fmt::format("The layouts did not do the same work, so their times cannot be compared. {}",
+                       same_work_hint);
   if (layouts.size() == 1)
     return fmt::format("All finished runs have the layout {}; record others to see how the job scales.",
                        chosen.layout);
@@ -119,6 +124,11 @@ std::string verdict_of(const Scaling& scaling, const Layouts& layouts) {
         fmt::format(", and is the largest layout that keeps {} efficiency.", words::percent(good_efficiency));
   } else if (fastest.layout == chosen.layout) {
     verdict += ", and no other layout is faster.";
+  } else if (const Repeats& quickest = *std::ranges::min_element(layouts, {}, &Timed::cost);
+             quickest.cost < (1 - worthwhile_gain) * recommended_of(layouts, false).cost) {
+    verdict +=
+        fmt::format(". {} took only {}, but the repeats differ too much to tell that from noise; more would.",
+                    quickest.layout, words::seconds(quickest.cost));
   } else if (fastest.cost < (1 - striking_gain) * chosen.cost) {
     verdict += fmt::format(". One run of {} took only {}, but its repeats did not.", fastest.layout,
                            phrases::time(fastest.run.whole_wall()));
@@ -126,7 +136,8 @@ std::string verdict_of(const Scaling& scaling, const Layouts& layouts) {
     verdict += fmt::format(", and {} is barely faster ({}).", fastest.layout,
                            phrases::time(fastest.run.whole_wall()));
   }
-  if (const ScaledRun& cheap = scaling.runs[scaling.economical]; cheap.size < chosen.size)
+  if (const ScaledRun& cheap = scaling.runs[scaling.economical];
+      cheap.size < chosen.size && cheap.core_hours() < chosen.core_hours())
     verdict += fmt::format(" The economical layout is {}: it takes {}, and {} fewer core-hours.",
                            cheap.layout, phrases::time(cheap.run.whole_wall()),
                            words::percent(1 - cheap.core_hours() / chosen.core_hours()));
@@ -144,9 +155,24 @@ std::string verdict_of(const Scaling& scaling, const Layouts& layouts) {
                                worst.findings[0].phrase());
 }
 
+void mark_other_work(Scaling& scaling, const WorkRules& rules) {
+  std::vector<const Run*> finished;
+  for (const ScaledRun& scaled : scaling.runs) {
+    if (scaled.finished) finished.push_back(&scaled.run);
+  }
+  const std::vector<WorkDifference> differences = differences_in_work(finished, rules);
+  auto next = differences.begin();
+  for (ScaledRun& scaled : scaling.runs) {
+    const WorkDifference& difference = scaled.finished ? *next++ : std::nullopt;
+    scaled.same_work = !difference;
+    if (difference) scaling.warnings.push_back(left_out_for(scaled.run, *difference));
+  }
+}
+
 }  // namespace
 
-Scaling scaling_of(std::vector<Run> runs, bool weak) {
+Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules) {
+  const bool weak = rules.weak;
   Scaling scaling{.weak = weak};
   for (Run& run : runs) {
     add_caveats(run, scaling.warnings);
@@ -155,7 +181,9 @@ Scaling scaling_of(std::vector<Run> runs, bool weak) {
     const bool finished = !ended_early(run);
     scaling.runs.push_back({timed, std::move(run), finished});
   }
+  mark_other_work(scaling, rules);
   Layouts layouts = layouts_of(scaling.runs);
+  const bool has_comparison = layouts.size() > 1 || std::ranges::all_of(scaling.runs, &ScaledRun::same_work);
   const Repeats& base = layouts[0];
   scaling.base = base.lower_middle();
   scaling.fastest = std::ranges::min(layouts, {}, [&](const Repeats& layout) {
@@ -166,11 +194,14 @@ Scaling scaling_of(std::vector<Run> runs, bool weak) {
     for (const std::size_t i : layout.runs) scaling.runs[i].speaks_for_layout = i == layout.lower_middle();
     if (layout.runs.size() == 1 && base.runs.size() == 1) continue;
     for (const std::size_t i : layout.runs)
-      scaling.runs[i].spread = std::max(layout.spread, base.spread * layout.ideal_factor(base, weak));
+      scaling.runs[i].spread = std::max(layout.spread(), base.spread() * layout.ideal_factor(base, weak));
   }
   for (ScaledRun& scaled : scaling.runs) {
-    scaled.compare_with(base, weak);
-    scaled.causes = loss_by_cause(scaling, base, scaled);
+    scaled.is_compared = scaled.same_work && has_comparison;
+    if (scaled.is_compared) {
+      scaled.compare_with(base, weak);
+      scaled.causes = loss_by_cause(scaling, base, scaled);
+    }
     // A weak-scaling run is given its larger problem in its arguments.
     for (std::string& mismatch : mismatches(scaling.runs[scaling.base].run, scaled.run, !weak)) {
       scaling.warnings.push_back(std::move(mismatch));

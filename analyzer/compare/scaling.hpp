@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analyzer/compare/same_work.hpp"
 #include "analyzer/compare/speedup.hpp"
 #include "analyzer/findings/findings.hpp"
 #include "analyzer/model/run.hpp"
@@ -10,6 +11,8 @@ namespace mpiwhy::compare {
 struct ScaledRun : Timed {
   Run run;
   bool finished = true;           // if not, it is listed and takes no part
+  bool same_work = true;          // likewise
+  bool is_compared = true;        // if not, it has no speedup, efficiency or loss
   bool speaks_for_layout = true;  // of repeats, only the middle one does
   std::optional<double> spread;   // of the loss, from repeats of this layout or the base's
   CauseSeconds causes;            // they sum to the loss
@@ -40,7 +43,7 @@ struct Scaling {
   std::vector<std::string> warnings;
 };
 
-Scaling scaling_of(std::vector<Run> runs, bool weak);
+Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules);
 
 // Fills `extrapolation`, or says why the runs do not allow that.
 std::optional<std::string> extrapolate(Scaling& scaling, std::span<const std::uint32_t> rank_counts);

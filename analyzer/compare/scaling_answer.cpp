@@ -19,6 +19,10 @@ std::string verdict_with_outlook(const Scaling& scaling) {
                                               : scaling.verdict + ' ' + scaling.extrapolation.conclusion;
 }
 
+std::optional<double> if_compared(const ScaledRun& scaled, double Timed::*figure) {
+  return scaled.is_compared ? std::optional(scaled.*figure) : std::nullopt;
+}
+
 Json scaling_json(const Scaling& scaling) {
   Json runs = Json::array();
   for (const ScaledRun& scaled : scaling.runs) {
@@ -29,10 +33,11 @@ Json scaling_json(const Scaling& scaling) {
                     {"wall_s", scaled.cost},
                     {"core_hours", scaled.core_hours()},
                     {"finished", scaled.finished},
-                    {"speedup", scaled.speedup},
-                    {"efficiency", scaled.efficiency},
+                    {"same_work", scaled.same_work},
+                    {"speedup", views::or_null(if_compared(scaled, &Timed::speedup))},
+                    {"efficiency", views::or_null(if_compared(scaled, &Timed::efficiency))},
                     {"comm_comp_ratio", views::or_null(communication_ratio(scaled.run))},
-                    {"loss_s", scaled.loss},
+                    {"loss_s", views::or_null(if_compared(scaled, &Timed::loss))},
                     {"spread_s", views::or_null(scaled.spread)},
                     {"causes_s", views::to_json(scaled.causes)},
                     {"findings", views::to_json(scaled.findings)}});
@@ -64,7 +69,7 @@ views::Table scaling_csv(const Scaling& scaling) {
     if (cause != Cause::untraced) columns.push_back(column_of(cause));
   }
   // Scripts count on the places of the columns, so later ones go last.
-  columns.insert(columns.end(), {"core_hours", column_of(Cause::untraced)});
+  columns.insert(columns.end(), {"core_hours", column_of(Cause::untraced), "same_work"});
   Json runs = scaling_json(scaling)["runs"];
   for (Json& run : runs) run["causes_s"].emplace(name_of(Cause::untraced), nullptr);
   return views::table_of(runs, columns);
@@ -72,6 +77,7 @@ views::Table scaling_csv(const Scaling& scaling) {
 
 std::string note_on(const Scaling& scaling, const ScaledRun& scaled) {
   if (!scaled.finished) return "(did not finish)";
+  if (!scaled.same_work) return "(other work)";
   if (&scaled == &scaling.runs[scaling.base]) return "(base)";
   if (scaled.run.clipped_at) return "(timeline ends early)";
   if (scaled.loss > 0 && scaled.loss <= scaled.spread.value_or(0)) return "(within the spread)";
@@ -89,9 +95,9 @@ views::Table runs_table(const Scaling& scaling) {
                           {scaled.layout},
                           views::seconds_cell(scaled.cost),
                           core_hours_cell(scaled),
-                          views::number_cell(scaled.speedup, 2),
-                          views::percent_cell(scaled.efficiency),
-                          views::seconds_cell(scaled.loss),
+                          views::number_cell(if_compared(scaled, &Timed::speedup), 2),
+                          views::percent_cell(if_compared(scaled, &Timed::efficiency)),
+                          views::seconds_cell(if_compared(scaled, &Timed::loss)),
                           views::seconds_cell(scaled.spread),
                           {note_on(scaling, scaled)}});
   }
@@ -163,9 +169,11 @@ views::Answer answer_for(const Scaling& scaling) {
   return {scaling.warnings, [&] { return scaling_json(scaling); }, [&] { return scaling_document(scaling); },
           [&] { return scaling_csv(scaling); },
           [&] {
-            return speedup_picture({scaling.runs.begin(), scaling.runs.end()},
-                                   scaling.runs[scaling.base].size, has_threads(scaling) ? "Cores" : "Ranks",
-                                   scaling.weak);
+            std::vector<Timed> compared;
+            std::ranges::copy_if(scaling.runs, std::back_inserter(compared), &ScaledRun::is_compared);
+            if (compared.empty()) return views::Sections();
+            return speedup_picture(compared, scaling.runs[scaling.base].size,
+                                   has_threads(scaling) ? "Cores" : "Ranks", scaling.weak);
           }};
 }
 

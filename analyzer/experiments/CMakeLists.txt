@@ -1,2 +1,2 @@
-mpiwhy_library(analyzer/findings analyzer/launch analyzer/model analyzer/views formats/archive formats/base formats/folder
+mpiwhy_library(analyzer/compare analyzer/findings analyzer/launch analyzer/model analyzer/views formats/archive formats/base formats/folder
   formats/journal formats/secrets formats/text Boost::headers)

@@ -1,28 +1,150 @@
 #include "analyzer/experiments/bench.hpp"
 
-#include "analyzer/experiments/files.hpp"
+#include <unistd.h>
+
 #include "analyzer/findings/caveats.hpp"
+#include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/text/strings.hpp"
 
 namespace mpiwhy::experiments {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view rank_line = "mpiwhy: a rank is placed on ";
+
+std::vector<fs::path> paths_named_by(const launch::JobCommand& job, const std::string& prepare) {
+  std::vector<std::string> words = job.without_hosts().words();
+  words.push_back(prepare);
+  return paths_named_in(words);
+}
+
+// The ranks on each host, by the lines that they wrote.
+std::map<std::string, std::uint32_t> placement_in(const std::string& log) {
+  std::map<std::string, std::uint32_t> ranks;
+  const std::string text = contents_of(log);
+  for (const std::string_view line : formats::text::split(text, "\n")) {
+    if (const std::size_t at = line.find(rank_line); at != std::string::npos)
+      ++ranks[std::string(line.substr(at))];
+  }
+  return ranks;
+}
+
+}  // namespace
+
+Bench::Bench(BenchOptions chosen, const launch::JobCommand& job)
+    : options(std::move(chosen)),
+      named_(paths_named_by(job, options.prepare)),
+      chosen_folder_(job.working_folder()),
+      files_(list_working_files(named_)) {}
+
+std::optional<std::string> Bench::refusal() const {
+  if (options.in_place) return std::nullopt;
+  constexpr const char* remedy = "or add --in-place to let the job change its own files";
+  if (!chosen_folder_.empty() &&
+      !is_within(fs::weakly_canonical(files_.folder / chosen_folder_), files_.folder))
+    return fmt::format(
+        "{}: the job works there, and runs get a copy only of the current folder; start in that one, {}",
+        chosen_folder_.string(), remedy);
+  if (const auto obstacle = obstacle_to_copying(files_, options.folder))
+    return fmt::format(
+        "{}: each run needs a copy of this folder, but {}. Start in a folder with only the job's inputs, {}",
+        files_.folder.string(), *obstacle, remedy);
+  return std::nullopt;
+}
+
+std::string Bench::notice() const {
+  if (options.in_place) return "The runs work in this folder, and may change its files.";
+  std::vector<std::string> outside;
+  for (const fs::path& path : named_) {
+    const fs::path whole = fs::weakly_canonical(path);
+    const bool is_copied = is_within(whole, files_.folder) ||
+                           std::ranges::count(files_.entries, whole, [](const WorkingFiles::Entry& entry) {
+                             return entry.type == fs::file_type::regular ? entry.source : fs::path();
+                           }) > 0;
+    if (!is_copied && may_be_output(whole) && whole.has_relative_path()) outside.push_back(path);
+  }
+  return fmt::format(
+      "Each run works in a copy of this folder ({}), and what it writes there is thrown away.{}",
+      words::bytes(static_cast<double>(files_.bytes)),
+      outside.empty() ? "" : fmt::format(" Not copied, as outside it: {}.", words::list(outside)));
+}
 
 std::vector<std::string> Bench::recorder_for(const std::string& name) const {
-  std::vector<std::string> recorder{std::filesystem::read_symlink("/proc/self/exe"), "record", "-o",
-                                    std::filesystem::absolute(trace_of(name))};
-  if (records_long) recorder.emplace_back("--long");
+  std::vector<std::string> recorder{fs::read_symlink("/proc/self/exe"), "record", "-o",
+                                    fs::absolute(trace_of(name))};
+  if (options.records_long) recorder.emplace_back("--long");
   recorder.emplace_back("--");
   return recorder;
 }
 
-Bench::Attempt Bench::attempt(const launch::JobCommand& job, const std::string& name,
-                              std::optional<double> limit) {
-  if (!limit || (time_limit && time_limit < limit)) limit = time_limit;
-  const std::string log = create_new(folder / (name + ".log"));
-  Attempt attempt{log, supervisor.run(job.words(recorder_for(name)), log, limit)};
+launch::Invocation Bench::in_trial(const launch::JobCommand& job,
+                                   std::span<const std::string> recorder) const {
+  launch::Invocation invocation{job.words(recorder), "", launch::all_inherited()};
+  if (!trial_) return invocation;
+  const Relocation& relocation = trial_->relocation();
+  invocation.words =
+      job.with_each_word([&](const std::string& word) {
+           return formats::text::contains(word, " ") ? relocation.in_script(word) : relocation.in_word(word);
+         })
+          .words(recorder);
+  invocation.folder = trial_->path();
+  for (auto& [name, value] : invocation.variables) {
+    // MPI's sockets lie there, and need a short name.
+    if (name != "TMPDIR") value = relocation.in_word(value);
+  }
+  invocation.variables["PWD"] = invocation.folder;
+  return invocation;
+}
+
+launch::Outcome Bench::prepare(const launch::JobCommand& job, const Request& request,
+                               const std::string& log) {
+  launch::Layout layout = request.layout.value_or(launch::Layout{});
+  std::uint32_t ranks = layout.hosts * layout.ranks_per_host;
+  if (!request.layout) {
+    // Only the launcher knows what it makes of its options and the allocation.
+    const launch::JobCommand count =
+        job.with_program({"/bin/sh", "-c", fmt::format("echo \"{}$(uname -n)\"", rank_line)});
+    if (auto outcome = supervisor.run(in_trial(count, {}), log, options.time_limit); !outcome.failure.empty())
+      return outcome;
+    const auto placement = placement_in(log);
+    layout.hosts = placement.size();
+    ranks = 0;
+    for (const auto& [host, count_there] : placement) ranks += count_there;
+    if (ranks == 0) return {"sends its output elsewhere, so its ranks could not be counted for --prepare"};
+  }
+  const std::string threads = job.variable("OMP_NUM_THREADS");
+  launch::Invocation invocation = in_trial(job, {});
+  invocation.words = {"/bin/sh", "-c",
+                      trial_ ? trial_->relocation().in_script(options.prepare) : options.prepare};
+  invocation.variables["MPIWHY_RANKS"] = std::to_string(ranks);
+  invocation.variables["MPIWHY_HOSTS"] = std::to_string(layout.hosts);
+  invocation.variables["MPIWHY_THREADS"] =
+      std::to_string(formats::text::to_count(threads.substr(0, threads.find(','))).value_or(1));
+  launch::Outcome outcome = supervisor.run(std::move(invocation), log, std::nullopt);
+  if (!outcome.failure.empty()) outcome.failure = "was not run, as --prepare " + outcome.failure;
+  return outcome;
+}
+
+Bench::Attempt Bench::attempt(const launch::JobCommand& job, const Request& request) {
+  const auto limit = request.time_limit && !(options.time_limit && options.time_limit < request.time_limit)
+                         ? request.time_limit
+                         : options.time_limit;
+  if (!options.in_place && !trial_)
+    trial_ = std::make_unique<TrialFolder>(files_, options.folder,
+                                           [this] { return supervisor.interruption() != 0; });
+  if (trial_) trial_->renew();
+  Attempt attempt{create_new(options.folder / (request.name + ".log"))};
   std::string& failure = attempt.outcome.failure;
+  if (!options.prepare.empty()) attempt.outcome = prepare(job, request, attempt.log);
+  if (failure.empty())
+    attempt.outcome = supervisor.run(in_trial(job, recorder_for(request.name)), attempt.log, limit);
+  if (const auto warning = trial_ ? trial_->rescue_changed_files() : std::nullopt)
+    warnings.push_back(*warning);
   if (!failure.empty()) return attempt;
   try {
-    Run run = measure(trace_of(name));
+    Run run = options.measure(trace_of(request.name));
     if (launcher_mismatch(run))
       failure = "ran as several jobs of one rank, since its launcher does not match its MPI";
     else if (ended_early(run) || run.ranks.size() != run.job->ranks.size())

@@ -2,31 +2,66 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 
+#include "analyzer/compare/same_work.hpp"
+#include "analyzer/experiments/trial_folder.hpp"
 #include "analyzer/launch/job_command.hpp"
 #include "analyzer/launch/supervisor.hpp"
-#include "analyzer/model/run.hpp"
 
 namespace mpiwhy::experiments {
 
-// Where a job is run again and again. Each run has a trace and a log under `folder`.
-struct Bench {
-  std::filesystem::path folder;
+struct BenchOptions {
+  std::filesystem::path folder;  // each run has a trace and a log there
   bool records_long = false;
   std::optional<double> time_limit;
+  bool in_place = false;
+  std::string prepare;  // a shell's command
+  compare::WorkRules work_rules;
   std::function<Run(const std::string& trace)> measure;
   std::function<void(const std::string&)> tell;
-  launch::Supervisor supervisor;
+};
 
-  std::string trace_of(const std::string& name) const { return folder / name; }
+// Where a job is run again and again.
+class Bench {
+ public:
+  // Makes nothing yet.
+  Bench(BenchOptions chosen, const launch::JobCommand& job);
+
+  // Why the runs cannot have copies of the working folder, with what to do; empty if they can, or need none.
+  std::optional<std::string> refusal() const;
+  // Where the runs work, and what that means for the user's files.
+  std::string notice() const;
+  const WorkingFiles& working_files() const { return files_; }
+  const std::vector<std::filesystem::path>& named_paths() const { return named_; }
+
+  std::string trace_of(const std::string& name) const { return options.folder / name; }
   std::vector<std::string> recorder_for(const std::string& name) const;
 
+  struct Request {
+    std::string name;
+    std::optional<launch::Layout> layout;  // if the command was made for one
+    std::optional<double> time_limit;
+  };
   struct Attempt {
     std::string log;
     launch::Outcome outcome;
     std::optional<Run> run;  // only of a job that finished, with all its ranks in the trace
   };
-  Attempt attempt(const launch::JobCommand& job, const std::string& name, std::optional<double> limit = {});
+  Attempt attempt(const launch::JobCommand& job, const Request& request);
+
+  BenchOptions options;
+  launch::Supervisor supervisor;
+  std::vector<std::string> warnings;
+
+ private:
+  launch::Invocation in_trial(const launch::JobCommand& job, std::span<const std::string> recorder) const;
+  launch::Outcome prepare(const launch::JobCommand& job, const Request& request, const std::string& log);
+
+  std::vector<std::filesystem::path> named_;  // by the command and by --prepare
+  std::filesystem::path chosen_folder_;       // by the launcher's options
+  WorkingFiles files_;
+  std::unique_ptr<TrialFolder> trial_;
 };
 
 }  // namespace mpiwhy::experiments

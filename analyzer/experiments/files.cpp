@@ -1,6 +1,7 @@
 #include "analyzer/experiments/files.hpp"
 
 #include <fmt/format.h>
+#include <sys/file.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -36,6 +37,13 @@ fs::path create_new(const fs::path& wanted) {
     if (errno != EEXIST) throw formats::InputError(path, std::strerror(errno));
     path = fs::path(wanted).replace_extension(fmt::format(".{}{}", copy, wanted.extension().string()));
   }
+}
+
+FileLock try_to_lock(const fs::path& file) {
+  FileLock lock(std::fopen(file.c_str(), "ae"), std::fclose);
+  if (!lock) throw formats::InputError(file, std::strerror(errno));
+  if (flock(fileno(lock.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) lock.reset();
+  return lock;
 }
 
 void ResultFile::write(const std::string& text) {

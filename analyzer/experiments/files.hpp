@@ -3,7 +3,9 @@
 // An experiment's folder may be any, even the one that the job works in. So a file there is written only if
 // it is new, or known to be ours.
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -19,6 +21,10 @@ std::string contents_of(const std::filesystem::path& file);
 void overwrite(const std::filesystem::path& file, const std::string& text);
 // Makes an empty run.log or, if that is taken, run.2.log and so on.
 std::filesystem::path create_new(const std::filesystem::path& wanted);
+
+using FileLock = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+// Null if another process holds it. Some file systems have no locks, and then none does.
+FileLock try_to_lock(const std::filesystem::path& file);
 
 // Is written again and again, and moves to a new name if anyone else has written to it.
 class ResultFile {

@@ -15,15 +15,23 @@ struct SweepRun {
 std::vector<SweepRun> plan_sweep(const launch::JobCommand& job, std::span<const launch::Layout> layouts,
                                  std::span<const std::string> hosts, std::uint32_t repeats);
 
-// Runs those that the folder does not have yet. Returns all that finished.
-// Throws InputError if the folder holds the runs of another command.
-std::vector<Run> sweep(Bench& bench, std::span<const SweepRun> plan, std::vector<std::string>& warnings);
+// Warnings for the user's options that a layout replaces, or may not fit.
+std::vector<std::string> conflicts_in(std::span<const SweepRun> plan);
+
+struct Swept {
+  std::vector<Run> runs;             // all that finished
+  std::vector<std::string> layouts;  // of each, as it was asked for
+};
+
+// Runs those that the folder does not have yet.
+// Throws InputError if the folder holds the runs of another command, or from other files.
+Swept sweep(Bench& bench, std::span<const SweepRun> plan);
 
 // What --dry-run prints. It refers to its arguments.
 views::Answer answer_for(const Bench& bench, std::span<const SweepRun> plan);
 
 // A Slurm script that runs `command` in an allocation that each layout fits.
-std::string batch_script(std::span<const launch::Layout> layouts, std::span<const std::string> command,
-                         const std::string& input);
+std::string batch_script(const launch::JobCommand& job, std::span<const launch::Layout> layouts,
+                         std::span<const std::string> command, const std::string& input);
 
 }  // namespace mpiwhy::experiments

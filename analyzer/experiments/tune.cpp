@@ -7,6 +7,7 @@
 #include "analyzer/experiments/files.hpp"
 #include "analyzer/findings/advice.hpp"
 #include "analyzer/findings/findings.hpp"
+#include "analyzer/model/repeats.hpp"
 #include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
@@ -16,51 +17,75 @@
 namespace mpiwhy::experiments {
 namespace {
 
-// Runs of one job seldom differ by this share, so a larger gain needs no repeat to be believed.
-constexpr double clear_gain = 0.2;
 // A trial is mostly far shorter than the job that it stands for, and start-up is paid once.
 constexpr double least_startup_saving = 1;
 // A run that takes this much longer than the best cannot win, and may hang.
 constexpr double hopeless_factor = 2, hopeless_seconds = 10;
+// Of each command. Each look at the test is a chance for noise to pass it.
+constexpr std::size_t most_repeats = 5;
 
 std::string name_of_run(std::size_t index) { return fmt::format("run-{}", index + 1); }
 
+bool have_same_words(const launch::JobCommand& a, const launch::JobCommand& b) {
+  return std::ranges::is_permutation(a.words(), b.words());
+}
+
+bool is_gain(double before, double after) { return after < (1 - least_finding_share) * before; }
+
 class Tuner {
  public:
-  Tuner(Bench& bench, launch::JobCommand job, const TuneLimits& limits)
-      : bench_(bench), job_(std::move(job)), limits_(limits) {}
+  Tuner(Bench& bench, launch::JobCommand job, const TuneLimits& limits,
+        std::function<void(const Tuning&)> keep)
+      : bench_(bench), job_(std::move(job)), limits_(limits), keep_(std::move(keep)) {}
 
-  Tuning run(const std::function<void(const Tuning&)>& keep) && {
+  Tuning run() && {
     Bench::Attempt first = attempt(job_, "as given");
     if (!first.run)
       throw formats::InputError(
           first.log, fmt::format("the job as given {}; this file has its output", first.outcome.failure));
-    adopt(0, std::move(first));
-    for (keep(tuning_); try_next_fix();) keep(tuning_);
-    keep(tuning_);
+    tuning_.wall_as_given = seconds(first.run->whole_wall());
+    adopt(0, std::move(first), tuning_.wall_as_given);
+    while (try_next_fix()) continue;
+    keep_(tuning_);
     return std::move(tuning_);
   }
 
  private:
   bool has_runs_left() { return tuning_.runs.size() < limits_.runs && bench_.supervisor.interruption() == 0; }
 
-  Bench::Attempt attempt(const launch::JobCommand& job, const std::string& change) {
+  // It has a run only if that finished and did the same work.
+  Bench::Attempt attempt(const launch::JobCommand& job, const std::string& change, bool is_repeat = false) {
+    const bool is_first = tuning_.runs.empty();
+    if (!is_first) keep_(tuning_);
     const std::string name = name_of_run(tuning_.runs.size());
-    bench_.tell(fmt::format("{}: {}", name, words::command(job.screened().words())));
-    Bench::Attempt attempt = bench_.attempt(job, name, limit_);
+    bench_.options.tell(
+        fmt::format("{}: {}", name, is_repeat ? change : words::command(job.screened().words())));
+    Bench::Attempt attempt = bench_.attempt(job, {.name = name, .time_limit = limit_});
     Trial& trial = tuning_.runs.emplace_back(Trial{bench_.trace_of(name), change, job});
-    if (attempt.run) trial.wall = seconds(attempt.run->whole_wall());
-    trial.outcome = attempt.outcome.failure;
-    if (!attempt.run)
-      tuning_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, attempt.log));
+    if (!attempt.run) {
+      trial.outcome = attempt.outcome.failure;
+      bench_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, attempt.log));
+    } else {
+      trial.wall = seconds(attempt.run->whole_wall());
+      const auto difference =
+          is_first ? std::nullopt
+                   : compare::difference_in_work(best_, *attempt.run, bench_.options.work_rules);
+      trial.same_work = !difference;
+      trial.outcome = difference ? "did not do the same work" : is_repeat ? repeat_outcome : "";
+      if (difference) {
+        bench_.warnings.push_back(compare::left_out_for(*attempt.run, *difference));
+        attempt.run.reset();
+      }
+    }
+    tuning_.warnings = bench_.warnings;
     return attempt;
   }
 
-  void adopt(std::size_t index, Bench::Attempt attempt) {
+  void adopt(std::size_t index, Bench::Attempt attempt, double wall) {
     best_ = std::move(attempt.run).value_or(Run());
-    walls_ = {seconds(best_.whole_wall())};
     limit_ = hopeless_factor * attempt.outcome.seconds + hopeless_seconds;
     tuning_.best = index;
+    tuning_.best_wall = wall;
     tuning_.runs[index].kept = true;
     const std::vector<Finding> earlier = std::exchange(tuning_.left, findings_of(best_));
     // A reason may show in one run and not in the next. Its fix is worth a try while its cause is there.
@@ -72,70 +97,117 @@ class Tuner {
     }
   }
 
+  bool may_try(const Fix& fix, Cause cause) {
+    if (std::ranges::any_of(tried_, [&](const Fix& other) { return fix.is_like(other); }) ||
+        have_same_words(job_, job_.with(fix)))
+      return false;
+    if (cause == Cause::startup && fix.saves < least_startup_saving)
+      tuning_.ending = "The fix that is left saves under a second of start-up, and was not tried.";
+    else if (fix.ranks && !limits_.may_change_ranks)
+      tuning_.ending = "The fix that is left changes the number of ranks, which --change-ranks allows.";
+    else
+      return true;
+    return false;
+  }
+
+  // Of each finding's first fix that is untried, the one that saves most.
   std::optional<Fix> next_fix() {
     std::optional<Fix> best;
     tuning_.ending = "mpiwhy has no other flag or variable to propose.";
     for (const Finding& finding : tuning_.left) {
-      const std::optional<Fix>& fix = finding.fix;
-      if (!fix || std::ranges::any_of(tried_, [&](const Fix& other) { return fix->is_like(other); }))
-        continue;
-      if (finding.cause == Cause::startup && fix->saves < least_startup_saving)
-        tuning_.ending = "The fix that is left saves under a second of start-up, and was not tried.";
-      else if (fix->ranks && !limits_.may_change_ranks)
-        tuning_.ending = "The fix that is left changes the number of ranks, which --change-ranks allows.";
-      else if (!best || fix->saves > best->saves)
-        best = fix;
+      std::vector<Fix> fixes = finding.other_fixes;
+      if (finding.fix) fixes.insert(fixes.begin(), *finding.fix);
+      const auto fix =
+          std::ranges::find_if(fixes, [&](const Fix& one) { return may_try(one, finding.cause); });
+      if (fix != fixes.end() && (!best || fix->saves > best->saves)) best = *fix;
     }
     return best;
   }
 
-  // Repeats the best run where the gain leaves a doubt.
-  bool is_above_noise(double wall) {
-    const auto gain = [&] { return 1 - wall / std::ranges::min(walls_); };
-    if (gain() > least_finding_share && gain() < clear_gain && walls_.size() == 1 && has_runs_left()) {
-      if (const auto again = attempt(job_, "the best so far, again").run)
-        walls_.push_back(seconds(again->whole_wall()));
-      if (walls_.size() > 1) tuning_.runs.back().outcome = "shows the noise";
+  // Runs the best command and that of the trial in turns, while the gain lasts and is in doubt. Earlier runs
+  // of the best one do not count, as they may have filled a cache. Returns why the gain fails, if it does.
+  std::optional<std::string> refuted(std::size_t index, RepeatTimes& times) {
+    const launch::JobCommand changed = tuning_.runs[index].job;
+    while (times.is_real() != true && times.a.size() < most_repeats && has_runs_left()) {
+      const bool is_old = times.a.size() < times.b.size();
+      const auto again =
+          attempt(is_old ? job_ : changed, name_of_run(is_old ? tuning_.best : index) + " again", true);
+      if (!again.run) return "could not be repeated";
+      (is_old ? times.a : times.b).push_back(seconds(again.run->whole_wall()));
+      if (!is_gain(median(times.a), median(times.b))) return "no gain when both were run again";
     }
-    const auto [least, most] = std::ranges::minmax(walls_);
-    return gain() > std::max(least_finding_share, most / least - 1);
+    if (const auto real = times.is_real())
+      return *real ? std::nullopt : std::optional("no gain above the noise");
+    RepeatTimes with_earlier = times;
+    with_earlier.a.push_back(tuning_.best_wall);
+    if (!with_earlier.differ_significantly()) return not_confirmed;
+    bench_.warnings.push_back(fmt::format(
+        "The gain of {} rests on fewer than {} new runs of each command; more --runs would make it surer.",
+        name_of_run(index), RepeatTimes::fewest_for_a_test));
+    tuning_.warnings = bench_.warnings;
+    return std::nullopt;
+  }
+
+  void try_fix(const Fix& fix) {
+    const launch::JobCommand changed = job_.with(fix);
+    const std::size_t index = tuning_.runs.size();
+    std::string change = advice::spelled(*best_.job, fix);
+    std::erase(change, '`');
+    if (change.empty()) change = "without " + words::list(fix.remove);
+    if (!changed.overruled().empty()) change += ", in place of " + words::list(changed.overruled());
+    Bench::Attempt result = attempt(changed, change);
+
+    RepeatTimes times;
+    std::optional<std::string> failure = tuning_.runs[index].outcome;
+    if (result.run && result.run->job->ranks.size() != fix.ranks.value_or(best_.job->ranks.size())) {
+      failure = "had another number of ranks";
+    } else if (result.run) {
+      times.b = {seconds(result.run->whole_wall())};
+      failure = is_gain(tuning_.best_wall, times.b[0]) ? refuted(index, times) : "no gain above the noise";
+    }
+    if (!times.a.empty()) tuning_.best_wall = median(times.a);
+    if (tuning_.best == 0) tuning_.wall_as_given = tuning_.best_wall;
+    Trial& trial = tuning_.runs[index];
+    trial.before = tuning_.best_wall;
+    trial.predicted = tuning_.best_wall - fix.saves.value_or(0);
+    // A gain that was not confirmed is not shown as one.
+    if (!times.b.empty() && (!failure || !is_gain(tuning_.best_wall, median(times.b))))
+      trial.after = median(times.b);
+    trial.outcome = failure.value_or("");
+    if (failure) return;
+    job_ = changed;
+    adopt(index, std::move(result), median(times.b));
   }
 
   bool try_next_fix() {
     const std::optional<Fix> fix = next_fix();
+    const auto unconfirmed = std::ranges::find(tuning_.runs, not_confirmed, &Trial::outcome);
     if (bench_.supervisor.interruption() != 0)
       tuning_.ending = "It was interrupted; these are the results so far.";
+    else if (unconfirmed != tuning_.runs.end())
+      tuning_.ending = fmt::format("{} may be faster, which more --runs would show.",
+                                   name_of_run(unconfirmed - tuning_.runs.begin()));
     else if (fix && !has_runs_left())
       tuning_.ending = "There is another fix to try, which more --runs would allow.";
+    else if (std::ranges::count(tuning_.runs, std::optional(false), &Trial::same_work) > 0)
+      tuning_.ending = fmt::format(
+          "Not all runs did the same work, and those show no gain. If the job resumes from files that it "
+          "left, "
+          "remove them with --prepare. {}",
+          compare::same_work_hint);
     if (!fix || !has_runs_left()) return false;
-
-    tried_.push_back(*fix);
-    const launch::JobCommand changed = job_.with(*fix);
-    const std::size_t index = tuning_.runs.size();
-    const double before = median(walls_);
-    std::string change = advice::spelled(*best_.job, *fix);
-    std::erase(change, '`');
-    Bench::Attempt result = attempt(changed, change.empty() ? "without " + words::list(fix->remove) : change);
-    tuning_.runs[index].before = before;
-    tuning_.runs[index].predicted = before - fix->saves.value_or(0);
-    if (!result.run) return true;
-    if (result.run->job->ranks.size() != fix->ranks.value_or(best_.job->ranks.size())) {
-      tuning_.runs[index].outcome = "had another number of ranks";
-    } else if (is_above_noise(seconds(result.run->whole_wall()))) {
-      job_ = changed;
-      adopt(index, std::move(result));
-    } else {
-      tuning_.runs[index].outcome = "no gain above the noise";
-    }
+    try_fix(tried_.emplace_back(*fix));
     return true;
   }
+
+  static constexpr const char* not_confirmed = "too few runs to confirm it";
 
   Bench& bench_;
   launch::JobCommand job_;
   TuneLimits limits_;
+  std::function<void(const Tuning&)> keep_;
   Tuning tuning_;
   Run best_;
-  std::vector<double> walls_;  // of the best command
   std::optional<double> limit_;
   std::vector<Fix> tried_;
 };
@@ -144,17 +216,18 @@ class Tuner {
 
 Tuning tune(Bench& bench, const launch::JobCommand& job, const TuneLimits& limits,
             const std::function<void(const Tuning&)>& keep) {
-  return Tuner(bench, job, limits).run(keep);
+  return Tuner(bench, job, limits, keep).run();
 }
 
 Tuning plan_tuning(const Bench& bench, const launch::JobCommand& job, const TuneLimits& limits) {
   return {.runs = {{bench.trace_of(name_of_run(0)), "as given", job}},
           .ending =
               fmt::format("It would run the job up to {}: first as below, and then with each fix that a "
-                          "trace suggests. A fix "
+                          "trace suggests, and again to confirm a gain. A fix "
                           "changes binding, mapping, threads or transport; never the program's arguments{}.",
                           words::counted(limits.runs, "time"),
                           limits.may_change_ranks ? "" : ", nor the number of ranks"),
+          .warnings = bench.warnings,
           .recorder = bench.recorder_for(name_of_run(0))};
 }
 

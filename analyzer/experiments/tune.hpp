@@ -6,12 +6,16 @@
 
 namespace mpiwhy::experiments {
 
+inline constexpr std::string_view repeat_outcome = "a repeat";
+
 struct Trial {
   std::string name;    // of its trace
   std::string change;  // in words
   launch::JobCommand job;
   std::optional<double> wall, predicted;
-  std::optional<double> before;  // the best wall time until then
+  // The wall times without its fix and with it; medians, if both were run again.
+  std::optional<double> before, after;
+  std::optional<bool> same_work;  // as the best run until then; empty if it did not finish
   bool kept = false;
   std::string outcome;
 };
@@ -19,6 +23,7 @@ struct Trial {
 struct Tuning {
   std::vector<Trial> runs;
   std::size_t best = 0;
+  double wall_as_given = 0, best_wall = 0;
   std::vector<Finding> left;  // in the best run
   std::string ending;         // why it stopped, as a sentence
   std::vector<std::string> warnings;

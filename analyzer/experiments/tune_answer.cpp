@@ -16,7 +16,7 @@ std::optional<double> saving(const Trial& trial, std::optional<double> wall) {
 
 std::string tuning_verdict(const Tuning& tuning) {
   if (!tuning.recorder.empty()) return "Nothing was run. " + tuning.ending;
-  const double first = tuning.runs[0].wall.value_or(0), best = tuning.runs[tuning.best].wall.value_or(0);
+  const double first = tuning.wall_as_given, best = tuning.best_wall;
   if (tuning.best == 0)
     return fmt::format("Keep the command as it is: the job takes {}. {}", words::seconds(first),
                        tuning.ending);
@@ -33,7 +33,8 @@ Json tuning_json(const Tuning& tuning) {
                     {"wall_s", or_null(trial.wall)},
                     {"predicted_s", or_null(trial.predicted)},
                     {"predicted_saving_s", or_null(saving(trial, trial.predicted))},
-                    {"saving_s", or_null(saving(trial, trial.wall))},
+                    {"saving_s", or_null(saving(trial, trial.after))},
+                    {"same_work", or_null(trial.same_work)},
                     {"kept", trial.kept},
                     {"outcome", trial.kept ? "kept" : trial.outcome}});
   }
@@ -59,9 +60,11 @@ views::Document tuning_document(const Tuning& tuning) {
     table.rows.push_back({{name},
                           views::seconds_cell(trial.wall),
                           views::seconds_cell(saving(trial, trial.predicted)),
-                          views::seconds_cell(saving(trial, trial.wall)),
-                          {trial.kept ? "kept" : trial.outcome}});
-    changes.lines.emplace_back(name, trial.change);
+                          views::seconds_cell(saving(trial, trial.after)),
+                          {trial.kept                        ? "kept"
+                           : trial.outcome == repeat_outcome ? trial.change
+                                                             : trial.outcome}});
+    if (trial.outcome != repeat_outcome) changes.lines.emplace_back(name, trial.change);
   }
   if (tuning.runs.size() > 1)
     document.sections.push_back({"Runs", {views::without_unknown_columns(table), changes}});
@@ -86,9 +89,9 @@ views::Document tuning_document(const Tuning& tuning) {
 views::Answer answer_for(const Tuning& tuning) {
   return {tuning.warnings, [&] { return tuning_json(tuning); }, [&] { return tuning_document(tuning); },
           [&] {
-            return views::table_of(
-                tuning_json(tuning)["runs"],
-                {"name", "change", "wall_s", "predicted_s", "predicted_saving_s", "saving_s", "outcome"});
+            return views::table_of(tuning_json(tuning)["runs"],
+                                   {"name", "change", "wall_s", "predicted_s", "predicted_saving_s",
+                                    "saving_s", "outcome", "same_work"});
           }};
 }
 

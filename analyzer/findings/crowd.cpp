@@ -59,6 +59,7 @@ void for_too_many_ranks(const Crowd& crowd, Explanation& found) {
     const Remedy yield = advice::set_variables(job, {{"OMPI_MCA_mpi_yield_when_idle", "1"}});
     found.propose(fmt::format("Ranks that wait keep the CPUs busy. Short of more cores, try {}.", yield.text),
                   yield.fix, saves);
+    if (crowd.is_one_host()) found.or_else(advice::fewer_ranks(job, cores).fix, saves);
   } else {
     const Remedy fewer = crowd.is_one_host()
                              ? advice::fewer_ranks(job, cores)
@@ -87,26 +88,32 @@ void for_shared_core(const Crowd& crowd, Explanation& found) {
   found.propose(
       fmt::format("Try {}, {}.", apart.text, free.fix ? free.text : "without any `taskset` or list of CPUs"),
       apart.fix);
-  if (found.fix && free.fix) found.fix->add(*free.fix);
+  found.or_else(advice::unbind(job).fix);
+  if (!found.fix || !free.fix) return;
+  found.fix->add(*free.fix);
+  for (Fix& other : found.other_fixes) other.add(*free.fix);
 }
 
 void for_threads(const Crowd& crowd, Explanation& found) {
   const Job& job = *crowd.run.job;
   const std::size_t each = threads_each(crowd);
   if (crowd.was_bound_again()) return for_shared_core(crowd, found);
+  const double saves = saved_by_fitting(crowd, crowd.confined, crowd.cpus.size());
+  const Remedy fewer = advice::threads(
+      job, std::max<std::size_t>(crowd.cpus.size() / std::max<std::size_t>(crowd.confined.size(), 1), 1));
   if (has_cores_for(crowd, each)) {
     const Remedy cores = crowd.is_one_host() ? advice::cores_per_rank(job, each) : advice::unbind(job);
+    found.or_else(advice::unbind(job).fix);
+    found.or_else(fewer.fix, saves);
     return found.propose(
         fmt::format("The job has a core for each thread, but does not use them: try {}.", cores.text),
         cores.fix);
   }
-  const double saves = saved_by_fitting(crowd, crowd.confined, crowd.cpus.size());
   if (!is_worthwhile(crowd, saves)) {
     found.advice = fmt::format(
         "Only more cores would cure it, {} for each rank: fewer threads have the same work to do.", each);
     return;
   }
-  const Remedy fewer = advice::threads(job, crowd.cpus.size() / crowd.confined.size());
   found.propose(fmt::format("Run no more threads than there are cores: try {}.", fewer.text), fewer.fix,
                 saves);
 }

@@ -42,7 +42,9 @@ rules::Explanations apply_rule(const Run& run, Cause cause) {
   const std::vector<double> shares = shares_of(found, run.causes.or_zero(cause));
   for (std::size_t i = 0; i < found.size(); ++i) {
     Explanation& one = found[i];
-    if (one.fix && !one.fix->saves) one.fix->saves = cause == Cause::compute ? seconds(one.lost) : shares[i];
+    const double whole_part = cause == Cause::compute ? seconds(one.lost) : shares[i];
+    for (Fix& other : one.other_fixes) other.saves = other.saves.value_or(whole_part);
+    if (one.fix && !one.fix->saves) one.fix->saves = whole_part;
     if (one.fix && one.fix->saves <= 0) one.fix.reset();
     if (one.fix)
       one.advice += fmt::format(" That should save about {}.", words::seconds(one.fix->saves.value_or(0)));
@@ -82,6 +84,11 @@ Finding composed(const Run& run, Cause cause, double total, rules::Explanations 
       if (std::ranges::count(finding.code, code.name, &CodeShare::name) == 0) finding.code.push_back(code);
     }
   }
+  for (const Explanation& one : explanations) {
+    if (one.fix && !(finding.fix && one.fix->is_like(*finding.fix))) finding.other_fixes.push_back(*one.fix);
+    finding.other_fixes.insert(finding.other_fixes.end(), one.other_fixes.begin(), one.other_fixes.end());
+  }
+  std::erase_if(finding.other_fixes, [&](const Fix& other) { return other.saves < worth_telling; });
   std::ranges::stable_sort(finding.code, std::greater(), &CodeShare::seconds);
   finding.code.resize(std::min(finding.code.size(), most_functions));
   for (CodeShare& code : finding.code) code.seconds = std::copysign(code.seconds, total);

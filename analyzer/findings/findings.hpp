@@ -14,12 +14,16 @@ struct Explanation {
   std::string advice;
   std::vector<CodeShare> code;
   std::optional<Fix> fix;
+  std::vector<Fix> other_fixes;
 
   // Without `saves`, the fix saves all of this part of the cause.
   void propose(std::string sentence, const std::optional<Fix>& proposed, std::optional<double> saves = {}) {
     advice = std::move(sentence);
     fix = proposed;
     if (fix) fix->saves = saves;
+  }
+  void or_else(std::optional<Fix> other, std::optional<double> saves = {}) {
+    if (other) other_fixes.emplace_back(std::move(*other)).saves = saves;
   }
 };
 

@@ -33,14 +33,16 @@ bool propose_map(const Run& run, Explanation& found) {
 
 Explanation with_less_traffic(const Run& run, Explanation found, std::string_view what_predict_shows) {
   const SizeClass messages = totals_of(run.traffic.network);
+  const bool has_better_map = found.reason == Reason::bandwidth && propose_map(run, found);
   if (fits_on_one_host(run)) {
+    if (found.fix) found.or_else(found.fix, found.fix->saves);
     const advice::Remedy together = advice::one_host(*run.job, threads_of(run));
     found.propose(
         fmt::format("One host has the cores and the memory for all ranks: try {}.", together.text),
         together.fix,
         run.causes.or_zero(Cause::network) - seconds_in_memory(run, messages, run.traffic.network_collectives,
                                                                network_bytes_of(run) - messages.bytes));
-  } else if (found.reason != Reason::bandwidth || !propose_map(run, found)) {
+  } else if (!has_better_map) {
     found.advice = fmt::format(
         "A larger problem has less traffic for its work. `mpiwhy predict {}` shows what {} would save, and "
         "`mpiwhy sweep` whether fewer hosts are faster.",

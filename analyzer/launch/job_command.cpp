@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "analyzer/launch/installation.hpp"
+#include "analyzer/launch/variables.hpp"
+#include "analyzer/launch/wrappers.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/journal/options.hpp"
 #include "formats/secrets/arguments.hpp"
@@ -16,59 +18,8 @@ namespace {
 namespace secrets = formats::secrets;
 using formats::InputError;
 using Words = std::vector<std::string>;
-using Matters = std::set<std::string>;
 
 std::string file_of(const std::string& word) { return std::filesystem::path(word).filename(); }
-
-// The number of words of the wrapper that they start with, or 0.
-std::size_t wrapper_length(std::span<const std::string> words) {
-  const std::string name = words.empty() ? "" : file_of(words[0]);
-  if (!formats::text::is_among(name, "env taskset numactl")) return 0;
-  const std::string_view with_value =
-      name == "env"       ? "-u -C"
-      : name == "numactl" ? "-C -N -m -i -p --physcpubind --cpunodebind --membind --interleave --preferred"
-                          : "";
-  std::size_t end = 1;
-  while (end < words.size() && (words[end].starts_with('-') || formats::text::contains(words[end], "=")))
-    end += formats::text::is_among(words[end], with_value) ? 2 : 1;
-  return std::min(end + (name == "taskset" ? 1 : 0), words.size());
-}
-
-Words without(const Matters& matters, std::span<const std::string> words) {
-  Words kept;
-  while (!words.empty()) {
-    const std::size_t length = wrapper_length(words);
-    Words part(words.begin(), words.begin() + std::max<std::ptrdiff_t>(length, 1));
-    words = words.subspan(part.size());
-    if (file_of(part[0]) == "env") {
-      std::erase_if(part, [&](const std::string& word) {
-        return formats::text::contains(word, "=") &&
-               matters.contains(matter_of_variable(word.substr(0, word.find('='))));
-      });
-      if (part.size() == 1) continue;
-    } else if (length > 0 && matters.contains(matter::binding)) {
-      continue;
-    }
-    kept.insert(kept.end(), part.begin(), part.end());
-  }
-  return kept;
-}
-
-// srun's --export may set the variables itself, or keep them from the ranks.
-void update_exports(LauncherOption& option, const Matters& matters, const Fix& fix) {
-  const std::string list =
-      option.words.size() > 1 ? option.words[1] : option.words[0].substr(option.words[0].find('=') + 1);
-  Words items;
-  for (const std::string_view item : formats::text::split(list, ",")) {
-    if (!matters.contains(std::string(item.substr(0, item.find('='))))) items.emplace_back(item);
-  }
-  if (fix.environment.empty() && fix.remove.empty()) return;
-  if (items.empty() || formats::text::lower_case(items[0]) != "all") {
-    std::erase(items, "NONE");
-    for (const auto& [name, value] : fix.environment) items.push_back(name);
-  }
-  option.words = {items.empty() ? "--export=NONE" : fmt::format("--export={}", fmt::join(items, ","))};
-}
 
 Words screened_words(std::span<const std::string> words) {
   return secrets::screened(words, [](const std::string& word) {
@@ -86,6 +37,8 @@ Words screened_wrappers(const Words& words) {
   });
 }
 
+}  // namespace
+
 Words screened_option(const LauncherOption& option) {
   const Words& words = option.words;
   Words kept = screened_words(words);
@@ -99,8 +52,6 @@ Words screened_option(const LauncherOption& option) {
   }
   return kept;
 }
-
-}  // namespace
 
 JobCommand::JobCommand(std::span<const std::string> words) {
   const auto launcher = std::ranges::find_if(words, formats::journal::is_launcher);
@@ -132,37 +83,6 @@ JobCommand::JobCommand(std::span<const std::string> words) {
   program_[0] = *program;
 }
 
-JobCommand JobCommand::with(const Fix& fix) const {
-  std::span<const std::string> arguments = fix.launcher_args;
-  const std::vector<LauncherOption> added = take_options(launcher_.kind, arguments);
-  Matters passed_on;
-  for (const LauncherOption& option : added) passed_on.insert(option.matter);
-  Matters matters = passed_on;
-  JobCommand changed = *this;
-  for (const std::string& name : fix.remove) {
-    matters.insert(name);
-    changed.environment_.erase(name);
-    if (std::getenv(name.c_str()) != nullptr && !passed_on.contains(name) && !fix.environment.contains(name))
-      changed.unset_.insert(name);
-  }
-  for (const auto& [name, value] : fix.environment) {
-    matters.insert(name);
-    if (!passed_on.contains(matter_of_variable(name))) changed.environment_[name] = value;
-  }
-  std::erase_if(changed.options_,
-                [&](const LauncherOption& option) { return matters.contains(option.matter); });
-  for (LauncherOption& option : changed.options_) {
-    if (option.matter == matter::exports) update_exports(option, matters, fix);
-  }
-  // Hydra wants its global options before those of a program, such as -np.
-  changed.options_.insert(
-      launcher_.kind == LauncherKind::hydra ? changed.options_.begin() : changed.options_.end(),
-      added.begin(), added.end());
-  changed.before_ = without(matters, before_);
-  changed.wrappers_ = without(matters, wrappers_);
-  return changed;
-}
-
 JobCommand JobCommand::without_hosts() const {
   JobCommand changed = *this;
   std::erase_if(changed.options_,
@@ -180,31 +100,41 @@ JobCommand JobCommand::screened() const {
   return shown;
 }
 
-bool JobCommand::is_unbound() const {
-  return std::ranges::any_of(options_, [](const LauncherOption& option) {
-    return option.matter == matter::binding && option.words.back().ends_with("none");
-  });
+JobCommand JobCommand::with_program(Words program) const {
+  JobCommand changed = *this;
+  changed.program_ = std::move(program);
+  return changed;
 }
 
-JobCommand JobCommand::with(const Layout& layout, std::span<const std::string> hosts) const {
-  const std::string per_host = std::to_string(layout.ranks_per_host);
-  Fix fix;
-  launcher_.ask(fix, Wish::host_count, std::to_string(layout.hosts));
-  if (!hosts.empty()) {
-    hosts = hosts.first(layout.hosts);
-    const std::string slots = fmt::format(":{}", layout.ranks_per_host * layout.threads.value_or(1));
-    launcher_.ask(fix, Wish::hosts, fmt::to_string(fmt::join(hosts, ",")),
-                  fmt::to_string(fmt::join(hosts, slots + ',')) + slots);
+JobCommand JobCommand::with_each_word(const std::function<std::string(const std::string&)>& change) const {
+  JobCommand changed = *this;
+  for (Words* words : {&changed.before_, &changed.wrappers_, &changed.program_})
+    std::ranges::transform(*words, words->begin(), change);
+  for (LauncherOption& option : changed.options_)
+    std::ranges::transform(option.words, option.words.begin(), change);
+  return changed;
+}
+
+const LauncherOption* JobCommand::option(std::string_view names) const {
+  const auto found = std::find_if(options_.rbegin(), options_.rend(), [&](const LauncherOption& option) {
+    return formats::text::is_among(option.name(), names);
+  });
+  return found == options_.rend() ? nullptr : &*found;
+}
+
+std::string JobCommand::variable(const std::string& name) const {
+  const Words launch = with_program({}).words();
+  std::string value = unset_.contains(name) ? "" : inherited(name);
+  for (std::size_t i = 0; i < launch.size(); ++i) {
+    if (launch[i].starts_with(name + '=')) value = launch[i].substr(name.size() + 1);
+    if (i >= 2 && launch[i - 1] == name && launch[i - 2].ends_with("env")) value = launch[i];
   }
-  const bool is_srun = launcher_.kind == LauncherKind::srun;
-  const bool gives_cores = layout.threads && (is_srun || !is_unbound());
-  if (gives_cores) launcher_.ask(fix, Wish::cores_per_rank, std::to_string(*layout.threads), per_host);
-  // Open MPI says both in one option.
-  if (!gives_cores || launcher_.kind != LauncherKind::open_mpi)
-    launcher_.ask(fix, Wish::ranks_per_host, per_host);
-  if (layout.threads) launcher_.set(fix, "OMP_NUM_THREADS", std::to_string(*layout.threads));
-  launcher_.ask(fix, Wish::ranks, std::to_string(layout.hosts * layout.ranks_per_host));
-  return with(fix);
+  return value;
+}
+
+std::string JobCommand::working_folder() const {
+  const LauncherOption* const given = option(launcher_.kind == LauncherKind::srun ? "D chdir" : "wd wdir");
+  return given ? given->value() : "";
 }
 
 Words JobCommand::words(std::span<const std::string> recorder) const {
@@ -215,10 +145,13 @@ Words JobCommand::words(std::span<const std::string> recorder) const {
   if (!unset_.empty() || !environment_.empty()) all.emplace_back("env");
   for (const std::string& name : unset_) all.insert(all.end(), {"-u", name});
   for (const auto& [name, value] : environment_) all.push_back(fmt::format("{}={}", name, value));
+  // srun would send the recorder to the hosts in the program's place.
+  const bool surrounds = option("bcast") != nullptr;
+  if (surrounds) add(recorder);
   all.push_back(launcher_word_);
   for (const LauncherOption& option : options_) add(option.words);
   add(wrappers_);
-  add(recorder);
+  if (!surrounds) add(recorder);
   add(program_);
   return all;
 }

@@ -51,7 +51,7 @@ constexpr auto known_options = std::to_array<Known>({
     {LauncherKind::srun, "bcast", 0},
     {LauncherKind::srun,
      "A account C constraint J job-name p partition q qos e error i input o output x exclude mpi prolog "
-     "epilog task-prolog task-epilog reservation comment",
+     "epilog task-prolog task-epilog reservation comment D chdir gres",
      1},
 });
 
@@ -70,7 +70,8 @@ LauncherOption option_at(LauncherKind kind, std::span<const std::string> words) 
   if (end < word.size()) values = 0;
   if (values == 2 && next.find('=') != std::string::npos) values = 1;  // -genv NAME=VALUE
   words = words.first(std::min(1 + values, words.size()));
-  LauncherOption option{{words.begin(), words.end()}, is_known ? known->matter : ""};
+  LauncherOption option{
+      {words.begin(), words.end()}, is_known ? known->matter : "", end < word.size() && word[end] != '='};
   if (option.matter == a_variable)
     option.matter = matter_of_variable(std::string(name.ends_with("mca") ? mca_prefix : "") +
                                        next.substr(0, next.find('=')));
@@ -80,8 +81,15 @@ LauncherOption option_at(LauncherKind kind, std::span<const std::string> words) 
 }  // namespace
 
 std::string LauncherOption::name() const {
+  if (has_joined_value) return words[0].substr(1, 1);
   const std::string before_value = words[0].substr(0, words[0].find('='));
   return before_value.substr(std::min(before_value.find_first_not_of('-'), before_value.size()));
+}
+
+std::string LauncherOption::value() const {
+  if (words.size() > 1) return words.back();
+  const std::size_t sign = has_joined_value ? 1 : words[0].find('=');
+  return sign == std::string::npos ? "" : words[0].substr(sign + 1);
 }
 
 std::optional<std::string> as_program(const std::string& word) {

@@ -16,9 +16,11 @@ inline constexpr const char *binding = "binding", *mapping = "mapping", *hosts =
 
 struct LauncherOption {
   std::vector<std::string> words;
-  std::string matter;  // one of ours, or a variable's name; empty if no fix touches it
+  std::string matter;             // one of ours, or a variable's name; empty if no fix touches it
+  bool has_joined_value = false;  // as in -n4
 
-  std::string name() const;  // without its dashes
+  std::string name() const;   // without its dashes
+  std::string value() const;  // the last, if it has several
 };
 
 // Takes the options off the start of `words`, which leaves the program.

@@ -79,10 +79,7 @@ void run_recorded(const std::vector<std::string>& words, const Variables& settin
     setenv(name.c_str(), (is_list(name) ? combined(name, inherited(name), value) : value).c_str(), 1);
 
   std::vector<std::string> changed = command.words();
-  std::vector<char*> arguments;
-  arguments.reserve(changed.size() + 1);
-  for (std::string& word : changed) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = for_exec(changed);
   execvp(arguments[0], arguments.data());
   const int cause = errno;
   if (watcher) kill(watcher->id, SIGKILL);

@@ -26,7 +26,8 @@ double now() {
 }
 
 // In a process group of its own, so that wrappers around the launcher end with it.
-[[noreturn]] void become_job(char* const* words, int log, const sigset_t& mask) {
+[[noreturn]] void become_job(char* const* words, const char* folder, char** variables, int log,
+                             const sigset_t& mask) {
   constexpr int not_found = 127;
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -36,8 +37,10 @@ double now() {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
-  execvp(words[0], words);
-  std::perror(words[0]);
+  environ = variables;
+  const bool is_there = *folder == '\0' || chdir(folder) == 0;
+  if (is_there) execvp(words[0], words);
+  std::perror(is_there ? words[0] : folder);
   _exit(not_found);
 }
 
@@ -72,19 +75,19 @@ std::optional<int> Supervisor::await(pid_t job, double seconds, bool heeds_inter
   }
 }
 
-Outcome Supervisor::run(std::vector<std::string> command, const std::string& log,
-                        std::optional<double> time_limit) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+Outcome Supervisor::run(Invocation invocation, const std::string& log, std::optional<double> time_limit) {
+  if (interruption() != 0) return {"was interrupted"};
+  std::vector<std::string> assignments;
+  for (const auto& [name, value] : invocation.variables)
+    assignments.push_back(fmt::format("{}={}", name, value));
+  std::vector<char*> arguments = for_exec(invocation.words), variables = for_exec(assignments);
+  const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (output < 0) throw formats::InputError(log, std::strerror(errno));
   const double start = now();
   const pid_t job = fork();
-  if (job == 0) become_job(arguments.data(), output, earlier_);
+  if (job == 0) become_job(arguments.data(), invocation.folder.c_str(), variables.data(), output, earlier_);
   close(output);
-  if (job < 0) throw formats::InputError(command[0], std::strerror(errno));
+  if (job < 0) throw formats::InputError(invocation.words[0], std::strerror(errno));
   setpgid(job, job);
 
   const std::optional<int> status = await(job, time_limit.value_or(HUGE_VAL), true);

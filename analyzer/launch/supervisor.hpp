@@ -5,7 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/launch/variables.hpp"
+
 namespace mpiwhy::launch {
+
+struct Invocation {
+  std::vector<std::string> words;
+  std::string folder;  // empty for this process's own
+  Variables variables;
+};
 
 struct Outcome {
   std::string failure;  // "ended with status 3"; empty if all went well
@@ -18,8 +26,8 @@ class Supervisor {
  public:
   Supervisor();
 
-  // The job's output goes to `log`. If this process reads a file, each job reads it from its start.
-  Outcome run(std::vector<std::string> command, const std::string& log, std::optional<double> time_limit);
+  // The job's output is added to `log`. If this process reads a file, each job reads it from its start.
+  Outcome run(Invocation invocation, const std::string& log, std::optional<double> time_limit);
 
   // The signal that asked to stop, or 0.
   int interruption();

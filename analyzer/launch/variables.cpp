@@ -1,5 +1,7 @@
 #include "analyzer/launch/variables.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "formats/text/strings.hpp"
@@ -20,6 +22,22 @@ std::string rank_outside_slurm() {
 std::string inherited(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   return value ? value : "";
+}
+
+Variables all_inherited() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const std::size_t sign = text.find('='); sign != std::string::npos)
+      variables.emplace(text.substr(0, sign), text.substr(sign + 1));
+  }
+  return variables;
+}
+
+std::vector<char*> for_exec(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  return pointers;
 }
 
 bool is_list(const std::string& name) {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace mpiwhy::launch {
 
@@ -11,6 +12,10 @@ using Variables = std::map<std::string, std::string>;
 
 // Empty if it is not set.
 std::string inherited(const std::string& name);
+Variables all_inherited();
+
+// Arguments or assignments as exec takes them.
+std::vector<char*> for_exec(std::vector<std::string>& words);
 
 // Whether the variable holds a list, of which ours is one item.
 bool is_list(const std::string& name);

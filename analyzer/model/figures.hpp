@@ -61,6 +61,13 @@ struct Transfers {
   }
 };
 
+// A bit for each of 64 equal parts of the time between Init and Finalize.
+using Slices = std::uint64_t;
+inline constexpr int site_slices = 64;
+constexpr Slices slices_from(int first, int last) {
+  return ~Slices{} >> (site_slices - 1 - last) & ~Slices{} << first;
+}
+
 struct SiteFigures {
   Site site;
   std::uint64_t calls = 0, sent = 0, received = 0;
@@ -69,8 +76,10 @@ struct SiteFigures {
   Waits waits;
   Transfers transfers;
   Time asleep_before{};
+  Slices slices = 0;  // in which a rank was in such a call, or computed on its way to one
 
   void operator+=(const SiteFigures& more) {
+    slices |= more.slices;
     using Self = SiteFigures;
     add_fields(*this, more, &Self::calls, &Self::sent, &Self::received, &Self::time, &Self::waited,
                &Self::waits, &Self::transfers, &Self::asleep_before);

@@ -37,6 +37,7 @@ struct Finding {
   std::vector<CodeShare> code;                    // the functions that explain it, largest first
   std::optional<std::pair<double, double>> when;  // seconds since the start; empty for the whole run
   std::optional<Fix> fix;                         // of its parts, the one that saves most
+  std::vector<Fix> other_fixes;                   // to try if that fails
 
   std::optional<Reason> reason() const { return parts.empty() ? std::nullopt : parts[0].reason; }
   // "the network's bandwidth", "ranks bound to the same core"

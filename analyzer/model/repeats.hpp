@@ -1,31 +1,30 @@
 #pragma once
 
-// Repeats on the two sides of a comparison. The middle one of each is compared.
+// Repeats on the two sides of a comparison, and whether their difference is more than noise.
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <optional>
 #include <vector>
 
 namespace mpiwhy {
 
 struct RepeatTimes {
-  std::vector<double> a, b;
+  // Noise often has two modes, and two runs a side fall into opposite ones in 1 of 8 comparisons.
+  static constexpr std::size_t fewest_for_a_test = 3;
 
-  static std::size_t middle_of(const std::vector<double>& times) {
-    std::vector<std::size_t> order(times.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return times[i]; });
-    return order[(order.size() - 1) / 2];
-  }
+  std::vector<double> a, b;  // positive
+
+  // The one that stands for its side.
+  static std::size_t middle_of(const std::vector<double>& times);
+
   bool are_several() const { return a.size() + b.size() > 2; }
   // The wider of the two sides' ranges.
-  double spread() const {
-    return std::max(std::ranges::max(a) - std::ranges::min(a), std::ranges::max(b) - std::ranges::min(b));
-  }
-  bool hides_change() const {
-    return are_several() && std::abs(b[middle_of(b)] - a[middle_of(a)]) <= spread();
-  }
+  double spread() const;
+  // Student's t-test. It needs two runs a side.
+  bool differ_significantly() const;
+  // Empty if the repeats are too few to tell.
+  std::optional<bool> is_real() const;
+  // By the test or, if the repeats are too few for it, by their spread.
+  bool hides_change() const;
 };
 
 }  // namespace mpiwhy

@@ -14,6 +14,11 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
   ThreadTally sum;
   auto next_stall = std::ranges::lower_bound(timeline.stalls, thread.first, {}, &Stall::call);
   const Stall no_stall;
+  const double per_slice = site_slices * part_of(Time(1), figures.finalize_enter - figures.init_leave);
+  const auto slice_at = [&](Time time) {
+    const double slice = static_cast<double>((time - figures.init_leave).count()) * per_slice;
+    return static_cast<int>(std::clamp(slice, 0.0, site_slices - 1.0));
+  };
   for (CallIndex i = thread.first; i < thread.end; ++i) {
     const Call& call = timeline.calls[i];
     const Stall& stall = call.stalled ? *next_stall++ : no_stall;
@@ -37,6 +42,7 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     site.waited += call.ready - call.enter;
     site.transfers.*kind += transfer;
     site.asleep_before += stall.gap_asleep;
+    site.slices |= slices_from(slice_at(work_start), slice_at(call.leave));
   }
   return sum;
 }

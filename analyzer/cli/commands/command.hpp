@@ -11,6 +11,10 @@ using cli::exit_done;
 using cli::exit_fault_found;
 using cli::UsageError;
 
+inline cli::Option same_work_option() {
+  return {"assume-same-work", "", "compare runs even if their steps, calls or bytes differ"};
+}
+
 // Each takes the words after its name, and returns the exit status.
 int run_record(const std::vector<std::string>& words);
 int run_tune(const std::vector<std::string>& words);

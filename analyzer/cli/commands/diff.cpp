@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "analyzer/cli/commands/command.hpp"
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/quantities.hpp"
@@ -16,8 +14,13 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// Both return by how much B is slower, or 0 if the repeats cannot tell that from noise.
-double diff_logs(const Names& a, const Names& b, const cli::Output& output) {
+// What --fail-above tests.
+struct Slowdown {
+  double fraction = 0;  // 0 if the repeats cannot tell it from noise
+  std::string doubt;    // a job that died, or did less, must not pass for a fast one
+};
+
+Slowdown diff_logs(const Names& a, const Names& b, const cli::Output& output) {
   const auto read = [](const Names& names) {
     std::vector<formats::logs::Log> logs;
     for (const std::string& name : names)
@@ -27,21 +30,23 @@ double diff_logs(const Names& a, const Names& b, const cli::Output& output) {
   const auto first = read(a);
   const benchmarks::LogDiff diff = benchmarks::diff_of_repeats(first, read(b));
   output.emit(benchmarks::answer_for(diff));
-  return diff.repeats.are_several() && diff.worst_change() <= diff.repeats.spread() ? 0 : diff.worst_change();
+  return {diff.worst_change()};
 }
 
-double diff_traces(const Names& a, const Names& b, const cli::Output& output) {
+Slowdown diff_traces(const Names& a, const Names& b, const compare::WorkRules& rules,
+                     const cli::Output& output) {
   const auto measure = [](const Names& names) {
     std::vector<Run> runs;
     for (const std::string& name : names) runs.push_back(cli::measure(name));
     return runs;
   };
   std::vector<Run> first = measure(a), second = measure(b);
-  // A job that died must not pass for a fast one.
   const bool has_died = std::ranges::any_of(second, ended_early);
-  const compare::Diff diff = compare::diff_of(std::move(first), std::move(second));
+  const compare::Diff diff = compare::diff_of(std::move(first), std::move(second), rules);
   output.emit(compare::answer_for(diff));
-  return has_died ? std::numeric_limits<double>::infinity() : diff.repeats.hides_change() ? 0 : diff.change;
+  if (has_died) return {.doubt = "B did not finish"};
+  if (diff.other_work) return {.doubt = "B did not do the same work"};
+  return {diff.repeats.hides_change() ? 0 : diff.change};
 }
 
 // --against takes the first of B, and parts the arguments.
@@ -69,7 +74,8 @@ int run_diff(const std::vector<std::string>& words) {
        .about = "Says why run B is slower or faster than run A. Both are traces, or both are logs of the\n"
                 "Intel MPI Benchmarks, the OSU micro-benchmarks or NAMD.",
        .options = cli::with_output_options(
-           {{"against", "B...", "repeats of B; a change counts only above the spread of the repeats"},
+           {{"against", "B...", "repeats of B; three of each tell a change from noise"},
+            same_work_option(),
             {"fail-above", "PERCENT",
              "exit with status 1 if B, or any benchmark in it, is more than this slower"}}),
        .examples = {"mpiwhy diff before after", "mpiwhy diff old1 old2 old3 --against new1 new2 new3",
@@ -81,12 +87,14 @@ int run_diff(const std::vector<std::string>& words) {
   if (line->has("against")) line->arguments.push_back(b[0]);
   const cli::Output output(*line);
   const auto allowed = cli::fraction(*line, "fail-above");
-  const double slowdown = (cli::are_traces(line->arguments) ? diff_traces : diff_logs)(a, b, output);
+  const auto [slowdown, doubt] = cli::are_traces(line->arguments)
+                                     ? diff_traces(a, b, {line->has("assume-same-work")}, output)
+                                     : diff_logs(a, b, output);
   // Exactly 5% must not fail a gate of 5% by a rounding error.
-  if (!allowed || slowdown <= *allowed + 1e-9) return exit_done;
-  cli::print_error(std::isinf(slowdown) ? "B did not finish, which fails --fail-above"
-                                        : fmt::format("B is {:.1f}% slower, and --fail-above allows {:g}%",
-                                                      slowdown * 100, *allowed * 100));
+  if (!allowed || (doubt.empty() && slowdown <= *allowed + 1e-9)) return exit_done;
+  cli::print_error(doubt.empty() ? fmt::format("B is {:.1f}% slower, and --fail-above allows {:g}%",
+                                               slowdown * 100, *allowed * 100)
+                                 : doubt + ", which fails --fail-above");
   return exit_fault_found;
 }
 

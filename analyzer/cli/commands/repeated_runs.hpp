@@ -9,7 +9,9 @@ namespace mpiwhy::commands {
 
 std::vector<cli::Option> with_bench_options(std::vector<cli::Option> options,
                                             const std::string& usual_folder);
-experiments::Bench bench_for(const cli::CommandLine& line, const std::string& usual_folder);
+experiments::BenchOptions bench_options(const cli::CommandLine& line, const std::string& usual_folder);
+// Throws if the runs cannot have their copies of the working folder. A dry run only warns.
+void check_copying(experiments::Bench& bench, const cli::CommandLine& line);
 cli::Output output_beside_bench(cli::CommandLine line);
 
 // As a shell gives it for a command that a signal ended.

@@ -37,6 +37,7 @@ cli::Syntax scaling_syntax() {
       cli::all_option(),
       {"weak", "", "the work grows with the job, so perfect scaling keeps the time"},
       {"strong", "", "the work is the same in all runs, whatever a table's title or columns suggest"},
+      same_work_option(),
       {"extrapolate", "LIST", "predict these rank counts from the traces, such as 256,512"}};
   for (const ColumnOption& option : column_options) options.push_back({option.name, "COLUMN", option.help});
   options.push_back({"where", "COLUMN=VALUE", "only the rows with this value; join several with commas"});
@@ -98,14 +99,15 @@ compare::Timings read_table_or_logs(const cli::CommandLine& line) {
 
 void scale_traces(const cli::CommandLine& line, const cli::Output& output) {
   for (const auto& [option, value] : line.options) {
-    if (!formats::text::is_among(option, "all weak strong extrapolate format output"))
+    if (!formats::text::is_among(option, "all weak strong assume-same-work extrapolate format output"))
       throw UsageError(fmt::format("--{} is for a table, not for traces", option));
   }
   const std::vector<std::uint32_t> targets = cli::counts(line, "extrapolate");
   std::vector<Run> runs;
   runs.reserve(line.arguments.size());
   for (const std::string& trace : line.arguments) runs.push_back(cli::measure(trace));
-  compare::Scaling scaling = compare::scaling_of(std::move(runs), line.has("weak"));
+  compare::Scaling scaling =
+      compare::scaling_of(std::move(runs), {line.has("assume-same-work"), line.has("weak")});
   if (const auto refusal = compare::extrapolate(scaling, targets)) throw UsageError(*refusal);
   output.emit(compare::answer_for(scaling));
 }

@@ -18,24 +18,26 @@ constexpr const char* sweep_folder = "mpiwhy-sweep";
 constexpr std::uint32_t usual_repeats = 3, most_repeats = 1000;
 
 cli::Syntax sweep_syntax() {
-  return {.command = "mpiwhy sweep",
-          .arguments = "[--] LAUNCHER... PROGRAM...",
-          .about =
-              "Runs a job on each layout, and says which to ask for and why the others lose time. After an "
-              "interrupt,\n"
-              "the same command goes on where it stopped.",
-          .options = with_bench_options(
-              {{"layouts", "LIST", "hosts x ranks per host [x threads], such as 1x2,1x4,2x4"},
-               {"hosts", "LIST", "the hosts to use; by default the launcher's"},
-               {"repeats", "N", fmt::format("runs of each layout; default {}", usual_repeats)},
-               {"extrapolate", "LIST", "also predict these rank counts, such as 256,512"},
-               {"sbatch", "FILE", "write a Slurm script that runs this sweep, and run nothing"},
-               cli::all_option()},
-              sweep_folder),
-          .examples = {"mpiwhy sweep --layouts 1x2,1x4,2x4 --hosts a,b -- mpirun ./app input.dat",
-                       "mpiwhy sweep --layouts 1x64,2x64,4x64 --sbatch sweep.sh -- srun ./app"},
-          .most_arguments = cli::any_number,
-          .runs_a_command = true};
+  return {
+      .command = "mpiwhy sweep",
+      .arguments = "[--] LAUNCHER... PROGRAM...",
+      .about =
+          "Runs a job on each layout, and says which to ask for and why the others lose time. After an "
+          "interrupt,\n"
+          "the same command goes on where it stopped. Each run works in a copy of this folder.",
+      .options = with_bench_options(
+          {{"layouts", "LIST", "hosts x ranks per host [x threads], such as 1x2,1x4,2x4"},
+           {"hosts", "LIST", "the hosts to use; by default the launcher's"},
+           {"repeats", "N", fmt::format("runs of each layout; default {}", usual_repeats)},
+           {"extrapolate", "LIST", "also predict these rank counts, such as 256,512"},
+           {"sbatch", "FILE", "write a Slurm script that runs this sweep, and run nothing"},
+           cli::all_option()},
+          sweep_folder),
+      .examples = {"mpiwhy sweep --layouts 1x2,1x4,2x4 --hosts a,b -- mpirun ./app input.dat",
+                   "mpiwhy sweep --layouts 1x64,2x64,4x64 --sbatch sweep.sh -- srun ./app",
+                   "mpiwhy sweep --layouts 1x4,1x8 --prepare './decompose $MPIWHY_RANKS' -- mpirun ./app"},
+      .most_arguments = cli::any_number,
+      .runs_a_command = true};
 }
 
 std::vector<launch::Layout> layouts_in(const cli::CommandLine& line) {
@@ -70,9 +72,10 @@ std::vector<std::string> hosts_in(const cli::CommandLine& line, std::span<const 
   return {names.begin(), names.end()};
 }
 
-void write_batch_script(cli::CommandLine line, std::span<const launch::Layout> layouts) {
+void write_batch_script(cli::CommandLine line, const launch::JobCommand& job,
+                        std::span<const launch::Layout> layouts) {
   const std::string path = line.options.extract("sbatch").mapped();
-  if (std::filesystem::exists(path)) throw formats::InputError(path, "is there already; choose another name");
+  if (experiments::is_taken(path)) throw formats::InputError(path, "is there already; choose another name");
   std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), "sweep"};
   for (const auto& [name, value] : line.options)
     command.push_back(fmt::format("--{}{}{}", name, value.empty() ? "" : "=", value));
@@ -81,7 +84,7 @@ void write_batch_script(cli::CommandLine line, std::span<const launch::Layout> l
   cli::Sink file(path);
   std::error_code unknown;
   const bool reads_file = std::filesystem::is_regular_file("/dev/stdin", unknown);
-  file.write(experiments::batch_script(layouts, command,
+  file.write(experiments::batch_script(job, layouts, command,
                                        reads_file ? std::filesystem::read_symlink("/proc/self/fd/0") : ""));
   file.close();
   cli::print_error(
@@ -100,12 +103,17 @@ int run_sweep(const std::vector<std::string>& words) {
   if (repeats > most_repeats) throw UsageError(fmt::format("--repeats may be {} at most", most_repeats));
   const launch::JobCommand job(line->arguments);
   auto plan = experiments::plan_sweep(job, layouts, hosts_in(*line, layouts), repeats);
-  experiments::Bench bench = bench_for(*line, sweep_folder);
+  experiments::Bench bench(bench_options(*line, sweep_folder), job);
+  check_copying(bench, *line);
+  const std::vector<std::string> conflicts = experiments::conflicts_in(plan);
+  bench.warnings.insert(bench.warnings.end(), conflicts.begin(), conflicts.end());
+  // The answer has them too, but may be hours away.
+  if (!line->has("dry-run")) std::ranges::for_each(conflicts, cli::print_warning);
   if (line->has("dry-run") || line->has("sbatch")) {
     if (output.is_page()) {
       for (experiments::SweepRun& run : plan) run.job = run.job.screened();
     }
-    line->has("dry-run") ? output.emit(answer_for(bench, plan)) : write_batch_script(*line, layouts);
+    line->has("dry-run") ? output.emit(answer_for(bench, plan)) : write_batch_script(*line, job, layouts);
     return exit_done;
   }
   if (job.launcher().kind == LauncherKind::srun && std::getenv("SLURM_JOB_ID") == nullptr)
@@ -113,17 +121,23 @@ int run_sweep(const std::vector<std::string>& words) {
         "outside an allocation each run waits in the queue, and may get other hosts; --sbatch FILE writes a "
         "script for one allocation");
 
-  std::vector<std::string> warnings;
-  std::vector<Run> runs = sweep(bench, plan, warnings);
+  auto [runs, layout_of_run] = sweep(bench, plan);
   if (runs.empty()) {
-    std::ranges::for_each(warnings, cli::print_warning);
+    std::ranges::for_each(bench.warnings, cli::print_warning);
     if (const int status = exit_status_of(bench); status != exit_done) return status;
-    throw formats::InputError(bench.folder, "no run finished");
+    throw formats::InputError(bench.options.folder, "no run finished");
   }
-  compare::Scaling scaling = compare::scaling_of(std::move(runs), false);
-  scaling.warnings.insert(scaling.warnings.begin(), warnings.begin(), warnings.end());
+  compare::Scaling scaling = compare::scaling_of(std::move(runs), bench.options.work_rules);
+  scaling.warnings.insert(scaling.warnings.begin(), bench.warnings.begin(), bench.warnings.end());
   if (const auto refusal = compare::extrapolate(scaling, targets)) scaling.warnings.push_back(*refusal);
   output.emit(compare::answer_for(scaling));
+  std::set<std::string> compared;
+  for (std::size_t i = 0; i < scaling.runs.size(); ++i) {
+    if (scaling.runs[i].same_work) compared.insert(layout_of_run[i]);
+  }
+  if (exit_status_of(bench) == exit_done && compared.size() < 2 && layouts.size() > 1)
+    throw formats::InputError(bench.options.folder,
+                              "the sweep has failed: fewer than two layouts finished and did the same work");
   return exit_status_of(bench);
 }
 

@@ -11,19 +11,19 @@ namespace mpiwhy::commands {
 
 int run_tune(const std::vector<std::string>& words) {
   constexpr const char* usual_folder = "mpiwhy-tune";
-  constexpr std::uint32_t usual_runs = 6;
+  constexpr std::uint32_t usual_runs = 20;  // a fix that works takes six
   const auto line = cli::parse(
       {.command = "mpiwhy tune",
        .arguments = "[--] LAUNCHER... PROGRAM...",
        .about = "Runs a job several times: it records it, applies the best fix, and keeps that if the job "
                 "gets faster.\n"
-                "It ends with the command to use from now on. Give it a short run that may be repeated.",
+                "Each run works in a copy of this folder. It ends with the command to use from now on.",
        .options = with_bench_options(
            {{"runs", "N", fmt::format("run the job at most N times; default {}", usual_runs)},
             {"change-ranks", "", "allow a fix that changes the number of ranks"}},
            usual_folder),
        .examples = {"mpiwhy tune -- mpirun -np 8 ./app input.dat",
-                    "mpiwhy tune --runs 4 -o tuned -- srun ./app"},
+                    "mpiwhy tune --runs 7 -o tuned -- srun ./app"},
        .most_arguments = cli::any_number,
        .runs_a_command = true},
       words);
@@ -32,7 +32,8 @@ int run_tune(const std::vector<std::string>& words) {
   const experiments::TuneLimits limits{cli::count(*line, "runs").value_or(usual_runs),
                                        line->has("change-ranks")};
   const launch::JobCommand job(line->arguments);
-  experiments::Bench bench = bench_for(*line, usual_folder);
+  experiments::Bench bench(bench_options(*line, usual_folder), job);
+  check_copying(bench, *line);
   const auto emit = [&](const experiments::Tuning& tuning) {
     output.emit(answer_for(output.is_page() ? screened(tuning) : tuning));
   };
@@ -40,11 +41,13 @@ int run_tune(const std::vector<std::string>& words) {
     emit(plan_tuning(bench, job, limits));
     return exit_done;
   }
-  bench.folder = experiments::folder_for_tuning(bench.folder);
-  std::filesystem::create_directories(bench.folder);
-  bench.tell(fmt::format("tune will run the job several times, {} at most. Its output goes to {}/*.log.",
-                         limits.runs, bench.folder.string()));
-  experiments::ResultFile results(bench.folder / "tune.json");
+  bench.options.folder = experiments::folder_for_tuning(bench.options.folder);
+  std::filesystem::create_directories(bench.options.folder);
+  bench.options.tell(
+      fmt::format("tune will run the job several times, {} at most. Its output goes to {}/*.log.",
+                  limits.runs, bench.options.folder.string()));
+  bench.options.tell(bench.notice());
+  experiments::ResultFile results(bench.options.folder / "tune.json");
   emit(tune(bench, job, limits, [&](const experiments::Tuning& so_far) {
     results.write(views::to_json_text(answer_for(screened(so_far))));
   }));

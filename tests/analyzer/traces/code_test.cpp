@@ -248,7 +248,7 @@ TEST_F(Code, ScalingCountsCoresWhetherRanksOrThreadsUseThem) {
   const RankPlan threaded{{{4s, in_region("solve")}, {4s, in_region("solve"), Doing::running, 1}}};
   const auto scaling = compare::scaling_of(
       {run_with({{{{8s, in_region("solve")}}}}), run_with({half, half}), run_with({threaded}, {}, {"0-1"})},
-      false);
+      {});
   EXPECT_EQ(scaling.runs[2].layout, "1x1x2");
   for (const std::size_t run : {1, 2}) {
     EXPECT_DOUBLE_EQ(scaling.runs[run].efficiency, 1);
@@ -259,7 +259,7 @@ TEST_F(Code, ScalingCountsCoresWhetherRanksOrThreadsUseThem) {
 TEST_F(Code, ScalingNamesTheFunctionThatDoesNotShrink) {
   const RankPlan half{{{4s, {in("forces")}}, {2s, {in("set_up")}}}};
   const auto scaling = compare::scaling_of(
-      {run_with({{{{8s, {in("forces")}}, {2s, {in("set_up")}}}}}), run_with({half, half})}, false);
+      {run_with({{{{8s, {in("forces")}}, {2s, {in("set_up")}}}}}), run_with({half, half})}, {});
   EXPECT_EQ(first_of(scaling.runs[1].findings), "compute/slower_code");
   EXPECT_THAT(scaling.runs[1].findings.at(0).code, testing::ElementsAre(function("set_up", 1)));
 }

@@ -18,7 +18,7 @@ class Comparing : public TraceTest {
 };
 
 TEST_F(Comparing, ScalingSplitsTheLossAgainstTheSmallestRun) {
-  const auto scaling = compare::scaling_of({even_run(1, 4, 3s), even_run(1, 1, 8s)}, false);
+  const auto scaling = compare::scaling_of({even_run(1, 4, 3s), even_run(1, 1, 8s)}, {});
   EXPECT_EQ(scaling.base, 1);
   EXPECT_EQ(scaling.fastest, 0);
   EXPECT_DOUBLE_EQ(scaling.runs[0].loss, 1);
@@ -30,7 +30,7 @@ TEST_F(Comparing, ScalingTellsFullHostsFromReplicatedWorkOnlyWithARunThatSettles
   const auto first_finding = [&](std::optional<Time> spread_out) {
     std::vector runs{even_run(1, 4, 4s), even_run(1, 1, 8s)};
     if (spread_out) runs.push_back(even_run(4, 1, *spread_out));
-    return compare::scaling_of(runs, false).runs[0].findings.at(0);
+    return compare::scaling_of(runs, {}).runs[0].findings.at(0);
   };
   EXPECT_EQ(first_finding(2s).reason(), Reason::node_contention);
   EXPECT_EQ(first_finding(4s).reason(), Reason::replicated_work);
@@ -40,22 +40,21 @@ TEST_F(Comparing, ScalingTellsFullHostsFromReplicatedWorkOnlyWithARunThatSettles
 
 TEST_F(Comparing, ALossInsideTheSpreadIsNoFinding) {
   const auto scaling =
-      compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4200ms), even_run(1, 2, 3800ms)}, false);
+      compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4200ms), even_run(1, 2, 3800ms)}, {});
   EXPECT_GT(scaling.runs[1].loss, 0);
   EXPECT_EQ(first_of(scaling.runs[1].findings), "none");
 }
 
 TEST_F(Comparing, ALossOfUnderOnePercentIsNoFinding) {
-  EXPECT_EQ(
-      first_of(compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4020ms)}, false).runs[1].findings),
-      "none");
+  EXPECT_EQ(first_of(compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4020ms)}, {}).runs[1].findings),
+            "none");
 }
 
 TEST_F(Comparing, ACauseThatExceedsTheDifferenceSaysWhatMakesUpForIt) {
   Trace trace = new_trace({0, 0});
   write_one_step(trace, {1s, 5s});
   const mpiwhy::Run uneven = run_of(trace);
-  const auto scaling = compare::scaling_of({even_run(1, 1, 8s), uneven}, false);
+  const auto scaling = compare::scaling_of({even_run(1, 1, 8s), uneven}, {});
   EXPECT_THAT(scaling.verdict, HasSubstr("1.00 s: all of that goes to"));
   const auto diff = compare::diff_of({even_run(1, 2, 4s)}, {uneven});
   for (const Finding& finding : {scaling.runs[1].findings.at(0), diff.findings.at(0)}) {
@@ -72,7 +71,7 @@ TEST_F(Comparing, TracesAndATableOfTheirTimesScaleAlike) {
     runs.push_back(even_run(1, ranks, time));
     table.rows.push_back({{ranks, 1, {}, ranks}, seconds(time)});
   }
-  const auto traced = compare::scaling_of(runs, false);
+  const auto traced = compare::scaling_of(runs, {});
   const auto timed = compare::scaling_of(table, false);
   for (const compare::Timed& two : std::vector<compare::Timed>{traced.runs[2], timed.runs[1]}) {
     EXPECT_DOUBLE_EQ(two.speedup, 9.0 / 6);
@@ -83,7 +82,7 @@ TEST_F(Comparing, TracesAndATableOfTheirTimesScaleAlike) {
 
 TEST_F(Comparing, TheEconomicalLayoutWastesAFifthAtMost) {
   const auto scaling =
-      compare::scaling_of({even_run(1, 1, 3600s), even_run(1, 2, 2000s), even_run(1, 4, 1800s)}, false);
+      compare::scaling_of({even_run(1, 1, 3600s), even_run(1, 2, 2000s), even_run(1, 4, 1800s)}, {});
   EXPECT_DOUBLE_EQ(scaling.runs[2].core_hours(), 2);
   EXPECT_EQ(scaling.recommended, 2);
   EXPECT_EQ(scaling.economical, 1);
@@ -92,14 +91,14 @@ TEST_F(Comparing, TheEconomicalLayoutWastesAFifthAtMost) {
 TEST_F(Comparing, ExtrapolationFindsAmdahlsLawAndRefusesTwoSizes) {
   const auto run_on = [&](std::uint32_t hosts) { return even_run(hosts, 2, 1000ms + 64000ms / (2 * hosts)); };
   const std::array<std::uint32_t, 1> target{64};
-  auto scaling = compare::scaling_of({run_on(1), run_on(2), run_on(4), run_on(8)}, false);
+  auto scaling = compare::scaling_of({run_on(1), run_on(2), run_on(4), run_on(8)}, {});
   ASSERT_EQ(compare::extrapolate(scaling, target), std::nullopt);
   const compare::Extrapolated& point = scaling.extrapolation.points.at(0);
   EXPECT_NEAR(point.wall, 2, 1e-6);
   EXPECT_LT(point.low, 2);
   EXPECT_GT(point.high, 2);
   EXPECT_EQ(scaling.extrapolation.limit, Cause::compute);
-  scaling = compare::scaling_of({run_on(1), run_on(2), run_on(2)}, false);
+  scaling = compare::scaling_of({run_on(1), run_on(2), run_on(2)}, {});
   EXPECT_THAT(compare::extrapolate(scaling, target).value_or(""), HasSubstr("too few"));
 }
 
@@ -124,7 +123,7 @@ TEST_F(Comparing, AKilledJobIsNotAFastOne) {
   trace.set_property(property::ending, "killed");
   write_one_step(trace, {1s, 1s, 1s, 1s});
   const mpiwhy::Run killed = run_of(trace);
-  const auto scaling = compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4s), killed}, false);
+  const auto scaling = compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4s), killed}, {});
   EXPECT_EQ(scaling.fastest, 1);
   EXPECT_EQ(scaling.recommended, 1);
   EXPECT_THAT(compare::diff_of({even_run(1, 4, 2s)}, {killed}).verdict, HasSubstr("B did not finish"));

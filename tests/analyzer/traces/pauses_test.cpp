@@ -109,7 +109,7 @@ TEST_F(Pauses, DiffChargesALongerPauseToNoOtherCause) {
 }
 
 TEST_F(Pauses, ScalingDoesNotTakeAPauseForWorkThatDoesNotDivide) {
-  const auto scaling = compare::scaling_of({run_with({{4s, 2s}}), run_with({{4s, 1s}, {4s, 1s}})}, false);
+  const auto scaling = compare::scaling_of({run_with({{4s, 2s}}), run_with({{4s, 1s}, {4s, 1s}})}, {});
   EXPECT_EQ(scaling.runs[1].causes[Cause::untraced], 4 - 4 / 2);
   EXPECT_EQ(scaling.runs[1].causes[Cause::compute], 0);
   EXPECT_EQ(first_of(scaling.runs[1].findings), "untraced/null");
