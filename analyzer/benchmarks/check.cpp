@@ -15,7 +15,12 @@ namespace {
 
 Point point_of(const Row& row, const Counting& counting) {
   Point point{row.bytes, row.group};
-  if (row.time_us && row.time_us->value > 0) point.seconds = row.time_us->value / 1e6;
+  const auto in_seconds = [](const auto& figure) {
+    return figure && figure->value > 0 ? std::optional(figure->value / 1e6) : std::nullopt;
+  };
+  point.seconds = in_seconds(row.time_us);
+  point.tail_seconds = in_seconds(row.tail_time_us ? row.tail_time_us : row.max_time_us);
+  point.usual_seconds = row.median_time_us ? in_seconds(row.median_time_us) : point.seconds;
   if (row.megabytes_per_second && row.megabytes_per_second->value > 0)
     point.bytes_per_second = row.megabytes_per_second->value * counting.megabyte;
   if (row.messages_per_second && row.messages_per_second->value > 0)
@@ -28,7 +33,7 @@ Point point_of(const Row& row, const Counting& counting) {
 
 void add_headline_figures(Curve& curve) {
   for (const Point& point : curve.points) {
-    if (point.seconds && !curve.latency_s) {
+    if (point.seconds && !curve.latency_s && curve.is_measured(point)) {
       curve.latency_s = point.seconds;
       curve.latency_bytes = point.bytes;
     }
@@ -50,11 +55,30 @@ void add_cliffs(Curve& curve) {
     if (point.faulty || rate == 0) continue;
     const auto [smaller, its_rate] = std::exchange(previous[point.group], {bytes, rate});
     if (its_rate < least_fall * rate || smaller == bytes) continue;
-    curve.cliffs.push_back(
-        {bytes, fmt::format("In {} the rate falls {:.1f}-fold from {} to {} bytes. MPI may change its "
-                            "protocol or algorithm there, as at the eager limit, or the data may outgrow a "
-                            "cache. Run it again: a fall that moves is noise.",
-                            curve.title, its_rate / rate, words::number(smaller), words::number(bytes))});
+    curve.notes.push_back(
+        {"cliff", bytes,
+         fmt::format("In {} the rate falls {:.1f}-fold from {} to {} bytes. MPI may change its "
+                     "protocol or algorithm there, as at the eager limit, or the data may outgrow a "
+                     "cache. Run it again: a fall that moves is noise.",
+                     curve.title, its_rate / rate, words::number(smaller), words::number(bytes))});
+  }
+}
+
+void add_long_tails(Curve& curve, const Table& table) {
+  // Ranks wait for each other, so that a few times the usual is common.
+  constexpr double least_ratio = 10;
+  for (const Point& point : curve.points) {
+    if (!point.tail_seconds || !point.usual_seconds || !curve.is_measured(point) ||
+        *point.tail_seconds < least_ratio * *point.usual_seconds)
+      continue;
+    curve.notes.push_back(
+        {"tail", point.bytes.value_or(0),
+         fmt::format("In {} at {}, {} is {:.3g} times the {}: {} against {}. Other work, a busy network or "
+                     "one slow host may do that; a job that synchronizes often waits for the slowest.",
+                     curve.title, words::counted(point.bytes.value_or(0), "byte"), curve.tail_name,
+                     *point.tail_seconds / *point.usual_seconds,
+                     table.rows[0].median_time_us ? "median" : "average", words::seconds(*point.tail_seconds),
+                     words::seconds(*point.usual_seconds))});
   }
 }
 
@@ -64,6 +88,8 @@ Curve checked_table(const Table& table, const Network& network, std::size_t logg
   const auto limit = link_limit(table, counting, network, logged_hosts, warning);
   const auto overflow = overflows(table, counting);
   Curve curve{counting.name, title_of(table, counting)};
+  curve.tail_name = table.tail_name.empty() ? "the maximum latency" : table.tail_name;
+  curve.sends_empty_messages = sends_empty_messages(table, counting);
   if (limit) curve.limit_bytes_per_second = limit->bytes_per_second;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     Row row = table.rows[i];
@@ -93,6 +119,7 @@ Curve checked_table(const Table& table, const Network& network, std::size_t logg
   }
   for (Point& point : curve.points) point.faulty = point.faulty || failed.contains(point.bytes);
   add_cliffs(curve);
+  add_long_tails(curve, table);
   add_headline_figures(curve);
   return curve;
 }

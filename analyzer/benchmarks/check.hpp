@@ -34,12 +34,15 @@ struct Point {
   std::optional<double> seconds;
   std::optional<double> bytes_per_second;  // corrected for overflow
   std::optional<double> messages_per_second;
+  // Of the slowest iterations or, failing those, the slowest rank; and of the usual one.
+  std::optional<double> tail_seconds, usual_seconds;
   bool faulty = false;
 };
 
-// A rate that falls steeply as messages grow. It can be true, so it is no fault.
-struct Cliff {
-  std::uint64_t bytes = 0;  // the first size below it
+// What is odd but can be true, so it is no fault.
+struct Note {
+  std::string kind;  // see docs/reference.md
+  std::uint64_t bytes = 0;
   std::string explanation;
 };
 
@@ -53,7 +56,12 @@ struct Curve {
   std::optional<std::uint64_t> peak_bytes;
   std::optional<double> limit_bytes_per_second;
   std::vector<Fault> faults;
-  std::vector<Cliff> cliffs;
+  std::vector<Note> notes;
+  std::string tail_name;  // "P99"
+  bool sends_empty_messages = true;
+
+  // A collective of 0 bytes returns at once, so its time says nothing of the network.
+  bool is_measured(const Point& point) const { return sends_empty_messages || point.bytes != 0U; }
 };
 
 struct CheckedNamdRun {

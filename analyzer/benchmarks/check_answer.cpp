@@ -11,7 +11,7 @@ namespace {
 
 using views::Json, views::or_null, views::count_cell, views::number_cell, views::seconds_cell;
 
-constexpr std::size_t most_cliffs_told = 3;  // of one curve
+constexpr std::size_t most_notes_told = 3;  // of one curve
 
 struct FaultWords {
   const char* name;
@@ -60,8 +60,8 @@ Json json_of(const CheckedLog& log) {
   Json notes = Json::array();
   for (const Curve& curve : log.curves) {
     add_faults(faults, curve.faults, curve.benchmark);
-    for (const Cliff& cliff : curve.cliffs)
-      notes.push_back({{"kind", "cliff"}, {"bytes", cliff.bytes}, {"explanation", cliff.explanation}});
+    for (const Note& note : curve.notes)
+      notes.push_back({{"kind", note.kind}, {"bytes", note.bytes}, {"explanation", note.explanation}});
     Json& entry = benchmarks.emplace_back();
     entry["name"] = curve.benchmark;
     entry["title"] = curve.title;
@@ -188,9 +188,8 @@ views::Document check_document(const std::vector<CheckedLog>& logs, const Networ
     if (!log.curves.empty()) section.blocks.emplace_back(without_unknown_columns(curve_table(log)));
     if (!log.namd_runs.empty()) section.blocks.emplace_back(without_unknown_columns(namd_table(log)));
     for (const Curve& curve : log.curves) {
-      for (const Cliff& cliff :
-           std::span(curve.cliffs).first(std::min(curve.cliffs.size(), most_cliffs_told)))
-        section.blocks.emplace_back(views::Paragraph{"Note: " + cliff.explanation});
+      for (const Note& note : std::span(curve.notes).first(std::min(curve.notes.size(), most_notes_told)))
+        section.blocks.emplace_back(views::Paragraph{"Note: " + note.explanation});
     }
     document.sections.push_back(std::move(section));
   }

@@ -142,6 +142,16 @@ bool rate_agrees(const Row& row, const Counting& counting) {
           rate->low() <= implied->second * (1 + arithmetic_slack));
 }
 
+bool sends_empty_messages(const Table& table, const Counting& counting) {
+  // Without a title: only collectives have a time for the slowest rank, and no rate.
+  const Row& row = table.rows.front();
+  if (table.benchmark.name.empty()) return !row.max_time_us || row.megabytes_per_second;
+  const std::string name = formats::text::lower_case(counting.name);
+  return std::ranges::none_of(
+      formats::text::split("reduce gather scatter alltoall bcast broadcast scan"),
+      [&](std::string_view collective) { return formats::text::contains(name, collective); });
+}
+
 std::optional<std::uint32_t> pairs_of(const Table& table) {
   const auto& processes = table.benchmark.processes;
   return table.benchmark.pairs || !processes ? table.benchmark.pairs : std::max(*processes / 2, 1U);

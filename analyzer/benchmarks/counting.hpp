@@ -30,6 +30,9 @@ std::optional<std::pair<double, double>> implied_rate(const Row& row, const Coun
 
 bool rate_agrees(const Row& row, const Counting& counting);
 
+// False for a collective.
+bool sends_empty_messages(const Table& table, const Counting& counting);
+
 std::optional<std::uint32_t> pairs_of(const Table& table);
 
 // "Multi-PingPong, 2 groups of 2 ranks"

@@ -48,6 +48,7 @@ struct LogDiff {
   std::optional<double> delta_s;
   RepeatTimes repeats;  // as multiples of A's time
   std::vector<BenchmarkChange> benchmarks;
+  std::vector<std::string> tails;  // a sentence for each benchmark whose tail changed
   std::optional<NamdChange> namd;
   std::vector<Finding> findings;
   std::vector<Difference> differences;

@@ -73,13 +73,17 @@ std::string change_in_words(const LogDiff& diff) {
 }
 
 std::string diff_verdict(const LogDiff& diff) {
-  if (!diff.repeats.are_several()) return change_in_words(diff);
-  if (!diff.repeats.is_real())
-    return fmt::format("{} It takes {} runs of each to tell that from noise.", change_in_words(diff),
-                       RepeatTimes::fewest_for_a_test);
-  return fmt::format("{} Repeats of one side differ by {}, so {}.", change_in_words(diff),
-                     words::percent(diff.repeats.spread()),
-                     diff.repeats.hides_change() ? "that cannot be told from noise" : "that is real");
+  std::string verdict = change_in_words(diff);
+  if (const auto real = diff.repeats.is_real())
+    verdict += fmt::format(" Repeats of one side differ by {}, so {}.", words::percent(diff.repeats.spread()),
+                           *real ? "that is real" : "that cannot be told from noise");
+  else if (diff.repeats.are_several())
+    verdict +=
+        fmt::format(" It takes {} runs of each to tell that from noise.", RepeatTimes::fewest_for_a_test);
+  if (!diff.tails.empty()) verdict += ' ' + diff.tails[0];
+  if (diff.tails.size() > 1)
+    verdict += fmt::format(" So it does in {}.", words::counted(diff.tails.size() - 1, "more benchmark"));
+  return verdict;
 }
 
 views::Table size_table(const BenchmarkChange& benchmark, std::size_t terminal_rows) {

@@ -62,7 +62,7 @@ void BenchmarkReader::read_numbers(const Line& line) {
     // Without sizes there is one row, or one per group; later numbers belong to something else.
     if (!row->bytes && !row->group && table_is_open_) return;
     settle_loose_rows();
-    add(*row, *columns_);
+    add(numbers, *columns_);
     if (row->has_defects || line.has(" fail ") || line.has(" failed ")) fail(row->line, row->bytes);
   } else if (const auto* failure = std::ranges::find_if(failures, is_said); failure != failures.end()) {
     warn(line.number(), fmt::format("the benchmark gave up on this size ({})", *failure));
@@ -78,17 +78,25 @@ void BenchmarkReader::read_numbers(const Line& line) {
   }
 }
 
-void BenchmarkReader::add(const Row& row, const Columns& columns) {
-  if (++rows_ > most_rows) throw InputError(log_.name, row.line, fmt::format("more than {} rows", most_rows));
-  if (!table_is_open_ || row.bytes < log_.tables.back().rows.back().bytes) {
+void BenchmarkReader::add(const NumberRow& numbers, const Columns& columns) {
+  const auto first = to_row(numbers, columns);
+  if (!first) return;
+  const std::size_t tables = std::max<std::size_t>(columns.series.size(), 1);
+  if ((rows_ += tables) > most_rows)
+    throw InputError(log_.name, numbers.line, fmt::format("more than {} rows", most_rows));
+  if (!table_is_open_ || first->bytes < log_.tables.back().rows.back().bytes) {
     // A title holds for one table, and for its repeats under the same header.
     const bool titled = benchmark_.format == columns.format && (table_is_open_ || !benchmark_has_table_);
     if (!titled) benchmark_ = {columns.format};
     if (benchmark_.name.empty() && columns.both_directions) benchmark_.name = "osu_bibw";
-    log_.tables.push_back({benchmark_, {}});
+    for (std::size_t i = 0; i < tables; ++i) {
+      log_.tables.push_back({.benchmark = benchmark_, .tail_name = columns.tail_name});
+      if (tables > 1) log_.tables.back().benchmark.variant = columns.series[i];
+    }
     table_is_open_ = benchmark_has_table_ = true;
   }
-  log_.tables.back().rows.push_back(row);
+  for (std::size_t i = 0; i < tables; ++i)
+    log_.tables[log_.tables.size() - tables + i].rows.push_back(to_row(numbers, columns, i).value_or(*first));
 }
 
 void BenchmarkReader::fail(std::size_t line, std::optional<std::uint64_t> bytes) {
@@ -104,9 +112,7 @@ void BenchmarkReader::settle_loose_rows() {
   const bool titled = !benchmark_has_table_ && !columns_;
   if (const auto columns = columns_by_numbers(rows, titled ? benchmark_ : Benchmark{})) {
     table_is_open_ = false;
-    for (const NumberRow& numbers : rows) {
-      if (const auto row = to_row(numbers, *columns)) add(*row, *columns);
-    }
+    for (const NumberRow& numbers : rows) add(numbers, *columns);
     table_is_open_ = false;
     if (!titled || benchmark_.name.empty())
       warn(rows.front().line, "this table has no header, so its columns were told from their numbers");

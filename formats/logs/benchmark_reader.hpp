@@ -16,7 +16,7 @@ class BenchmarkReader {
 
  private:
   void read_numbers(const Line& line);
-  void add(const Row& row, const Columns& columns);
+  void add(const NumberRow& numbers, const Columns& columns);
   void fail(std::size_t line, std::optional<std::uint64_t> bytes);
   void settle_loose_rows();
   void end_table();

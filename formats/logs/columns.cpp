@@ -21,7 +21,10 @@ Column column_named(std::string_view name) {
   if (is_among(name, "repetitions iterations")) return Column::repetitions;
   if (name == "validation") return Column::word;
   if (name == "defects") return Column::defects;
-  if (contains(name, "tail")) return Column::other;
+  if (contains(name, "tail")) {
+    if (!contains(name, "(us)")) return Column::other;
+    return name.starts_with("p50") ? Column::median_time : Column::tail_time;
+  }
   if (is_among(name, "msg/sec messages/s messages/sec")) return Column::message_rate;
   if (contains(name, "mbytes/sec") || contains(name, "mb/s")) return Column::rate;
   if (name.starts_with("t_min[") || name.starts_with("minlatency")) return Column::min_time;
@@ -29,6 +32,30 @@ Column column_named(std::string_view name) {
   if (is_among(name, "t[usec] t_avg[usec] t_pure[usec] latency(us) avglatency(us) purecomm.(us)"))
     return Column::time;
   return Column::other;
+}
+
+// What a user's own heading says but for its unit: "alder" of "alder (MB/s)".
+std::string series_in(std::string_view heading) {
+  return std::string(text::trimmed(heading.substr(0, heading.find_last_of("([ ", heading.size() - 2))));
+}
+
+// Users put their runs side by side, under names of their own.
+void find_series(Columns& columns, const std::vector<std::string>& headings) {
+  const auto count = [&](Column kind) { return std::ranges::count(columns.kinds, kind); };
+  if (count(Column::bytes) == 1 && count(Column::other) == std::ssize(headings) - 1) {
+    for (std::size_t i = 0; i < headings.size(); ++i) {
+      const std::string name = text::lower_case(headings[i]);
+      if (name.ends_with("(us)") || name.ends_with("(usec)") || name.ends_with("(µs)"))
+        columns.kinds[i] = Column::time;
+    }
+  }
+  const Column kind = count(Column::rate) > 1 ? Column::rate : Column::time;
+  for (std::size_t i = 0; i < headings.size() && count(kind) > 1; ++i) {
+    if (columns.kinds[i] != kind) continue;
+    const std::string name = series_in(headings[i]);
+    const bool tells_apart = !name.empty() && std::ranges::count(headings, name, series_in) == 1;
+    columns.series.push_back(tells_apart ? name : "column " + std::to_string(i + 1));
+  }
 }
 
 bool ends_name(std::string_view word) {
@@ -105,24 +132,32 @@ bool starts_with_sizes(const std::vector<NumberRow>& rows) {
 }  // namespace
 
 std::optional<Columns> columns_by_header(const Line& line) {
-  if (!line.has("us") && !line.has("/s")) return std::nullopt;
+  if (!line.has("us") && !line.has("/s") && !line.has("µs")) return std::nullopt;
   Columns columns{line.has("repetitions") ? Format::imb : Format::osu, {}, line.has("bi-bandwidth")};
   std::string name;
+  std::vector<std::string> headings(1);
   std::size_t words_in_name = 0;
   const auto words = text::split(line.text());
   for (std::size_t i = line.labels(); i < words.size(); ++i) {
     name += words[i];
+    headings.back().append(words_in_name > 0 ? " " : "").append(line.words()[i]);
     if (++words_in_name > most_words_in_a_name) return std::nullopt;
     if (!ends_name(words[i])) continue;
     columns.kinds.push_back(column_named(name));
+    if (columns.kinds.back() == Column::tail_time)
+      columns.tail_name = headings.back().substr(0, headings.back().find(' '));
     name.clear();
+    headings.emplace_back();
     words_in_name = 0;
   }
+  headings.pop_back();
+  find_series(columns, headings);
   const auto has = [&](Column kind) { return std::ranges::count(columns.kinds, kind) == 1; };
   // OSU's barriers have no size; IMB's have repetitions in its place.
   const bool anchored =
       has(Column::bytes) || has(Column::repetitions) || line.has("latency(us)") || line.has("overall(us)");
-  const bool measures = has(Column::time) || has(Column::rate) || has(Column::message_rate);
+  const bool measures =
+      has(Column::time) || has(Column::rate) || has(Column::message_rate) || !columns.series.empty();
   return anchored && measures ? std::optional(columns) : std::nullopt;
 }
 
@@ -152,22 +187,30 @@ std::optional<Columns> columns_by_numbers(const std::vector<NumberRow>& rows, co
   return std::nullopt;
 }
 
-std::optional<Row> to_row(const NumberRow& numbers, const Columns& columns) {
+std::optional<Row> to_row(const NumberRow& numbers, const Columns& columns, std::size_t series) {
   // The numbers end at a column of words, such as OSU's "Pass".
   const std::size_t width = std::ranges::find(columns.kinds, Column::word) - columns.kinds.begin();
   if (numbers.figures.size() != width) return std::nullopt;
   Row row{numbers.line};
+  std::size_t times = 0, rates = 0;
   for (std::size_t i = 0; i < width; ++i) {
     const Figure& figure = numbers.figures[i];
     const Column kind = columns.kinds[i];
     if ((kind == Column::bytes || kind == Column::group) && !is_whole(figure)) return std::nullopt;
+    if (kind == Column::other || kind == Column::tail_time) row.other_figures += figure.value;
     switch (kind) {
       case Column::group: row.group = static_cast<std::uint64_t>(figure.value); break;
       case Column::bytes: row.bytes = static_cast<std::uint64_t>(figure.value); break;
-      case Column::time: row.time_us = figure; break;
+      case Column::time:
+        if (times++ == series) row.time_us = figure;
+        break;
+      case Column::median_time: row.median_time_us = figure; break;
+      case Column::tail_time: row.tail_time_us = figure; break;
       case Column::min_time: row.min_time_us = figure; break;
       case Column::max_time: row.max_time_us = figure; break;
-      case Column::rate: row.megabytes_per_second = figure; break;
+      case Column::rate:
+        if (rates++ == series) row.megabytes_per_second = figure;
+        break;
       case Column::message_rate: row.messages_per_second = figure; break;
       case Column::defects: row.has_defects = figure.value > 0; break;
       default: break;

@@ -17,6 +17,8 @@ enum class Column {
   time,
   min_time,
   max_time,
+  median_time,
+  tail_time,
   rate,
   message_rate,
   defects,
@@ -27,6 +29,9 @@ struct Columns {
   Format format{};
   std::vector<Column> kinds;
   bool both_directions = false;  // "Bi-Bandwidth"
+  std::string tail_name;         // "P99"
+  // Where times or rates stand side by side, the name of each.
+  std::vector<std::string> series;
 };
 
 struct NumberRow {
@@ -41,6 +46,6 @@ std::optional<Columns> columns_by_header(const Line& line);
 std::optional<Columns> columns_by_numbers(const std::vector<NumberRow>& rows, const Benchmark& benchmark);
 
 // Empty if the numbers do not fit the columns.
-std::optional<Row> to_row(const NumberRow& numbers, const Columns& columns);
+std::optional<Row> to_row(const NumberRow& numbers, const Columns& columns, std::size_t series = 0);
 
 }  // namespace mpiwhy::formats::logs

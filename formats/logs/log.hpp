@@ -33,8 +33,11 @@ struct Row {
   std::optional<Figure> time_us;       // the only time, or the mean over the ranks
   std::optional<Figure> min_time_us;
   std::optional<Figure> max_time_us;
+  std::optional<Figure> median_time_us,
+      tail_time_us;  // over the iterations; the latter the highest percentile
   std::optional<Figure> megabytes_per_second;
   std::optional<Figure> messages_per_second;
+  double other_figures = 0;  // their sum, which tells two logs apart
   bool has_defects = false;
 };
 
@@ -60,6 +63,7 @@ struct Table {
   Benchmark benchmark;
   std::vector<Row> rows;  // never empty, and all with the same figures
   std::vector<FailedValidation> failures;
+  std::string tail_name;  // "P99"
 };
 
 // "Initial time" and "Benchmark time" lines.

@@ -92,8 +92,9 @@ std::optional<Benchmark> benchmark_started_by(const Line& line, const Benchmark&
     return Benchmark{Format::imb, std::string(name), "",
                      previous.format == Format::imb ? previous.version : ""};
   }
-  // MPI's own warnings name the program too.
-  const bool is_command = line.has("run ") || line.has("mpiexec") || line.has("./");
+  // MPI's own warnings name the program too, though not first, as a user's title does.
+  const bool is_command =
+      line.has("run ") || line.has("mpiexec") || line.has("./") || line.text().starts_with(" osu_");
   return is_command && (line.has("osu_") || line.has("imb-")) ? benchmark_in_command(line, previous)
                                                               : std::nullopt;
 }

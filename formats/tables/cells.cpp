@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
-#include <utility>
 
 #include "formats/text/strings.hpp"
 
@@ -19,13 +17,6 @@ bool has_digit_at(std::string_view text, std::size_t at) {
 bool has_group_at(std::string_view text, std::size_t at) {
   return has_digit_at(text, at) && has_digit_at(text, at + 1) && has_digit_at(text, at + 2) &&
          !has_digit_at(text, at + 3);
-}
-
-// Without a remark after it, as in "44 sec //far too slow" or "236.4 (rerun)".
-std::string_view without_remark(std::string_view cell) {
-  for (const std::string_view start : {"//", " #", " (", "±", "+/-", "+-"})
-    cell = cell.substr(0, cell.find(start));
-  return text::trimmed(cell, " ~");
 }
 
 // Takes the number off the start of `rest`, with its marks, groups and exponent.
@@ -90,11 +81,18 @@ std::optional<double> seconds_in(std::string_view unit) {
       {"h hr hrs hour hours", 3600},
       {"d day days", 86400},
   }};
-  const std::string name = text::lower_case(text::trimmed(unit, " ."));
+  if (unit.ends_with(" and")) unit.remove_suffix(4);
+  const std::string name = text::lower_case(text::trimmed(unit, " .,"));
   for (const auto& [names, seconds] : units) {
     if (text::is_among(name, names)) return seconds;
   }
   return std::nullopt;
+}
+
+std::string_view without_remark(std::string_view cell) {
+  for (const std::string_view start : {"//", " #", " (", "±", "+/-", "+-"})
+    cell = cell.substr(0, cell.find(start));
+  return text::trimmed(cell, " ~");
 }
 
 bool is_spreadsheet_error(std::string_view cell) {
@@ -149,6 +147,21 @@ std::optional<Reading> reading_in(std::string_view cell, char decimal_mark) {
     }
   }
   return reading;
+}
+
+void join_times(std::vector<std::string>& fields) {
+  for (std::size_t i = 1; i < fields.size(); ++i) {
+    if (!starts_with_number(fields[i - 1]) ||
+        text::has_digit(fields[i - 1].substr(fields[i - 1].size() - 1)) ||
+        (fields[i] != "and" && !starts_with_number(fields[i])))
+      continue;
+    const std::string both = fields[i - 1] + ' ' + fields[i];
+    if (!reading_in(both, decimal_mark_in(both) == ',' ? ',' : '.').value_or(Reading{}).unit_seconds ||
+        without_remark(both) != both)
+      continue;
+    fields[i - 1] = both;
+    fields.erase(fields.begin() + static_cast<std::ptrdiff_t>(i--));
+  }
 }
 
 }  // namespace mpiwhy::formats::tables

@@ -1,16 +1,6 @@
-#include "formats/tables/grid.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <optional>
-#include <tuple>
-
-#include "formats/base/input_error.hpp"
-#include "formats/tables/cells.hpp"
-#include "formats/tables/names.hpp"
 #include "formats/tables/reshaping.hpp"
-#include "formats/text/strings.hpp"
+
+#include <span>
 
 namespace mpiwhy::formats::tables {
 namespace {
@@ -19,7 +9,8 @@ namespace {
 constexpr std::size_t most_lines_below_header = 4;
 
 // Above columns lined up with spaces, names may have spaces of their own.
-std::vector<std::string> names_above_spaced_rows(const Record& header, std::size_t width) {
+std::vector<std::string> names_in(const Record& header, char separator, std::size_t width) {
+  if (separator != ' ') return header.fields;
   std::string line(text::trimmed(header.text, " \t#/"));
   const auto split_at = [&](std::string_view separators) {
     std::vector<std::string> names;
@@ -60,8 +51,7 @@ void add_units(Grid& grid, const Record& units) {
   for (std::size_t i = 0; i < grid.names.size(); ++i) {
     const bool is_lone = grid.separator == ' ' && units.fields.size() == 1;
     const std::string_view unit = text::trimmed(units.field(is_lone ? 0 : i), "()[]-");
-    if (!unit.empty() && !is_layout(meaning_of(grid.names[i]).role))
-      grid.names[i] += fmt::format(" [{}]", unit);
+    if (!unit.empty() && !is_layout(grid.meaning(i).role)) grid.names[i] += fmt::format(" [{}]", unit);
   }
 }
 
@@ -79,12 +69,14 @@ std::optional<Header> header_above(const std::vector<Record>& records, std::size
   for (std::size_t i = first_row; i-- > 0 && !records[i].is_data() && lines <= most_lines_below_header;) {
     const Record& record = records[i];
     if (!record.is_comment) ++lines;
-    auto names = separator == ' ' ? names_above_spaced_rows(record, width) : record.fields;
+    auto names = names_in(record, separator, width);
     const bool is_prose = separator == ' ' && (names.size() > width + 1 || names.size() + 3 < width);
     const bool is_rule = record.text.find_first_not_of("|-:=+ ") == std::string::npos && !record.text.empty();
-    const std::pair<std::size_t, bool> merit = {
-        std::ranges::count_if(names, has_role),
-        separator == ' ' ? names.size() == width : names.size() >= width};
+    const std::size_t known = std::ranges::count_if(names, has_role);
+    const bool has_size =
+        std::ranges::any_of(names, [](const auto& name) { return is_layout(meaning_of(name).role); });
+    const std::pair merit = {has_size ? known : std::min<std::size_t>(known, 1),
+                             separator == ' ' ? names.size() == width : names.size() >= width};
     if (names.size() < 2 || is_prose || is_rule || (record.is_comment && merit.first == 0)) continue;
     if (!best || merit > best->merit || (merit == best->merit && is_row_of_units(records[best->index])))
       best = {i, std::move(names), merit};
@@ -106,19 +98,34 @@ std::optional<Header> header_of(const std::vector<Record>& records, char separat
   return best;
 }
 
-Grid grid_of(std::vector<Record> records, char separator) {
+// Headings may be numbers too: "ranks,128,256" or "mesh,1 rank,2 ranks".
+std::optional<Header> header_with_numbers(std::span<const Record> records, std::size_t at, char separator) {
+  if (at == records.size()) return std::nullopt;
+  const auto below = std::ranges::find_if(records.subspan(at + 1), &Record::is_data);
+  if (below == records.end() || std::ranges::any_of(below->fields, has_role)) return std::nullopt;
+  const Header header{at, names_in(records[at], separator, below->fields.size())};
+  Grid grid{.names = header.names};
+  const bool is_size_first =
+      is_layout(grid.meaning(0).role) && !grid.meaning(0).number && below->numbers() == below->fields.size();
+  return is_size_first || stack_sizes(grid) ? std::optional(header) : std::nullopt;
+}
+
+Grid grid_of(std::vector<Record> records, char separator, std::string_view text) {
   const std::size_t width = usual_width(records);
   Grid grid{separator, 0, std::vector<std::string>(width)};
   std::size_t first_row = std::ranges::find_if(records, &Record::is_data) - records.begin();
-  if (auto header = header_of(records, separator, width)) {
+  auto header = header_of(records, separator, width);
+  if (const auto other = header_with_numbers(records, first_row, separator)) header = other;
+  if (header) {
     grid.header_line = records[header->index].line;
     grid.names = std::move(header->names);
     first_row = header->index + 1;
     if (is_row_of_units(records[first_row])) add_units(grid, records[first_row++]);
   }
-  for (std::size_t i = first_row; i < records.size(); ++i) {
-    if (!records[i].is_comment) grid.rows.push_back(std::move(records[i]));
-  }
+  std::copy_if(std::move_iterator(records.begin() + first_row), std::move_iterator(records.end()),
+               std::back_inserter(grid.rows), [](const Record& row) { return !row.is_comment; });
+  for (std::size_t line = 1; line < grid.header_line; ++line)
+    grid.title += text::lower_case(text::take_line(text)) + '\n';
   return grid;
 }
 
@@ -149,16 +156,15 @@ void split_products(Grid& grid) {
     if (!is_layout(meaning_of(first).role) || !is_layout(second_role)) continue;
     if (meaning_of(first).role == Role::nodes && (second_role == Role::ranks || second_role == Role::cores))
       second += " per node";
-    const auto after = static_cast<std::ptrdiff_t>(column) + 1;
-    grid.names[column] = first;
-    grid.names.insert(grid.names.begin() + after, second);
     for (Record& row : grid.rows) {
-      if (column >= row.fields.size()) continue;
-      const std::string cell = row.fields[column];
-      const std::size_t at = std::min(cell.find_first_of("xX*"), cell.size());
+      row.fields.resize(std::max(row.fields.size(), grid.names.size()));
+      const std::size_t at = std::min(row.fields[column].find_first_of("xX*"), row.fields[column].size());
+      row.fields.insert(row.fields.begin() + std::ssize(grid.names),
+                        std::string(text::trimmed(row.fields[column].substr(at), " xX*")));
       row.fields[column].resize(at);
-      row.fields.insert(row.fields.begin() + after, std::string(text::trimmed(cell.substr(at), " xX*")));
     }
+    grid.names[column] = first;
+    grid.names.push_back(second);
     return;
   }
 }
@@ -167,7 +173,7 @@ void split_products(Grid& grid) {
 std::tuple<bool, std::size_t, bool> merit_of(const Grid& grid) {
   std::vector<std::size_t> sizes;
   for (std::size_t i = 0; i < grid.names.size(); ++i) {
-    if (is_layout(meaning_of(grid.names[i]).role)) sizes.push_back(i);
+    if (is_layout(grid.meaning(i).role)) sizes.push_back(i);
   }
   const auto has_size = [&](const Record& row) {
     const auto is_count = [](std::string_view field) { return count_in(field).has_value(); };
@@ -181,7 +187,12 @@ std::tuple<bool, std::size_t, bool> merit_of(const Grid& grid) {
 
 }  // namespace
 
-Grid find_grid(const text::TextFile& file) {
+std::size_t Grid::column(std::string_view any_of) const {
+  const auto is_one = [&](const std::string& name) { return text::is_among(text::lower_case(name), any_of); };
+  return std::ranges::find_if(names, is_one) - names.begin();
+}
+
+Grid find_grid(const text::TextFile& file, const Choices& choices) {
   constexpr std::size_t most_lines = 200'000;
   if (file.text.size() > most_table_bytes ||
       static_cast<std::size_t>(std::ranges::count(file.text, '\n')) > most_lines)
@@ -191,8 +202,9 @@ Grid find_grid(const text::TextFile& file) {
   auto best_merit = merit_of(best);
   std::size_t unclosed_line = 0;
   const auto is_better = [&](std::vector<Record> records, char separator, bool needs_sizes) {
-    Grid grid = grid_of(std::move(records), separator);
+    Grid grid = grid_of(std::move(records), separator, file.text);
     merge_tabs(grid);
+    stack_sizes(grid);
     split_products(grid);
     const auto merit = merit_of(grid);
     if (merit <= best_merit || (needs_sizes && !std::get<0>(merit))) return false;
@@ -215,15 +227,14 @@ Grid find_grid(const text::TextFile& file) {
   for (std::vector<Record>& records : turned) {
     if (!std::get<0>(best_merit) && is_better(std::move(records), ',', true)) unclosed_line = 0;
   }
-  if (unclosed_line != 0)
-    throw InputError(file.name, unclosed_line, "a quotation starts in this row and never ends");
+  std::tie(best.file, best.choices) = std::tie(file.name, choices);
+  if (unclosed_line != 0) best.refuse(unclosed_line, "a quotation starts in this row and never ends");
   if (std::get<1>(best_merit) == 0) {
     throw InputError(file.name,
                      "holds no table of timings. It needs a header such as 'ranks,seconds' and a row of "
                      "numbers per run, saved as CSV or plain text");
   }
-  if (best.names.size() > most_columns)
-    throw InputError(file.name, best.header_line, fmt::format("more than {} columns", most_columns));
+  if (best.names.size() > most_columns) best.refuse(best.header_line, "more than {} columns", most_columns);
   return best;
 }
 

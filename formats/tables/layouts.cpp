@@ -1,38 +1,15 @@
-#include "formats/tables/layouts.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <limits>
-
-#include "formats/base/input_error.hpp"
-#include "formats/tables/cells.hpp"
+#include "formats/tables/columns.hpp"
 
 namespace mpiwhy::formats::tables {
 namespace {
 
-// Beside the ranks, cores may just be the allocation. They count threads if they vary for the same ranks.
-bool cores_count_threads(const Grid& grid, const LayoutColumns& columns) {
-  if (!columns.contains(Role::ranks) || !columns.contains(Role::cores) || columns.contains(Role::threads))
-    return false;
-  std::map<std::pair<std::string_view, std::string_view>, std::string_view> cores;
-  return std::ranges::any_of(grid.rows, [&](const Record& row) {
-    const std::string_view nodes = columns.contains(Role::nodes) ? row.field(columns.at(Role::nodes)) : "";
-    const std::string_view given = row.field(columns.at(Role::cores));
-    return cores.emplace(std::pair(nodes, row.field(columns.at(Role::ranks))), given).first->second != given;
-  });
-}
-
-Layout layout_of(const std::string& file, const Grid& grid, const Record& row, const LayoutColumns& columns,
-                 bool threads_by_cores) {
+Layout layout_of(const Grid& grid, const Record& row, const LayoutColumns& columns, bool threads_by_cores) {
   std::map<Role, std::uint64_t> given;
   for (const auto& [role, column] : columns) {
     const auto count = count_in(row.field(column));
-    if (!count) {
-      throw InputError(file, row.line,
-                       fmt::format("'{}' in column {} ('{}') is not a whole number from 1",
-                                   row.field(column).substr(0, 60), column + 1, grid.names[column]));
-    }
+    if (!count)
+      grid.refuse(row.line, "'{:.60}' in column {} ('{}') is not a whole number from 1", row.field(column),
+                  column + 1, grid.names[column]);
     given[role] = *count;
   }
   if (threads_by_cores)
@@ -52,8 +29,7 @@ Layout layout_of(const std::string& file, const Grid& grid, const Record& row, c
   else if (hosts == 0 && per_node != 0)
     hosts = (ranks + per_node - 1) / per_node;
   const auto known = [&](double count) {
-    if (count > std::numeric_limits<std::int32_t>::max())
-      throw InputError(file, row.line, "this run has more than 2^31 cores");
+    if (count > INT32_MAX) grid.refuse(row.line, "this run has more than 2^31 cores");
     return count == 0 ? std::nullopt : std::optional(static_cast<std::uint32_t>(count));
   };
   return {known(ranks), known(hosts), known(given[Role::threads]),
@@ -62,12 +38,14 @@ Layout layout_of(const std::string& file, const Grid& grid, const Record& row, c
 
 }  // namespace
 
-std::vector<Layout> layouts_of(const std::string& file, const Grid& grid, const LayoutColumns& columns) {
-  const bool threads_by_cores = cores_count_threads(grid, columns);
+std::vector<Layout> layouts_of(const Grid& grid, const LayoutColumns& columns) {
+  // Beside the ranks, cores may just be the allocation. They count threads if they vary for the same ranks.
+  const auto at = [&](Role role) { return columns.contains(role) ? columns.at(role) : SIZE_MAX; };
+  const bool threads_by_cores = columns.contains(Role::ranks) && !columns.contains(Role::threads) &&
+                                !follows_from(grid, {at(Role::nodes), at(Role::ranks)}, at(Role::cores));
   std::vector<Layout> layouts;
   layouts.reserve(grid.rows.size());
-  for (const Record& row : grid.rows)
-    layouts.push_back(layout_of(file, grid, row, columns, threads_by_cores));
+  for (const Record& row : grid.rows) layouts.push_back(layout_of(grid, row, columns, threads_by_cores));
   return layouts;
 }
 

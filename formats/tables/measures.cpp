@@ -1,13 +1,7 @@
-#include "formats/tables/measures.hpp"
-
-#include <fmt/format.h>
+#include "formats/tables/columns.hpp"
 
 #include <set>
-
-#include "formats/base/input_error.hpp"
-#include "formats/tables/cells.hpp"
-#include "formats/tables/names.hpp"
-#include "formats/text/strings.hpp"
+#include <utility>
 
 namespace mpiwhy::formats::tables {
 namespace {
@@ -28,7 +22,7 @@ std::set<char> marks_in(const Grid& grid) {
 }
 
 // The column itself shows the mark, or else the rest of the table does.
-char decimal_mark_of(const std::string& file, const Grid& grid, std::size_t column) {
+char decimal_mark_of(const Grid& grid, std::size_t column) {
   const Record* unclear = nullptr;
   bool has_whole_numbers = false;
   for (const Record& row : grid.rows) {
@@ -43,10 +37,10 @@ char decimal_mark_of(const std::string& file, const Grid& grid, std::size_t colu
   // Only spreadsheets that separate by semicolons group thousands with a point.
   if (!text::contains(unclear->field(column), ",") && !(grid.separator == ';' && has_whole_numbers))
     return '.';
-  throw InputError(file, unclear->line,
-                   fmt::format("'{}' can be read with a decimal mark or as thousands; say which mark is the "
-                               "decimal one with --decimal comma or --decimal point",
-                               unclear->field(column)));
+  grid.refuse(unclear->line,
+              "'{}' can be read with a decimal mark or as thousands; say which mark is the decimal one with "
+              "--decimal comma or --decimal point",
+              unclear->field(column));
 }
 
 // "0.4 s/step" is a time, if the column is in seconds.
@@ -55,67 +49,79 @@ bool is_time(const Reading& reading, const Meaning& column) {
   return unit.empty() || seconds_in(unit.substr(0, unit.find('/'))) == column.unit_seconds.value_or(1);
 }
 
-// The unit of a bare number: the header's, or the one that all other cells name.
-double default_unit(const std::string& file, const Grid& grid, std::size_t column,
-                    const std::vector<std::optional<Reading>>& readings) {
-  if (const auto unit = meaning_of(grid.names[column]).unit_seconds) return *unit;
-  std::set<double> units;
-  const Record* bare = nullptr;
-  for (std::size_t i = 0; i < readings.size(); ++i) {
-    const auto& reading = readings[i];
-    if (reading && reading->unit_seconds) units.insert(*reading->unit_seconds);
-    if (reading && !reading->unit_seconds) bare = &grid.rows[i];
+// "Wall time in ms", "times (min)"
+std::optional<double> unit_in_title(const Grid& grid) {
+  for (const std::string_view line : text::split(grid.title, "\n")) {
+    std::string_view previous;
+    for (const std::string_view word : text::split(line, " \t,;.:\"")) {
+      const bool is_unit = std::exchange(previous, word) == "in" || word[0] == '(' || word[0] == '[';
+      if (const auto unit = seconds_in(text::trimmed(word, "()[]")); unit && is_unit) return unit;
+    }
   }
-  if (units.size() > 1 && bare != nullptr)
-    throw InputError(file, bare->line,
-                     fmt::format("'{}' has no unit, and the other rows have several", bare->field(column)));
-  return units.empty() ? 1 : *units.begin();
+  return std::nullopt;
 }
 
 }  // namespace
 
-Measures read_measures(const std::string& file, const Grid& grid, std::size_t column, Role role,
-                       const Choices& choices) {
-  const char mark = choices.decimal_mark ? *choices.decimal_mark : decimal_mark_of(file, grid, column);
+Values read_measures(const Grid& grid, std::size_t column, Role role) {
+  const char mark = grid.choices.decimal_mark ? *grid.choices.decimal_mark : decimal_mark_of(grid, column);
   std::vector<std::optional<Reading>> readings;
-  const Meaning meaning = meaning_of(grid.names[column]);
+  const Meaning meaning = grid.meaning(column);
   std::set<std::string> rate_units;
+  std::set<double> units;
+  const Record* bare = nullptr;
   for (const Record& row : grid.rows) {
-    const std::string_view cell = row.field(column);
     auto& reading = readings.emplace_back();
-    // Words such as "failed" stand for no result. Digits of other scripts must not pass for them.
-    const bool is_word = !text::has_digit(cell) && !text::contains(cell, "\xef\xbc");
-    if (is_word || is_spreadsheet_error(cell)) continue;
-    reading = reading_in(cell, mark);
+    if (!starts_with_number(row.field(column))) continue;  // such as "failed (exit 137)"
+    reading = reading_in(row.field(column), mark);
     if (reading && !reading->other_unit.empty()) rate_units.insert(text::lower_case(reading->other_unit));
-    const bool unit_fits =
-        reading && (role == Role::rate ? rate_units.size() <= 1 : is_time(*reading, meaning));
-    if (!unit_fits || reading->number <= 0) {
-      throw InputError(file, row.line,
-                       fmt::format("'{}' in column {} ('{}') is not {}", cell.substr(0, 60), column + 1,
-                                   grid.names[column],
-                                   role == Role::rate ? "a positive number in the unit of the other rows"
-                                                      : "a time such as 12.5, 3 min or 1:02:03"));
-    }
+    if (!reading || reading->number <= 0 ||
+        (role == Role::rate ? rate_units.size() > 1 : !is_time(*reading, meaning)))
+      grid.refuse(row.line, "'{:.60}' in column {} ('{}') is not {}", row.field(column), column + 1,
+                  grid.names[column],
+                  role == Role::rate ? "a positive number in the unit of the other rows"
+                                     : "a time such as 12.5, 3 min or 1:02:03");
+    if (reading->unit_seconds) units.insert(*reading->unit_seconds);
+    if (!reading->unit_seconds) bare = &row;
   }
-  Measures measures;
-  const double unit = role == Role::time ? default_unit(file, grid, column, readings) : 1;
-  const bool in_hours = meaning.is_hours_and_minutes || meaning.unit_seconds == 3600;
-  const bool names_format =
-      in_hours || meaning.unit_seconds || text::contains(text::lower_case(grid.names[column]), ":ss");
-  for (std::size_t i = 0; i < readings.size(); ++i) {
-    const auto& reading = readings[i];
-    auto& value = measures.values.emplace_back();
-    if (!reading) continue;
-    value = reading->number * (role == Role::time ? reading->unit_seconds.value_or(unit) : 1) *
-            (reading->is_short_clock && in_hours ? 60 : 1);
-    if (reading->is_short_clock && !names_format && measures.warnings.empty()) {
-      measures.warnings.push_back(fmt::format(
-          "{}:{}: '{}' was read as minutes and seconds; add [h:mm] to the column's name if it is hours", file,
-          grid.rows[i].line, grid.rows[i].field(column)));
-    }
+  // A bare number has the header's unit, or the title's, or the one that all other cells name.
+  const auto named = meaning.unit_seconds ? meaning.unit_seconds : unit_in_title(grid);
+  if (role == Role::time && !named && units.size() > 1 && bare != nullptr)
+    grid.refuse(bare->line, "'{}' has no unit, and the other rows have several", bare->field(column));
+  const double unit = named.value_or(units.empty() ? 1 : *units.begin());
+  const double short_clock = meaning.is_hours_and_minutes || named == 3600 ? 60 : 1;
+  Values values;
+  for (const auto& reading : readings) {
+    auto& value = values.emplace_back();
+    if (reading)
+      value = reading->number * (role == Role::time ? reading->unit_seconds.value_or(unit) : 1) *
+              (reading->is_short_clock ? short_clock : 1);
   }
-  return measures;
+  return values;
+}
+
+void warn_of_guesses(Grid& grid, std::size_t column, Role role) {
+  const std::string name = text::lower_case(grid.names[column]);
+  const bool lacks_unit = role == Role::time && !grid.meaning(column).unit_seconds &&
+                          !text::contains(name, "m:") && !text::contains(name, ":m");
+  bool is_told = false;
+  for (const Record& row : grid.rows) {
+    const std::string_view cell = row.field(column), read = without_remark(cell);
+    if (!starts_with_number(cell)) continue;
+    if (!cell.ends_with(read)) grid.warn(row.line, "'{:.60}' was read as '{}'", cell, read);
+    const bool is_bare = read.find_first_not_of("0123456789.,' eE+-") == std::string::npos;
+    if (!lacks_unit || (!is_bare && std::ranges::count(read, ':') != 1) || std::exchange(is_told, true))
+      continue;
+    if (const auto unit = unit_in_title(grid); unit && unit != 1)
+      grid.warn(row.line, "'{}' was read in the unit that the title names", read);
+    else if (!is_bare)
+      grid.warn(row.line,
+                "'{}' was read as minutes and seconds; add [h:mm] to the column's name if it is hours", read);
+    else if (name.find_first_of("([/") != std::string::npos || text::contains(name, " in ") ||
+             name.ends_with("ns"))
+      grid.warn(grid.header_line, "'{}' has no unit that mpiwhy knows, and is taken as seconds",
+                grid.names[column]);
+  }
 }
 
 }  // namespace mpiwhy::formats::tables

@@ -33,6 +33,7 @@ constexpr std::string_view derived_words =
 constexpr std::string_view filler_words =
     "of the in n no nr nb num number count used total tot mpi application app program job run exe exec "
     "execution clock to solution simulation measured overall raw";
+constexpr std::string_view step_words = "steps nsteps timesteps cycles ncycles";
 constexpr std::string_view summary_words = "mean median avg average";
 constexpr std::string_view repeat_words = "run trial rep repeat repetition try attempt sample";
 
@@ -52,7 +53,7 @@ std::vector<std::string> words_in(std::string_view name) {
   }
   spaced = text::lower_case(spaced);
   std::vector<std::string> words;
-  for (std::string_view word : text::split(spaced, " \t\n_-.,:;#()[]{}$\\\"'")) {
+  for (std::string_view word : text::split(spaced, " \t\n_-.,:;=#()[]{}$\\\"'")) {
     for (const std::string_view prefix : {"n", "num"}) {
       for (const std::string_view list : {node_words, rank_words, core_words, thread_words}) {
         if (word.starts_with(prefix) && word.size() > prefix.size() + 2 &&
@@ -118,7 +119,7 @@ Meaning meaning_of_quotient(Words above, Words below) {
   if (unit_below) return {Role::rate, 2};
   if (counts && !has_any(above, whole_time_words)) return {};
   const auto unit = above.empty() ? std::nullopt : seconds_in(above.back());
-  return {Role::time, 2, unit ? unit : unit_among(below)};
+  return {Role::time, 2, unit ? unit : unit_among(below), false, true};
 }
 
 Meaning meaning_of_count(Words words) {
@@ -142,11 +143,25 @@ Meaning meaning_of_count(Words words) {
   return {};
 }
 
+// "run 2" is a repeat and "np=8" a size. But "time 512" may be for a problem's size, and "node 2" is a host.
+Meaning meaning_with_number(std::vector<std::string> words, bool has_equals_sign) {
+  const auto at = std::ranges::find_if(words, text::has_digit);
+  if (at == words.end() || words.size() < 2) return {};
+  const std::string before = at == words.begin() ? "" : at[-1];
+  if (!has_equals_sign && is_among(before, "node host rank task core cpu thread")) return {};
+  const auto number = text::to_count(*at);
+  words.erase(at);
+  const bool is_repeat = is_among(before, repeat_words) ||
+                         (meaning_of(before).role == Role::time && time_meaning(words, {}).certainty >= 5);
+  Meaning meaning = is_repeat ? Meaning{Role::time, 5, unit_among(words)} : meaning_of_count(words);
+  meaning.number = number;
+  return meaning;
+}
+
 }  // namespace
 
 Meaning meaning_of(std::string_view name) {
-  const std::vector<std::string> all = words_in(name);
-  const Words words = all;
+  const std::vector<std::string> words = words_in(name);
   if (words.size() <= 2 && has_any(words, "speedup") && plainness(words, "speedup up") > 0)
     return {Role::rate, -1};
   if (has_any(words, derived_words)) return {};
@@ -154,12 +169,12 @@ Meaning meaning_of(std::string_view name) {
     return meaning_of_quotient({words.begin(), per}, {per + 1, words.end()});
   if (has_any(words, rate_words)) return {Role::rate, 2};
   const auto unit = unit_among(words);
-  const auto is_number = [](const std::string& word) { return text::to_count(word).has_value(); };
-  if (const auto number = std::ranges::find_if(words, is_number);
-      number != words.end() && number != words.begin() &&
-      (is_among(number[-1], repeat_words) || is_among(number[-1], time_words) ||
-       is_among(number[-1], whole_time_words)))
-    return {Role::time, 5, unit, false, true};
+  if (has_any(words, step_words) && !unit && plainness(words, step_words) > 0) return {Role::steps, 1};
+  // Only a solver knows whether these are the work, or what it took to do it.
+  if (has_any(words, "iterations iters niter niters its") && !unit && !has_any(words, time_words))
+    return {Role::steps};
+  if (const auto numbered = meaning_with_number(words, text::contains(name, "=")); numbered.certainty > 1)
+    return numbered;
   const bool is_lone_letter = words.size() == 1 && is_among(words[0], "m h d");
   if (has_any(words, "step steps") && !unit) return {};
   if (has_any(words, time_words) || has_any(words, whole_time_words) || (unit && !is_lone_letter)) {

@@ -18,29 +18,29 @@ bool starts_comment(std::string_view field) {
   return (field.starts_with('#') && !is_spreadsheet_error(field)) || field.starts_with("//");
 }
 
-// "8.5", "sec" becomes "8.5 sec", "1h", "20m" becomes "1h 20m", and "2", "x", "4" becomes "2x4".
-std::vector<std::string> with_units_attached(const std::vector<std::string>& words) {
+// "8.5", "sec" becomes "8.5 sec", and "2", "x", "4" becomes "2x4". An empty word stands for a wider gap.
+void attach_units(std::vector<std::string>& words) {
   std::vector<std::string> fields;
-  bool joins_next = false;
+  bool joins_next = false, is_apart = false;
   for (const std::string& word : words) {
-    if (word.empty() || word == "|") continue;
+    const bool follows_gap = std::exchange(is_apart, word.empty() || word == "|");
+    if (is_apart) continue;
     const bool follows_number = !fields.empty() && text::has_digit(fields.back().substr(0, 1));
     const bool is_unit = follows_number && text::has_digit(fields.back().substr(fields.back().size() - 1)) &&
                          !text::has_digit(word) && (seconds_in(word) || text::contains(word, "/")) &&
                          text::lower_case(word) != "n/a" && !starts_comment(word);
-    const bool continues_time =
-        follows_number && (fields.back().ends_with('h') || fields.back().ends_with('m')) &&
-        text::has_digit(word.substr(0, 1)) && word.back() > '9' && word.back() != fields.back().back();
     if (joins_next || (follows_number && word == "x")) {
       fields.back() += word;
       joins_next = !joins_next;
-    } else if (is_unit || continues_time) {
+    } else if (is_unit) {
       fields.back().append(" ").append(word);
     } else {
+      if (follows_gap) fields.emplace_back();
       fields.push_back(word);
     }
   }
-  return fields;
+  join_times(fields);
+  std::erase(words = fields, "");
 }
 
 class Splitter {
@@ -77,8 +77,10 @@ class Splitter {
   static void add_field(void* bytes, std::size_t size, void* self) {
     auto& splitter = *static_cast<Splitter*>(self);
     const std::string_view field = text::trimmed({static_cast<const char*>(bytes), size}, " \t\n*`");
-    if (splitter.record_.fields.size() <= most_columns && (splitter.separator_ != ' ' || !field.empty()))
-      splitter.record_.fields.emplace_back(field);
+    auto& fields = splitter.record_.fields;
+    const bool widens_gap =
+        splitter.separator_ == ' ' && field.empty() && (fields.empty() || fields.back().empty());
+    if (fields.size() <= 2 * most_columns && !widens_gap) fields.emplace_back(field);
   }
 
   static void end_record(int /*terminator*/, void* self) {
@@ -87,10 +89,12 @@ class Splitter {
     auto& fields = record.fields;
     record.is_comment = starts_comment(record.field(0));
     if (splitter.separator_ == ' ') {
-      fields = with_units_attached(fields);
+      attach_units(fields);
       if (!record.is_comment && text::has_digit(record.text))
         fields.erase(std::ranges::find_if(fields, starts_comment), fields.end());
     }
+    if (splitter.separator_ == '|' && !fields.empty() && text::trimmed(record.text).starts_with('|'))
+      fields.erase(fields.begin());
     while (!fields.empty() && fields.back().empty()) fields.pop_back();
     if (!fields.empty()) splitter.result_.records.push_back(std::move(record));
   }

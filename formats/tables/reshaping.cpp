@@ -1,11 +1,6 @@
 #include "formats/tables/reshaping.hpp"
 
-#include <algorithm>
 #include <utility>
-
-#include "formats/tables/cells.hpp"
-#include "formats/tables/names.hpp"
-#include "formats/text/strings.hpp"
 
 namespace mpiwhy::formats::tables {
 namespace {
@@ -101,6 +96,37 @@ std::vector<Record> transposed(const std::vector<Record>& records) {
     }
   }
   return turned;
+}
+
+bool stack_sizes(Grid& grid) {
+  std::vector<std::size_t> sizes, others;
+  for (std::size_t i = 0; i < grid.names.size(); ++i)
+    (is_layout(grid.meaning(i).role) && grid.meaning(i).number ? sizes : others).push_back(i);
+  const auto role_of = [&](std::size_t i) { return grid.meaning(i).role; };
+  if (sizes.size() < 2 || std::ranges::count(sizes, role_of(sizes[0]), role_of) != std::ssize(sizes) ||
+      sizes.size() * grid.names.size() * grid.rows.size() > most_table_bytes)
+    return false;
+  const auto stacked = [&](const Record& row, std::string size, std::string_view result) {
+    Record one{row.line};
+    for (const std::size_t i : others) one.fields.emplace_back(row.field(i));
+    one.fields.insert(one.fields.end(), {std::move(size), std::string(result)});
+    return one;
+  };
+  for (const Record& row : std::exchange(grid.rows, {})) {
+    for (const std::size_t i : sizes) {
+      if (row.numbers() > 0)
+        grid.rows.push_back(stacked(row, std::to_string(grid.meaning(i).number.value_or(0)), row.field(i)));
+    }
+  }
+  // Only the title can say what the results are.
+  const Role said = meaning_of(grid.title).role;
+  const std::string size(text::trimmed(grid.names[sizes[0]], "0123456789 =:"));
+  grid.names = stacked({0, grid.names}, size,
+                       said == Role::time   ? "time"
+                       : said == Role::rate ? "rate"
+                                            : "result")
+                   .fields;
+  return true;
 }
 
 }  // namespace mpiwhy::formats::tables

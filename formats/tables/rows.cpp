@@ -1,57 +1,46 @@
 #include "formats/tables/rows.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <functional>
 #include <set>
-
-#include "formats/base/input_error.hpp"
-#include "formats/tables/cells.hpp"
-#include "formats/tables/names.hpp"
-#include "formats/text/strings.hpp"
 
 namespace mpiwhy::formats::tables {
 namespace {
 
-constexpr std::size_t most_row_warnings = 20;
-
 std::string_view failure_in(const Record& row) {
   for (const std::string& field : row.fields) {
-    const std::string state = text::lower_case(field.substr(0, field.find(" by ")));
+    // Also "CANCELLED by 1001" and "3600 (timeout)".
+    const std::string state = text::lower_case(field.substr(field.find('(') + 1, field.find(" by ")));
     if (text::is_among(
-            text::trimmed(state, "+"),
+            text::trimmed(state, "+)"),
             "failed timeout cancelled node_fail out_of_memory out_of_me crashed preempted running pending"))
       return field;
   }
   return "";
 }
 
-}  // namespace
-
-void warn(Timings& timings, std::size_t line, const std::string& text) {
-  if (timings.warnings.size() < most_row_warnings)
-    timings.warnings.push_back(fmt::format("{}:{}: {}", timings.name, line, text));
+// "ocean" of "ocean-2x32".
+std::string stem_of(std::string_view name) {
+  return text::lower_case(text::trimmed(name.substr(0, name.find_first_of("0123456789")), "-_.+ "));
 }
 
-void keep_chosen_rows(const std::string& file, Grid& grid, const Choices& choices) {
-  for (const auto& [name, value] : choices.where) {
-    const std::size_t column = column_called(file, grid, name);
+}  // namespace
+
+void keep_chosen_rows(Grid& grid) {
+  for (const auto& [name, value] : grid.choices.where) {
+    const std::size_t column = column_called(grid, name);
     const std::string wanted = text::lower_case(value);
-    std::erase_if(grid.rows,
-                  [&](const Record& row) { return text::lower_case(row.field(column)) != wanted; });
-    if (grid.rows.empty()) throw InputError(file, fmt::format("no row has '{}' in column '{}'", value, name));
+    std::erase_if(grid.rows, [&, by_stem = column == grid.column("jobname")](const Record& row) {
+      return text::lower_case(row.field(column)) != wanted &&
+             !(by_stem && stem_of(row.field(column)) == wanted);
+    });
+    if (grid.rows.empty())
+      throw InputError(grid.file, fmt::format("no row has '{}' in column '{}'", value, name));
   }
 }
 
 void join_job_steps(Grid& grid) {
-  const auto column = [&](std::string_view names) -> std::size_t {
-    return std::ranges::find_if(
-               grid.names,
-               [&](const std::string& name) { return text::is_among(text::lower_case(name), names); }) -
-           grid.names.begin();
-  };
-  const std::size_t id = column("jobid jobidraw"), tasks = column("ntasks"), program = column("jobname");
+  const auto id = grid.column("jobid jobidraw"), tasks = grid.column("ntasks"),
+             program = grid.column("jobname");
   if (id == grid.names.size()) return;
   const auto job_of = [&](const Record& row) {
     return std::string(row.field(id).substr(0, row.field(id).find('.')));
@@ -75,94 +64,81 @@ void join_job_steps(Grid& grid) {
       ranks[job_of(row)] = std::max(ranks[job_of(row)], count_in(row.field(tasks)).value_or(0));
   }
   std::erase_if(grid.rows, std::not_fn(is_job));
+  if (tasks == grid.names.size()) return;
+  const bool all_have_tasks = std::ranges::all_of(
+      grid.rows, [&](const Record& row) { return ranks[job_of(row)] > 0 || !failure_in(row).empty(); });
   for (Record& row : grid.rows) {
     row.fields.resize(std::max(row.fields.size(), grid.names.size()));
-    if (tasks < grid.names.size())
-      row.fields[tasks] = ranks[job_of(row)] == 0 ? "" : std::to_string(ranks[job_of(row)]);
-  }
-  const auto lacks_tasks = [&](const Record& row) {
-    return row.field(tasks).empty() && failure_in(row).empty();
-  };
-  if (tasks < grid.names.size() && std::ranges::any_of(grid.rows, lacks_tasks)) {
-    for (Record& row : grid.rows) row.fields[tasks].clear();
+    row.fields[tasks] = all_have_tasks && ranks[job_of(row)] > 0 ? std::to_string(ranks[job_of(row)]) : "";
   }
 }
 
-void keep_runs(Grid& grid, const LayoutColumns& columns, Timings& timings) {
-  const std::size_t first_line = grid.rows.front().line;
-  std::erase_if(grid.rows, [&](const Record& row) {
+void keep_runs(Grid& grid, const LayoutColumns& columns) {
+  const std::size_t width = grid.names.size();
+  std::vector<Record> runs;
+  for (Record& row : grid.rows) {
+    if (grid.separator == ',' && row.fields.size() > width) join_times(row.fields);
     const auto has_size = [&](const auto& entry) { return starts_with_number(row.field(entry.second)); };
-    if (std::ranges::any_of(columns, has_size) && (row.fields.size() > 1 || count_in(row.field(0))))
-      return false;
-    if (row.numbers() > 0) {
-      warn(timings, row.line, "this row gives no size, and is left out");
-    } else if (row.fields == grid.names) {
-      warn(timings, row.line,
-           "the header comes again here; the rows below it are taken as more runs of the same job");
-    } else if (row.fields.size() <= grid.names.size() + 1 && row.line > first_line &&
-               std::ranges::count_if(row.fields, has_role) >= 2 && grid.separator != ' ') {
-      throw InputError(timings.name, row.line,
-                       "a second table with other columns starts here; keep each in a file of its own");
-    }
-    return true;
-  });
-}
-
-void drop_failed_runs(Grid& grid, Timings& timings) {
-  std::erase_if(grid.rows, [&](const Record& row) {
-    const std::string_view failure = failure_in(row);
-    if (!failure.empty())
-      warn(timings, row.line, fmt::format("this run is marked '{}', and is left out", failure));
-    return !failure.empty();
-  });
-}
-
-void refuse_extra_numbers(const std::string& file, const Grid& grid) {
-  if (grid.separator != ',' && grid.separator != ' ') return;
-  for (const Record& row : grid.rows) {
-    const auto extra = row.field(grid.names.size());
-    if (!text::to_number(extra) ||
-        (grid.separator == ' ' && !starts_with_number(row.field(grid.names.size() - 1))))
-      continue;
-    throw InputError(
-        file, row.line,
-        fmt::format("this row has more numbers than the header has names ({}); {}", grid.names.size(),
+    const auto has_count = [&](const auto& entry) { return count_in(row.field(entry.second)).has_value(); };
+    if (std::ranges::any_of(columns, has_size) &&
+        (row.is_data() || std::ranges::all_of(columns, has_count))) {
+      // Lined up with spaces, a note in the last column is several words.
+      const std::string_view extra =
+          grid.separator == ' ' && !starts_with_number(row.field(width - 1)) ? "" : row.field(width);
+      if (starts_with_number(extra) && (grid.separator == ',' || grid.separator == ' '))
+        grid.refuse(row.line, "this row has more numbers than the header has names ({}); {}", width,
                     grid.separator == ',' ? "a number with a comma in it needs quotes"
-                                          : "separate the columns with commas"));
+                                          : "separate the columns with commas");
+      if (!extra.empty()) grid.warn(row.line, "'{:.60}' is in no column, and was not read", extra);
+      // A job that failed has a time too, but not that of the whole work.
+      if (failure_in(row).empty())
+        runs.push_back(row);
+      else
+        grid.warn(row.line, "this run is marked '{}', and is left out", failure_in(row));
+    } else if (row.numbers() > 0) {
+      grid.warn(row.line, "this row gives no size, and is left out");
+    } else if (row.fields == grid.names) {
+      grid.warn(row.line,
+                "the header comes again here; the rows below it are taken as more runs of the same job");
+    } else if (row.fields.size() <= width + 1 && row.line > grid.rows[0].line &&
+               std::ranges::count_if(row.fields, has_role) >= 2 && grid.separator != ' ') {
+      grid.refuse(row.line, "a second table with other columns starts here; keep each in a file of its own");
+    }
   }
+  grid.rows = std::move(runs);
 }
 
-void refuse_several_series(const std::string& file, const Grid& grid, const std::vector<Layout>& layouts) {
+void refuse_several_series(Grid& grid, const std::vector<Layout>& layouts) {
   const std::size_t distinct = std::set(layouts.begin(), layouts.end()).size();
-  for (std::size_t column = 0; column < grid.names.size() && distinct < layouts.size(); ++column) {
-    if (is_measure(meaning_of(grid.names[column]).role) || labels_repeats(grid.names[column])) continue;
-    std::map<std::string_view, std::set<Layout>> series;
-    for (std::size_t i = 0; i < layouts.size(); ++i) series[grid.rows[i].field(column)].insert(layouts[i]);
+  for (std::size_t column = 0; column < grid.names.size(); ++column) {
+    const bool names_jobs = column == grid.column("jobname"), is_work = counts_work(grid.names[column]);
+    const Meaning meaning = grid.meaning(column);
+    if (!names_jobs &&
+        (meaning.certainty > 0 || is_measure(meaning.role) || labels_repeats(grid.names[column])))
+      continue;
+    const bool is_chosen = std::ranges::any_of(
+        grid.choices.where, [&](const auto& one) { return column_called(grid, one.first) == column; });
+    std::map<std::string, std::set<Layout>> series, by_stem;
+    for (std::size_t i = 0; i < layouts.size(); ++i) {
+      series[std::string(grid.rows[i].field(column))].insert(layouts[i]);
+      if (names_jobs) by_stem[stem_of(grid.rows[i].field(column))].insert(layouts[i]);
+    }
+    const auto recurs = [](const auto& one) { return one.second.size() > 1; };
+    const bool has_other_jobs = by_stem.size() > 1 && std::ranges::any_of(by_stem, recurs);
+    if (has_other_jobs) series = by_stem;
+    if (series.size() < 2 || is_chosen || (series.contains("") && !names_jobs)) continue;
     std::size_t runs = 0;
     for (const auto& [value, members] : series) runs += members.size();
-    if (runs == distinct || runs < 2 * series.size() || series.contains("")) continue;
-    const std::string_view first = series.begin()->first;
-    throw InputError(
-        file, grid.header_line,
-        fmt::format(
-            "the rows are {} series, told apart by '{}' ('{}', '{}'{}); choose one with --where {}=VALUE",
-            series.size(), grid.names[column], first, std::next(series.begin())->first,
-            series.size() > 2 ? ", ..." : "", column + 1));
-  }
-}
-
-void warn_of_kinds(const Grid& grid, Timings& timings) {
-  for (std::size_t column = 0; column < grid.names.size(); ++column) {
-    if (labels_repeats(grid.names[column]) || has_role(grid.names[column])) continue;
-    std::set<std::string_view> kinds;
-    for (const Record& row : grid.rows) kinds.insert(row.field(column));
-    const auto is_name = [](std::string_view kind) { return !kind.empty() && !starts_with_number(kind); };
-    if (kinds.size() < 2 || 2 * kinds.size() > grid.rows.size() || !std::ranges::all_of(kinds, is_name))
-      continue;
-    warn(timings, grid.header_line,
-         fmt::format("the rows differ in '{}' ('{}', '{}'), but are taken as one job; to keep one kind, use "
-                     "--where {}=VALUE",
-                     grid.names[column], *kinds.begin(), *std::next(kinds.begin()), column + 1));
+    // Other numbers may be results, which differ from run to run.
+    const bool is_kind = names_jobs || is_work || !starts_with_number(series.begin()->first);
+    const std::string told = fmt::format("the rows are {} series, told apart by '{}' ('{}', '{}'{})",
+                                         series.size(), grid.names[column], series.begin()->first,
+                                         std::next(series.begin())->first, series.size() > 2 ? ", ..." : "");
+    if (has_other_jobs || (runs > distinct && (is_kind || runs >= 2 * series.size())))
+      grid.refuse(grid.header_line, "{}; choose one with --where {}=VALUE", told, column + 1);
+    if (is_work ? !grid.choices.is_weak_scaling && meaning.role == Role::none
+                : is_kind && runs > series.size())
+      grid.warn(grid.header_line, "{}, but are taken as one job; see --where {}=VALUE", told, column + 1);
   }
 }
 

@@ -1,17 +1,6 @@
-#include "formats/tables/timings.hpp"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-
-#include "formats/base/input_error.hpp"
-#include "formats/tables/cells.hpp"
-#include "formats/tables/layouts.hpp"
-#include "formats/tables/measures.hpp"
-#include "formats/tables/names.hpp"
 #include "formats/tables/rows.hpp"
-#include "formats/text/strings.hpp"
+
+#include <cmath>
 
 namespace mpiwhy::formats::tables {
 namespace {
@@ -27,12 +16,9 @@ double product_in(std::string_view cell) {
 }
 
 // Empty unless the table says that the work grows with the job.
-std::string sign_of_weak_scaling(std::string_view text, const Grid& grid,
-                                 const std::vector<Layout>& layouts) {
+std::string sign_of_weak_scaling(const Grid& grid, const std::vector<Layout>& layouts) {
   constexpr double same_share = 1.15;
-  std::string title;
-  for (std::size_t line = 1; line <= grid.header_line; ++line)
-    title += text::lower_case(text::take_line(text)) + ' ';
+  const std::string title = grid.title + text::lower_case(fmt::to_string(fmt::join(grid.names, " ")));
   if (text::contains(title, "weak") && !text::contains(title, "strong")) return "its title says so";
   const auto [smallest, largest] = std::ranges::minmax(layouts, {}, size_of);
   for (std::size_t column = 0; column < grid.names.size(); ++column) {
@@ -47,53 +33,77 @@ std::string sign_of_weak_scaling(std::string_view text, const Grid& grid,
   return "";
 }
 
-// A rate over all ranks grows with the job, and is judged as in strong scaling.
-bool is_total_rate(const Timings& timings) {
-  const auto [small, large] =
-      std::ranges::minmax(timings.rows, {}, [](const Timing& row) { return size_of(row.layout); });
-  return timings.is_rate &&
-         large.value > small.value * std::sqrt(size_of(large.layout) / size_of(small.layout));
+// Each run's, if the runs made unequal numbers of steps; or else none.
+Values unequal_steps(Grid& grid) {
+  const Choices& choices = grid.choices;
+  const bool is_chosen = choices.columns.contains(Role::steps);
+  for (std::size_t i = 0; i < grid.names.size(); ++i) {
+    const bool is_sure = is_chosen || grid.meaning(i).certainty > 0;
+    const bool counts = is_sure ? choices.is_weak_scaling != false : !choices.is_weak_scaling;
+    if (is_chosen ? i != column_called(grid, choices.columns.at(Role::steps))
+                  : !counts || grid.meaning(i).role != Role::steps)
+      continue;
+    Values steps;
+    for (const Record& row : grid.rows) steps.emplace_back(count_in(row.field(i)));
+    if (std::ranges::count(steps, steps[0]) == std::ssize(steps)) continue;
+    if (!is_sure)
+      grid.refuse(grid.header_line,
+                  "the runs differ in '{}'. To compare the time for each, say --steps-column {}; if a solver "
+                  "needed them for the same work, say --strong or --weak",
+                  grid.names[i], i + 1);
+    grid.warn(grid.header_line, "the runs differ in '{}', so times per step are compared", grid.names[i]);
+    return steps;
+  }
+  return {};
 }
 
 }  // namespace
 
-Timings read_timings(const text::TextFile& file, Choices choices) {
-  Grid grid = find_grid(file);
+Timings read_timings(const text::TextFile& file, const Choices& choices) {
+  Grid grid = find_grid(file, choices);
   join_job_steps(grid);
-  keep_chosen_rows(file.name, grid, choices);
-  const LayoutColumns layout = layout_columns(file.name, grid, choices);
-  Timings timings{file.name};
-  keep_runs(grid, layout, timings);
-  drop_failed_runs(grid, timings);
+  keep_chosen_rows(grid);
+  const LayoutColumns layout = layout_columns(grid);
+  keep_runs(grid, layout);
   if (grid.rows.empty()) throw InputError(file.name, "no row gives the size of a finished run");
-  refuse_extra_numbers(file.name, grid);
-  const std::vector<Layout> layouts = layouts_of(file.name, grid, layout);
-  const std::string weakness = choices.is_weak_scaling ? "" : sign_of_weak_scaling(file.text, grid, layouts);
-  if (!weakness.empty()) choices.is_weak_scaling = true;
-  const auto [role, columns] = measure_columns(file.name, grid, choices, layout);
-  timings.is_rate = role == Role::rate;
-  timings.measure = text::trimmed(grid.names[columns.front()], " #");
+  const std::vector<Layout> layouts = layouts_of(grid, layout);
+  const std::string weakness = choices.is_weak_scaling ? "" : sign_of_weak_scaling(grid, layouts);
+  if (!weakness.empty()) grid.choices.is_weak_scaling = true;
+  const auto [role, columns] = measure_columns(grid, layout);
+  refuse_several_series(grid, layouts);
+  const bool is_per_step =
+      grid.meaning(columns[0]).is_quotient || text::contains(grid.rows[0].field(columns[0]), "/s");
+  const Values steps = role == Role::time && !is_per_step ? unequal_steps(grid) : Values();
+  Timings timings{file.name, std::string(text::trimmed(grid.names[columns.front()], " #")),
+                  role == Role::rate};
   if (timings.measure.empty()) timings.measure = timings.is_rate ? "rate" : "time";
   if (columns.size() > 1) timings.measure += fmt::format(" to {}", grid.names[columns.back()]);
-
-  refuse_several_series(file.name, grid, layouts);
-  warn_of_kinds(grid, timings);
+  if (!steps.empty()) timings.measure += " per step";
   for (const std::size_t column : columns) {
-    const Measures measures = read_measures(file.name, grid, column, role, choices);
-    if (column == columns.front())
-      timings.warnings.insert(timings.warnings.end(), measures.warnings.begin(), measures.warnings.end());
+    const Values values = read_measures(grid, column, role);
+    warn_of_guesses(grid, column, role);
     for (std::size_t i = 0; i < layouts.size(); ++i) {
-      if (const auto& value = measures.values[i]) {
-        timings.rows.push_back({layouts[i], *value});
-      } else if (column == columns.front()) {
-        warn(timings, grid.rows[i].line,
-             fmt::format("this run has no result ('{}'), and is left out", grid.rows[i].field(column)));
-      }
+      if (const auto value = values[i], count = steps.empty() ? 1 : steps[i]; value && count)
+        timings.rows.push_back({layouts[i], *value / *count});
+      else if (column == columns.front() || !grid.rows[i].field(column).empty())
+        grid.warn(grid.rows[i].line, "this run has no {} ('{:.60}'), and is left out",
+                  value ? "count of steps" : "result", grid.rows[i].field(column));
     }
   }
   if (timings.rows.empty())
     throw InputError(file.name, fmt::format("no row has a result in column '{}'", timings.measure));
-  timings.is_weak = !weakness.empty() && !is_total_rate(timings);
+  const auto [small, large] =
+      std::ranges::minmax(timings.rows, {}, [](const Timing& row) { return size_of(row.layout); });
+  const double gain = timings.is_rate ? large.value / small.value : small.value / large.value;
+  const auto [size_role, sizes] = *layout.begin();
+  if (!choices.columns.contains(size_role) && grid.meaning(sizes).certainty < 0 &&
+      (gain < 1 || timings.is_rate))
+    grid.refuse(grid.header_line, "'{0}' may be the problem's size; if not, say --ranks-column {0}",
+                grid.names[sizes]);
+  // A rate over all ranks grows with the job, and is judged as in strong scaling.
+  timings.is_weak = !weakness.empty() &&
+                    !(timings.is_rate && gain > std::sqrt(size_of(large.layout) / size_of(small.layout)));
+  timings.warnings = std::move(grid.warnings);
   if (timings.is_weak)
     timings.warnings.push_back(
         fmt::format("{}: taken as weak scaling, since {}; --strong overrules that", file.name, weakness));

@@ -2,7 +2,6 @@
 
 // A table of one job's timings at several sizes, as people keep it.
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,7 +14,7 @@ namespace mpiwhy::formats::tables {
 inline constexpr std::size_t most_table_bytes = 10'000'000;
 inline constexpr std::size_t most_columns = 1000;
 
-enum class Role { none, nodes, ranks, ranks_per_node, cores, cores_per_node, threads, time, rate };
+enum class Role { none, nodes, ranks, ranks_per_node, cores, cores_per_node, threads, steps, time, rate };
 
 // What the user says where the table does not. A column is given by its name, or by its number from 1.
 struct Choices {
@@ -49,6 +48,6 @@ struct Timings {
 };
 
 // Throws InputError if the table is unreadable or ambiguous.
-Timings read_timings(const text::TextFile& file, Choices choices);
+Timings read_timings(const text::TextFile& file, const Choices& choices);
 
 }  // namespace mpiwhy::formats::tables

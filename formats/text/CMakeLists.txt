@@ -1,1 +1,1 @@
-mpiwhy_library(formats/base fmt::fmt)
+mpiwhy_library(formats/base fmt::fmt system::unistring)

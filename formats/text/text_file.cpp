@@ -1,14 +1,14 @@
 #include "formats/text/text_file.hpp"
 
 #include <fmt/format.h>
+#include <uniconv.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <utility>
+#include <memory>
 
 #include "formats/base/input_error.hpp"
 
@@ -21,6 +21,7 @@ constexpr std::pair<std::string_view, std::string_view> look_alikes[] = {
 
 // How many bytes at the start of `text` are shown as something else, and as what.
 std::pair<std::size_t, std::string_view> shown_as(std::string_view text) {
+  if (text[0] == '\0') return {1, ""};  // ranks that share a file over NFS leave runs of these in it
   if (text.starts_with("\x1b["))
     return {std::min(text.find_first_not_of("0123456789;?", 2), text.size() - 1) + 1, ""};
   if (const std::string_view drawn = text.substr(0, 3);
@@ -38,21 +39,27 @@ std::pair<std::size_t, std::string_view> shown_as(std::string_view text) {
 
 }  // namespace
 
-std::string visible(std::string bytes) {
-  // Never part of UTF-8 text; ranks that share an output file over NFS leave runs of NULs in it.
-  std::erase_if(bytes, [](char c) { return c == '\0' || c == '\xfe' || c == '\xff'; });
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < bytes.size();) {
-    if (bytes[at] >= ' ' && bytes[at] <= '~') {
-      bytes[kept++] = bytes[at++];
-      continue;
-    }
-    const auto [length, shown] = shown_as(std::string_view(bytes).substr(at));
-    for (const char c : shown) bytes[kept++] = c;
+std::string visible(std::string_view bytes) {
+  // Without UTF-16's mark, the library takes UTF-8 or else Latin-1, which has Windows-1252's letters and
+  // signs.
+  const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  std::size_t size = 0;
+  const std::unique_ptr<std::uint8_t, decltype(&std::free)> decoded(
+      u8_conv_from_encoding(is_utf16 ? "UTF-16" : "autodetect_utf8", iconveh_question_mark, bytes.data(),
+                            bytes.size(), nullptr, nullptr, &size),
+      std::free);
+  if (!decoded) throw std::system_error(errno, std::generic_category(), "the text cannot be decoded");
+  const std::string_view text(reinterpret_cast<const char*>(decoded.get()), size);
+  std::string shown;
+  shown.reserve(size);
+  for (std::size_t at = 0; at < size;) {
+    const auto [length, as] = text[at] >= ' ' && text[at] <= '~'
+                                  ? std::pair(std::size_t{1}, text.substr(at, 1))
+                                  : shown_as(text.substr(at));
+    shown += as;
     at += length;
   }
-  bytes.resize(kept);
-  return bytes;
+  return shown;
 }
 
 TextFile read_text_file(const std::string& path) {
@@ -70,7 +77,7 @@ TextFile read_text_file(const std::string& path) {
   }
   if (!file.eof()) throw InputError(path, fmt::format("cannot be read: {}", std::strerror(errno)));
   if (bytes.empty()) throw InputError(path, "is empty");
-  return {path, visible(std::move(bytes))};
+  return {path, visible(bytes)};
 }
 
 std::string_view take_line(std::string_view& text) {

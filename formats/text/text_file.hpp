@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -15,7 +14,7 @@ struct TextFile {
 
 // The text as its owner sees it on screen: every line ends in \n, every kind of space is a space, boxes are
 // drawn with | and -, and colour codes and other invisible characters are gone.
-std::string visible(std::string bytes);
+std::string visible(std::string_view bytes);
 
 TextFile read_text_file(const std::string& path);
 

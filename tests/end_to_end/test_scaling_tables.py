@@ -215,8 +215,6 @@ def test_namd_logs_are_compared_after_load_balancing(tmp_path):
     ("one-outlier.csv", "16 hosts", {"outlier": [False, False, True, False, False]}),
 ])
 def test_reported_tables_give_their_answers(tmp_path, name, fastest, expected, way):
-    if way == "by PowerShell" and not (INPUTS / "reported" / name).read_text().isascii():
-        pytest.skip("UTF-16 is read only as far as it is ASCII")
     result = answer("scaling", write(tmp_path, SAVED[way]((INPUTS / "reported" / name).read_text())))
     assert result["runs"][result["fastest"]]["name"] == fastest
     for key, values in expected.items():

@@ -23,13 +23,14 @@ struct ColumnOption {
   const char* help;
 };
 
-constexpr std::array<ColumnOption, 6> column_options = {{
+constexpr std::array<ColumnOption, 7> column_options = {{
     {"time-column", Role::time, "a table's column of times, by name or number"},
     {"rate-column", Role::rate, "or its column of rates, where higher is better"},
     {"ranks-column", Role::ranks, "its column of ranks"},
     {"nodes-column", Role::nodes, "its column of nodes"},
     {"per-node-column", Role::ranks_per_node, "its column of ranks per node"},
     {"threads-column", Role::threads, "its column of threads per rank"},
+    {"steps-column", Role::steps, "its column of steps, to compare the time per step"},
 }};
 
 cli::Syntax scaling_syntax() {

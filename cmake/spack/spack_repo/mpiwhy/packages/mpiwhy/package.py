@@ -30,6 +30,7 @@ class Mpiwhy(CMakePackage):
     depends_on("fmt@9:")
     depends_on("intel-tbb@2021:")
     depends_on("libcsv")
+    depends_on("libunistring")
     depends_on("otf2@3:")
     depends_on("metis@5: ~int64", when="+metis")
     depends_on("hwloc@2.1:", when="+recorder")
