@@ -15,12 +15,9 @@ namespace {
 
 Point point_of(const Row& row, const Counting& counting) {
   Point point{row.bytes, row.group};
-  const auto in_seconds = [](const auto& figure) {
-    return figure && figure->value > 0 ? std::optional(figure->value / 1e6) : std::nullopt;
-  };
-  point.seconds = in_seconds(row.time_us);
-  point.tail_seconds = in_seconds(row.tail_time_us ? row.tail_time_us : row.max_time_us);
-  point.usual_seconds = row.median_time_us ? in_seconds(row.median_time_us) : point.seconds;
+  if (row.time_us && row.time_us->value > 0) point.seconds = row.time_us->value / 1e6;
+  point.tails = row.percentiles;
+  if (row.max_time_us) point.tails.push_back(row.max_time_us->value);
   if (row.megabytes_per_second && row.megabytes_per_second->value > 0)
     point.bytes_per_second = row.megabytes_per_second->value * counting.megabyte;
   if (row.messages_per_second && row.messages_per_second->value > 0)
@@ -64,21 +61,25 @@ void add_cliffs(Curve& curve) {
   }
 }
 
-void add_long_tails(Curve& curve, const Table& table) {
+void add_long_tails(Curve& curve) {
   // Ranks wait for each other, so that a few times the usual is common.
   constexpr double least_ratio = 10;
+  const std::size_t median =
+      std::ranges::find(curve.tails, "P50", &formats::logs::Percentile::name) - curve.tails.begin();
+  const bool has_median = median < curve.tails.size();
   for (const Point& point : curve.points) {
-    if (!point.tail_seconds || !point.usual_seconds || !curve.is_measured(point) ||
-        *point.tail_seconds < least_ratio * *point.usual_seconds)
-      continue;
+    if (point.tails.empty() || !point.seconds || !curve.is_measured(point)) continue;
+    const double usual = has_median ? point.tails[median] : *point.seconds * 1e6;
+    const auto tail = std::ranges::max_element(point.tails);
+    if (usual <= 0 || *tail < least_ratio * usual) continue;
     curve.notes.push_back(
         {"tail", point.bytes.value_or(0),
-         fmt::format("In {} at {}, {} is {:.3g} times the {}: {} against {}. Other work, a busy network or "
-                     "one slow host may do that; a job that synchronizes often waits for the slowest.",
-                     curve.title, words::counted(point.bytes.value_or(0), "byte"), curve.tail_name,
-                     *point.tail_seconds / *point.usual_seconds,
-                     table.rows[0].median_time_us ? "median" : "average", words::seconds(*point.tail_seconds),
-                     words::seconds(*point.usual_seconds))});
+         fmt::format(
+             "In {} at {}, {} is {:.3g} times the {}: {:g} against {:g} us. Other work, a busy network or "
+             "one slow host may do that; a job that synchronizes often waits for the slowest.",
+             curve.title, words::counted(point.bytes.value_or(0), "byte"),
+             curve.tails[tail - point.tails.begin()].name, *tail / usual, has_median ? "median" : "average",
+             *tail, usual)});
   }
 }
 
@@ -88,7 +89,8 @@ Curve checked_table(const Table& table, const Network& network, std::size_t logg
   const auto limit = link_limit(table, counting, network, logged_hosts, warning);
   const auto overflow = overflows(table, counting);
   Curve curve{counting.name, title_of(table, counting)};
-  curve.tail_name = table.tail_name.empty() ? "the maximum latency" : table.tail_name;
+  curve.tails = table.percentiles;
+  if (table.rows[0].max_time_us) curve.tails.push_back({"the maximum latency"});
   curve.sends_empty_messages = sends_empty_messages(table, counting);
   if (limit) curve.limit_bytes_per_second = limit->bytes_per_second;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
@@ -119,7 +121,7 @@ Curve checked_table(const Table& table, const Network& network, std::size_t logg
   }
   for (Point& point : curve.points) point.faulty = point.faulty || failed.contains(point.bytes);
   add_cliffs(curve);
-  add_long_tails(curve, table);
+  add_long_tails(curve);
   add_headline_figures(curve);
   return curve;
 }

@@ -34,8 +34,7 @@ struct Point {
   std::optional<double> seconds;
   std::optional<double> bytes_per_second;  // corrected for overflow
   std::optional<double> messages_per_second;
-  // Of the slowest iterations or, failing those, the slowest rank; and of the usual one.
-  std::optional<double> tail_seconds, usual_seconds;
+  std::vector<double> tails;  // as the curve names them
   bool faulty = false;
 };
 
@@ -57,7 +56,7 @@ struct Curve {
   std::optional<double> limit_bytes_per_second;
   std::vector<Fault> faults;
   std::vector<Note> notes;
-  std::string tail_name;  // "P99"
+  std::vector<formats::logs::Percentile> tails;  // the slow percentiles, and the slowest rank
   bool sends_empty_messages = true;
 
   // A collective of 0 bytes returns at once, so its time says nothing of the network.

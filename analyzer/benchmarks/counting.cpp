@@ -148,7 +148,7 @@ bool sends_empty_messages(const Table& table, const Counting& counting) {
   if (table.benchmark.name.empty()) return !row.max_time_us || row.megabytes_per_second;
   const std::string name = formats::text::lower_case(counting.name);
   return std::ranges::none_of(
-      formats::text::split("reduce gather scatter alltoall bcast broadcast scan"),
+      formats::text::split("reduce gather scatter alltoall all-to-all bcast broadcast scan"),
       [&](std::string_view collective) { return formats::text::contains(name, collective); });
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <deque>
 #include <map>
-#include <numbers>
 #include <tuple>
 
 #include "analyzer/model/words.hpp"
@@ -18,8 +17,8 @@ using formats::logs::Log;
 
 bool same_rows(const Table& a, const Table& b) {
   const auto figures = [](const Row& row) {
-    return std::tie(row.bytes, row.time_us, row.min_time_us, row.max_time_us, row.median_time_us,
-                    row.tail_time_us, row.other_figures, row.megabytes_per_second, row.messages_per_second);
+    return std::tie(row.bytes, row.time_us, row.min_time_us, row.max_time_us, row.percentiles,
+                    row.other_figures, row.megabytes_per_second, row.messages_per_second);
   };
   return std::ranges::equal(a.rows, b.rows, {}, figures, figures);
 }
@@ -28,7 +27,6 @@ struct Measure {
   std::optional<double> Point::*member;
   const char* unit;
   double scale;
-  bool is_time = false;
 };
 
 std::optional<BenchmarkChange> compared_by(const Measure& measure, const Curve& a, const Curve& b) {
@@ -42,7 +40,7 @@ std::optional<BenchmarkChange> compared_by(const Measure& measure, const Curve& 
     const auto& value = point.*measure.member;
     const auto other = in_b.find({point.bytes, point.group});
     if (!value || other == in_b.end() || !a.is_measured(point)) continue;
-    const double ratio = measure.is_time ? other->second / *value : *value / other->second;
+    const double ratio = measure.member == &Point::seconds ? other->second / *value : *value / other->second;
     result.sizes.push_back({point.bytes, {*value * measure.scale, other->second * measure.scale}, ratio - 1});
     sum_of_logs += std::log(ratio);
   }
@@ -53,28 +51,37 @@ std::optional<BenchmarkChange> compared_by(const Measure& measure, const Curve& 
 
 std::optional<BenchmarkChange> compared(const Curve& a, const Curve& b) {
   for (const Measure& measure :
-       {Measure{&Point::seconds, "us", 1e6, true}, Measure{&Point::bytes_per_second, "MB/s", 1e-6},
+       {Measure{&Point::seconds, "us", 1e6}, Measure{&Point::bytes_per_second, "MB/s", 1e-6},
         Measure{&Point::messages_per_second, "messages/s", 1}}) {
     if (auto change = compared_by(measure, a, b)) return change;
   }
   return std::nullopt;
 }
 
-// The size at which the slowest iterations or ranks changed far more than the average shows.
-std::optional<std::string> change_in_tail(const Curve& a, const Curve& b) {
-  constexpr double twofold = std::numbers::ln2;
-  const auto tails = compared_by({&Point::tail_seconds, "us", 1e6, true}, a, b), means = compared(a, b);
-  if (!tails || !means || a.tail_name != b.tail_name || tails->sizes.size() != means->sizes.size())
-    return std::nullopt;
-  std::vector<double> excess;
-  for (std::size_t i = 0; i < tails->sizes.size(); ++i)
-    excess.push_back(std::abs(std::log1p(tails->sizes[i].change) - std::log1p(means->sizes[i].change)));
-  const auto most = std::ranges::max_element(excess);
-  if (*most < twofold) return std::nullopt;
-  const SizeChange& size = tails->sizes[most - excess.begin()];
-  return fmt::format("The average hides the tail: in {} at {}, {} went from {:g} to {:g} us.", a.title,
-                     words::counted(size.bytes.value_or(0), "byte"), a.tail_name, size.values.a,
-                     size.values.b);
+// The size at which the slowest iterations or ranks changed most beside the average, if that is twofold.
+std::optional<std::string> change_in_tail(const Curve& a, const Curve& b, const BenchmarkChange& means) {
+  std::map<std::optional<std::uint64_t>, double> mean_ratios;
+  for (const SizeChange& size : means.sizes) mean_ratios[size.bytes] = 1 + size.change;
+  std::map<std::optional<std::uint64_t>, const Point*> in_b;
+  for (const Point& point : b.points) in_b[point.bytes] = &point;
+  std::optional<std::string> told;
+  double most = 2;
+  for (const Point& point : a.points) {
+    if (!mean_ratios.contains(point.bytes)) continue;
+    const std::vector<double>& others = in_b.at(point.bytes)->tails;
+    for (std::size_t i = 0; i < std::min(point.tails.size(), others.size()); ++i) {
+      const auto& [name, is_rate] = a.tails[i];
+      const double before = point.tails[i], after = others[i];
+      if (name != b.tails[i].name || before <= 0 || after <= 0) continue;
+      const double excess = (is_rate ? before / after : after / before) / mean_ratios[point.bytes];
+      if (std::max(excess, 1 / excess) < most) continue;
+      most = std::max(excess, 1 / excess);
+      told = fmt::format("The average hides the tail: in {} at {}, {} went from {:g} to {:g} {}.", a.title,
+                         words::counted(point.bytes.value_or(0), "byte"), name, before, after,
+                         is_rate ? "MB/s" : "us");
+    }
+  }
+  return told;
 }
 
 // Whether two tables can be one benchmark, where a lost title leaves several names open ("PingPong or
@@ -193,7 +200,7 @@ LogDiff diff(const Log& a, const Log& b) {
           fmt::format("{}: only {} of {} sizes have a figure in both logs", curve_a.title, sizes, most));
     if (!change) continue;
     change->table = match.a;
-    if (const auto tail = change_in_tail(curve_a, curve_b)) result.tails.push_back(*tail);
+    if (const auto tail = change_in_tail(curve_a, curve_b, *change)) result.tails.push_back(*tail);
     sum_of_logs += std::log1p(change->change);
     result.benchmarks.push_back(std::move(*change));
   }

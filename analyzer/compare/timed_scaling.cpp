@@ -177,6 +177,13 @@ TimedScaling scaling_of(const Timings& timings, bool weak) {
                                           "mpiwhy diff compares two runs of one size",
                                           runs.front().layout));
   }
+  for (const TimedRun& run : runs) {
+    if (run.greatest >= 2 * run.least)
+      scaling.warnings.push_back(
+          fmt::format("the {} results for {} are taken as repeats, but range from {} to {}; if they are "
+                      "different cases, choose one with --where",
+                      run.repeats, run.layout, scaling.shown(run.least), scaling.shown(run.greatest)));
+  }
   if (weak && timings.is_rate)
     scaling.warnings.push_back(
         fmt::format("with --weak, '{}' is taken to stay constant when scaling is perfect; for a total over "

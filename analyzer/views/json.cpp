@@ -70,8 +70,11 @@ Table table_of(const Json& objects, const std::vector<std::string>& columns) {
     const Json::json_pointer path(sign == std::string::npos ? '/' + column : column.substr(sign + 1));
     for (std::size_t row = 0; row < objects.size(); ++row) {
       const Json& value = objects[row].at(path);
-      table.rows[row].push_back(value.is_number() ? Cell{"", value.get<double>()}
-                                                  : Cell{value.is_null() ? "" : value.get<std::string>()});
+      const std::string text = value.is_string()    ? value.get<std::string>()
+                               : value.is_boolean() ? value.dump()
+                                                    : "";
+      table.rows[row].push_back(
+          {text, value.is_number() ? std::optional(value.get<double>()) : std::nullopt});
     }
   }
   return table;

@@ -34,7 +34,7 @@ void BenchmarkReader::read(const Line& line) {
     read_numbers(line);
   } else if (line.has(" validation error")) {
     fail(line.number(), text::to_count(text::trimmed(line.after("message size"), ".")));
-  } else if (auto columns = columns_by_header(line)) {
+  } else if (auto columns = columns_by_header(line, benchmark_)) {
     end_table();
     columns_ = std::move(columns);
     header_labels_ = line.labels();
@@ -90,7 +90,7 @@ void BenchmarkReader::add(const NumberRow& numbers, const Columns& columns) {
     if (!titled) benchmark_ = {columns.format};
     if (benchmark_.name.empty() && columns.both_directions) benchmark_.name = "osu_bibw";
     for (std::size_t i = 0; i < tables; ++i) {
-      log_.tables.push_back({.benchmark = benchmark_, .tail_name = columns.tail_name});
+      log_.tables.push_back({.benchmark = benchmark_, .percentiles = columns.percentiles});
       if (tables > 1) log_.tables.back().benchmark.variant = columns.series[i];
     }
     table_is_open_ = benchmark_has_table_ = true;

@@ -1,6 +1,7 @@
 #include "formats/logs/columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "formats/text/strings.hpp"
@@ -21,10 +22,8 @@ Column column_named(std::string_view name) {
   if (is_among(name, "repetitions iterations")) return Column::repetitions;
   if (name == "validation") return Column::word;
   if (name == "defects") return Column::defects;
-  if (contains(name, "tail")) {
-    if (!contains(name, "(us)")) return Column::other;
-    return name.starts_with("p50") ? Column::median_time : Column::tail_time;
-  }
+  if (contains(name, "tail"))
+    return contains(name, "(us)") || contains(name, "mb/s") ? Column::percentile : Column::other;
   if (is_among(name, "msg/sec messages/s messages/sec")) return Column::message_rate;
   if (contains(name, "mbytes/sec") || contains(name, "mb/s")) return Column::rate;
   if (name.starts_with("t_min[") || name.starts_with("minlatency")) return Column::min_time;
@@ -39,15 +38,34 @@ std::string series_in(std::string_view heading) {
   return std::string(text::trimmed(heading.substr(0, heading.find_last_of("([ ", heading.size() - 2))));
 }
 
-// Users put their runs side by side, under names of their own.
-void find_series(Columns& columns, const std::vector<std::string>& headings) {
+struct Unit {
+  std::string_view spellings;
+  Column kind;
+  double scale;
+};
+constexpr auto users_units = std::to_array<Unit>({{"GB/s gb/s GByte/s GBytes/sec", Column::rate, 1e3},
+                                                  {"GiB/s", Column::rate, 0x1p30 / 1e6},
+                                                  {"MiB/s", Column::rate, 0x1p20 / 1e6},
+                                                  {"Gb/s Gbit/s Gbps", Column::rate, 125},
+                                                  {"Mb/s Mbit/s Mbps", Column::rate, 0.125},
+                                                  {"us usec µs μs", Column::time, 1},
+                                                  {"ms", Column::time, 1e3},
+                                                  {"ns", Column::time, 1e-3}});
+
+// Users convert the units, and put their runs side by side under names of their own.
+void read_users_headings(Columns& columns, const std::vector<std::string>& headings) {
   const auto count = [&](Column kind) { return std::ranges::count(columns.kinds, kind); };
-  if (count(Column::bytes) == 1 && count(Column::other) == std::ssize(headings) - 1) {
-    for (std::size_t i = 0; i < headings.size(); ++i) {
-      const std::string name = text::lower_case(headings[i]);
-      if (name.ends_with("(us)") || name.ends_with("(usec)") || name.ends_with("(µs)"))
-        columns.kinds[i] = Column::time;
-    }
+  const bool has_known_time = count(Column::time) > 0;
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    const std::string_view named =
+        text::trimmed(std::string_view(headings[i]).substr(headings[i].find_last_of("([") + 1), " )]");
+    const auto* unit =
+        std::ranges::find_if(users_units, [&](const Unit& one) { return is_among(named, one.spellings); });
+    const bool applies =
+        unit != users_units.end() && count(Column::bytes) == 1 &&
+        (unit->kind == Column::rate || (columns.kinds[i] == Column::other && !has_known_time));
+    columns.scales.push_back(applies ? unit->scale : 1);
+    if (applies) columns.kinds[i] = unit->kind;
   }
   const Column kind = count(Column::rate) > 1 ? Column::rate : Column::time;
   for (std::size_t i = 0; i < headings.size() && count(kind) > 1; ++i) {
@@ -129,10 +147,24 @@ bool starts_with_sizes(const std::vector<NumberRow>& rows) {
   });
 }
 
+// "Size ucx ofi", where only OSU's title says what was measured.
+std::optional<Columns> bare_series(const Line& line, const Benchmark& benchmark) {
+  const std::vector<std::string>& words = line.words();
+  if (benchmark.format != Format::osu || benchmark.name.empty() || words.size() < line.labels() + 3 ||
+      column_named(text::lower_case(words[line.labels()])) != Column::bytes || line.has("latency") ||
+      line.has("bandwidth"))
+    return std::nullopt;
+  Columns columns{.format = Format::osu,
+                  .series = {words.begin() + static_cast<std::ptrdiff_t>(line.labels()) + 1, words.end()}};
+  columns.kinds.assign(columns.series.size() + 1, time_or_rate({}, benchmark.name).value_or(Column::time));
+  columns.kinds[0] = Column::bytes;
+  return columns;
+}
+
 }  // namespace
 
-std::optional<Columns> columns_by_header(const Line& line) {
-  if (!line.has("us") && !line.has("/s") && !line.has("µs")) return std::nullopt;
+std::optional<Columns> columns_by_header(const Line& line, const Benchmark& benchmark) {
+  if (!line.has("(") && !line.has("[") && !line.has("/s")) return bare_series(line, benchmark);
   Columns columns{line.has("repetitions") ? Format::imb : Format::osu, {}, line.has("bi-bandwidth")};
   std::string name;
   std::vector<std::string> headings(1);
@@ -144,14 +176,15 @@ std::optional<Columns> columns_by_header(const Line& line) {
     if (++words_in_name > most_words_in_a_name) return std::nullopt;
     if (!ends_name(words[i])) continue;
     columns.kinds.push_back(column_named(name));
-    if (columns.kinds.back() == Column::tail_time)
-      columns.tail_name = headings.back().substr(0, headings.back().find(' '));
+    if (columns.kinds.back() == Column::percentile)
+      columns.percentiles.push_back(
+          {headings.back().substr(0, headings.back().find(' ')), contains(name, "mb/s")});
     name.clear();
     headings.emplace_back();
     words_in_name = 0;
   }
   headings.pop_back();
-  find_series(columns, headings);
+  read_users_headings(columns, headings);
   const auto has = [&](Column kind) { return std::ranges::count(columns.kinds, kind) == 1; };
   // OSU's barriers have no size; IMB's have repetitions in its place.
   const bool anchored =
@@ -194,18 +227,18 @@ std::optional<Row> to_row(const NumberRow& numbers, const Columns& columns, std:
   Row row{numbers.line};
   std::size_t times = 0, rates = 0;
   for (std::size_t i = 0; i < width; ++i) {
-    const Figure& figure = numbers.figures[i];
+    const double scale = columns.scales.empty() ? 1 : columns.scales[i];
+    const Figure figure{scale * numbers.figures[i].value, scale * numbers.figures[i].rounding};
     const Column kind = columns.kinds[i];
     if ((kind == Column::bytes || kind == Column::group) && !is_whole(figure)) return std::nullopt;
-    if (kind == Column::other || kind == Column::tail_time) row.other_figures += figure.value;
+    if (kind == Column::other) row.other_figures += figure.value;
     switch (kind) {
       case Column::group: row.group = static_cast<std::uint64_t>(figure.value); break;
       case Column::bytes: row.bytes = static_cast<std::uint64_t>(figure.value); break;
       case Column::time:
         if (times++ == series) row.time_us = figure;
         break;
-      case Column::median_time: row.median_time_us = figure; break;
-      case Column::tail_time: row.tail_time_us = figure; break;
+      case Column::percentile: row.percentiles.push_back(figure.value); break;
       case Column::min_time: row.min_time_us = figure; break;
       case Column::max_time: row.max_time_us = figure; break;
       case Column::rate:

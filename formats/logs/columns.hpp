@@ -17,8 +17,7 @@ enum class Column {
   time,
   min_time,
   max_time,
-  median_time,
-  tail_time,
+  percentile,
   rate,
   message_rate,
   defects,
@@ -29,7 +28,8 @@ struct Columns {
   Format format{};
   std::vector<Column> kinds;
   bool both_directions = false;  // "Bi-Bandwidth"
-  std::string tail_name;         // "P99"
+  std::vector<Percentile> percentiles;
+  std::vector<double> scales;  // from a column's unit to MB/s or us; none if all are 1
   // Where times or rates stand side by side, the name of each.
   std::vector<std::string> series;
 };
@@ -40,7 +40,7 @@ struct NumberRow {
 };
 
 // Empty if the line is no header.
-std::optional<Columns> columns_by_header(const Line& line);
+std::optional<Columns> columns_by_header(const Line& line, const Benchmark& benchmark);
 
 // For rows of equal length. Empty unless they can only be one benchmark's table.
 std::optional<Columns> columns_by_numbers(const std::vector<NumberRow>& rows, const Benchmark& benchmark);

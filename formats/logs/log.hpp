@@ -33,8 +33,7 @@ struct Row {
   std::optional<Figure> time_us;       // the only time, or the mean over the ranks
   std::optional<Figure> min_time_us;
   std::optional<Figure> max_time_us;
-  std::optional<Figure> median_time_us,
-      tail_time_us;  // over the iterations; the latter the highest percentile
+  std::vector<double> percentiles;  // over the iterations
   std::optional<Figure> megabytes_per_second;
   std::optional<Figure> messages_per_second;
   double other_figures = 0;  // their sum, which tells two logs apart
@@ -59,11 +58,16 @@ struct FailedValidation {
   std::optional<std::uint64_t> bytes;
 };
 
+struct Percentile {
+  std::string name;      // "P99"
+  bool is_rate = false;  // in MB/s; otherwise a time in us
+};
+
 struct Table {
   Benchmark benchmark;
   std::vector<Row> rows;  // never empty, and all with the same figures
   std::vector<FailedValidation> failures;
-  std::string tail_name;  // "P99"
+  std::vector<Percentile> percentiles;
 };
 
 // "Initial time" and "Benchmark time" lines.

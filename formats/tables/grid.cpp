@@ -24,7 +24,9 @@ std::vector<std::string> names_in(const Record& header, char separator, std::siz
   readings.insert(readings.end(), {split_at("\t"), names_among(header.fields), header.fields});
   std::erase(readings.back(), "#");
   const auto misfit = [&](const auto& names) {
-    return names.size() < 2 ? most_columns : std::max(names.size(), width) - std::min(names.size(), width);
+    return names.size() < 2 || names.back().starts_with('(')
+               ? most_columns
+               : std::max(names.size(), width) - std::min(names.size(), width);
   };
   return *std::ranges::min_element(readings, {}, misfit);
 }
@@ -102,8 +104,16 @@ std::optional<Header> header_of(const std::vector<Record>& records, char separat
 std::optional<Header> header_with_numbers(std::span<const Record> records, std::size_t at, char separator) {
   if (at == records.size()) return std::nullopt;
   const auto below = std::ranges::find_if(records.subspan(at + 1), &Record::is_data);
-  if (below == records.end() || std::ranges::any_of(below->fields, has_role)) return std::nullopt;
-  const Header header{at, names_in(records[at], separator, below->fields.size())};
+  const auto is_label = [](const std::string& field) {
+    return !starts_with_number(field) && has_role(field);
+  };
+  if (below == records.end() || std::ranges::any_of(below->fields, is_label)) return std::nullopt;
+  Header header{at, names_in(records[at], separator, below->fields.size())};
+  // A corner such as "mesh \ ranks" says what the other headings count.
+  if (const std::string corner = header.names[0]; text::contains(corner, "\\")) {
+    for (std::string& name : header.names) name += ' ' + corner.substr(corner.find('\\') + 1);
+    header.names[0] = text::trimmed(corner.substr(0, corner.find('\\')));
+  }
   Grid grid{.names = header.names};
   const bool is_size_first =
       is_layout(grid.meaning(0).role) && !grid.meaning(0).number && below->numbers() == below->fields.size();

@@ -1,5 +1,6 @@
 #include "formats/tables/columns.hpp"
 
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -74,12 +75,16 @@ Values read_measures(const Grid& grid, std::size_t column, Role role) {
     auto& reading = readings.emplace_back();
     if (!starts_with_number(row.field(column))) continue;  // such as "failed (exit 137)"
     reading = reading_in(row.field(column), mark);
+    if (const std::size_t prefix = std::string_view("kMG").find(row.field(column).back());
+        reading && role != Role::time && prefix != std::string::npos)
+      reading = {reading->number * std::pow(1000, prefix + 1)};
     if (reading && !reading->other_unit.empty()) rate_units.insert(text::lower_case(reading->other_unit));
     if (!reading || reading->number <= 0 ||
-        (role == Role::rate ? rate_units.size() > 1 : !is_time(*reading, meaning)))
+        (role != Role::time ? rate_units.size() > 1 || (bare && reading->other_unit.size() == 1)
+                            : !is_time(*reading, meaning)))
       grid.refuse(row.line, "'{:.60}' in column {} ('{}') is not {}", row.field(column), column + 1,
                   grid.names[column],
-                  role == Role::rate ? "a positive number in the unit of the other rows"
+                  role != Role::time ? "a positive number in the unit of the other rows"
                                      : "a time such as 12.5, 3 min or 1:02:03");
     if (reading->unit_seconds) units.insert(*reading->unit_seconds);
     if (!reading->unit_seconds) bare = &row;
@@ -104,11 +109,15 @@ void warn_of_guesses(Grid& grid, std::size_t column, Role role) {
   const std::string name = text::lower_case(grid.names[column]);
   const bool lacks_unit = role == Role::time && !grid.meaning(column).unit_seconds &&
                           !text::contains(name, "m:") && !text::contains(name, ":m");
+  if (const std::size_t unit = name.find_first_of("([");
+      name.find_first_of("0123456789\\", unit) != std::string::npos && role == Role::time && !lacks_unit)
+    grid.warn(grid.header_line, "of '{}' only the unit of time was read, and no factor", grid.names[column]);
   bool is_told = false;
   for (const Record& row : grid.rows) {
     const std::string_view cell = row.field(column), read = without_remark(cell);
     if (!starts_with_number(cell)) continue;
-    if (!cell.ends_with(read)) grid.warn(row.line, "'{:.60}' was read as '{}'", cell, read);
+    if (!cell.ends_with(read) || read.ends_with(" and"))
+      grid.warn(row.line, "what follows '{:.60}' was not read", read);
     const bool is_bare = read.find_first_not_of("0123456789.,' eE+-") == std::string::npos;
     if (!lacks_unit || (!is_bare && std::ranges::count(read, ':') != 1) || std::exchange(is_told, true))
       continue;

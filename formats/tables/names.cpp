@@ -171,7 +171,9 @@ Meaning meaning_of(std::string_view name) {
   const auto unit = unit_among(words);
   if (has_any(words, step_words) && !unit && plainness(words, step_words) > 0) return {Role::steps, 1};
   // Only a solver knows whether these are the work, or what it took to do it.
-  if (has_any(words, "iterations iters niter niters its") && !unit && !has_any(words, time_words))
+  if (has_any(words, "simulated") ||
+      (has_any(words, "iterations iter iters niter niters its epochs frames sweeps") && !unit &&
+       !has_any(words, time_words)))
     return {Role::steps};
   if (const auto numbered = meaning_with_number(words, text::contains(name, "=")); numbered.certainty > 1)
     return numbered;

@@ -60,8 +60,9 @@ std::vector<Record> from_labels(std::string text) {
     const bool is_in_number =
         i > 0 && text::has_digit({&text[i - 1], 1}) && text::has_digit({&text[i + 1], 1});
     if (text::contains("=;>", {&text[i], 1}) || (text::contains(":,", {&text[i], 1}) && !is_in_number))
-      text[i] = ' ';
+      text[i] = text[i] == ',' && text[i + 1] == ' ' ? '\0' : ' ';
   }
+  std::erase(text, '\0');  // a wider gap would part "2 hours, 10 minutes"
   std::vector<Record> table(1);
   for (const Record& line : split_records(text, ' ').records) {
     for (const auto& [name, number] : labelled_numbers(line)) {

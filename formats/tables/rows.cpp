@@ -6,16 +6,20 @@
 namespace mpiwhy::formats::tables {
 namespace {
 
-std::string_view failure_in(const Record& row) {
+std::string_view failure_in(const Grid& grid, const Record& row) {
   for (const std::string& field : row.fields) {
     // Also "CANCELLED by 1001" and "3600 (timeout)".
-    const std::string state = text::lower_case(field.substr(field.find('(') + 1, field.find(" by ")));
-    if (text::is_among(
-            text::trimmed(state, "+)"),
-            "failed timeout cancelled node_fail out_of_memory out_of_me crashed preempted running pending"))
+    const std::string state = text::lower_case(field.substr(field.find('(') + 1));
+    if (text::is_among(state, "running pending") ||
+        text::is_among(state.substr(0, state.find_first_of(" +),;")),
+                       "failed timeout cancelled node_fail out_of_memory out_of_me crashed killed aborted "
+                       "preempted oom"))
       return field;
   }
-  return "";
+  const std::size_t exit = grid.column("exitcode");
+  return exit < grid.names.size() && row.field(exit).find_first_not_of("0:") != std::string::npos
+             ? row.field(exit)
+             : "";
 }
 
 // "ocean" of "ocean-2x32".
@@ -26,6 +30,11 @@ std::string stem_of(std::string_view name) {
 }  // namespace
 
 void keep_chosen_rows(Grid& grid) {
+  // A spreadsheet saves a merged cell in its first row only.
+  for (std::size_t i = 1; i < grid.rows.size() && !has_role(grid.names[0]); ++i) {
+    if (grid.rows[i].field(0).empty() && grid.rows[i].is_data())
+      grid.rows[i].fields[0] = grid.rows[i - 1].field(0);
+  }
   for (const auto& [name, value] : grid.choices.where) {
     const std::size_t column = column_called(grid, name);
     const std::string wanted = text::lower_case(value);
@@ -66,7 +75,7 @@ void join_job_steps(Grid& grid) {
   std::erase_if(grid.rows, std::not_fn(is_job));
   if (tasks == grid.names.size()) return;
   const bool all_have_tasks = std::ranges::all_of(
-      grid.rows, [&](const Record& row) { return ranks[job_of(row)] > 0 || !failure_in(row).empty(); });
+      grid.rows, [&](const Record& row) { return ranks[job_of(row)] > 0 || !failure_in(grid, row).empty(); });
   for (Record& row : grid.rows) {
     row.fields.resize(std::max(row.fields.size(), grid.names.size()));
     row.fields[tasks] = all_have_tasks && ranks[job_of(row)] > 0 ? std::to_string(ranks[job_of(row)]) : "";
@@ -91,15 +100,14 @@ void keep_runs(Grid& grid, const LayoutColumns& columns) {
                                           : "separate the columns with commas");
       if (!extra.empty()) grid.warn(row.line, "'{:.60}' is in no column, and was not read", extra);
       // A job that failed has a time too, but not that of the whole work.
-      if (failure_in(row).empty())
+      if (failure_in(grid, row).empty())
         runs.push_back(row);
       else
-        grid.warn(row.line, "this run is marked '{}', and is left out", failure_in(row));
+        grid.warn(row.line, "this run is marked '{}', and is left out", failure_in(grid, row));
     } else if (row.numbers() > 0) {
       grid.warn(row.line, "this row gives no size, and is left out");
     } else if (row.fields == grid.names) {
-      grid.warn(row.line,
-                "the header comes again here; the rows below it are taken as more runs of the same job");
+      grid.warn(row.line, "the header comes again; the rows below are taken as more runs of the same job");
     } else if (row.fields.size() <= width + 1 && row.line > grid.rows[0].line &&
                std::ranges::count_if(row.fields, has_role) >= 2 && grid.separator != ' ') {
       grid.refuse(row.line, "a second table with other columns starts here; keep each in a file of its own");
@@ -113,8 +121,8 @@ void refuse_several_series(Grid& grid, const std::vector<Layout>& layouts) {
   for (std::size_t column = 0; column < grid.names.size(); ++column) {
     const bool names_jobs = column == grid.column("jobname"), is_work = counts_work(grid.names[column]);
     const Meaning meaning = grid.meaning(column);
-    if (!names_jobs &&
-        (meaning.certainty > 0 || is_measure(meaning.role) || labels_repeats(grid.names[column])))
+    if (!names_jobs && ((meaning.role == Role::steps && meaning.certainty > 0) || is_measure(meaning.role) ||
+                        labels_repeats(grid.names[column])))
       continue;
     const bool is_chosen = std::ranges::any_of(
         grid.choices.where, [&](const auto& one) { return column_called(grid, one.first) == column; });
@@ -130,14 +138,15 @@ void refuse_several_series(Grid& grid, const std::vector<Layout>& layouts) {
     std::size_t runs = 0;
     for (const auto& [value, members] : series) runs += members.size();
     // Other numbers may be results, which differ from run to run.
-    const bool is_kind = names_jobs || is_work || !starts_with_number(series.begin()->first);
+    const bool is_kind =
+        names_jobs || is_work || is_layout(meaning.role) || !starts_with_number(series.begin()->first);
     const std::string told = fmt::format("the rows are {} series, told apart by '{}' ('{}', '{}'{})",
                                          series.size(), grid.names[column], series.begin()->first,
                                          std::next(series.begin())->first, series.size() > 2 ? ", ..." : "");
     if (has_other_jobs || (runs > distinct && (is_kind || runs >= 2 * series.size())))
       grid.refuse(grid.header_line, "{}; choose one with --where {}=VALUE", told, column + 1);
-    if (is_work ? !grid.choices.is_weak_scaling && meaning.role == Role::none
-                : is_kind && runs > series.size())
+    if (meaning.role == Role::none &&
+        (is_work ? !grid.choices.is_weak_scaling : is_kind && runs > series.size()))
       grid.warn(grid.header_line, "{}, but are taken as one job; see --where {}=VALUE", told, column + 1);
   }
 }

@@ -14,7 +14,7 @@ SWEEP = ["sweep", "--repeats", "1", "--layouts"]
 
 def in_place(folder, *words, job=JOB, **options):
     environment = {**ENVIRONMENT, "XDG_STATE_HOME": str(folder / "state")}
-    return mpiwhy(*words, "-o", ".", "--", *job, cwd=folder, env=environment, **options)
+    return mpiwhy(*words, "--in-place", "-o", ".", "--", *job, cwd=folder, env=environment, **options)
 
 
 def write_own(folder, *names):
@@ -37,8 +37,8 @@ def test_a_sweep_writes_beside_the_user_s_files(tmp_path):
     assert "1 run from before" in in_place(tmp_path, *SWEEP, "1x1,1x2").stderr
 
 
-@pytest.mark.parametrize("own", [["1x1.started"], ["1x1.finished"], ["1x1.started", "1x1/data"], ["1x1"]],
-                         ids=str)
+@pytest.mark.parametrize("own", [["1x1.started"], ["1x1.finished"], ["1x1.started", "1x1/data"], ["1x1"],
+                                 [".sweep-inputs"]], ids=str)
 def test_a_sweep_refuses_a_name_that_it_cannot_do_without(own, tmp_path):
     write_own(tmp_path, *own)
     assert "is there already" in in_place(tmp_path, *SWEEP, "1x1", status=2).stderr
@@ -52,6 +52,7 @@ def test_a_sweep_of_release_0_2_goes_on(tmp_path):
     in_place(tmp_path, *SWEEP, "1x1,1x2")
     (tmp_path / "1x1.finished").write_text(note(1))
     (tmp_path / "1x2.finished").unlink()
+    (tmp_path / ".sweep-inputs").unlink()
     (tmp_path / "1x2.started").write_text(note(2).replace("0.01", "typo"))
     write_own(tmp_path, "1x2/notes.txt")
     assert "another command" in in_place(tmp_path, *SWEEP, "1x1", job=[*JOB, "--steps=9"], status=2).stderr

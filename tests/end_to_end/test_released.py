@@ -71,7 +71,10 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
     unpacked(release, tmp_path)
     if stored["question"] in ("report hung", "report killed", "report long-killed"):
         del stored["answer"]["quality"]["events"]  # journals are converted into today's records
-    assert_keeps(json.loads(ask("json")), without(CORRECTED.get(stored["question"], ()), stored["answer"]))
+    now = json.loads(ask("json"))
+    if "differences" in now:  # a new kind
+        now["differences"] = [one for one in now["differences"] if one["kind"] != "traffic"]
+    assert_keeps(now, without(CORRECTED.get(stored["question"], ()), stored["answer"]))
     assert ask("csv").startswith(stored["csv_columns"])
 
 

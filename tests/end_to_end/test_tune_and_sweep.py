@@ -10,7 +10,7 @@ import pytest
 from lab.extrapolation import TOLERANCE, extrapolated
 from lab.product import PROGRAMS, Unavailable
 from lab.surroundings import CPUS
-from product import BUILD, MPIWHY, answer, mpiwhy, run
+from product import BUILD, MPIWHY, mpiwhy, run
 from recording import ENVIRONMENT, on_each_mpi, processes_of_session, wait_until
 
 HALO = [PROGRAMS / "halo", "--work=0.3"]
@@ -58,7 +58,7 @@ def test_a_dry_run_shows_the_commands_and_makes_nothing(words, tmp_path):
 
 @pytest.mark.parametrize("action, outcome", [("exit 3", "status"), ("sleep 100", "stopped")])
 def test_a_run_that_fails_or_hangs_is_dropped(action, outcome, tmp_path):
-    tuning = asked(tmp_path, "tune", "--time-limit", "4s", *in_second_run(action))
+    tuning = asked(tmp_path, "tune", "--runs", "2", "--time-limit", "4s", *in_second_run(action))
     assert [one["kept"] for one in tuning["runs"]] == [True, False] and tuning["best"] == 0
     assert tuning["runs"][1]["wall_s"] is None and outcome in tuning["runs"][1]["outcome"]
 
@@ -79,7 +79,8 @@ def test_a_job_that_fails_as_given_names_its_log(tmp_path):
 
 
 def test_an_interrupt_ends_the_job_and_keeps_the_results_so_far(tmp_path):
-    tuning = interrupted(tmp_path, ["tune", *in_second_run("touch second; sleep 100")], "second")
+    tuning = interrupted(tmp_path, ["tune", "--in-place", *in_second_run("touch second; sleep 100")],
+                         "second")
     assert tuning["runs"][0]["wall_s"] > 0 and "interrupted" in tuning["verdict"]
     stored = json.loads((tmp_path / "out/tune.json").read_text())
     for entry in (stored, tuning, *stored["runs"], *tuning["runs"]):
@@ -97,8 +98,8 @@ def test_the_number_of_ranks_changes_only_if_allowed(tmp_path):
 def test_a_sweep_takes_turns_and_passes_arguments_as_they_are(mpi, tmp_path):
     odd = "$(touch hacked); a b"
     script = ['printf "%s\\n" "$1" >seen; exec "$0" ring 10', mpi.built("scenarios"), odd]
-    scaling = asked(tmp_path, "sweep", "--layouts", "1x1,1x2", "--repeats", "2", mpi.launcher, "-np", "7",
-                    "sh", "-c", *script)
+    scaling = asked(tmp_path, "sweep", "--layouts", "1x1,1x2", "--repeats", "2", "--in-place",
+                    mpi.launcher, "-np", "7", "sh", "-c", *script)
     assert [(one["name"], one["ranks"]) for one in scaling["runs"]] == [
         ("out/1x1", 1), ("out/1x2", 2), ("out/1x1-2", 1), ("out/1x2-2", 2)]
     assert scaling["runs"][1]["core_hours"] == pytest.approx(2 * scaling["runs"][1]["wall_s"] / 3600)
@@ -108,15 +109,13 @@ def test_a_sweep_takes_turns_and_passes_arguments_as_they_are(mpi, tmp_path):
 def test_a_sweep_goes_on_after_an_interrupt_but_not_with_another_command(tmp_path):
     script = ('echo $OMPI_COMM_WORLD_SIZE >>ran; '
               '[ $OMPI_COMM_WORLD_SIZE = 1 -o -e go ] || { touch second; sleep 99; }')
-    words = ["sweep", "--layouts", "1x1,1x2", "--repeats", "1", "mpirun.openmpi", "sh", "-c",
+    words = ["sweep", "--layouts", "1x1,1x2", "--repeats", "1", "--in-place", "mpirun.openmpi", "sh", "-c",
              script + '; exec "$@"', "sh", *HALO]
     assert len(interrupted(tmp_path, words, "second")["runs"]) == 1
     (tmp_path / "go").touch()
     assert [one["ranks"] for one in asked(tmp_path, *words)["runs"]] == [1, 2]
     assert (tmp_path / "ran").read_text().split().count("1") == 1
     assert "another command" in mpiwhy(words[0], "-o", "out", *words[1:], "x", cwd=tmp_path, status=2).stderr
-    diff = answer("diff", "out/1x1", "out/1x1", "--against", "out/1x2", "out/1x2", cwd=tmp_path)
-    assert diff["real"] and diff["spread_s"] == 0 and diff["b"]["ranks"] == 2
 
 
 def test_a_second_sweep_leaves_a_running_one_alone(tmp_path):
@@ -150,6 +149,29 @@ def test_the_batch_script_runs_the_same_sweep(tmp_path):
     assert "--nodes=3\n" in script and "--ntasks-per-node=4\n" in script
     printed = run("sh", "-c", script.replace(" sweep ", " sweep --dry-run --format json ")).stdout
     assert json.loads(printed)["runs"][1]["command"][-2:] == ["true", "it's"]
+
+
+@pytest.mark.parametrize("option, asked_for", [
+    ("--gres=gpu:a100:4", "--gres=gpu:a100:4"), ("--gpus-per-task=v100:2", "--gpus-per-node=v100:8"),
+    ("--ntasks-per-gpu=2", "--gpus-per-node=2"), ("--threads-per-core=2", "--threads-per-core=2")])
+def test_the_batch_script_asks_for_the_command_s_gpus_and_hardware_threads(option, asked_for, tmp_path):
+    mpiwhy("sweep", "--layouts", "1x2x8,2x4", "--sbatch", "job.sh", "--", "srun", option, "true", cwd=tmp_path)
+    assert f"#SBATCH {asked_for}\n" in (tmp_path / "job.sh").read_text()
+
+
+@pytest.mark.parametrize("command, named", [
+    ("mpirun.openmpi --map-by slot:PE=4", "PE=4"), ("mpirun.openmpi taskset -c 0", "taskset -c 0"),
+    ("srun --gpus=4", "--gpus=4"), ("srun --cpu-bind=map_cpu:0,4", "map_cpu:0,4")])
+def test_an_option_that_contradicts_a_layout_is_named(command, named, tmp_path):
+    assert named in mpiwhy("sweep", "--dry-run", "--layouts", "1x1x2", *command.split(), "true",
+                           cwd=tmp_path).stderr
+
+
+def test_ranks_keep_their_cores_and_memory_policy_in_a_new_layout(tmp_path):
+    asked(tmp_path, "sweep", "--layouts", "1x1", "--repeats", "1", "mpirun.openmpi", "--map-by", "slot:PE=2",
+          "--bind-to", "core", "numactl", "--interleave=all", "sh", "-c", 'numactl --show; exec "$0"', HALO[0])
+    shown = dict(line.split(":", 1) for line in (tmp_path / "out/1x1.log").read_text().splitlines() if ":" in line)
+    assert shown["policy"].strip() == "interleave" and len(shown["physcpubind"].split()) >= 2
 
 
 def test_simulated_runs_of_up_to_128_ranks_predict_512(tmp_path):

@@ -61,7 +61,7 @@ def test_times_in_neighbouring_columns_stay_apart(form, tmp_path):
 
 
 @pytest.mark.parametrize("table, told, expected", [
-    ("ranks,time\n4,8\n8,4 (second try)\n", r":3: '4 \(second try\)' was read as '4'", {4: 8, 8: 4}),
+    ("ranks,time\n4,8\n8,4 (second try)\n", ":3: what follows '4' was not read", {4: 8, 8: 4}),
     ("ranks,time\n4,8\n8,4\n16,9 (timeout)\n", ":4: .*left out", {4: 8, 8: 4}),
     ("ranks time\n4 8\n8 4 Stunden\n", ":3: 'Stunden' is in no column", {4: 8, 8: 4}),
     ("ranks;time\n4;8\n8;4;20\n", ":3: '20' is in no column", {4: 8, 8: 4}),
@@ -70,6 +70,11 @@ def test_times_in_neighbouring_columns_stay_apart(form, tmp_path):
     ("ranks,atoms,time\n4,900,8\n8,500,4\n", "'atoms'.*taken as one job", {4: 8, 8: 4}),
     ("ranks,time\n4,8\n8,4\n16,failed (exit 137)\n", ":4: .*left out", {4: 8, 8: 4}),
     ("ranks,time\n4,8\n8,4\n16,killed after 2 h\n", ":4: .*left out", {4: 8, 8: 4}),
+    ("ranks,time,note\n4,8\n8,4\n16,1,crashed half way\n", ":4: .*left out", {4: 8, 8: 4}),
+    ("NTasks|Elapsed|ExitCode\n4|8|0:0\n8|4|0:0\n16|1|1:0\n", ":4: .*left out", {4: 8, 8: 4}),
+    ("ranks,time (10^3 s)\n4,8\n8,4\n", "no factor", {4: 8, 8: 4}),
+    ("On 4 cores: 2 h and a half\nOn 8 cores: 1 h, 5 min\n", ":1: .*not read", {4: 7200, 8: 3900}),
+    ("ranks time\n# small\n4 8\n8 4\n# large\n8 30\n", "taken as repeats", {4: 8, 8: 17}),
     ("ranks,time\n4,8\n8,4\n16/32,to do\n", ":4: .*left out", {4: 8, 8: 4})], ids=lambda value: str(value)[-24:])
 def test_what_is_not_read_or_is_guessed_is_told(table, told, expected, tmp_path):
     result = scaling(tmp_path, table)
@@ -95,6 +100,8 @@ def test_job_names_that_go_with_the_size_are_one_study(names, tmp_path):
 
 
 @pytest.mark.parametrize("table", ["mesh,ranks,time\n64,4,8\n64,8,4\n128,8,30\n",
+                                   "mesh,ranks,time\nfine,4,8\n,8,4\ncoarse,4,7\n,8,3\n",
+                                   "ranks,GPUs,time\n4,0,8\n4,1,7\n8,0,4\n", "cores,time\n4,8\n8,4\n8 (HT),5\n",
                                    "code,ranks,time\nold,4,8\nold,8,4\nnew,8,3\n",
                                    sacct(("sea-64", 4, 8), ("sea-64", 8, 4), ("sea-128", 4, 60), ("sea-128", 8, 31))])
 def test_runs_of_another_problem_are_no_repeats(table, tmp_path):
@@ -109,10 +116,11 @@ def test_unequal_steps_are_compared_per_step(columns, steps, form, tmp_path):
     assert times(scaling(tmp_path, form([[row[i] for i in columns] for row in rows]))) == {1: 6, 4: 2}
 
 
-def test_unequal_iterations_may_be_either(tmp_path):
-    table = "ranks,iterations,time\n1,10,60\n4,20,40\n"
-    assert re.search("'iterations'.*--steps-column.*--strong", refusal(tmp_path, table))
-    assert times(scaling(tmp_path, table, "--steps-column", "iterations")) == {1: 6, 4: 2}
+@pytest.mark.parametrize("name", ["iterations", "n_iter", "epochs", "simulated days"])
+def test_unequal_iterations_may_be_either(name, tmp_path):
+    table = f"ranks,{name},time\n1,10,60\n4,20,40\n"
+    assert re.search(f"'{name}'.*--steps-column.*--strong", refusal(tmp_path, table))
+    assert times(scaling(tmp_path, table, "--steps-column", name)) == {1: 6, 4: 2}
     assert times(scaling(tmp_path, table, "--strong")) == {1: 60, 4: 40}
     assert times(scaling(tmp_path, table.replace("20", "10"))) == {1: 60, 4: 40}
 
@@ -159,13 +167,33 @@ def test_problems_across_the_page(form, tmp_path):
     assert "1 'ranks', 2 '128', 3 '256'" in refusal(tmp_path, table)
 
 
+def test_a_corner_says_what_the_headings_count(tmp_path):
+    table = "mesh \\ nodes,1,2\n128,16 s,9 s\n256,2 min,66 s\n"
+    runs = scaling(tmp_path, table, "--where", "mesh=256")["runs"]
+    assert [(run["hosts"], run["wall_s"]) for run in runs] == [(1, 120), (2, 66)]
+
+
+def test_thousands_and_millions_keep_their_size(tmp_path):
+    runs = scaling(tmp_path, "ranks,cells/s\n1,900\n2,1.8k\n4,3M\n")["runs"]
+    assert [run["rate"] for run in runs] == [900, 1800, 3e6]
+    assert times(scaling(tmp_path, "ranks,steps,time\n1,500,50\n2,2k,100\n")) == {1: 0.1, 2: 0.05}
+    assert "more numbers" in refusal(tmp_path, "ranks  time (s)\n2  12 400\n4  6 500\n", "--time-column", "time")
+
+
+@pytest.mark.parametrize("headings, peaks", [
+    ("a (MB/s)  b (GB/s)", [8, 16000]), ("a (Gb/s)  b (Mbit/s)", [1000, 2]), ("ucx  ofi", [8, 16])])
+def test_rates_keep_their_units(headings, peaks, tmp_path):
+    log = write(tmp_path, f"# OSU MPI Bandwidth Test v7.4\n# Size  {headings}\n1 4 8\n2 8 16\n")
+    assert [one["peak_mb_per_s"] for one in answer("check", log)["files"][0]["benchmarks"]] == peaks
+
+
 def collective(name, factor):
     rows = [(0, 0.05), (4, 4 * factor), (8, 5 * factor)]
     return (f"# Benchmarking {name}\n# #processes = 8\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n"
             + "".join(f"{size} 1000 {time:.2f} {time:.2f} {time:.2f}\n" for size, time in rows))
 
 
-@pytest.mark.parametrize("name", ["Allreduce", "Bcast", "Alltoallv"])
+@pytest.mark.parametrize("name", ["Allreduce", "Bcast", "Alltoallv", "All-to-All"])
 def test_a_collective_of_no_bytes_is_in_no_average(name, tmp_path):
     logs = [write(tmp_path, collective(name, factor), str(factor)) for factor in (1, 2)]
     assert answer("diff", *logs, "--fail-above", "80%", status=1)["delta_percent"] == pytest.approx(100)
@@ -179,6 +207,7 @@ def test_an_empty_ping_pong_is_the_latency(tmp_path):
 
 @pytest.mark.parametrize("headings, row, named", [
     ("P50 Tail Lat(us)  P95 Tail Lat(us)  P99 Tail Lat(us)", "9.00 11.00 {}", "P99"),
+    ("P50 Tail Lat(us)  P90 Tail Lat(us)  P99 Tail Lat(us)", "9.00 {} 20.00", "P90"),
     ("Min Latency(us)  Max Latency(us)  Iterations", "8.00 {} 1000", "maximum latency")])
 def test_a_tail_that_the_average_hides_is_told(headings, row, named, tmp_path):
     def log(tail):

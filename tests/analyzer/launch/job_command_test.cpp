@@ -68,6 +68,59 @@ TEST_F(Commands, ALayoutIsSaidInEachLaunchersWords) {
             "srun --mpi=pmix --nodes=2 --ntasks-per-node=4 --ntasks=8 app");
 }
 
+TEST_F(Commands, ANewMappingKeepsTheModifiersOfTheOld) {
+  EXPECT_EQ(laid_out("orterun --map-by slot:PE=2,OVERSUBSCRIBE app", {1, 3}, {"a"}),
+            "orterun --host a:6 --map-by ppr:3:node:PE=2,OVERSUBSCRIBE -np 3 app");
+  for (const char* line :
+       {"orterun --cpus-per-proc 2 app", "orterun -mca rmaps_base_mapping_policy ppr:4:node:PE=2 app",
+        "env OMPI_MCA_rmaps_base_mapping_policy=core:PE=2 orterun app"})
+    EXPECT_EQ(laid_out(line, {1, 1}), "orterun --map-by ppr:1:node:PE=2 -np 1 app") << line;
+  EXPECT_EQ(fixed("orterun --map-by node:PE=2 app", {{"--map-by", "ppr:4:node:OVERSUBSCRIBE"}}),
+            "orterun --map-by ppr:4:node:OVERSUBSCRIBE,PE=2 app");
+  EXPECT_EQ(Mapping("core:PE-LIST=0,2:SPAN").text(':'), "core:PE-LIST=0,2:SPAN");
+}
+
+TEST_F(Commands, WhatALayoutOverrulesIsNamed) {
+  const auto overruled = [](std::string_view line) {
+    return command_of(line).with({1, 2, 3}, {}).overruled();
+  };
+  EXPECT_THAT(overruled("orterun --map-by slot:PE=2 --bind-to socket app"),
+              testing::ElementsAre("--map-by slot:PE=2", "--bind-to socket"));
+  EXPECT_THAT(overruled("orterun --map-by ppr:1:numa app"), testing::ElementsAre("--map-by ppr:1:numa"));
+  EXPECT_THAT(overruled("srun -c4 --cpus-per-gpu=2 app"), testing::ElementsAre("--cpus-per-gpu=2", "-c4"));
+  for (const char* line :
+       {"orterun -np 9 -N 3 --map-by slot:PE=3 --bind-to core:overload-allowed app", "srun -n9 -c 3 app"})
+    EXPECT_THAT(overruled(line), testing::IsEmpty()) << line;
+}
+
+TEST_F(Commands, HardwareThreadsAndGpusSurvive) {
+  EXPECT_EQ(laid_out("orterun --use-hwthread-cpus app", {1, 1, 2}),
+            "orterun --use-hwthread-cpus --map-by ppr:1:node:PE=2 --bind-to hwthread -x OMP_NUM_THREADS=2 "
+            "-np 1 app");
+  EXPECT_EQ(laid_out("srun --gpus-per-task 1 --hint=multithread app", {1, 2, 4}),
+            "env OMP_NUM_THREADS=4 srun --gpus-per-task 1 --hint=multithread --nodes=1 --cpus-per-task=4 "
+            "--ntasks-per-node=2 --ntasks=2 app");
+  EXPECT_THAT(laid_out("srun app", {1, 2, 4}), testing::HasSubstr("--threads-per-core=1"));
+  // srun refuses --ntasks-per-node beside the first, and --cpu-bind beside the second.
+  EXPECT_EQ(laid_out("srun --ntasks-per-gpu=2 app", {2, 4}),
+            "srun --ntasks-per-gpu=2 --nodes=2 --ntasks=8 app");
+  EXPECT_EQ(fixed("srun --hint=nomultithread app", {{"--cpu-bind=cores"}}),
+            "srun --threads-per-core=1 --cpu-bind=cores app");
+}
+
+TEST_F(Commands, AMemoryPolicyOutlastsANewBinding) {
+  EXPECT_EQ(fixed("orterun numactl -C 0 -i all --cpunodebind=0 app", {{"--bind-to", "core"}}),
+            "orterun --bind-to core numactl -i all app");
+  EXPECT_THAT(laid_out("orterun numactl -N 0 -m 0 app", {1, 1, 2}),
+              testing::EndsWith("numactl -N 0 -m 0 app"));
+}
+
+TEST_F(Commands, TheRecorderStandsBeforeALauncherThatSendsTheProgram) {
+  EXPECT_EQ(
+      words::command(command_of("srun --bcast app").words(std::vector<std::string>{"mpiwhy", "record"})),
+      "mpiwhy record srun --bcast app");
+}
+
 TEST_F(Commands, WhatCannotBeChangedSafelyIsRefused) {
   for (const char* line :
        {"app", "orterun -np 2", "orterun app : app", "orterun mpiwhy record app", "mpirun app"})

@@ -102,15 +102,28 @@ TEST_F(Comparing, ExtrapolationFindsAmdahlsLawAndRefusesTwoSizes) {
   EXPECT_THAT(compare::extrapolate(scaling, target).value_or(""), HasSubstr("too few"));
 }
 
-TEST_F(Comparing, AChangeIsRealOnlyAboveTheSpreadOfItsRepeats) {
-  const std::vector a{even_run(1, 1, 10s), even_run(1, 1, 12s), even_run(1, 1, 11s)};
-  const auto hidden = compare::diff_of(a, {even_run(1, 1, 12s), even_run(1, 1, 13s)});
-  EXPECT_DOUBLE_EQ(hidden.repeats.spread(), 2);
-  EXPECT_TRUE(hidden.repeats.hides_change());
+TEST_F(Comparing, AChangeIsRealOnlyIfEnoughRepeatsShowIt) {
+  const auto runs = [&](const std::vector<Time>& lengths) {
+    std::vector<mpiwhy::Run> made;
+    std::ranges::transform(lengths, std::back_inserter(made), [&](Time one) { return even_run(1, 1, one); });
+    return made;
+  };
+  const auto a = runs({10s, 12s, 11s});
+  const auto hidden = compare::diff_of(a, runs({12s, 13s, 11s}));
+  EXPECT_EQ(hidden.repeats.is_real(), false);
   EXPECT_EQ(first_of(hidden.findings), "none");
-  const auto real = compare::diff_of(a, {even_run(1, 1, 15s)});
-  EXPECT_DOUBLE_EQ(real.delta, 4);
+  EXPECT_THAT(compare::diff_of(a, runs({15s})).verdict, HasSubstr("It takes 3 runs of each"));
+  const auto real = compare::diff_of(a, runs({15s, 16s, 17s}));
+  EXPECT_DOUBLE_EQ(real.delta, 5);
   EXPECT_THAT(real.verdict, HasSubstr("That is real"));
+}
+
+TEST_F(Comparing, ALayoutThatWinsOnlyWithinTheNoiseIsNotRecommended) {
+  const auto scaling = compare::scaling_of({even_run(1, 1, 8s), even_run(1, 1, 10s), even_run(1, 1, 12s),
+                                            even_run(1, 2, 7s), even_run(1, 2, 9s), even_run(1, 2, 12s)},
+                                           {});
+  EXPECT_EQ(scaling.recommended, 1);
+  EXPECT_THAT(scaling.verdict, HasSubstr("noise"));
 }
 
 TEST_F(Comparing, TheHeadlineSaysTheChangeThatMatters) {

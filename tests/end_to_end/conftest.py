@@ -1,0 +1,3 @@
+"""Fixtures that several files share."""
+
+from trials import case, checkpoint  # noqa: F401
