@@ -1,9 +1,11 @@
 #include "analyzer/compare/same_work.hpp"
 
 #include <bit>
+#include <cmath>
 
 #include "analyzer/compare/arguments.hpp"
 #include "analyzer/findings/phrases.hpp"
+#include "analyzer/model/cores.hpp"
 #include "analyzer/timelines/function_kind.hpp"
 #include "formats/text/strings.hpp"
 
@@ -12,7 +14,8 @@ namespace {
 
 using formats::text::is_among;
 
-// Codes that balance their load by the clock send somewhat more or less in each run.
+// Codes that balance their load by the clock send somewhat more or less in each run, and a solver needs
+// somewhat more iterations on more ranks.
 constexpr double usual_traffic_ratio = 1.25;
 // A call before the loop and one after it make no loop.
 constexpr double fewest_steps = 3;
@@ -104,20 +107,36 @@ bool is_made_by_all(const std::string& function) {
          is_among(function, "MPI_Barrier MPI_Ibarrier");
 }
 
-// Whether the same work on `growth` times the ranks may give `ratio` times the calls, over all ranks.
-bool may_follow_from_ranks(const std::string& function, double ratio, double growth, bool weak) {
-  if (growth < 1) std::tie(ratio, growth) = std::pair(1 / ratio, 1 / growth);
+// Of the mean rank, outside MPI and not waiting for a CPU.
+double working_seconds(const Run& run) {
+  return run.mean_seconds([](const RankFigures& rank) { return rank.useful + rank.scheduling.asleep; });
+}
+double cores_of(const Run& run) { return static_cast<double>(run.ranks.size() * threads_of(run)); }
+
+// Whether the same work on more ranks may give each of them `ratio` times the calls.
+bool may_follow_from_ranks(const std::string& function, double ratio, const Run& small, const Run& large,
+                           bool weak) {
+  if (small.ranks.size() > large.ranks.size())
+    return may_follow_from_ranks(function, 1 / ratio, large, small, weak);
+  const double growth = static_cast<double>(large.ranks.size()) / static_cast<double>(small.ranks.size());
   if (growth == 1) return false;
-  if (is_made_by_all(function)) return weak && ratio > growth;
-  // Ranks may get more partners, or share out a fixed number of tasks.
-  return ratio > (1 - least_finding_share) * (function.starts_with("MPI_Sendrecv") ? growth : 1);
+  // With fewer steps or more, the computing of all ranks would have changed as the calls have.
+  const double computing =
+      working_seconds(large) * cores_of(large) / (working_seconds(small) * cores_of(small));
+  const bool computes_alike = std::abs(std::log(computing)) < std::abs(std::log(computing / ratio));
+  // Ranks may get more partners, or take turns at a barrier.
+  if (ratio > 1)
+    return !is_made_by_all(function) || weak || ratio < usual_traffic_ratio ||
+           (are_close(ratio, growth) && computes_alike);
+  // They may share out a fixed number of tasks.
+  return !is_made_by_all(function) && !function.starts_with("MPI_Sendrecv") &&
+         ratio * growth > 1 - least_finding_share && (computes_alike || computing > 1);
 }
 
 // A run may do without calls because it has no need of them, as on one rank. It then computes as much.
-bool computes_as_much(const Side& lacking, const Side& other, double share_of_calls) {
-  const double least =
-      other.run.mean_seconds(&RankFigures::useful) * std::min(lacking.ranks(), other.ranks());
-  return seconds(lacking.run.sum(&RankFigures::useful)) >= (1 - share_of_calls / 2) * least;
+bool computes_as_much(const Run& lacking, const Run& other, double share_of_calls) {
+  return working_seconds(lacking) * cores_of(lacking) >=
+         (1 - share_of_calls / 2) * working_seconds(other) * std::min(cores_of(lacking), cores_of(other));
 }
 
 // The call that best shows a part of `side`'s run that `other` did not do as often.
@@ -132,13 +151,15 @@ std::optional<CallCounts::key_type> unmatched_loop(const Side& side, const Side&
     } else if (its.calls == 0) {
       missing |= own.slices;
       changed.push_back(&entry);
-    } else if (!may_follow_from_ranks(key[0], its.calls / own.calls, other.ranks() / side.ranks(), weak) &&
+    } else if (!may_follow_from_ranks(key[0], its.calls / other.ranks() / (own.calls / side.ranks()),
+                                      side.run, other.run, weak) &&
                !(side.ranks() == other.ranks() && own.bytes > 0 && are_close(own.bytes, its.bytes))) {
       changed.push_back(&entry);
     }
   }
   // Another algorithm has calls of its own in their place.
-  if (is_notable(other.loops(side, false)) || computes_as_much(other, side, share_of(missing & ~matched)))
+  if (is_notable(other.loops(side, false)) ||
+      computes_as_much(other.run, side.run, share_of(missing & ~matched)))
     std::erase_if(changed, [&](const auto* entry) { return !other.counts.contains(entry->first); });
   Slices unmatched = 0;
   for (const auto* entry : changed) unmatched |= entry->second.slices & ~matched;
@@ -149,6 +170,22 @@ std::optional<CallCounts::key_type> unmatched_loop(const Side& side, const Side&
                       -entry->second.calls);
   };
   return std::ranges::max(changed, {}, evidence)->first;
+}
+
+// For a job whose work has no calls in it, or none on one rank. Caches seldom double a core's speed, but the
+// memory of more hosts may.
+WorkDifference lack_of_computing(const Run& lesser, const Run& other) {
+  const bool is_spread = lesser.job->hosts.size() > other.job->hosts.size() &&
+                         lesser.job->ranks_per_host() < other.job->ranks_per_host();
+  const double missing = working_seconds(other) - working_seconds(lesser);
+  if (is_spread || computes_as_much(lesser, other, 1) || missing < least_finding_share * seconds(other.wall))
+    return std::nullopt;
+  const Side of_lesser{lesser, call_counts_of(lesser, false)}, of_other{other, call_counts_of(other, false)};
+  if (share_of(of_other.loops(of_lesser, true)) > 0.5) return std::nullopt;
+  return fmt::format(
+      "all ranks together computed for {} in {} and {} in {}, and their calls show no common steps",
+      words::seconds(working_seconds(other) * cores_of(other)), other.name,
+      words::seconds(working_seconds(lesser) * cores_of(lesser)), lesser.name);
 }
 
 WorkDifference difference_in_totals(const Run& a, const Run& b) {
@@ -207,11 +244,15 @@ WorkDifference difference_in_steps(const Run& a, const Run& b, const WorkRules& 
 }
 
 WorkDifference difference_in_work(const Run& a, const Run& b, const WorkRules& rules) {
+  if (rules.assumed_same) return std::nullopt;
   if (auto steps = difference_in_steps(a, b, rules)) return steps;
+  for (const auto& [lesser, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    if (auto lack = rules.may_compute_faster ? std::nullopt : lack_of_computing(*lesser, *other)) return lack;
+  }
   const bool should_agree = a.ranks.size() == b.ranks.size() &&
                             (a.job->hosts.size() == b.job->hosts.size() ||
                              sameness_of(a.job->arguments, b.job->arguments) != Sameness::different);
-  return should_agree && !rules.assumed_same ? difference_in_totals(a, b) : std::nullopt;
+  return should_agree ? difference_in_totals(a, b) : std::nullopt;
 }
 
 std::vector<WorkDifference> differences_in_work(std::span<const Run* const> runs, const WorkRules& rules) {

@@ -13,8 +13,9 @@
 namespace mpiwhy::compare {
 
 struct WorkRules {
-  bool assumed_same = false;  // the user says so
-  bool weak = false;          // the work may grow with the ranks
+  bool assumed_same = false;        // the user says so
+  bool weak = false;                // the work may grow with the ranks
+  bool may_compute_faster = false;  // a fix may have changed the cores' speed
 };
 
 // What differs, as a clause: "a made 20 calls of MPI_Barrier in main (app.c:31) per rank, and b 0".
@@ -23,7 +24,8 @@ using WorkDifference = std::optional<std::string>;
 // For runs that may differ in any other way.
 WorkDifference difference_in_steps(const Run& a, const Run& b, const WorkRules& rules);
 
-// For runs of one job. On as many ranks, their calls and bytes must agree too.
+// For runs of one job. On as many ranks, their calls and bytes must agree too. Where no loop shows,
+// the computing must not be far less than any gain allows.
 WorkDifference difference_in_work(const Run& a, const Run& b, const WorkRules& rules);
 
 // For each run, how it differs from those that count. Of the groups that agree, that with the most computing

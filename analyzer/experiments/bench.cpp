@@ -1,7 +1,5 @@
 #include "analyzer/experiments/bench.hpp"
 
-#include <unistd.h>
-
 #include "analyzer/findings/caveats.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
@@ -14,10 +12,10 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view rank_line = "mpiwhy: a rank is placed on ";
 
-std::vector<fs::path> paths_named_by(const launch::JobCommand& job, const std::string& prepare) {
+std::vector<std::string> words_of(const launch::JobCommand& job, const std::string& prepare) {
   std::vector<std::string> words = job.without_hosts().words();
   words.push_back(prepare);
-  return paths_named_in(words);
+  return words;
 }
 
 // The ranks on each host, by the lines that they wrote.
@@ -35,9 +33,9 @@ std::map<std::string, std::uint32_t> placement_in(const std::string& log) {
 
 Bench::Bench(BenchOptions chosen, const launch::JobCommand& job)
     : options(std::move(chosen)),
-      named_(paths_named_by(job, options.prepare)),
+      words_(words_of(job, options.prepare)),
       chosen_folder_(job.working_folder()),
-      files_(list_working_files(named_)) {}
+      files_(list_working_files(words_)) {}
 
 std::optional<std::string> Bench::refusal() const {
   if (options.in_place) return std::nullopt;
@@ -56,19 +54,21 @@ std::optional<std::string> Bench::refusal() const {
 
 std::string Bench::notice() const {
   if (options.in_place) return "The runs work in this folder, and may change its files.";
-  std::vector<std::string> outside;
-  for (const fs::path& path : named_) {
-    const fs::path whole = fs::weakly_canonical(path);
-    const bool is_copied = is_within(whole, files_.folder) ||
-                           std::ranges::count(files_.entries, whole, [](const WorkingFiles::Entry& entry) {
-                             return entry.type == fs::file_type::regular ? entry.source : fs::path();
-                           }) > 0;
-    if (!is_copied && may_be_output(whole) && whole.has_relative_path()) outside.push_back(path);
-  }
+  const std::vector<std::string> outside(files_.uncopied.begin(), files_.uncopied.end());
   return fmt::format(
       "Each run works in a copy of this folder ({}), and what it writes there is thrown away.{}",
       words::bytes(static_cast<double>(files_.bytes)),
-      outside.empty() ? "" : fmt::format(" Not copied, as outside it: {}.", words::list(outside)));
+      outside.empty() ? ""
+                      : fmt::format(" Outside it, and not safe from the job: {}.", words::list(outside)));
+}
+
+std::string Bench::hint() const {
+  if (!trial_) return "";
+  return fmt::format(
+      ". It ran in a copy of this folder{}; if it works by hand, copy the folder yourself and add --in-place",
+      trial_->relocated().empty()
+          ? ""
+          : fmt::format(", with the folder's name replaced in {}", words::list(trial_->relocated())));
 }
 
 std::vector<std::string> Bench::recorder_for(const std::string& name) const {
@@ -132,16 +132,15 @@ Bench::Attempt Bench::attempt(const launch::JobCommand& job, const Request& requ
                          ? request.time_limit
                          : options.time_limit;
   if (!options.in_place && !trial_)
-    trial_ = std::make_unique<TrialFolder>(files_, options.folder,
-                                           [this] { return supervisor.interruption() != 0; });
+    trial_ = std::make_unique<TrialFolder>(
+        files_, options.folder, [this] { return supervisor.interruption() != 0; }, warnings);
   if (trial_) trial_->renew();
   Attempt attempt{create_new(options.folder / (request.name + ".log"))};
   std::string& failure = attempt.outcome.failure;
   if (!options.prepare.empty()) attempt.outcome = prepare(job, request, attempt.log);
   if (failure.empty())
     attempt.outcome = supervisor.run(in_trial(job, recorder_for(request.name)), attempt.log, limit);
-  if (const auto warning = trial_ ? trial_->rescue_changed_files() : std::nullopt)
-    warnings.push_back(*warning);
+  if (trial_) trial_->rescue_changed_files();
   if (!failure.empty()) return attempt;
   try {
     Run run = options.measure(trace_of(request.name));

@@ -33,7 +33,10 @@ class Bench {
   // Where the runs work, and what that means for the user's files.
   std::string notice() const;
   const WorkingFiles& working_files() const { return files_; }
-  const std::vector<std::filesystem::path>& named_paths() const { return named_; }
+  // The command's, without its hosts, and --prepare.
+  const std::vector<std::string>& words() const { return words_; }
+  // For a job that fails: a sentence on how its runs differ from one by hand, or nothing.
+  std::string hint() const;
 
   std::string trace_of(const std::string& name) const { return options.folder / name; }
   std::vector<std::string> recorder_for(const std::string& name) const;
@@ -58,8 +61,8 @@ class Bench {
   launch::Invocation in_trial(const launch::JobCommand& job, std::span<const std::string> recorder) const;
   launch::Outcome prepare(const launch::JobCommand& job, const Request& request, const std::string& log);
 
-  std::vector<std::filesystem::path> named_;  // by the command and by --prepare
-  std::filesystem::path chosen_folder_;       // by the launcher's options
+  std::vector<std::string> words_;
+  std::filesystem::path chosen_folder_;  // by the launcher's options
   WorkingFiles files_;
   std::unique_ptr<TrialFolder> trial_;
 };

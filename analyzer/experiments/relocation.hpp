@@ -11,8 +11,7 @@ namespace mpiwhy::experiments {
 
 class Relocation {
  public:
-  // `spellings` are the folder's full names, with and without links.
-  Relocation(std::vector<std::string> spellings, std::string copy);
+  Relocation(const std::filesystem::path& folder, std::string copy);
 
   std::string in_word(std::string_view text) const;
   // For text that a shell or a parser will read. Throws InputError if the copy's name would need quotes
@@ -20,7 +19,8 @@ class Relocation {
   std::string in_script(std::string_view text) const;
 
  private:
-  std::vector<std::string> spellings_;
+  std::string folder_;
+  std::vector<std::string> spellings_;  // the longest first
   std::string copy_;
 };
 

@@ -32,8 +32,17 @@ Noted noted_in_full(const std::string& text, const std::vector<std::string>& com
   return is_note ? Noted::other_command : Noted::no_note;
 }
 
-std::string digest_of_run(const std::vector<std::string>& command, const std::string& prepare) {
-  return digest_of(words::command(command) + (prepare.empty() ? "" : '\n' + prepare));
+// What a run depends on besides the command's words: --prepare, and the variables that it passes on by name.
+std::string rest_of(const launch::JobCommand& job, const std::string& prepare) {
+  std::string rest = prepare.empty() ? "" : '\n' + prepare;
+  for (const std::string& word : job.with_program({}).words()) {
+    for (const std::string_view piece : formats::text::split(
+             std::string_view(word).substr(word.starts_with("--") ? word.find('=') + 1 : 0), ",")) {
+      if (const char* const value = std::getenv(std::string(piece).c_str()))
+        rest += fmt::format("\n{}={}", piece, value);
+    }
+  }
+  return rest;
 }
 
 }  // namespace
@@ -43,8 +52,9 @@ std::string note_for(const launch::JobCommand& job, const std::string& prepare) 
   const auto command = job.without_hosts().words(), shown = job.without_hosts().screened().words();
   nlohmann::ordered_json note{{"written_by", note_author}, {"command", printable(shown)}};
   if (!prepare.empty()) note["prepared"] = true;
-  if (shown != command || !prepare.empty())
-    note.update({{"key_id", digest_of("")}, {"digest", digest_of_run(command, prepare)}});
+  if (shown != command || !rest_of(job, prepare).empty())
+    note.update(
+        {{"key_id", digest_of("")}, {"digest", digest_of(words::command(command) + rest_of(job, prepare))}});
   return note.dump() + '\n';
 }
 
@@ -60,7 +70,9 @@ Noted noted_in(const std::string& text, const launch::JobCommand& job, const std
       return Noted::other_command;
     if (!note.contains("digest")) return Noted::same_command;
     if (digest_of("").empty() || note.at("key_id") != digest_of("")) return Noted::same_as_far_as_shown;
-    return note.at("digest") == digest_of_run(command, prepare) ? Noted::same_command : Noted::other_command;
+    return note.at("digest") == digest_of(words::command(command) + rest_of(job, prepare))
+               ? Noted::same_command
+               : Noted::other_command;
   } catch (const nlohmann::json::exception&) {
     return Noted::no_note;
   }

@@ -37,7 +37,8 @@ void refuse_others_files(const Bench& bench, const SweepRun& run) {
     has_note = true;
     const Noted noted = noted_for(bench, run, finished);
     if (noted == Noted::no_note) refuse(note, "and no sweep wrote it");
-    if (noted == Noted::other_command && finished) refuse(bench.trace_of(run.name), "from another command");
+    if (noted == Noted::other_command && finished)
+      refuse(bench.trace_of(run.name), "from another command, --prepare or value of a variable");
   }
   if (!has_note && is_taken(bench.trace_of(run.name)))
     refuse(bench.trace_of(run.name), "from another command");
@@ -150,13 +151,20 @@ Swept sweep(Bench& bench, std::span<const SweepRun> plan) {
     }
     if (!measured) continue;
     // A preparation may build the program for each layout.
-    if (!swept.runs.empty() && done > 0 && bench.options.prepare.empty())
+    if (!swept.runs.empty() && done > 0 && bench.options.prepare.empty() &&
+        !bench.options.work_rules.assumed_same)
       refuse_other_builds(swept.runs[0], *measured);
     const Job& job = *measured->job;
     if (job.hosts.size() != run.wanted.hosts || job.ranks_per_host() != run.wanted.ranks_per_host)
       bench.warnings.push_back(
           fmt::format("{} ran as {}: the launcher placed the ranks otherwise. Name the hosts with --hosts.",
                       run.name, layout_of(*measured)));
+    if (const auto threads = job.settings.find("OMP_NUM_THREADS");
+        run.wanted.threads && threads != job.settings.end() &&
+        threads->second != std::to_string(*run.wanted.threads))
+      bench.warnings.push_back(
+          fmt::format("{} ran with OMP_NUM_THREADS={}: a script or wrapper in the command sets it.", run.name,
+                      threads->second));
     swept.runs.push_back(std::move(*measured));
     swept.layouts.push_back(run.layout);
   }

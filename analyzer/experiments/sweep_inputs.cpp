@@ -1,7 +1,6 @@
 #include "analyzer/experiments/sweep_inputs.hpp"
 
 #include <nlohmann/json.hpp>
-#include <regex>
 
 #include "analyzer/experiments/digest.hpp"
 #include "analyzer/launch/installation.hpp"
@@ -19,13 +18,13 @@ using nlohmann::json;
 constexpr const char* inputs_author = "mpiwhy sweep";
 constexpr std::uint64_t largest_digested_file = 16'000'000, most_digested_bytes = 200'000'000;
 
-// What experiments write, and the batch script of one, whose time limit may have been raised since.
-bool belongs_to_an_experiment(const fs::path& file, const Stamp& stamp) {
-  constexpr std::uint64_t largest_script = 100'000;
-  static const std::regex ours(
-      R"((\d+x\d+(x\d+)?|run)(-\d+)?(\.\d+)?\.(log|started|finished)|tune(\.\d+)?\.json|\.sweep-\w+)");
-  if (std::regex_match(file.filename().string(), ours)) return true;
-  const std::string text = stamp.bytes <= largest_script ? contents_of(file) : "";
+// Version control, and the sweep's batch script, whose time limit may have been raised since.
+bool is_bookkeeping(const fs::path& name, const fs::path& file) {
+  const auto is_hidden = [](const fs::path& part) {
+    return formats::text::is_among(part.string(), ".git .hg .svn __pycache__");
+  };
+  if (std::ranges::any_of(name, is_hidden)) return true;
+  const std::string text = formats::folder::read_file(file, 2) == "#!" ? small_text_of(file) : "";
   return formats::text::contains(text, "\n#SBATCH") && formats::text::contains(text, "mpiwhy") &&
          formats::text::contains(text, " sweep ");
 }
@@ -41,47 +40,21 @@ std::optional<std::int64_t> first_finished_run(const fs::path& folder) {
   return first;
 }
 
-[[noreturn]] void refuse_changed(const fs::path& folder, const std::vector<std::string>& names) {
+void refuse_changed(const Bench& bench, const std::vector<std::string>& names) {
+  if (names.empty() || bench.options.work_rules.assumed_same) return;
   throw formats::InputError(
-      folder,
-      fmt::format("its runs started from other files: {} changed or went since. Choose another folder "
-                  "with -o, or remove this one's runs",
-                  words::list(names)));
+      bench.options.folder,
+      fmt::format(
+          "its runs started from other files: {} changed or went since. Choose another folder with -o; "
+          "or, if the job does not depend on that, add --assume-same-work",
+          words::list(names)));
 }
 
 }  // namespace
 
 SweepInputs::SweepInputs(Bench& bench, const launch::JobCommand& job)
     : note_(bench.options.folder / ".sweep-inputs") {
-  const WorkingFiles& working = bench.working_files();
-  // Each allocation has other hosts.
-  const launch::LauncherOption* const hosts = job.option("hostfile machinefile machine f F nodefile");
-  const auto add = [&](const fs::path& name, const fs::path& path, const Stamp& stamp, bool is_copied) {
-    std::error_code unknown;
-    if (fs::is_regular_file(path, unknown) && !(hosts && fs::equivalent(path, hosts->value(), unknown)) &&
-        !belongs_to_an_experiment(path, stamp))
-      files_.try_emplace(words::harmless(name.string()), File{path, stamp, is_copied});
-  };
-  for (const WorkingFiles::Entry& entry : working.entries) {
-    const fs::path name = entry.place.lexically_normal().lexically_relative(working.place);
-    if (entry.may_be_input) add(name, entry.source, entry.stamp, !bench.options.in_place);
-  }
-  const std::string program = words::harmless(launch::file_behind(job.program()).string());
-  std::vector<fs::path> named = bench.named_paths();
-  named.push_back(launch::file_behind(job.program()));
-  for (const fs::path& path : named) {
-    const fs::path whole = fs::weakly_canonical(path);
-    const fs::path name = is_within(whole, working.folder) ? whole.lexically_relative(working.folder) : whole;
-    if (stamp_of(whole).bytes > 0) add(name, whole, stamp_of(whole), false);
-  }
-  if (std::error_code unknown; fs::is_regular_file("/dev/stdin", unknown))
-    add("standard input", fs::canonical("/dev/stdin", unknown), stamp_of("/dev/stdin"), false);
-  std::uint64_t digested = 0;
-  for (auto& [name, file] : files_) {
-    if (file.stamp.bytes <= largest_digested_file && (digested += file.stamp.bytes) <= most_digested_bytes)
-      file.digest = digest_of(contents_of(file.path));
-  }
-
+  list(bench, job);
   const json noted = json::parse(contents_of(note_), nullptr, false);
   const bool is_ours = noted.is_object() && noted.value("written_by", json()) == inputs_author;
   if (is_taken(note_) && !is_ours)
@@ -89,34 +62,73 @@ SweepInputs::SweepInputs(Bench& bench, const launch::JobCommand& job)
                               "is there already, and no sweep wrote it; choose another folder with -o");
   const auto first_run = first_finished_run(bench.options.folder);
   if (first_run && is_ours) {
-    const json earlier = noted.value("files", json::object());
-    std::vector<std::string> changed, added;
-    for (const auto& [name, was] : earlier.items()) {
-      const auto now = files_.find(name);
-      const auto is_same = [&, &was = was](const File& file) {
-        return was.value("bytes", json()) == file.stamp.bytes &&
-               (was.value("modified_ns", json()) == file.stamp.modified_ns ||
-                (!file.digest.empty() && was.value("digest", json()) == file.digest));
-      };
-      if (now == files_.end() || !was.is_object() || !is_same(now->second)) changed.push_back(name);
-    }
-    if (!changed.empty()) refuse_changed(bench.options.folder, changed);
-    for (const auto& [name, file] : files_) {
-      if (file.is_copied && !earlier.contains(name)) added.push_back(name);
-    }
-    if (!added.empty())
-      bench.warnings.push_back(fmt::format(
-          "The runs from before did not have {}. If the job reads that, choose another folder with -o.",
-          words::list(added)));
-    std::erase_if(files_, [&](const auto& entry) { return !earlier.contains(entry.first); });
+    compare_with(noted.value("files", json::object()), bench);
   } else if (first_run) {
-    if (stamp_of(named.back()).modified_ns > *first_run) refuse_changed(bench.options.folder, {program});
+    if (stamp_of(launch::file_behind(job.program())).modified_ns > *first_run)
+      refuse_changed(bench, {job.program()});
     bench.warnings.emplace_back(
         "The runs from before have no note of their input files. If you have changed any, choose another "
         "folder "
         "with -o.");
   }
   write();
+}
+
+void SweepInputs::list(const Bench& bench, const launch::JobCommand& job) {
+  const WorkingFiles& working = bench.working_files();
+  // Each allocation has other hosts.
+  const launch::LauncherOption* const hosts = job.option("hostfile machinefile machine f F nodefile");
+  std::error_code unknown;
+  std::uint64_t digested = 0;
+  const auto add = [&](const fs::path& name, const fs::path& path, bool is_copied) {
+    const Stamp stamp = stamp_of(path);
+    if (stamp.bytes == 0 || (hosts && fs::equivalent(path, hosts->value(), unknown)) ||
+        is_bookkeeping(name, path))
+      return;
+    const auto [file, is_new] =
+        files_.try_emplace(words::harmless(name.string()), File{path, stamp, is_copied});
+    if (is_new && stamp.bytes <= largest_digested_file && (digested += stamp.bytes) <= most_digested_bytes)
+      file->second.digest = digest_of(contents_of(path));
+  };
+  for (const WorkingFiles::Entry& entry : working.entries) {
+    if (entry.may_be_input) add(working.name_of(entry), entry.source, !bench.options.in_place);
+  }
+  std::vector<fs::path> named = files_named_in(bench.words());
+  named.push_back(launch::file_behind(job.program()));
+  for (const fs::path& path : named) {
+    const fs::path whole = fs::weakly_canonical(path);
+    const bool is_relative = path.is_relative() || is_within(whole, working.folder);
+    add(is_relative ? whole.lexically_relative(working.folder) : whole, whole, false);
+  }
+  if (fs::is_regular_file("/dev/stdin", unknown))
+    add("standard input", fs::canonical("/dev/stdin", unknown), false);
+}
+
+void SweepInputs::compare_with(const json& earlier, Bench& bench) {
+  std::vector<std::string> changed, added;
+  for (const auto& [name, was] : earlier.items()) {
+    const auto is_same = [&was = was](const File& file) {
+      return was.value("bytes", json()) == file.stamp.bytes &&
+             (was.value("modified_ns", json()) == file.stamp.modified_ns ||
+              (!file.digest.empty() && was.value("digest", json()) == file.digest));
+    };
+    const auto now = files_.find(name);
+    if (now == files_.end() || !was.is_object() ||
+        !(is_same(now->second) || is_log_of_an_experiment(now->second.path)))
+      changed.push_back(name);
+  }
+  refuse_changed(bench, changed);
+  for (const auto& [name, file] : files_) {
+    if (file.is_copied && !earlier.contains(name) && !is_log_of_an_experiment(file.path))
+      added.push_back(name);
+  }
+  if (!added.empty())
+    bench.warnings.push_back(fmt::format(
+        "The runs from before did not have {}. If the job reads that, choose another folder with -o.",
+        words::list(added)));
+  std::erase_if(files_, [&](const auto& entry) {
+    return !earlier.contains(entry.first) || is_log_of_an_experiment(entry.second.path);
+  });
 }
 
 void SweepInputs::forget_outputs() {

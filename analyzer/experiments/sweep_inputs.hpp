@@ -3,6 +3,7 @@
 // A sweep notes the program and the files that its runs start from, so that it goes on only with the same.
 
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 
 #include "analyzer/experiments/bench.hpp"
 
@@ -23,6 +24,8 @@ class SweepInputs {
     bool is_copied = false;
     std::string digest;  // so that a file that was only touched is the same
   };
+  void list(const Bench& bench, const launch::JobCommand& job);
+  void compare_with(const nlohmann::json& earlier, Bench& bench);
   void write() const;
 
   std::filesystem::path note_;

@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "analyzer/launch/variables.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/room.hpp"
@@ -15,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Larger files are data, not scripts or settings.
-constexpr std::uint64_t largest_relocated_file = 1'000'000;
 // The snapshot and a run's copy, and as much again for the job's output and the traces.
 constexpr std::uint64_t copies_to_have_room_for = 4;
 
@@ -48,16 +45,9 @@ void remove_copy(const fs::path& folder, std::error_code& error) {
 
 // The mark goes last, so that what a kill leaves is still known as ours.
 void remove_copies(const fs::path& root, std::error_code& error) {
-  for (const char* part : {"run", "snapshot"}) {
+  for (const char* part : {"run", "draft", "snapshot"}) {
     if (remove_copy(root / part, error); error) return;
   }
-}
-
-std::vector<std::string> spellings_of(const fs::path& folder) {
-  const fs::path by_shell = launch::inherited("PWD");
-  std::error_code unknown;
-  if (by_shell.is_absolute() && fs::equivalent(by_shell, folder, unknown)) return {folder, by_shell};
-  return {folder};
 }
 
 }  // namespace
@@ -80,12 +70,14 @@ std::optional<std::string> obstacle_to_copying(const WorkingFiles& files, const 
   return std::nullopt;
 }
 
-TrialFolder::TrialFolder(WorkingFiles files, const fs::path& output, std::function<bool()> is_interrupted)
+TrialFolder::TrialFolder(WorkingFiles files, const fs::path& output, std::function<bool()> is_interrupted,
+                         std::vector<std::string>& warnings)
     : files_(std::move(files)),
       output_(output),
       is_interrupted_(std::move(is_interrupted)),
+      warnings_(warnings),
       root_(claim_root()),
-      relocation_(spellings_of(files_.folder), path()) {}
+      relocation_(files_.folder, path()) {}
 
 TrialFolder::~TrialFolder() {
   std::error_code error;
@@ -104,62 +96,101 @@ fs::path TrialFolder::claim_root() {
     if (!is_new && (fs::is_symlink(root) || access((root / copies_mark).c_str(), W_OK) != 0)) continue;
     lock_ = try_to_lock(root / copies_mark);
     if (!lock_) continue;
+    rescue_from_leftover(root / "snapshot");
     std::error_code error;
     if (remove_copies(root, error); !error) return root;
   }
 }
 
-fs::path TrialFolder::snapshot_of(const WorkingFiles::Entry& file) const {
-  return root_ / "snapshot" / std::to_string(&file - files_.entries.data());
+fs::path TrialFolder::in_part(const char* part, const fs::path& place) const {
+  return root_ / part / place.lexically_relative(files_.top);
+}
+
+void TrialFolder::take_snapshot() {
+  fs::create_directory(root_ / "draft");
+  for (const WorkingFiles::Entry& entry : files_.entries) {
+    if (is_interrupted_()) return;
+    if (entry.type != fs::file_type::regular || !is_taken(entry.source)) continue;
+    const fs::path copy = in_part("draft", entry.place);
+    fs::create_directories(copy.parent_path());
+    copy_contents(entry.source, copy);
+    copy_attributes(entry.source, copy);
+  }
+  overwrite(root_ / "draft" / copies_mark, files_.top);
+  fs::rename(root_ / "draft", root_ / "snapshot");
 }
 
 void TrialFolder::renew() try {
   std::error_code error;
   if (remove_copy(root_ / "run", error); error) throw fs::filesystem_error("", root_ / "run", error);
-  for (const char* part : {"run", "snapshot"}) fs::create_directories(root_ / part);
+  const bool is_first = !is_taken(root_ / "snapshot");
+  if (is_first) take_snapshot();
+  std::vector<std::string> relocated;
   for (const WorkingFiles::Entry& entry : files_.entries) {
     if (is_interrupted_()) return;
-    const fs::path place = root_ / "run" / entry.place, snapshot = snapshot_of(entry);
-    if (entry.type == fs::file_type::directory) fs::create_directories(place);
+    const fs::path place = in_part("run", entry.place), snapshot = in_part("snapshot", entry.place);
+    fs::create_directories(entry.type == fs::file_type::directory ? place : place.parent_path());
     if (entry.type == fs::file_type::symlink) fs::create_symlink(entry.source, place);
-    if (entry.type != fs::file_type::regular) continue;
-    if (!has_snapshot_ && is_taken(entry.source)) {
-      copy_contents(entry.source, snapshot);
-      copy_attributes(entry.source, snapshot);
-    }
-    if (!is_taken(snapshot)) continue;
-    const std::string text = entry.stamp.bytes <= largest_relocated_file ? contents_of(snapshot) : "";
-    const std::string moved = text.find('\0') == std::string::npos ? relocation_.in_script(text) : text;
+    if (entry.type != fs::file_type::regular || !is_taken(snapshot)) continue;
+    const std::string text = entry.may_be_input ? small_text_of(snapshot) : "",
+                      moved = relocation_.in_script(text);
     moved == text ? copy_contents(snapshot, place) : overwrite(place, moved);
     copy_attributes(snapshot, place);
+    if (moved != text) relocated.push_back(files_.name_of(entry));
   }
-  has_snapshot_ = true;
+  if (is_first) relocated_ = std::move(relocated);
 } catch (const fs::filesystem_error& error) {
   throw formats::InputError(
       error.path1(),
       fmt::format("cannot be copied for a run ({}); --in-place needs no copy", error.code().message()));
 }
 
-std::optional<std::string> TrialFolder::rescue_changed_files() {
-  std::vector<std::string> changed;
+void TrialFolder::rescue(const std::vector<std::pair<fs::path, fs::path>>& files) {
+  if (files.empty()) return;
   fs::path rescued = output_ / "before";
   for (int number = 2; is_taken(rescued); ++number) rescued = output_ / fmt::format("before-{}", number);
-  for (WorkingFiles::Entry& file : files_.entries) {
-    if (!file.may_be_input || stamp_of(file.source) == file.stamp || !is_taken(snapshot_of(file))) continue;
-    file.may_be_input = false;
-    if (fs::create_directory(rescued)) fs::permissions(rescued, fs::perms::owner_all);
-    const fs::path name = file.place.lexically_normal().lexically_relative(files_.place);
-    const fs::path place = rescued / (*name.begin() == ".." ? name.filename() : name);
+  fs::create_directory(rescued);
+  fs::permissions(rescued, fs::perms::owner_all);
+  overwrite(rescued / copies_mark, "");
+  std::vector<std::string> names;
+  for (const auto& [snapshot, name] : files) {
+    fs::path place = rescued;
+    for (const fs::path& part : name) place /= part == ".." ? "up" : part;
     fs::create_directories(place.parent_path());
-    fs::copy_file(snapshot_of(file), place, fs::copy_options::skip_existing);
-    changed.push_back(name);
+    fs::copy_file(snapshot, place, fs::copy_options::skip_existing);
+    names.push_back(name);
   }
-  if (changed.empty()) return std::nullopt;
-  return fmt::format(
-      "{} changed meanwhile. If you did not do that, the job has written there and not to its copy of the "
-      "folder. "
-      "All runs get the earlier contents, which are kept in {}.",
-      words::list(changed), rescued.string());
+  warnings_.push_back(
+      fmt::format("{} changed after the runs began. If you did not do that, the job has written there and "
+                  "not to its copy of "
+                  "the folder. The earlier contents are kept in {}.",
+                  words::list(names), rescued.string()));
+}
+
+void TrialFolder::rescue_changed_files() {
+  std::vector<std::pair<fs::path, fs::path>> changed;
+  for (const WorkingFiles::Entry& file : files_.entries) {
+    if (!file.may_be_input || stamp_of(file.source) == file.stamp) continue;
+    const fs::path snapshot = in_part("snapshot", file.place);
+    if (rescued_.insert(file.place).second && is_taken(snapshot) && !is_log_of_an_experiment(file.source))
+      changed.emplace_back(snapshot, files_.name_of(file));
+  }
+  rescue(changed);
+}
+
+// The experiment was killed before it could look.
+void TrialFolder::rescue_from_leftover(const fs::path& snapshot) {
+  const fs::path top = contents_of(snapshot / copies_mark);
+  if (top.empty()) return;
+  std::vector<std::pair<fs::path, fs::path>> changed;
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(snapshot)) {
+    const fs::path source = top / file.path().lexically_relative(snapshot);
+    if (file.is_regular_file() && file.path().filename() != copies_mark && file.file_size() > 0 &&
+        stamp_of(source) != stamp_of(file) && !is_written_by_an_experiment(source) &&
+        !is_log_of_an_experiment(source))
+      changed.emplace_back(file, source.lexically_relative(files_.folder));
+  }
+  rescue(changed);
 }
 
 }  // namespace mpiwhy::experiments

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "analyzer/experiments/files.hpp"
 #include "analyzer/experiments/relocation.hpp"
@@ -19,31 +20,40 @@ std::optional<std::string> obstacle_to_copying(const WorkingFiles& files,
 class TrialFolder {
  public:
   // The copies lie in `output`, which all hosts share. Copying ends early once `is_interrupted`.
-  TrialFolder(WorkingFiles files, const std::filesystem::path& output, std::function<bool()> is_interrupted);
+  TrialFolder(WorkingFiles files, const std::filesystem::path& output, std::function<bool()> is_interrupted,
+              std::vector<std::string>& warnings);
   TrialFolder(const TrialFolder&) = delete;
   TrialFolder& operator=(const TrialFolder&) = delete;
   ~TrialFolder();
 
   // Throws away what the last run left.
   void renew();
-  std::filesystem::path path() const { return root_ / "run" / files_.place; }
+  std::filesystem::path path() const { return in_part("run", files_.folder); }
   const Relocation& relocation() const { return relocation_; }
+  // The text files that name the folder, and in the copy name that.
+  const std::vector<std::string>& relocated() const { return relocated_; }
 
   // A job may know the user's folder by a way that no relocation sees. This keeps the snapshot of each file
-  // that has changed since, and returns a warning if there were any.
-  std::optional<std::string> rescue_changed_files();
+  // that has changed since.
+  void rescue_changed_files();
 
  private:
   std::filesystem::path claim_root();
-  std::filesystem::path snapshot_of(const WorkingFiles::Entry& file) const;
+  std::filesystem::path in_part(const char* part, const std::filesystem::path& place) const;
+  void take_snapshot();
+  // Each is a file of a snapshot, and its name in the user's folder.
+  void rescue(const std::vector<std::pair<std::filesystem::path, std::filesystem::path>>& files);
+  void rescue_from_leftover(const std::filesystem::path& snapshot);
 
   WorkingFiles files_;
   std::filesystem::path output_;
   std::function<bool()> is_interrupted_;
+  std::vector<std::string>& warnings_;
   FileLock lock_{nullptr, nullptr};
   std::filesystem::path root_;
   Relocation relocation_;
-  bool has_snapshot_ = false;
+  std::vector<std::string> relocated_;
+  std::set<std::filesystem::path> rescued_;
 };
 
 }  // namespace mpiwhy::experiments

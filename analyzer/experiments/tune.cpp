@@ -41,8 +41,8 @@ class Tuner {
   Tuning run() && {
     Bench::Attempt first = attempt(job_, "as given");
     if (!first.run)
-      throw formats::InputError(
-          first.log, fmt::format("the job as given {}; this file has its output", first.outcome.failure));
+      throw formats::InputError(first.log, fmt::format("the job as given {}; this file has its output{}",
+                                                       first.outcome.failure, bench_.hint()));
     tuning_.wall_as_given = seconds(first.run->whole_wall());
     adopt(0, std::move(first), tuning_.wall_as_given);
     while (try_next_fix()) continue;
@@ -67,9 +67,10 @@ class Tuner {
       bench_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, attempt.log));
     } else {
       trial.wall = seconds(attempt.run->whole_wall());
+      compare::WorkRules rules = bench_.options.work_rules;
+      rules.may_compute_faster = !have_same_words(job, job_);
       const auto difference =
-          is_first ? std::nullopt
-                   : compare::difference_in_work(best_, *attempt.run, bench_.options.work_rules);
+          is_first ? std::nullopt : compare::difference_in_work(best_, *attempt.run, rules);
       trial.same_work = !difference;
       trial.outcome = difference ? "did not do the same work" : is_repeat ? repeat_outcome : "";
       if (difference) {

@@ -6,27 +6,30 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <optional>
+#include <regex>
 #include <set>
 
+#include "analyzer/experiments/files.hpp"
 #include "formats/folder/layout.hpp"
+#include "formats/folder/listing.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::experiments {
 namespace {
 
 namespace fs = std::filesystem;
+using formats::text::contains;
 using Type = fs::file_type;
 
-constexpr int parent_levels = 3;
+constexpr int fewest_parents = 3;
 // Of a parent such as /home, which would take long to mirror for each run.
 constexpr std::size_t most_siblings = 2000;
+// What the job only names outside its folder is mostly read, and may be far larger than its folder.
+constexpr std::size_t most_outside_paths = 200, most_outside_files = 1000, most_outside_bytes = 100'000'000;
+constexpr std::uint64_t largest_small_text = 1'000'000, most_searched_bytes = 200'000'000;
 
 bool exists_here(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
-
-bool is_own_output(const fs::path& file) {
-  std::error_code unknown;
-  return fs::equivalent(file, "/dev/stdout", unknown) || fs::equivalent(file, "/dev/stderr", unknown);
-}
 
 std::set<fs::path> entries_of(const fs::path& folder, std::size_t most) {
   std::set<fs::path> entries;
@@ -35,6 +38,31 @@ std::set<fs::path> entries_of(const fs::path& folder, std::size_t most) {
        entry.increment(unreadable))
     entries.insert(entry->path());
   return entries;
+}
+
+// The file itself, or all in the folder; empty if they are too many or too large.
+std::optional<std::vector<fs::path>> few_files_in(const fs::path& path) {
+  std::vector<fs::path> files{path};
+  std::uint64_t bytes = stamp_of(path).bytes;
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator entry(path, unreadable), end;
+       entry != end && files.size() <= most_outside_files; entry.increment(unreadable))
+    bytes += stamp_of(files.emplace_back(entry->path())).bytes;
+  return files.size() <= most_outside_files && bytes <= most_outside_bytes ? std::optional(files)
+                                                                           : std::nullopt;
+}
+
+std::vector<std::string_view> paths_in(std::string_view text) {
+  return formats::text::split(text, "=,;<>|&()'\" \t\r\n");
+}
+
+std::set<fs::path> paths_in(std::span<const std::string> words) {
+  std::set<fs::path> paths;
+  for (const std::string& word : words) {
+    std::ranges::copy(paths_in(word), std::inserter(paths, paths.end()));
+    paths.insert({word, word.substr(word.find('=') + 1)});  // these may have spaces
+  }
+  return paths;
 }
 
 // Traces are large, and no job writes to one.
@@ -49,43 +77,61 @@ bool is_part_of_trace(const fs::path& path) {
 
 class Lister {
  public:
-  WorkingFiles list(std::span<const fs::path> named) && {
-    files_.folder = top_ = fs::current_path();
-    for (int level = 0; level < parent_levels; ++level) top_ = top_.parent_path();
-    files_.place = files_.folder.lexically_relative(top_);
-    fs::path parent = top_;
-    for (const fs::path& name : files_.place) {
-      add_parent(parent, parent / name, named);
-      parent /= name;
-    }
-    add_target(files_.folder, files_.place);
-    while (!waiting_.empty() && files_.count <= most_copied_files) {
-      const auto [folder, place] = waiting_.front();
-      waiting_.pop_front();
-      for (const fs::path& entry : entries_of(folder, most_copied_files + 1))
-        add(entry, place / entry.filename());
-    }
+  WorkingFiles list(const std::set<fs::path>& named) && {
+    files_.folder = files_.top = fs::current_path();
+    for (int level = 0; level < fewest_parents; ++level) files_.top = files_.top.parent_path();
+    for (const fs::path& path : named) note_if_outside(path);
+    add_target(files_.folder, files_.folder);
+    add_waiting_folders();
+    add_surroundings();
     return std::move(files_);
   }
 
  private:
-  void add_parent(const fs::path& parent, const fs::path& child, std::span<const fs::path> named) {
-    const fs::path place = parent.lexically_relative(top_);
-    files_.entries.push_back({Type::directory, place, parent});
-    std::set<fs::path> siblings = entries_of(parent, most_siblings), outputs;
-    for (const fs::path& path : named) {
-      const fs::path whole = (files_.folder / path).lexically_normal();
-      if (path.is_absolute() || !is_within(whole, parent)) continue;
-      const fs::path name = *whole.lexically_relative(parent).begin();
-      if (name != ".") siblings.insert(parent / name);
-      if (whole == parent / name && fs::is_regular_file(whole) && may_be_output(whole)) outputs.insert(whole);
+  void note_if_outside(const fs::path& path) {
+    fs::path whole = (files_.folder / path / "").lexically_normal().parent_path(), above = files_.folder;
+    if (path.is_absolute() && exists_here(path) && may_be_output(path) && !is_within(files_.folder, whole) &&
+        !is_within(fs::weakly_canonical(path), files_.folder))
+      files_.uncopied.push_back(path);
+    if (path.is_absolute() || !exists_here(whole.parent_path())) return;
+    for (const fs::path& name : path.lexically_normal()) above = name == ".." ? above.parent_path() : above;
+    if (!is_within(above, files_.top)) files_.top = above;
+    if (!is_within(whole, files_.folder) && !is_within(files_.folder, whole) &&
+        outside_.size() < most_outside_paths)
+      outside_.insert(whole);
+  }
+
+  void add_waiting_folders() {
+    for (; !waiting_.empty() && files_.count <= most_copied_files; waiting_.pop_front()) {
+      const auto [folder, place] = waiting_.front();
+      for (const fs::path& entry : entries_of(folder, most_copied_files + 1))
+        add(entry, place / entry.filename());
     }
-    siblings.erase(child);
-    for (const fs::path& sibling : siblings) {
-      if (outputs.contains(sibling))
-        add(sibling, place / sibling.filename());
-      else
-        link(sibling, place / sibling.filename());
+  }
+
+  void add_surroundings() {
+    std::set<fs::path> copied{files_.folder}, parents, linked;
+    const auto add_parents = [&](fs::path path) {
+      while (path != files_.top) parents.insert(path = path.parent_path());
+    };
+    add_parents(files_.folder);
+    for (const fs::path& path : std::set(outside_)) {
+      if (std::ranges::any_of(copied, [&](const fs::path& one) { return is_within(path, one); })) continue;
+      add_parents(path);
+      if (may_be_output(path) && few_files_in(path)) {
+        add_resolved(fs::weakly_canonical(path), *copied.insert(path).first);
+      } else if (exists_here(path)) {
+        linked.insert(path);
+        if (may_be_output(path)) files_.uncopied.push_back(path.lexically_relative(files_.folder));
+      }
+    }
+    add_waiting_folders();
+    for (const fs::path& parent : parents) {
+      files_.entries.push_back({Type::directory, parent, parent});
+      linked.merge(entries_of(parent, most_siblings));
+    }
+    for (const fs::path& path : linked) {
+      if (!parents.contains(path) && !copied.contains(path)) link(path, path);
     }
   }
 
@@ -94,12 +140,14 @@ class Lister {
   }
 
   void add(const fs::path& source, const fs::path& place) {
-    std::error_code vanished;
-    const Type type = fs::symlink_status(source, vanished).type();
-    if (vanished || (type == Type::directory && exists_here(source / copies_mark))) return;
+    std::error_code error;
+    const Type type = fs::symlink_status(source, error).type();
+    if (error || (type == Type::directory && exists_here(source / copies_mark))) return;
     ++files_.count;
     if (type == Type::symlink) {
-      add_link(source, place);
+      const fs::path target =
+          fs::weakly_canonical(source.parent_path() / fs::read_symlink(source, error), error);
+      if (!error) add_resolved(target, place);
     } else if ((type != Type::regular && type != Type::directory) || access(source.c_str(), R_OK) != 0 ||
                is_part_of_trace(source)) {
       link(source, place);
@@ -107,9 +155,20 @@ class Lister {
       files_.entries.push_back({type, place, source});
       waiting_.emplace_back(source, place);
     } else {
-      const Stamp stamp = stamp_of(source);
-      files_.entries.push_back({type, place, source, stamp, stamp.bytes > 0 && !is_own_output(source)});
-      files_.bytes += stamp.bytes;
+      add_file(source, place);
+    }
+  }
+
+  void add_file(const fs::path& source, const fs::path& place) {
+    const Stamp stamp = stamp_of(source);
+    const bool may_be_input = stamp.bytes > 0 && !is_written_by_an_experiment(source);
+    files_.entries.push_back({Type::regular, place, source, stamp, may_be_input});
+    files_.bytes += stamp.bytes;
+    if (!may_be_input || stamp.bytes > largest_small_text || (searched_ += stamp.bytes) > most_searched_bytes)
+      return;
+    const std::string text = small_text_of(source);
+    for (const std::string_view path : paths_in(contains(text, "../") ? std::string_view(text) : "")) {
+      if (path.starts_with("../")) note_if_outside(path);
     }
   }
 
@@ -118,29 +177,30 @@ class Lister {
     add(target, place);
   }
 
-  void add_link(const fs::path& source, const fs::path& place) {
-    std::error_code broken;
-    const fs::path target =
-        fs::weakly_canonical(source.parent_path() / fs::read_symlink(source, broken), broken);
-    if (broken) return link(source, place);
-    const auto link_within = [&](const fs::path& copied) {
-      link(copied.lexically_normal().lexically_relative(place.parent_path()), place);
+  // Each target is copied once. A link to nothing outside is left out, or the job would make the target.
+  void add_resolved(const fs::path& target, const fs::path& place) {
+    const auto link_within = [&](const fs::path& other) {
+      link(other.lexically_relative(place.parent_path()), place);
     };
     for (fs::path above = target; above.has_relative_path(); above = above.parent_path()) {
-      if (const auto copied = places_.find(above); copied != places_.end())
-        return link_within(above == target ? copied->second
-                                           : copied->second / target.lexically_relative(above));
+      if (const auto known = places_.find(above); known != places_.end())
+        return link_within(above == target ? known->second
+                                           : known->second / target.lexically_relative(above));
     }
     const bool is_parent = is_within(files_.folder, target);
-    if (is_parent && is_within(target, top_)) return link_within(target.lexically_relative(top_));
-    if (is_parent || !may_be_output(target)) return link(target, place);
-    add_target(target, place);
+    if (is_parent && is_within(target, files_.top))
+      link_within(target);
+    else if (!is_parent && may_be_output(target))
+      add_target(target, place);
+    else if (exists_here(target))
+      link(target, place);
   }
 
   WorkingFiles files_;
-  fs::path top_;
-  std::map<fs::path, fs::path> places_;                // of the folder, and of the links' targets outside it
+  std::map<fs::path, fs::path> places_;                // of the folder, and of what is copied from outside it
   std::deque<std::pair<fs::path, fs::path>> waiting_;  // folders and their places
+  std::set<fs::path> outside_;                         // named by way of ..
+  std::uint64_t searched_ = 0;
 };
 
 }  // namespace
@@ -152,27 +212,55 @@ Stamp stamp_of(const fs::path& file) {
           status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-WorkingFiles list_working_files(std::span<const fs::path> named) { return Lister().list(named); }
+WorkingFiles list_working_files(std::span<const std::string> words) { return Lister().list(paths_in(words)); }
 
-std::vector<fs::path> paths_named_in(std::span<const std::string> words) {
-  std::set<fs::path> paths;
-  for (const std::string& word : words) {
-    std::vector<std::string_view> pieces = formats::text::split(word, "=,;<>|&'\" \t\n");
-    pieces.insert(pieces.end(), {word, std::string_view(word).substr(word.find('=') + 1)});
-    std::ranges::copy_if(pieces, std::inserter(paths, paths.end()), exists_here);
+std::vector<fs::path> files_named_in(std::span<const std::string> words) {
+  std::vector<fs::path> files;
+  std::error_code unknown;
+  for (const fs::path& path : paths_in(words)) {
+    if (fs::is_regular_file(path, unknown))
+      files.push_back(path);
+    else if (fs::is_directory(path, unknown) && !is_within(fs::current_path(), fs::canonical(path)) &&
+             !is_within(fs::canonical(path), fs::current_path()))
+      std::ranges::copy(few_files_in(path).value_or(std::vector<fs::path>()), std::back_inserter(files));
   }
-  return {paths.begin(), paths.end()};
+  std::erase_if(files, [&](const fs::path& file) {
+    return !fs::is_regular_file(file, unknown) || is_written_by_an_experiment(file);
+  });
+  return files;
 }
 
 bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(path, folder).in2 == folder.end();
 }
 
+// On some file systems every file may be executed.
 bool may_be_output(const fs::path& path) {
   std::error_code unknown;
-  return access(path.c_str(), W_OK) == 0 &&
-         (fs::is_directory(path, unknown) ||
-          (fs::is_regular_file(path, unknown) && access(path.c_str(), X_OK) != 0));
+  if (access(path.c_str(), W_OK) != 0 || !fs::is_regular_file(path, unknown))
+    return access(path.c_str(), W_OK) == 0 && fs::is_directory(path, unknown);
+  const std::string start = formats::folder::read_file(path, 4);
+  return !start.starts_with("#!") && start != "\177ELF";
+}
+
+bool is_written_by_an_experiment(const fs::path& file) {
+  static const std::regex ours(
+      R"((\d+x\d+(x\d+)?|run)(-\d+)?(\.\d+)?\.(log|started|finished)|tune(\.\d+)?\.json|\.sweep-\w+)");
+  std::error_code unknown;
+  return std::regex_match(file.filename().string(), ours) || fs::equivalent(file, "/dev/stdout", unknown) ||
+         fs::equivalent(file, "/dev/stderr", unknown);
+}
+
+bool is_log_of_an_experiment(const fs::path& file) {
+  const std::string text = small_text_of(file);
+  return std::ranges::any_of(
+      std::array{"mpiwhy: sweep will run", "mpiwhy: tune will run", "mpiwhy scaling\n\n"},
+      [&](const char* printed) { return contains(text, printed); });
+}
+
+std::string small_text_of(const fs::path& file) {
+  std::string text = stamp_of(file).bytes <= largest_small_text ? contents_of(file) : "";
+  return text.find('\0') == std::string::npos ? text : "";
 }
 
 }  // namespace mpiwhy::experiments

@@ -3,8 +3,10 @@
 // The files of the folder that a job works in, and how a private copy of them is laid out.
 //
 // A job may write through a link, so a link that leads out of the folder is followed, and its target copied.
-// A job may read ../mesh, so the copy has parent folders too, with links to their other entries.
+// It may read ../mesh, so the copy has parent folders too, with links to their other entries. What the
+// command or a text file names there, such as ../results/out.dat, is copied if it is small.
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -27,27 +29,35 @@ Stamp stamp_of(const std::filesystem::path& file);
 struct WorkingFiles {
   struct Entry {
     std::filesystem::file_type type{};  // regular, directory or symlink
-    std::filesystem::path place;        // in the copy
+    std::filesystem::path place;        // in full, as the job would reach it without a copy
     std::filesystem::path source;       // or what a link says
     Stamp stamp;
-    // An empty file, or this process's output, is more likely a log that is being written.
-    bool may_be_input = false;
+    bool may_be_input = false;  // it is not empty, and no experiment writes it
   };
 
-  std::filesystem::path folder, place;  // the working folder, and where the copy has it
-  std::vector<Entry> entries;           // each folder before its contents; cut short past the limit
-  std::uint64_t bytes = 0, count = 0;   // without the parent folders' links
+  std::filesystem::path folder, top;            // the working folder, and the highest parent that a copy has
+  std::vector<Entry> entries;                   // cut short past the limit
+  std::uint64_t bytes = 0, count = 0;           // without the parent folders' links
+  std::vector<std::filesystem::path> uncopied;  // named by the job, which may write there
+
+  std::filesystem::path name_of(const Entry& entry) const { return entry.place.lexically_relative(folder); }
 };
 
-// Of the current folder. Those of the `named` files that lie in a parent folder are copied too.
-WorkingFiles list_working_files(std::span<const std::filesystem::path> named);
+// Of the current folder, for a command with these words.
+WorkingFiles list_working_files(std::span<const std::string> words);
 
-// The files and folders that exist and that the words name, also after a '=' or inside a shell's script.
-std::vector<std::filesystem::path> paths_named_in(std::span<const std::string> words);
+// The files that exist and that the words name, also after a '=' or inside a shell's script; and those of the
+// small folders that they name.
+std::vector<std::filesystem::path> files_named_in(std::span<const std::string> words);
 
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
-
 // Whether a job is likely to write there, if it is given that path. Programs are not.
 bool may_be_output(const std::filesystem::path& path);
+// A note, a log or a result of `tune` or `sweep`, by its name; or this process's own output.
+bool is_written_by_an_experiment(const std::filesystem::path& file);
+// Whether it has what `tune` or `sweep` printed, as a file of `tee` does.
+bool is_log_of_an_experiment(const std::filesystem::path& file);
+// Empty unless it is text, and no larger than scripts and settings are.
+std::string small_text_of(const std::filesystem::path& file);
 
 }  // namespace mpiwhy::experiments

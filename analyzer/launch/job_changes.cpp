@@ -54,7 +54,7 @@ bool shapes_placement(const LauncherOption& option) {
 bool lists_cpus_or_gpus(const LauncherOption& option) {
   const std::string value = option.value();
   const auto has = [&](std::string_view part) { return formats::text::contains(value, part); };
-  return is_among(option.name(), "cpu-set cpu-list gpus G ntasks-per-gpu cpus-per-gpu") ||
+  return is_among(option.name(), "cpu-set cpu-list gpus G ntasks-per-gpu cpus-per-gpu tres-per-task") ||
          (is_among(option.name(), "cpu-bind cpu_bind gpu-bind mem-bind bind-to binding") &&
           (has("map_") || has("mask_") || has("user:")));
 }
@@ -65,7 +65,7 @@ void JobCommand::overrule(const std::function<bool(const LauncherOption&)>& is_r
                           const Options& added) {
   std::erase_if(options_, [&](const LauncherOption& option) {
     const auto says_the_same = [&](const LauncherOption& other) {
-      return other.matter == option.matter && other.value() == option.value();
+      return other.matter == option.matter && (other.value() + ':').starts_with(option.value() + ':');
     };
     if (is_replaced(option) && shapes_placement(option) && std::ranges::none_of(added, says_the_same))
       overruled_.push_back(words::command(screened_option(option)));
@@ -172,10 +172,12 @@ JobCommand JobCommand::with(const Layout& layout, std::span<const std::string> h
     launcher_.ask(fix, Wish::hosts, fmt::to_string(fmt::join(hosts, ",")),
                   fmt::to_string(fmt::join(hosts, slots + ',')) + slots);
   }
-  const bool is_unbound = std::ranges::any_of(options_, [](const LauncherOption& option) {
-    return option.matter == matter::binding && option.words.back().ends_with("none");
-  });
-  const bool gives_cores = layout.threads && (is_srun || !is_unbound);
+  const auto binding = std::ranges::find(options_, matter::binding, &LauncherOption::matter);
+  const bool is_unbound = binding == options_.end()
+                              ? is_open_mpi && variable("OMPI_MCA_hwloc_base_binding_policy") == "none"
+                              : binding->words.back().ends_with("none");
+  const bool gives_cores =
+      layout.threads && (is_srun || !is_unbound || (is_open_mpi && mapping().cores_per_rank()));
   if (gives_cores) launcher_.ask(fix, Wish::cores_per_rank, std::to_string(*layout.threads), per_host);
   // Some sites count --cpus-per-task in hardware threads.
   if (gives_cores && is_srun && !option("hint") && !option(hardware_thread_options) &&
@@ -191,7 +193,7 @@ JobCommand JobCommand::with(const Layout& layout, std::span<const std::string> h
   if (LauncherOption* const ours = named(added, "bind-to"); ours && users) {
     const std::string own = users->value(), unit = formats::text::lower_case(own.substr(0, own.find(':')));
     // After the colon Open MPI has modifiers, and Hydra the count.
-    if (is_among(unit, "core hwthread"))
+    if (is_among(unit, "core hwthread none"))
       ours->words.back() = is_open_mpi ? own : fmt::format("{}:{}", unit, layout.threads.value_or(1));
   }
   return changed_by(fix, std::move(added), true);

@@ -185,13 +185,12 @@ std::tuple<bool, std::size_t, bool> merit_of(const Grid& grid) {
   for (std::size_t i = 0; i < grid.names.size(); ++i) {
     if (is_layout(grid.meaning(i).role)) sizes.push_back(i);
   }
-  const auto has_size = [&](const Record& row) {
+  const std::size_t rows = std::ranges::count_if(grid.rows, [&](const Record& row) {
     const auto is_count = [](std::string_view field) { return count_in(field).has_value(); };
-    return sizes.empty() ? std::ranges::any_of(row.fields, is_count)
-                         : std::ranges::any_of(sizes, [&](std::size_t i) { return is_count(row.field(i)); });
-  };
-  const std::size_t rows =
-      std::ranges::count_if(grid.rows, [&](const Record& row) { return row.is_data() && has_size(row); });
+    const auto is_size = [&](std::size_t i) { return is_count(row.field(i)); };
+    return row.is_data() &&
+           (sizes.empty() ? std::ranges::any_of(row.fields, is_count) : std::ranges::any_of(sizes, is_size));
+  });
   return {!sizes.empty() && rows > 0, rows, grid.header_line != 0};
 }
 
@@ -239,11 +238,10 @@ Grid find_grid(const text::TextFile& file, const Choices& choices) {
   }
   std::tie(best.file, best.choices) = std::tie(file.name, choices);
   if (unclosed_line != 0) best.refuse(unclosed_line, "a quotation starts in this row and never ends");
-  if (std::get<1>(best_merit) == 0) {
+  if (std::get<1>(best_merit) == 0)
     throw InputError(file.name,
                      "holds no table of timings. It needs a header such as 'ranks,seconds' and a row of "
                      "numbers per run, saved as CSV or plain text");
-  }
   if (best.names.size() > most_columns) best.refuse(best.header_line, "more than {} columns", most_columns);
   return best;
 }

@@ -44,12 +44,6 @@ char decimal_mark_of(const Grid& grid, std::size_t column) {
               unclear->field(column));
 }
 
-// "0.4 s/step" is a time, if the column is in seconds.
-bool is_time(const Reading& reading, const Meaning& column) {
-  const std::string_view unit = reading.other_unit;
-  return unit.empty() || seconds_in(unit.substr(0, unit.find('/'))) == column.unit_seconds.value_or(1);
-}
-
 // "Wall time in ms", "times (min)"
 std::optional<double> unit_in_title(const Grid& grid) {
   for (const std::string_view line : text::split(grid.title, "\n")) {
@@ -79,9 +73,12 @@ Values read_measures(const Grid& grid, std::size_t column, Role role) {
         reading && role != Role::time && prefix != std::string::npos)
       reading = {reading->number * std::pow(1000, prefix + 1)};
     if (reading && !reading->other_unit.empty()) rate_units.insert(text::lower_case(reading->other_unit));
-    if (!reading || reading->number <= 0 ||
-        (role != Role::time ? rate_units.size() > 1 || (bare && reading->other_unit.size() == 1)
-                            : !is_time(*reading, meaning)))
+    // "0.4 s/step" is a time, if the column is in seconds.
+    const std::string_view other = reading ? reading->other_unit : "";
+    const bool fits = role != Role::time ? rate_units.size() <= 1 && !(bare && other.size() == 1)
+                                         : other.empty() || seconds_in(other.substr(0, other.find('/'))) ==
+                                                                meaning.unit_seconds.value_or(1);
+    if (!reading || reading->number <= 0 || !fits)
       grid.refuse(row.line, "'{:.60}' in column {} ('{}') is not {}", row.field(column), column + 1,
                   grid.names[column],
                   role != Role::time ? "a positive number in the unit of the other rows"

@@ -179,12 +179,10 @@ Meaning meaning_of(std::string_view name) {
     return numbered;
   const bool is_lone_letter = words.size() == 1 && is_among(words[0], "m h d");
   if (has_any(words, "step steps") && !unit) return {};
-  if (has_any(words, time_words) || has_any(words, whole_time_words) || (unit && !is_lone_letter)) {
-    Meaning meaning = time_meaning(words, unit);
-    // Beside "max" and "mean", a bare "min" is no unit.
-    if (words.size() == 1 && words[0] == "min") meaning.certainty = 0;
-    return meaning;
-  }
+  // Beside "max" and "mean", a bare "min" is no unit.
+  if (words.size() == 1 && words[0] == "min") return {Role::time, 0, unit};
+  if (has_any(words, time_words) || has_any(words, whole_time_words) || (unit && !is_lone_letter))
+    return time_meaning(words, unit);
   if (words.size() == 1 && has_any(words, summary_words)) return {Role::time, 7};
   return meaning_of_count(words);
 }

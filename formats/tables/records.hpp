@@ -3,7 +3,6 @@
 // Text to fields, for one separator.
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace mpiwhy::formats::tables {

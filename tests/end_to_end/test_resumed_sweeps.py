@@ -1,12 +1,13 @@
 """A sweep goes on only with the same program and inputs."""
 
 import os
+import re
 import shutil
 
 import pytest
 
-from product import run
-from trials import MPIRUN, SWEEP, experiment
+from product import MPIWHY, run
+from trials import MPIRUN, SWEEP, VARIABLES, experiment
 
 FIRST = [*SWEEP[:-1], "1x1"]
 
@@ -14,10 +15,10 @@ FIRST = [*SWEEP[:-1], "1x1"]
 @pytest.fixture
 def job(case, checkpoint, tmp_path):
     shutil.copy(checkpoint, tmp_path / "solver")
-    for name in ("case/system/settings", "mesh"):
+    for name in ("case/system/settings", "mesh", "tables/one"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("1\n")
-    return [*MPIRUN, tmp_path / "solver", "0.05", "/dev/null", f"--mesh={tmp_path}/mesh"]
+    return [*MPIRUN, tmp_path / "solver", "0.05", "/dev/null", f"--mesh={tmp_path}/mesh", tmp_path / "tables"]
 
 
 @pytest.fixture(params=[[], ["--in-place"]], ids=["in copies", "in place"])
@@ -25,7 +26,7 @@ def place(request):
     return request.param
 
 
-@pytest.mark.parametrize("changed", ["case/system/settings", "mesh", "solver"])
+@pytest.mark.parametrize("changed", ["case/system/settings", "mesh", "tables/one", "solver"])
 def test_a_changed_file_is_named_and_nothing_runs(changed, place, job, case, tmp_path):
     experiment(case, *FIRST, *place, *job)
     with open(tmp_path / changed, "r+b") as file:
@@ -42,6 +43,24 @@ def test_it_goes_on_if_only_times_logs_and_outputs_have_changed(place, job, case
     (case / "slurm-2.out").write_text("started\n")
     (case / "job.sh").write_text((case / "job.sh").read_text().replace("=5", "=50"))
     assert "1 time, and has 1 run from before" in experiment(case, *SWEEP, *place, *job).stderr
+
+
+def test_its_own_folder_its_log_and_git_are_no_inputs(job, case):
+    (case / ".git").mkdir()
+    for layouts in ("1x1", "1x1,1x2"):
+        (case / ".git/index").write_text(layouts)
+        with open(case / "notes.txt", "a") as notes:
+            notes.write("another try\n")
+        done = run("sh", "-c", '"$@" 2>&1 | tee -a notes.txt', "sh", MPIWHY, *SWEEP[:-1], layouts, *job, cwd=case,
+                   env=VARIABLES)
+        assert "mpiwhy scaling" in done.stdout and not re.search("changed|did not have", done.stdout)
+
+
+def test_a_variable_that_the_command_passes_on_is_part_of_it(job, case):
+    passing = [job[0], "-x", "SIZE", *job[1:]]
+    experiment(case, *FIRST, *passing, SIZE="1")
+    assert "value of a variable" in experiment(case, *SWEEP, *passing, SIZE="2", status=2).stderr
+    experiment(case, *SWEEP, *passing, SIZE="1")
 
 
 def test_another_preparation_is_another_command(job, case, tmp_path):

@@ -56,41 +56,64 @@ def test_so_does_a_kill_and_the_next_sweep_clears_up(case, checkpoint, tmp_path)
     "echo x >{case}/results.txt", 'echo x >"$PWD/results.txt"', 'cd "$SUBMITTED_IN"; echo x >results.txt',
     'echo x >"$(cat settings)"', "echo x >hard", "echo x >absolute", "echo x >outside", "echo x >store/kept",
     "echo x >../case/results.txt", "echo x >up/case/results.txt", "echo x >../beside", "echo x >store/new",
-    "rm -r ./*", "chmod 500 . store"])
+    "rm -r ./*", "chmod 500 . store", 'echo x >"$(cat output)"', "echo x >../scratch/other", "echo x >dangling",
+    "cd $SCRATCH/case; echo x >results.txt", "echo x >~/case/results.txt"])
 def test_no_way_of_naming_the_folder_s_files_reaches_them(write, case, checkpoint, tmp_path):
     (tmp_path / "scratch").mkdir()
-    for name in ("scratch/kept", "scratch/single", "beside"):
+    for name in ("scratch/kept", "scratch/single", "scratch/named", "beside"):
         (tmp_path / name).write_text("mine\n")
     (case / "settings").write_text(f"{case}/results.txt\n")
+    (case / "output").write_text("../scratch/named\n")
+    (tmp_path / "scratch/single").chmod(0o755)
     os.link(case / "results.txt", case / "hard")
     for name, target in [("absolute", case / "results.txt"), ("outside", "../scratch/single"), ("up", ".."),
-                         ("store", tmp_path / "scratch"), ("loop", "loop"), ("broken", "nowhere")]:
+                         ("store", tmp_path / "scratch"), ("loop", "loop"), ("broken", "nowhere"),
+                         ("dangling", tmp_path / "absent")]:
         (case / name).symlink_to(target)
     before = state_of(case), state_of(tmp_path / "scratch")
     script = f"set -e; {write.format(case=case)}"
-    experiment(case, *ONCE, *after(script, checkpoint, "0", "/dev/null"), SUBMITTED_IN=str(case))
+    experiment(case, *ONCE, *after(script, checkpoint, "0", "/dev/null"), SUBMITTED_IN=str(case),
+               SCRATCH=str(tmp_path), HOME=str(tmp_path))
     assert (state_of(case), state_of(tmp_path / "scratch")) == before
-    assert (tmp_path / "beside").read_text() == "mine\n" and not (tmp_path / "out/copies").exists()
+    assert (tmp_path / "beside").read_text() == "mine\n"
+    assert not (tmp_path / "out/copies").exists() and not (tmp_path / "absent").exists()
 
 
 def test_the_copy_has_the_files_times_rights_and_surroundings(case, checkpoint, tmp_path):
     (tmp_path / "meshes").mkdir()
     (tmp_path / "meshes/fine").write_text("mesh\n")
-    (case / "settings").write_text(f"../meshes/fine {case}-old /other{case}\n")
+    (case / "settings").write_text(f"../meshes/fine {case}-old /other{case} ${{A}}{case}\n")
     (case / "results.txt").chmod(0o640)
     os.utime(case / "results.txt", (1e9, 1e9))
     script = 'read mesh rest <settings; cat "$mesh"; echo "$rest"; stat -c "%a %Y" results.txt; basename "$PWD"'
     experiment(case, *ONCE, *after(script, checkpoint, "0"))
     assert (tmp_path / "out/run-1.log").read_text().startswith(
-        f"mesh\n{case}-old /other{case}\n640 1000000000\ncase\nok\n")
+        f"mesh\n{case}-old /other{case} ${{A}}{case}\n640 1000000000\ncase\nok\n")
 
 
 def test_a_file_that_the_job_reaches_by_a_hidden_way_is_rescued(case, checkpoint, tmp_path):
     script = f"cat results.txt; cd {tmp_path}; echo spoilt >case/results.txt; cd -"
     result = result_of(case, *SWEEP, *MPIRUN, *after(script, checkpoint, "0.1"))
-    assert "results.txt changed meanwhile" in result["warnings"][0]
+    assert "results.txt changed after" in result["warnings"][0]
     assert (tmp_path / "out/before/results.txt").read_text() == "mine\n"
     assert "mine" in (tmp_path / "out/1x2.log").read_text()
+
+
+def test_also_if_the_sweep_is_killed_meanwhile(case, checkpoint, tmp_path):
+    script = f'[ -e {tmp_path}/again ] || {{ cd {tmp_path}; touch again; echo spoilt >case/results.txt; kill -9 $(cat id); }}'
+    words = [*SWEEP, "-o", "../out", *MPIRUN, *after(script, checkpoint, "0.1")]
+    run("sh", "-c", 'echo $$ >../id; exec "$@"', "sh", MPIWHY, *words, cwd=case, env=VARIABLES, status=-signal.SIGKILL)
+    mpiwhy(*words, cwd=case, env=VARIABLES)
+    assert (tmp_path / "out/before/results.txt").read_text() == "mine\n"
+
+
+def test_an_input_far_above_the_folder_is_found(checkpoint, tmp_path):
+    case = tmp_path / "a/b/c/d/case"
+    case.mkdir(parents=True)
+    (tmp_path / "mesh").write_text("found\n")
+    (case / "settings").write_text("../../../../../mesh\n")
+    experiment(case, *ONCE, *after('cat "$(cat settings)"', checkpoint, "0"))
+    assert "found" in (case / "../out/run-1.log").read_text()
 
 
 @pytest.mark.parametrize("words", [["tune"], SWEEP, [*SWEEP, "--sbatch", "job.sh"]], ids=str)

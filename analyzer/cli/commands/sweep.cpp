@@ -125,7 +125,7 @@ int run_sweep(const std::vector<std::string>& words) {
   if (runs.empty()) {
     std::ranges::for_each(bench.warnings, cli::print_warning);
     if (const int status = exit_status_of(bench); status != exit_done) return status;
-    throw formats::InputError(bench.options.folder, "no run finished");
+    throw formats::InputError(bench.options.folder, "no run finished" + bench.hint());
   }
   compare::Scaling scaling = compare::scaling_of(std::move(runs), bench.options.work_rules);
   scaling.warnings.insert(scaling.warnings.begin(), bench.warnings.begin(), bench.warnings.end());

@@ -93,6 +93,13 @@ TEST_F(Commands, WhatALayoutOverrulesIsNamed) {
     EXPECT_THAT(overruled(line), testing::IsEmpty()) << line;
 }
 
+TEST_F(Commands, RanksThatAreNotBoundStaySo) {
+  EXPECT_EQ(laid_out("orterun --bind-to none --map-by slot:PE=4 app", {1, 1, 2}),
+            "orterun --map-by ppr:1:node:PE=2 --bind-to none -x OMP_NUM_THREADS=2 -np 1 app");
+  EXPECT_THAT(laid_out("env OMPI_MCA_hwloc_base_binding_policy=none orterun app", {1, 1, 2}),
+              testing::Not(testing::HasSubstr("--bind-to")));
+}
+
 TEST_F(Commands, HardwareThreadsAndGpusSurvive) {
   EXPECT_EQ(laid_out("orterun --use-hwthread-cpus app", {1, 1, 2}),
             "orterun --use-hwthread-cpus --map-by ppr:1:node:PE=2 --bind-to hwthread -x OMP_NUM_THREADS=2 "

@@ -53,10 +53,11 @@ class SameWork : public TraceTest {
 TEST_F(SameWork, FewerStepsAreOtherWorkOnAnyNumberOfRanks) {
   const auto whole = run_on(2, {{"step", 100}});
   for (const Rank ranks : {1, 2, 4}) {
-    for (const int steps : {1, 50, 90, 200})
+    for (const int steps : {1, 50, 75, 200})
       EXPECT_FALSE(agree(whole, run_on(ranks, {{"step", steps}}))) << steps;
     for (const int steps : {98, 100}) EXPECT_TRUE(agree(whole, run_on(ranks, {{"step", steps}}))) << steps;
   }
+  EXPECT_FALSE(agree(whole, run_on(4, {{"step", 90}})));
   EXPECT_TRUE(agree(whole, run_on(2, {{"step", 50}}), {.assumed_same = true}));
 }
 
@@ -83,13 +84,30 @@ TEST_F(SameWork, OneRankMayDoWithoutCallsButNotWithoutComputing) {
 }
 
 TEST_F(SameWork, MoreRanksMayShareOutTasksOrHaveMorePartners) {
-  const auto sending = [&](Rank ranks, int each) {
-    return run_on(ranks, {{"send", each, 10ms, "MPI_Send"}});
+  const auto sending = [&](Rank ranks, int each, Time work) {
+    return run_on(ranks, {{"send", each, work, "MPI_Send"}});
   };
-  EXPECT_TRUE(agree(sending(2, 100), sending(4, 50)));
-  EXPECT_TRUE(agree(sending(2, 100), sending(4, 300)));
-  EXPECT_FALSE(agree(sending(2, 100), sending(4, 10)));
-  EXPECT_FALSE(agree(sending(2, 100), sending(2, 50)));
+  const auto base = sending(2, 100, 12ms);
+  EXPECT_TRUE(agree(base, sending(4, 50, 12ms)));
+  EXPECT_TRUE(agree(base, sending(4, 300, 2ms)));
+  EXPECT_FALSE(agree(base, sending(4, 50, 6ms)));
+  EXPECT_FALSE(agree(base, sending(4, 10, 12ms)));
+  EXPECT_FALSE(agree(base, sending(2, 50, 12ms)));
+}
+
+TEST_F(SameWork, MoreRanksMayNeedSomeMoreIterationsOrTakeTurns) {
+  const auto base = run_on(1, {{"solve", 100, 16ms}});
+  EXPECT_TRUE(agree(base, run_on(4, {{"solve", 112, 4ms}})));
+  EXPECT_TRUE(agree(base, run_on(4, {{"solve", 400, 1ms}})));
+  EXPECT_FALSE(agree(base, run_on(4, {{"solve", 400, 4ms}})));
+}
+
+TEST_F(SameWork, WithoutStepsFarLessComputingIsOtherWork) {
+  const auto whole = run_on(1, {{"end", 1, 8s}});
+  EXPECT_FALSE(compare::difference_in_work(whole, run_on(4, {{"end", 1, 1500ms}}), {}));
+  for (const Rank ranks : {1, 4})
+    EXPECT_TRUE(compare::difference_in_work(whole, run_on(ranks, {{"end", 1, 100ms}}), {}));
+  EXPECT_FALSE(compare::difference_in_work(run_on(1, {{"step", 8, 1s}}), run_on(4, {{"step", 8, 50ms}}), {}));
 }
 
 TEST_F(SameWork, PollsAndQueriesAreNoWork) {
