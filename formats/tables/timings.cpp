@@ -43,7 +43,10 @@ Values unequal_steps(Grid& grid) {
     if (is_chosen ? i != column_called(grid, choices.columns.at(Role::steps))
                   : !counts || grid.meaning(i).role != Role::steps)
       continue;
-    Values steps = read_measures(grid, i, Role::steps);
+    Values steps;
+    for (const Record& row : grid.rows) steps.emplace_back(count_in(row.field(i)));
+    if (std::ranges::count(steps, std::optional<double>()) > 0)
+      steps = read_measures(grid, i, Role::steps);  // "2k"
     if (std::ranges::count(steps, steps[0]) == std::ssize(steps)) continue;
     if (!is_sure)
       grid.refuse(grid.header_line,

@@ -51,7 +51,8 @@ def test_its_own_folder_its_log_and_git_are_no_inputs(job, case):
         (case / ".git/index").write_text(layouts)
         with open(case / "notes.txt", "a") as notes:
             notes.write("another try\n")
-        done = run("sh", "-c", '"$@" 2>&1 | tee -a notes.txt', "sh", MPIWHY, *SWEEP[:-1], layouts, *job, cwd=case,
+        done = run("sh", "-c", '"$@" 2>&1 | tee -a notes.txt', "sh", MPIWHY, *SWEEP[:-1], layouts, *job,
+                   cwd=case,
                    env=VARIABLES)
         assert "mpiwhy scaling" in done.stdout and not re.search("changed|did not have", done.stdout)
 

@@ -34,13 +34,15 @@ def test_in_place_the_job_changes_its_files(case, checkpoint):
 
 def test_a_run_that_is_stopped_leaves_the_files_alone(case, checkpoint):
     before = state_of(case)
-    assert "stopped" in experiment(case, "tune", "--time-limit", "1s", *MPIRUN, checkpoint, "60", status=2).stderr
+    assert "stopped" in experiment(case, "tune", "--time-limit", "1s", *MPIRUN, checkpoint, "60",
+                                   status=2).stderr
     assert state_of(case) == before and not (case / "../out/copies").exists()
 
 
 def test_so_does_a_kill_and_the_next_sweep_clears_up(case, checkpoint, tmp_path):
     before = state_of(case)
-    job = [*MPIRUN, *after(f"echo spoilt >results.txt; mkdir {tmp_path}/started && sleep 60", checkpoint, "0.1")]
+    job = [*MPIRUN, *after(f"echo spoilt >results.txt; mkdir {tmp_path}/started && sleep 60", checkpoint,
+                           "0.1")]
     command = [str(word) for word in (MPIWHY, *SWEEP, "-o", "../out", *job)]
     with subprocess.Popen(command, cwd=case, env={**VARIABLES, "KILLED": str(tmp_path)},
                           stdin=subprocess.DEVNULL) as sweep:
@@ -56,7 +58,8 @@ def test_so_does_a_kill_and_the_next_sweep_clears_up(case, checkpoint, tmp_path)
     "echo x >{case}/results.txt", 'echo x >"$PWD/results.txt"', 'cd "$SUBMITTED_IN"; echo x >results.txt',
     'echo x >"$(cat settings)"', "echo x >hard", "echo x >absolute", "echo x >outside", "echo x >store/kept",
     "echo x >../case/results.txt", "echo x >up/case/results.txt", "echo x >../beside", "echo x >store/new",
-    "rm -r ./*", "chmod 500 . store", 'echo x >"$(cat output)"', "echo x >../scratch/other", "echo x >dangling",
+    "rm -r ./*", "chmod 500 . store", 'echo x >"$(cat output)"', "echo x >../scratch/other",
+    "echo x >dangling",
     "cd $SCRATCH/case; echo x >results.txt", "echo x >~/case/results.txt"])
 def test_no_way_of_naming_the_folder_s_files_reaches_them(write, case, checkpoint, tmp_path):
     (tmp_path / "scratch").mkdir()
@@ -85,7 +88,8 @@ def test_the_copy_has_the_files_times_rights_and_surroundings(case, checkpoint, 
     (case / "settings").write_text(f"../meshes/fine {case}-old /other{case} ${{A}}{case}\n")
     (case / "results.txt").chmod(0o640)
     os.utime(case / "results.txt", (1e9, 1e9))
-    script = 'read mesh rest <settings; cat "$mesh"; echo "$rest"; stat -c "%a %Y" results.txt; basename "$PWD"'
+    script = 'read mesh rest <settings; cat "$mesh"; echo "$rest"'
+    script += '; stat -c "%a %Y" results.txt; basename "$PWD"'
     experiment(case, *ONCE, *after(script, checkpoint, "0"))
     assert (tmp_path / "out/run-1.log").read_text().startswith(
         f"mesh\n{case}-old /other{case} ${{A}}{case}\n640 1000000000\ncase\nok\n")
@@ -100,9 +104,10 @@ def test_a_file_that_the_job_reaches_by_a_hidden_way_is_rescued(case, checkpoint
 
 
 def test_also_if_the_sweep_is_killed_meanwhile(case, checkpoint, tmp_path):
-    script = f'[ -e {tmp_path}/again ] || {{ cd {tmp_path}; touch again; echo spoilt >case/results.txt; kill -9 $(cat id); }}'
+    script = f"(cd {tmp_path}; mkdir once && echo spoilt >case/results.txt && kill -9 $(cat id))"
     words = [*SWEEP, "-o", "../out", *MPIRUN, *after(script, checkpoint, "0.1")]
-    run("sh", "-c", 'echo $$ >../id; exec "$@"', "sh", MPIWHY, *words, cwd=case, env=VARIABLES, status=-signal.SIGKILL)
+    run("sh", "-c", 'echo $$ >../id; exec "$@"', "sh", MPIWHY, *words, cwd=case, env=VARIABLES,
+        status=-signal.SIGKILL)
     mpiwhy(*words, cwd=case, env=VARIABLES)
     assert (tmp_path / "out/before/results.txt").read_text() == "mine\n"
 
@@ -131,13 +136,15 @@ def test_so_is_a_disk_without_room_for_the_copies(case, checkpoint, tmp_path):
         pytest.skip("this machine forbids mount namespaces")
     (case / "mesh").write_bytes(bytes(3 << 20))
     (tmp_path / "small").mkdir()
-    done = run("unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4m none ../small && exec "$@"', "sh", MPIWHY,
+    done = run("unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4m none ../small && exec "$@"', "sh",
+               MPIWHY,
                "tune", "-o", "../small/out", *MPIRUN, checkpoint, "0", cwd=case, status=2)
     assert "no room" in done.stderr and "--in-place" in done.stderr
 
 
 def test_a_job_that_works_in_another_folder_is_refused(case, checkpoint, tmp_path):
-    assert "--in-place" in experiment(case, "tune", *MPIRUN, "-wdir", tmp_path, checkpoint, "0", status=2).stderr
+    assert "--in-place" in experiment(case, "tune", *MPIRUN, "-wdir", tmp_path, checkpoint, "0",
+                                      status=2).stderr
     experiment(case, *ONCE, "-wdir", case, checkpoint, "0")
     assert (case / "results.txt").read_text() == "mine\n"
 
@@ -163,11 +170,13 @@ def test_each_run_is_prepared_in_its_own_folder_and_outside_its_time(case, check
 
 
 def test_tune_asks_the_launcher_how_many_ranks_to_prepare_for(case, checkpoint, tmp_path):
-    experiment(case, "tune", "--runs", "1", "--prepare", PREPARE, "mpirun.openmpi", "--host", "localhost:3", "-x",
+    experiment(case, "tune", "--runs", "1", "--prepare", PREPARE, "mpirun.openmpi", "--host", "localhost:3",
+               "-x",
                "OMP_NUM_THREADS=4", *after("cat plan", checkpoint, "0"))
     assert "for 3 1 4\n" in (tmp_path / "out/run-1.log").read_text()
 
 
 def test_a_sweep_with_fewer_than_two_layouts_left_has_failed(case, checkpoint):
-    done = experiment(case, *SWEEP, "--prepare", "[ $MPIWHY_RANKS = 1 ]", *MPIRUN, checkpoint, "0.1", status=2)
+    done = experiment(case, *SWEEP, "--prepare", "[ $MPIWHY_RANKS = 1 ]", *MPIRUN, checkpoint, "0.1",
+                      status=2)
     assert "1x2 was not run, as --prepare ended with status 1" in done.stderr and "has failed" in done.stderr

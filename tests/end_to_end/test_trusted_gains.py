@@ -43,7 +43,8 @@ def test_a_warm_cache_earns_nothing(case, checkpoint):
 
 def test_a_gain_is_not_kept_without_the_runs_to_confirm_it(case, checkpoint):
     tuning = result_of(case, "tune", "--runs", "2", *ON_ONE_CPU, checkpoint, "0.6")
-    assert tuning["best"] == 0 and "more --runs" in tuning["verdict"] and tuning["runs"][1]["saving_s"] is None
+    assert tuning["best"] == 0 and "more --runs" in tuning["verdict"]
+    assert tuning["runs"][1]["saving_s"] is None
 
 
 def test_the_next_fix_is_tried_if_the_first_fails(case, checkpoint):
@@ -73,7 +74,8 @@ def test_diff_sees_more_bytes_and_points_to_the_decomposition(halos):
     # Two ranks send two borders in each of 40 steps.
     assert {"kind": "traffic", "name": "bytes sent", "a": "6.40 MB", "b": "3.20 GB"} in diff["differences"]
     assert diff["same_work"] and "sends 3.20 GB, against 6.40 MB" in diff["verdict"]
-    assert "slower_code" not in json.dumps(diff["findings"]) and "decomposition" in json.dumps(diff["findings"])
+    assert "slower_code" not in json.dumps(diff["findings"])
+    assert "decomposition" in json.dumps(diff["findings"])
 
 
 def test_the_same_data_in_more_messages_is_the_same_work(halos):
@@ -96,12 +98,15 @@ def test_three_runs_are_too_few_and_copies_are_no_repeats(tmp_path):
     assert copies["real"] is None and "same data" in " ".join(copies["warnings"])
 
 
-@pytest.mark.parametrize("a, b, real", [((100, 101, 102), (120, 121, 122), True), ((100, 101), (120, 121), None),
+@pytest.mark.parametrize("a, b, real", [((100, 101, 102), (120, 121, 122), True),
+                                        ((100, 101), (120, 121), None),
                                         ((100, 110, 140), (105, 135, 150), False),
                                         ((100, 100, 100), (120, 120, 120), None)])
 def test_logs_are_tested_like_traces(a, b, real, tmp_path):
     def logs(times):
-        return [write(tmp_path, imb(latency=time, megabytes_per_second=1e6 / time), str(time)) for time in times]
+        return [write(tmp_path, imb(latency=time, megabytes_per_second=1e6 / time), str(time))
+                for time in times]
 
-    result = answer("diff", *logs(a), "--against", *logs(b), "--fail-above", "5%", status=int(real is not False))
+    result = answer("diff", *logs(a), "--against", *logs(b), "--fail-above", "5%",
+                    status=int(real is not False))
     assert result["real"] is real

@@ -155,7 +155,8 @@ def test_the_batch_script_runs_the_same_sweep(tmp_path):
     ("--gres=gpu:a100:4", "--gres=gpu:a100:4"), ("--gpus-per-task=v100:2", "--gpus-per-node=v100:8"),
     ("--ntasks-per-gpu=2", "--gpus-per-node=2"), ("--threads-per-core=2", "--threads-per-core=2")])
 def test_the_batch_script_asks_for_the_command_s_gpus_and_hardware_threads(option, asked_for, tmp_path):
-    mpiwhy("sweep", "--layouts", "1x2x8,2x4", "--sbatch", "job.sh", "--", "srun", option, "true", cwd=tmp_path)
+    mpiwhy("sweep", "--layouts", "1x2x8,2x4", "--sbatch", "job.sh", "--", "srun", option, "true",
+           cwd=tmp_path)
     assert f"#SBATCH {asked_for}\n" in (tmp_path / "job.sh").read_text()
 
 
@@ -169,8 +170,10 @@ def test_an_option_that_contradicts_a_layout_is_named(command, named, tmp_path):
 
 def test_ranks_keep_their_cores_and_memory_policy_in_a_new_layout(tmp_path):
     asked(tmp_path, "sweep", "--layouts", "1x1", "--repeats", "1", "mpirun.openmpi", "--map-by", "slot:PE=2",
-          "--bind-to", "core", "numactl", "--interleave=all", "sh", "-c", 'numactl --show; exec "$0"', HALO[0])
-    shown = dict(line.split(":", 1) for line in (tmp_path / "out/1x1.log").read_text().splitlines() if ":" in line)
+          "--bind-to", "core", "numactl", "--interleave=all", "sh", "-c", 'numactl --show; exec "$0"',
+          HALO[0])
+    shown = dict(line.split(":", 1) for line in (tmp_path / "out/1x1.log").read_text().splitlines()
+                 if ":" in line)
     assert shown["policy"].strip() == "interleave" and len(shown["physcpubind"].split()) >= 2
 
 

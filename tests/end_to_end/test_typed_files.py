@@ -75,7 +75,8 @@ def test_times_in_neighbouring_columns_stay_apart(form, tmp_path):
     ("ranks,time (10^3 s)\n4,8\n8,4\n", "no factor", {4: 8, 8: 4}),
     ("On 4 cores: 2 h and a half\nOn 8 cores: 1 h, 5 min\n", ":1: .*not read", {4: 7200, 8: 3900}),
     ("ranks time\n# small\n4 8\n8 4\n# large\n8 30\n", "taken as repeats", {4: 8, 8: 17}),
-    ("ranks,time\n4,8\n8,4\n16/32,to do\n", ":4: .*left out", {4: 8, 8: 4})], ids=lambda value: str(value)[-24:])
+    ("ranks,time\n4,8\n8,4\n16/32,to do\n", ":4: .*left out", {4: 8, 8: 4})],
+                         ids=lambda value: str(value)[-24:])
 def test_what_is_not_read_or_is_guessed_is_told(table, told, expected, tmp_path):
     result = scaling(tmp_path, table)
     assert times(result) == expected and re.search(told, " ".join(result["warnings"]))
@@ -101,9 +102,11 @@ def test_job_names_that_go_with_the_size_are_one_study(names, tmp_path):
 
 @pytest.mark.parametrize("table", ["mesh,ranks,time\n64,4,8\n64,8,4\n128,8,30\n",
                                    "mesh,ranks,time\nfine,4,8\n,8,4\ncoarse,4,7\n,8,3\n",
-                                   "ranks,GPUs,time\n4,0,8\n4,1,7\n8,0,4\n", "cores,time\n4,8\n8,4\n8 (HT),5\n",
+                                   "ranks,GPUs,time\n4,0,8\n4,1,7\n8,0,4\n",
+                                   "cores,time\n4,8\n8,4\n8 (HT),5\n",
                                    "code,ranks,time\nold,4,8\nold,8,4\nnew,8,3\n",
-                                   sacct(("sea-64", 4, 8), ("sea-64", 8, 4), ("sea-128", 4, 60), ("sea-128", 8, 31))])
+                                   sacct(("sea-64", 4, 8), ("sea-64", 8, 4), ("sea-128", 4, 60),
+                                         ("sea-128", 8, 31))])
 def test_runs_of_another_problem_are_no_repeats(table, tmp_path):
     assert "--where" in refusal(tmp_path, table)
 
@@ -177,7 +180,9 @@ def test_thousands_and_millions_keep_their_size(tmp_path):
     runs = scaling(tmp_path, "ranks,cells/s\n1,900\n2,1.8k\n4,3M\n")["runs"]
     assert [run["rate"] for run in runs] == [900, 1800, 3e6]
     assert times(scaling(tmp_path, "ranks,steps,time\n1,500,50\n2,2k,100\n")) == {1: 0.1, 2: 0.05}
-    assert "more numbers" in refusal(tmp_path, "ranks  time (s)\n2  12 400\n4  6 500\n", "--time-column", "time")
+    assert times(scaling(tmp_path, 'ranks,steps,time\n1,500,50\n2,"2,000",100\n')) == {1: 0.1, 2: 0.05}
+    assert "more numbers" in refusal(tmp_path, "ranks  time (s)\n2  12 400\n4  6 500\n", "--time-column",
+                                     "time")
 
 
 @pytest.mark.parametrize("headings, peaks", [
@@ -189,7 +194,8 @@ def test_rates_keep_their_units(headings, peaks, tmp_path):
 
 def collective(name, factor):
     rows = [(0, 0.05), (4, 4 * factor), (8, 5 * factor)]
-    return (f"# Benchmarking {name}\n# #processes = 8\n#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n"
+    return (f"# Benchmarking {name}\n# #processes = 8\n"
+            "#bytes #repetitions t_min[usec] t_max[usec] t_avg[usec]\n"
             + "".join(f"{size} 1000 {time:.2f} {time:.2f} {time:.2f}\n" for size, time in rows))
 
 
@@ -219,7 +225,8 @@ def test_a_tail_that_the_average_hides_is_told(headings, row, named, tmp_path):
         result["verdict"].replace("the ", ""))
     assert "tail" not in answer("diff", log(12), log(13))["verdict"]
     [checked] = answer("check", log(180))["files"]
-    assert checked["faults"] == [] and [(note["kind"], note["bytes"]) for note in checked["notes"]] == [("tail", 8)]
+    assert checked["faults"] == [] and [(note["kind"], note["bytes"])
+                                        for note in checked["notes"]] == [("tail", 8)]
     assert answer("check", log(13))["files"][0]["notes"] == []
 
 
@@ -263,9 +270,11 @@ def test_users_logs(way, tmp_path):
     def pasted(name):
         return write(tmp_path, PASTED[way]((TYPED / name).read_text()), name)
 
-    empty = answer("diff", pasted("zero-bytes-a.txt"), pasted("zero-bytes-b.txt"), "--fail-above", "80%", status=1)
+    empty = answer("diff", pasted("zero-bytes-a.txt"), pasted("zero-bytes-b.txt"), "--fail-above", "80%",
+                   status=1)
     assert empty["delta_percent"] == pytest.approx(100)
-    assert "P99 went from 30 to 300 us" in answer("diff", pasted("tail-a.txt"), pasted("tail-b.txt"))["verdict"]
+    assert "P99 went from 30 to 300 us" in answer("diff", pasted("tail-a.txt"),
+                                                  pasted("tail-b.txt"))["verdict"]
     assert "15 times the median" in answer("check", pasted("tail-b.txt"))["files"][0]["notes"][0]["explanation"]
     [rates] = answer("check", pasted("rates-side-by-side.md"))["files"]
     assert [(one["peak_mb_per_s"], one["peak_bytes"]) for one in rates["benchmarks"]] == [

@@ -29,8 +29,8 @@ def case(tmp_path):
 
 
 def experiment(case, command, *words, status=0, **variables):
-    return mpiwhy(command, "--format", "json", "-o", "../out", *words, cwd=case, status=status,
-                  env={**VARIABLES, "PWD": str(case), **variables})
+    return mpiwhy(command, "--format", "json", "-o", "../out", *words, cwd=case, status=status, timeout=600,
+                  env={**VARIABLES, **variables, "PWD": str(case)})
 
 
 def result_of(case, *words, **options):
