@@ -32,8 +32,6 @@ struct Diff {
   bool is_comparable() const;
 };
 
-// Of each side, one that did not finish is taken only if none did. Copies, and repeats that did other work,
-// are left out.
 Diff diff_of(std::vector<Run> a, std::vector<Run> b, const WorkRules& rules = {});
 
 views::Sections rank_map_picture(const Run& a, const Run& b);

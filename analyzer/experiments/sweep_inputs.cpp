@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/experiments/digest.hpp"
+#include "analyzer/experiments/file_kinds.hpp"
 #include "analyzer/launch/installation.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"

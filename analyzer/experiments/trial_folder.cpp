@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "analyzer/experiments/file_kinds.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/room.hpp"

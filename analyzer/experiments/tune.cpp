@@ -193,8 +193,7 @@ class Tuner {
     else if (std::ranges::count(tuning_.runs, std::optional(false), &Trial::same_work) > 0)
       tuning_.ending = fmt::format(
           "Not all runs did the same work, and those show no gain. If the job resumes from files that it "
-          "left, "
-          "remove them with --prepare. {}",
+          "left, remove them with --prepare. {}",
           compare::same_work_hint);
     if (!fix || !has_runs_left()) return false;
     try_fix(tried_.emplace_back(*fix));

@@ -7,12 +7,10 @@
 #include <deque>
 #include <map>
 #include <optional>
-#include <regex>
 #include <set>
 
-#include "analyzer/experiments/files.hpp"
+#include "analyzer/experiments/file_kinds.hpp"
 #include "formats/folder/layout.hpp"
-#include "formats/folder/listing.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::experiments {
@@ -27,7 +25,7 @@ constexpr int fewest_parents = 3;
 constexpr std::size_t most_siblings = 2000;
 // What the job only names outside its folder is mostly read, and may be far larger than its folder.
 constexpr std::size_t most_outside_paths = 200, most_outside_files = 1000, most_outside_bytes = 100'000'000;
-constexpr std::uint64_t largest_small_text = 1'000'000, most_searched_bytes = 200'000'000;
+constexpr std::uint64_t most_searched_bytes = 200'000'000;
 
 bool exists_here(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
@@ -232,35 +230,6 @@ std::vector<fs::path> files_named_in(std::span<const std::string> words) {
 
 bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(path, folder).in2 == folder.end();
-}
-
-// On some file systems every file may be executed.
-bool may_be_output(const fs::path& path) {
-  std::error_code unknown;
-  if (access(path.c_str(), W_OK) != 0 || !fs::is_regular_file(path, unknown))
-    return access(path.c_str(), W_OK) == 0 && fs::is_directory(path, unknown);
-  const std::string start = formats::folder::read_file(path, 4);
-  return !start.starts_with("#!") && start != "\177ELF";
-}
-
-bool is_written_by_an_experiment(const fs::path& file) {
-  static const std::regex ours(
-      R"((\d+x\d+(x\d+)?|run)(-\d+)?(\.\d+)?\.(log|started|finished)|tune(\.\d+)?\.json|\.sweep-\w+)");
-  std::error_code unknown;
-  return std::regex_match(file.filename().string(), ours) || fs::equivalent(file, "/dev/stdout", unknown) ||
-         fs::equivalent(file, "/dev/stderr", unknown);
-}
-
-bool is_log_of_an_experiment(const fs::path& file) {
-  const std::string text = small_text_of(file);
-  return std::ranges::any_of(
-      std::array{"mpiwhy: sweep will run", "mpiwhy: tune will run", "mpiwhy scaling\n\n"},
-      [&](const char* printed) { return contains(text, printed); });
-}
-
-std::string small_text_of(const fs::path& file) {
-  std::string text = stamp_of(file).bytes <= largest_small_text ? contents_of(file) : "";
-  return text.find('\0') == std::string::npos ? text : "";
 }
 
 }  // namespace mpiwhy::experiments

@@ -51,13 +51,4 @@ WorkingFiles list_working_files(std::span<const std::string> words);
 std::vector<std::filesystem::path> files_named_in(std::span<const std::string> words);
 
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
-// Whether a job is likely to write there, if it is given that path. Programs are not.
-bool may_be_output(const std::filesystem::path& path);
-// A note, a log or a result of `tune` or `sweep`, by its name; or this process's own output.
-bool is_written_by_an_experiment(const std::filesystem::path& file);
-// Whether it has what `tune` or `sweep` printed, as a file of `tee` does.
-bool is_log_of_an_experiment(const std::filesystem::path& file);
-// Empty unless it is text, and no larger than scripts and settings are.
-std::string small_text_of(const std::filesystem::path& file);
-
 }  // namespace mpiwhy::experiments

@@ -275,7 +275,8 @@ def test_users_logs(way, tmp_path):
     assert empty["delta_percent"] == pytest.approx(100)
     assert "P99 went from 30 to 300 us" in answer("diff", pasted("tail-a.txt"),
                                                   pasted("tail-b.txt"))["verdict"]
-    assert "15 times the median" in answer("check", pasted("tail-b.txt"))["files"][0]["notes"][0]["explanation"]
+    [note] = answer("check", pasted("tail-b.txt"))["files"][0]["notes"]
+    assert "15 times the median" in note["explanation"]
     [rates] = answer("check", pasted("rates-side-by-side.md"))["files"]
     assert [(one["peak_mb_per_s"], one["peak_bytes"]) for one in rates["benchmarks"]] == [
         (pytest.approx(12105.30), 1048576), (pytest.approx(23480.90), 1048576)]

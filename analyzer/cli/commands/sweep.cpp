@@ -77,6 +77,7 @@ void write_batch_script(cli::CommandLine line, const launch::JobCommand& job,
   const std::string path = line.options.extract("sbatch").mapped();
   if (experiments::is_taken(path)) throw formats::InputError(path, "is there already; choose another name");
   std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"), "sweep"};
+  if (line.value("prepare") == "") line.options.erase("prepare");
   for (const auto& [name, value] : line.options)
     command.push_back(fmt::format("--{}{}{}", name, value.empty() ? "" : "=", value));
   command.emplace_back("--");
