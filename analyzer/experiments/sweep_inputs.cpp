@@ -69,8 +69,7 @@ SweepInputs::SweepInputs(Bench& bench, const launch::JobCommand& job)
       refuse_changed(bench, {job.program()});
     bench.warnings.emplace_back(
         "The runs from before have no note of their input files. If you have changed any, choose another "
-        "folder "
-        "with -o.");
+        "folder with -o.");
   }
   write();
 }

@@ -163,8 +163,7 @@ void TrialFolder::rescue(const std::vector<std::pair<fs::path, fs::path>>& files
   }
   warnings_.push_back(
       fmt::format("{} changed after the runs began. If you did not do that, the job has written there and "
-                  "not to its copy of "
-                  "the folder. The earlier contents are kept in {}.",
+                  "not to its copy of the folder. The earlier contents are kept in {}.",
                   words::list(names), rescued.string()));
 }
 
