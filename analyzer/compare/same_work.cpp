@@ -72,7 +72,9 @@ WorkDifference difference_in_work(const Run& a, const Run& b, const WorkRules& r
   for (const auto& [lesser, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
     if (auto lack = rules.may_compute_faster ? std::nullopt : lack_of_computing(*lesser, *other)) return lack;
   }
-  const bool should_agree = a.ranks.size() == b.ranks.size() &&
+  // Other tools leave out calls, each in its own way.
+  const bool should_agree = a.job->recorded_by_mpiwhy && b.job->recorded_by_mpiwhy &&
+                            a.ranks.size() == b.ranks.size() &&
                             (a.job->hosts.size() == b.job->hosts.size() ||
                              sameness_of(a.job->arguments, b.job->arguments) != Sameness::different);
   return should_agree ? difference_in_totals(a, b) : std::nullopt;

@@ -4,7 +4,9 @@ Runs COMMAND in an allocation of a one-node Slurm cluster. Start it on the two-h
 the daemons then listen only on that private network, and they keep their files in the lab's folder.
 """
 
+import ctypes
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +32,18 @@ PartitionName=all Nodes=node1 Default=YES
 """
 
 
+def status_of(command):
+    """Reaps orphans meanwhile. Slurm waits for a step's, and a container's init may take seconds."""
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+    process = subprocess.Popen(command)
+    signal.signal(signal.SIGALRM, lambda *_: process.kill())
+    signal.alarm(110)
+    while (ended := os.wait())[0] != process.pid:
+        continue
+    return os.waitstatus_to_exitcode(ended[1])
+
+
 def main():
     folder = Path(os.environ["TWO_HOSTS_FOLDER"]) / "slurm"
     (folder / "spool").mkdir(parents=True)
@@ -39,7 +53,7 @@ def main():
     daemons = [subprocess.Popen(["setpriv", "--pdeathsig", "KILL", name, "-D"], stdout=sys.stderr)
                for name in ("slurmctld", "slurmd")]
     try:
-        return subprocess.run(["salloc", "--ntasks=2", *sys.argv[1:]], timeout=60).returncode
+        return status_of(["salloc", "--ntasks=2", *sys.argv[1:]])
     finally:
         for daemon in daemons:
             daemon.kill()

@@ -93,7 +93,8 @@ def test_regions_that_are_never_left_are_counted():
 
 def test_scaling_and_diff_read_them_too():
     traces = [INPUTS / "traces" / name for name in ("scorep-latesender", "scorep-barrier")]
-    scaled = answer("scaling", *traces)["runs"][1]
+    assert [run["efficiency"] for run in answer("scaling", *traces)["runs"]] == [None, None]  # two programs
+    scaled = answer("scaling", *traces, "--assume-same-work")["runs"][1]
     assert scaled["causes_s"]["cpu_contention"] is None
     assert sum(filter(None, scaled["causes_s"].values())) == pytest.approx(scaled["loss_s"], abs=1e-6)
     assert "comparable" in mpiwhy("diff", *traces).stderr

@@ -22,9 +22,8 @@ cli::Syntax sweep_syntax() {
       .command = "mpiwhy sweep",
       .arguments = "[--] LAUNCHER... PROGRAM...",
       .about =
-          "Runs a job on each layout, and says which to ask for and why the others lose time. After an "
-          "interrupt,\n"
-          "the same command goes on where it stopped. Each run works in a copy of this folder.",
+          "Runs a job on each layout, and says which to ask for and why the others lose time.\n"
+          "Each run works in a copy of this folder. After an interrupt, the same command goes on.",
       .options = with_bench_options(
           {{"layouts", "LIST", "hosts x ranks per host [x threads], such as 1x2,1x4,2x4"},
            {"hosts", "LIST", "the hosts to use; by default the launcher's"},
