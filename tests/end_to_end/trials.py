@@ -30,7 +30,8 @@ def case(tmp_path):
 
 def experiment(case, command, *words, status=0, **variables):
     return mpiwhy(command, "--format", "json", "-o", "../out", *words, cwd=case, status=status, timeout=600,
-                  env={**VARIABLES, **variables, "PWD": str(case)})
+                  env={**VARIABLES, **variables, "PWD": str(case),
+                       "XDG_STATE_HOME": str(case.parent / "sweep-state")})
 
 
 def result_of(case, *words, **options):
