@@ -18,7 +18,7 @@ struct WorkRules {
   bool may_compute_faster = false;  // a fix may have changed the cores' speed
 };
 
-// What differs, as a clause: "a made 20 calls of MPI_Barrier in main (app.c:31) per rank, and b 0".
+// What differs, as a clause: "a sent 200 kB, and b 100 kB".
 using WorkDifference = std::optional<std::string>;
 
 // For runs that may differ in any other way.

@@ -1,6 +1,7 @@
 #include "analyzer/experiments/bench.hpp"
 
 #include "analyzer/findings/caveats.hpp"
+#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/text/strings.hpp"
@@ -57,7 +58,7 @@ std::string Bench::notice() const {
   const std::vector<std::string> outside(files_.uncopied.begin(), files_.uncopied.end());
   return fmt::format(
       "Each run works in a copy of this folder ({}), and what it writes there is thrown away.{}",
-      words::bytes(static_cast<double>(files_.bytes)),
+      phrases::size(files_.bytes),
       outside.empty() ? ""
                       : fmt::format(" Outside it, and not safe from the job: {}.", words::list(outside)));
 }
@@ -128,9 +129,8 @@ launch::Outcome Bench::prepare(const launch::JobCommand& job, const Request& req
 }
 
 Bench::Attempt Bench::attempt(const launch::JobCommand& job, const Request& request) {
-  const auto limit = request.time_limit && !(options.time_limit && options.time_limit < request.time_limit)
-                         ? request.time_limit
-                         : options.time_limit;
+  std::optional<double> limit = options.time_limit;
+  if (!limit || (request.time_limit && request.time_limit < limit)) limit = request.time_limit;
   if (!options.in_place && !trial_)
     trial_ = std::make_unique<TrialFolder>(
         files_, options.folder, [this] { return supervisor.interruption() != 0; }, warnings);

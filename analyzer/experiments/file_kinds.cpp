@@ -16,9 +16,9 @@ namespace fs = std::filesystem;
 
 // On some file systems every file may be executed.
 bool may_be_output(const fs::path& path) {
+  if (access(path.c_str(), W_OK) != 0) return false;
   std::error_code unknown;
-  if (access(path.c_str(), W_OK) != 0 || !fs::is_regular_file(path, unknown))
-    return access(path.c_str(), W_OK) == 0 && fs::is_directory(path, unknown);
+  if (!fs::is_regular_file(path, unknown)) return fs::is_directory(path, unknown);
   const std::string start = formats::folder::read_file(path, 4);
   return !start.starts_with("#!") && start != "\177ELF";
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analyzer/experiments/file_kinds.hpp"
+#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/room.hpp"
@@ -54,19 +55,18 @@ void remove_copies(const fs::path& root, std::error_code& error) {
 }  // namespace
 
 std::optional<std::string> obstacle_to_copying(const WorkingFiles& files, const fs::path& output) {
-  const auto size = [](std::uint64_t bytes) { return words::bytes(static_cast<double>(bytes)); };
   if (files.count > most_copied_files)
     return fmt::format("it has more than {} files", words::number(most_copied_files));
   if (files.bytes > most_copied_bytes) {
     const auto& largest =
         *std::ranges::max_element(files.entries, {}, [](const auto& one) { return one.stamp.bytes; });
-    return fmt::format("it has {}, and the limit is {}; its largest file is {}", size(files.bytes),
-                       size(most_copied_bytes), largest.source.string());
+    return fmt::format("it has {}, and the limit is {}; its largest file is {}", phrases::size(files.bytes),
+                       phrases::size(most_copied_bytes), largest.source.string());
   }
   const formats::folder::Room room = formats::folder::room_in(fs::absolute(output));
   if (copies_to_have_room_for * files.bytes > room.bytes ||
       copies_to_have_room_for * files.count > room.files)
-    return fmt::format("it has {} in {}, and {} has no room for {} times that", size(files.bytes),
+    return fmt::format("it has {} in {}, and {} has no room for {} times that", phrases::size(files.bytes),
                        words::counted(files.count, "file"), output.string(), copies_to_have_room_for);
   return std::nullopt;
 }

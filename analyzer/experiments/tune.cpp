@@ -46,17 +46,22 @@ class Tuner {
     tuning_.wall_as_given = seconds(first.run->whole_wall());
     adopt(0, std::move(first), tuning_.wall_as_given);
     while (try_next_fix()) continue;
-    keep_(tuning_);
+    keep();
     return std::move(tuning_);
   }
 
  private:
   bool has_runs_left() { return tuning_.runs.size() < limits_.runs && bench_.supervisor.interruption() == 0; }
 
+  void keep() {
+    tuning_.warnings = bench_.warnings;
+    keep_(tuning_);
+  }
+
   // It has a run only if that finished and did the same work.
   Bench::Attempt attempt(const launch::JobCommand& job, const std::string& change, bool is_repeat = false) {
     const bool is_first = tuning_.runs.empty();
-    if (!is_first) keep_(tuning_);
+    if (!is_first) keep();
     const std::string name = name_of_run(tuning_.runs.size());
     bench_.options.tell(
         fmt::format("{}: {}", name, is_repeat ? change : words::command(job.screened().words())));
@@ -78,7 +83,6 @@ class Tuner {
         attempt.run.reset();
       }
     }
-    tuning_.warnings = bench_.warnings;
     return attempt;
   }
 
@@ -145,7 +149,6 @@ class Tuner {
     bench_.warnings.push_back(fmt::format(
         "The gain of {} rests on fewer than {} new runs of each command; more --runs would make it surer.",
         name_of_run(index), RepeatTimes::fewest_for_a_test));
-    tuning_.warnings = bench_.warnings;
     return std::nullopt;
   }
 

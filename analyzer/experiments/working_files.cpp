@@ -88,7 +88,7 @@ class Lister {
  private:
   void note_if_outside(const fs::path& path) {
     fs::path whole = (files_.folder / path / "").lexically_normal().parent_path(), above = files_.folder;
-    if (path.is_absolute() && exists_here(path) && may_be_output(path) && !is_within(files_.folder, whole) &&
+    if (path.is_absolute() && may_be_output(path) && !is_within(files_.folder, whole) &&
         !is_within(fs::weakly_canonical(path), files_.folder))
       files_.uncopied.push_back(path);
     if (path.is_absolute() || !exists_here(whole.parent_path())) return;

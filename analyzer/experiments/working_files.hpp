@@ -51,4 +51,5 @@ WorkingFiles list_working_files(std::span<const std::string> words);
 std::vector<std::filesystem::path> files_named_in(std::span<const std::string> words);
 
 bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
 }  // namespace mpiwhy::experiments

@@ -18,6 +18,8 @@ using Options = std::vector<LauncherOption>;
 constexpr const char* hardware_thread_options = "threads-per-core ntasks-per-core B extra-node-info";
 constexpr const char* mapping_variable = "OMPI_MCA_rmaps_base_mapping_policy";
 
+std::string shown(const LauncherOption& option) { return words::command(screened_option(option)); }
+
 // srun's --export may set the variables itself, or keep them from the ranks.
 void update_exports(LauncherOption& option, const Matters& matters, const Fix& fix) {
   const std::string list = option.value();
@@ -68,7 +70,7 @@ void JobCommand::overrule(const std::function<bool(const LauncherOption&)>& is_r
       return other.matter == option.matter && (other.value() + ':').starts_with(option.value() + ':');
     };
     if (is_replaced(option) && shapes_placement(option) && std::ranges::none_of(added, says_the_same))
-      overruled_.push_back(words::command(screened_option(option)));
+      overruled_.push_back(shown(option));
     return is_replaced(option);
   });
 }
@@ -90,8 +92,7 @@ void JobCommand::fit_to_open_mpi(Options& added) {
   const Mapping users = mapping();
   Mapping merged(map_by->value());
   if (!merged.inherit(users) || users.shapes_hosts())
-    overruled_.push_back(
-        words::command(screened_option({{"--map-by", users.text(separator)}, matter::mapping})));
+    overruled_.push_back(shown({{"--map-by", users.text(separator)}, matter::mapping}));
   map_by->words.back() = merged.text(separator);
   // Open MPI then counts PE in hardware threads, and refuses to bind to cores.
   LauncherOption* const bind_to = named(added, "bind-to");
@@ -145,9 +146,9 @@ JobCommand JobCommand::changed_by(const Fix& fix, Options added, bool keeps_wrap
       added.begin(), added.end());
   if (keeps_wrappers) matters.erase(matter::binding);
   for (Words* wrappers : {&changed.before_, &changed.wrappers_}) {
-    for (const Words& binding : cpu_bindings_in(*wrappers)) {
-      if (matters.contains(matter::binding))
-        changed.overruled_.push_back(words::command(screened_option({binding, matter::binding})));
+    if (matters.contains(matter::binding)) {
+      for (const Words& binding : cpu_bindings_in(*wrappers))
+        changed.overruled_.push_back(shown({binding, matter::binding}));
     }
     *wrappers = without_matters(matters, *wrappers);
   }
@@ -202,12 +203,10 @@ JobCommand JobCommand::with(const Layout& layout, std::span<const std::string> h
 JobCommand::Words JobCommand::tied_to_a_layout() const {
   Words tied;
   for (const LauncherOption& option : options_) {
-    if (lists_cpus_or_gpus(option))
-      tied.push_back(words::command(screened_option({option.words, matter::binding})));
+    if (lists_cpus_or_gpus(option)) tied.push_back(shown({option.words, matter::binding}));
   }
   for (const Words* wrappers : {&before_, &wrappers_}) {
-    for (const Words& binding : cpu_bindings_in(*wrappers))
-      tied.push_back(words::command(screened_option({binding, matter::binding})));
+    for (const Words& binding : cpu_bindings_in(*wrappers)) tied.push_back(shown({binding, matter::binding}));
   }
   return tied;
 }
