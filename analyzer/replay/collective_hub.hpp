@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/matching_passes.hpp"
 
 namespace mpiwhy {
 

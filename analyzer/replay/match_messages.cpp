@@ -6,8 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "analyzer/replay/matching_passes.hpp"
 #include "analyzer/replay/matching_rounds.hpp"
-#include "analyzer/replay/passes.hpp"
 
 namespace mpiwhy {
 namespace {

@@ -4,9 +4,10 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "analyzer/replay/balance.hpp"
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/phase_passes.hpp"
 #include "analyzer/replay/replay.hpp"
 
 namespace mpiwhy {

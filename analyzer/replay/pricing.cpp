@@ -1,4 +1,4 @@
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/replay_passes.hpp"
 
 #include <tbb/parallel_invoke.h>
 
@@ -10,26 +10,6 @@
 
 namespace mpiwhy {
 namespace {
-
-Extent combined(Extent a, const Extent& b) {
-  a.ranks += b.ranks;
-  a.start = std::min(a.start, b.start);
-  a.last_init = std::max(a.last_init, b.last_init);
-  a.last_finalize = std::max(a.last_finalize, b.last_finalize);
-  a.end = std::max(a.end, b.end);
-  a.initialized_at = std::max(a.initialized_at, b.initialized_at);
-  a.useful += b.useful;
-  a.compute += b.compute;
-  a.transfers += b.transfers;
-  a.queued += b.queued;
-  a.asleep += b.asleep;
-  a.recorder += b.recorder;
-  a.paused += b.paused;
-  a.initialized = a.initialized || b.initialized;
-  a.finalized = a.finalized || b.finalized;
-  a.sampled = a.sampled || b.sampled;
-  return a;
-}
 
 struct Removal {
   Cause cause;
@@ -111,38 +91,9 @@ void share_out_edges(Run& run, double longest_startup) {
 
 }  // namespace
 
-Extent extent_of(Block& block) {
-  Extent own;
-  for (const Timeline& timeline : block.timelines) {
-    const RankFigures& rank = timeline.figures;
-    if (!rank.present) continue;
-    Time queued{}, recorder{};
-    for (const Stall& stall : timeline.stalls) {
-      queued += stall.gap_queued + stall.contention;
-      recorder += stall.gap_recorder;
-    }
-    own = combined(own, {.ranks = 1,
-                         .start = rank.start,
-                         .last_init = rank.init_enter,
-                         .last_finalize = rank.finalize_enter,
-                         .end = rank.end,
-                         .initialized_at = rank.init_leave,
-                         .useful = Load(rank.useful),
-                         .compute = Load(rank.compute),
-                         .transfers = rank.transfers,
-                         .queued = queued,
-                         .asleep = rank.scheduling.asleep,
-                         .recorder = recorder,
-                         .paused = rank.paused,
-                         .initialized = rank.initialized,
-                         .finalized = rank.finalized || rank.end > rank.finalize_enter,
-                         .sampled = rank.sampled});
-  }
-  return all_reduce(block.exchange, own, combined);
-}
-
-void price_causes(const Graph& graph, const Extent& extent, const ProgressReport& progress, Run& run,
-                  const std::function<void()>& other_work) {
+std::vector<Stage> price_causes(const Graph& graph, const Extent& extent, std::span<const Time> borders,
+                                const ProgressReport& progress, Run& run,
+                                const std::function<void()>& other_work) {
   const bool hosts_known = graph.block.definitions.hosts_known;
   const bool has_pauses = extent.paused > Time{};
   // Pauses go last, so that a wait for a paused rank is left to them, in whatever call it was spent.
@@ -166,7 +117,6 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
   if (extent.queued + extent.asleep + extent.recorder + extent.paused > Time{}) {
     scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
   }
-  const std::vector<Time> borders = slice_borders(extent);
   const auto spans = replay_all(graph, extent.start, scenarios, borders, progress, other_work);
   std::vector<Stage> stages;
 
@@ -189,7 +139,7 @@ void price_causes(const Graph& graph, const Extent& extent, const ProgressReport
   run.efficiency =
       efficiency_of(extent, balance, spans.front().back() - untraced, spans.back().back() - untraced);
   if (graph.block.windows) share_out_edges(run, seconds(borders[0] - extent.start));
-  find_periods(graph.block, borders, stages, run);
+  return stages;
 }
 
 }  // namespace mpiwhy

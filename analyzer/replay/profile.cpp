@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/profile_passes.hpp"
 
 namespace mpiwhy {
 namespace {

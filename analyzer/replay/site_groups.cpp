@@ -1,4 +1,4 @@
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/profile_passes.hpp"
 
 namespace mpiwhy {
 namespace {

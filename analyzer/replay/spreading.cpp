@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "analyzer/model/statistics.hpp"
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/phase_passes.hpp"
 
 namespace mpiwhy {
 namespace {

@@ -5,8 +5,9 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/phase_passes.hpp"
 
 namespace mpiwhy {
 namespace {

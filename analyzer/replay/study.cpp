@@ -3,7 +3,8 @@
 #include <map>
 
 #include "analyzer/model/finding.hpp"
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/matching_passes.hpp"
+#include "analyzer/replay/profile_passes.hpp"
 #include "analyzer/timelines/block.hpp"
 #include "analyzer/timelines/function_kind.hpp"
 #include "formats/base/input_error.hpp"
@@ -123,9 +124,11 @@ Run Study::measure() {
   SiteGroups groups = group_into_sites(*job_, run.paths);
   run.sites = merged(run.paths, [&](Site path) { return groups.site_of_path.at(path); });
   run.profile = profile_of(block_, extent);
-  price_causes(graph_, extent, options_.progress, run, [&] {
+  const std::vector<Time> borders = slice_borders(extent);
+  const std::vector<Stage> stages = price_causes(graph_, extent, borders, options_.progress, run, [&] {
     run.critical_work = largest(gather(exchange, largest(follow_critical_path(graph_, groups, on_stretch))));
   });
+  find_periods(block_, borders, stages, run);
   run.course.step = step_;
   // Less is no finding, even where two runs are compared.
   const bool takes_turns =

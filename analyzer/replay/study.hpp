@@ -2,7 +2,7 @@
 
 #include "analyzer/model/run.hpp"
 #include "analyzer/replay/graph.hpp"
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/phase_passes.hpp"
 #include "analyzer/replay/traffic.hpp"
 
 namespace mpiwhy {

@@ -3,8 +3,9 @@
 
 #include <mutex>
 #include <numeric>
+#include <utility>
 
-#include "analyzer/replay/passes.hpp"
+#include "analyzer/replay/phase_passes.hpp"
 #include "analyzer/replay/replay.hpp"
 
 namespace mpiwhy {

@@ -8,7 +8,6 @@
 
 #include "formats/journal/sonames.hpp"
 #include "interposer/core/functions.hpp"
-#include "interposer/core/process.hpp"
 #include "interposer/core/python.hpp"
 
 namespace mpiwhy::interposer {
@@ -79,7 +78,7 @@ std::uint32_t Sites::look_up_aside(bool walks) noexcept {
   const KeepErrno keep;
   if (script_ != 0 || !gets_timer_signals() || !ring_.lend(look_up)) on_own_stack(look_up);
   if (!ring_.is_lent()) return question_.site;
-  process::give_up_thread();
+  on_stuck_ring_();
   return not_the_applications;
 }
 

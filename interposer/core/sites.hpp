@@ -25,7 +25,8 @@ class Sites {
   // Of a call that a language binding makes for its own needs, and that the application did not.
   static constexpr std::uint32_t not_the_applications = journal::hidden_site;
 
-  explicit Sites(Ring& ring) : ring_(ring) {}
+  // `on_stuck_ring` is called if the scribe does not give the ring back.
+  Sites(Ring& ring, void (*on_stuck_ring)()) : ring_(ring), on_stuck_ring_(on_stuck_ring) {}
 
   // Once the definitions have taken this much, a new site is its innermost caller alone.
   void keep_within(std::uint64_t bytes) { bytes_left_ = static_cast<std::int64_t>(bytes); }
@@ -101,6 +102,7 @@ class Sites {
 
   std::array<const Path*, 1U << bucket_bits> buckets_{};
   Ring& ring_;
+  void (*on_stuck_ring_)();
   std::deque<Path> paths_;
   journal::FlatTable<const Path*> path_by_key_;
   journal::FlatTable<std::uint32_t> sites_alone_;  // of callers whose stacks are not walked

@@ -86,7 +86,7 @@ Thread* take_thread(Recording& recording) {
   const bool is_large = recording.threads.empty() || has_plenty;
   recording.idle_threads.reserve(recording.threads.size() + 1);
   Thread* thread = recording.threads.emplace_back(
-      new Thread(is_large ? journal::max_block_words : small_ring_words, recording.scribe));
+      new Thread(is_large ? journal::max_block_words : small_ring_words, recording.scribe, give_up_thread));
   thread->folds_polls = recording.options.fold_polls;
   return thread;
 }

@@ -1,0 +1,58 @@
+#include "analyzer/replay/extent.hpp"
+
+namespace mpiwhy {
+namespace {
+
+Extent combined(Extent a, const Extent& b) {
+  a.ranks += b.ranks;
+  a.start = std::min(a.start, b.start);
+  a.last_init = std::max(a.last_init, b.last_init);
+  a.last_finalize = std::max(a.last_finalize, b.last_finalize);
+  a.end = std::max(a.end, b.end);
+  a.initialized_at = std::max(a.initialized_at, b.initialized_at);
+  a.useful += b.useful;
+  a.compute += b.compute;
+  a.transfers += b.transfers;
+  a.queued += b.queued;
+  a.asleep += b.asleep;
+  a.recorder += b.recorder;
+  a.paused += b.paused;
+  a.initialized = a.initialized || b.initialized;
+  a.finalized = a.finalized || b.finalized;
+  a.sampled = a.sampled || b.sampled;
+  return a;
+}
+
+}  // namespace
+
+Extent extent_of(Block& block) {
+  Extent own;
+  for (const Timeline& timeline : block.timelines) {
+    const RankFigures& rank = timeline.figures;
+    if (!rank.present) continue;
+    Time queued{}, recorder{};
+    for (const Stall& stall : timeline.stalls) {
+      queued += stall.gap_queued + stall.contention;
+      recorder += stall.gap_recorder;
+    }
+    own = combined(own, {.ranks = 1,
+                         .start = rank.start,
+                         .last_init = rank.init_enter,
+                         .last_finalize = rank.finalize_enter,
+                         .end = rank.end,
+                         .initialized_at = rank.init_leave,
+                         .useful = Load(rank.useful),
+                         .compute = Load(rank.compute),
+                         .transfers = rank.transfers,
+                         .queued = queued,
+                         .asleep = rank.scheduling.asleep,
+                         .recorder = recorder,
+                         .paused = rank.paused,
+                         .initialized = rank.initialized,
+                         .finalized = rank.finalized || rank.end > rank.finalize_enter,
+                         .sampled = rank.sampled});
+  }
+  return all_reduce(block.exchange, own, combined);
+}
+
+}  // namespace mpiwhy
