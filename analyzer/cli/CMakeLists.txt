@@ -1,2 +1,2 @@
-mpiwhy_library(analyzer/model analyzer/replay analyzer/report analyzer/timelines analyzer/views formats/base
+mpiwhy_library(analyzer/model analyzer/report analyzer/study analyzer/timelines analyzer/views formats/base
   formats/convert formats/folder formats/otf2 formats/text Boost::program_options TBB::tbb)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/replay/study.hpp"
+#include "analyzer/study/study.hpp"
 
 namespace mpiwhy::cli {
 

@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model analyzer/launch analyzer/replay)
+mpiwhy_library(analyzer/advice analyzer/launch analyzer/model)

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include "analyzer/advice/placement.hpp"
 #include "analyzer/model/cores.hpp"
-#include "analyzer/replay/placement.hpp"
 
 namespace mpiwhy {
 namespace {

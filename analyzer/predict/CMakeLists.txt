@@ -1,2 +1,2 @@
-mpiwhy_library(analyzer/model analyzer/benchmarks analyzer/findings analyzer/links analyzer/replay analyzer/views
-  formats/base formats/otf2 formats/text)
+mpiwhy_library(analyzer/advice analyzer/benchmarks analyzer/findings analyzer/matching analyzer/model analyzer/study
+  analyzer/views formats/base formats/otf2 formats/text)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/predict/simulation.hpp"
-#include "analyzer/replay/study.hpp"
+#include "analyzer/study/study.hpp"
 
 namespace mpiwhy::predict {
 

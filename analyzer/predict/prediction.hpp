@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analyzer/advice/placement.hpp"
 #include "analyzer/predict/model.hpp"
-#include "analyzer/replay/placement.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::predict {

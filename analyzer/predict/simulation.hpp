@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analyzer/replay/graph.hpp"
-#include "analyzer/replay/placement.hpp"
+#include "analyzer/advice/placement.hpp"
+#include "analyzer/matching/graph.hpp"
 
 namespace mpiwhy::predict {
 

@@ -1,5 +1,1 @@
-mpiwhy_library(analyzer/links analyzer/model analyzer/timelines formats/base)
-if(metis_FOUND)
-  target_link_libraries(analyzer_replay PRIVATE system::metis)
-  target_compile_definitions(analyzer_replay PUBLIC MPIWHY_HAS_METIS)
-endif()
+mpiwhy_library(analyzer/matching analyzer/model analyzer/timelines)

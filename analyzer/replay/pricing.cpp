@@ -1,4 +1,4 @@
-#include "analyzer/replay/replay_passes.hpp"
+#include "analyzer/replay/passes.hpp"
 
 #include <tbb/parallel_invoke.h>
 

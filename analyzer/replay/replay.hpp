@@ -1,7 +1,7 @@
 #pragma once
 
 #include <unordered_map>
-#include "analyzer/replay/graph.hpp"
+#include "analyzer/matching/graph.hpp"
 
 namespace mpiwhy {
 

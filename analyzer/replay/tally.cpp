@@ -1,5 +1,5 @@
+#include "analyzer/replay/passes.hpp"
 #include "analyzer/replay/replay.hpp"
-#include "analyzer/replay/replay_passes.hpp"
 
 namespace mpiwhy {
 namespace {

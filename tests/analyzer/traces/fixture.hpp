@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "analyzer/model/run.hpp"
-#include "analyzer/replay/study.hpp"
 #include "analyzer/report/report.hpp"
+#include "analyzer/study/study.hpp"
 #include "tests/synthetic/trace.hpp"
 
 namespace mpiwhy::test {

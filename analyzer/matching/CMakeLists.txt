@@ -1,0 +1,1 @@
+mpiwhy_library(analyzer/links analyzer/model analyzer/timelines formats/base)

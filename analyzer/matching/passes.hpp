@@ -1,0 +1,24 @@
+#pragma once
+
+// From timelines to the graph of dependencies, in this order. Every worker runs each pass.
+
+#include "analyzer/matching/graph.hpp"
+#include "analyzer/matching/traffic.hpp"
+#include "analyzer/model/run.hpp"
+#include "analyzer/timelines/block.hpp"
+
+namespace mpiwhy {
+
+// Both add their dependencies to the graph and the standard waits to the figures, and free the records that
+// they have used up.
+void match_messages(Graph& graph, Traffic& traffic);
+void match_collectives(Graph& graph, Traffic& traffic);
+
+// All workers get the same fits, and worker 0 the fabric.
+LinkFits fit_links(Block& block, Traffic& traffic, Fabric& fabric);
+
+// Decides how much of each call's transfer was really spent waiting for a CPU, by the rank or its partners,
+// and stores it as Stall::contention.
+void charge_contention(Graph& graph, Traffic& traffic, const LinkFits& links);
+
+}  // namespace mpiwhy

@@ -1,0 +1,26 @@
+#pragma once
+
+// How a run went over time: its windows, periods and steps. Every worker runs each pass.
+
+#include "analyzer/replay/passes.hpp"
+
+namespace mpiwhy {
+
+// How many calls of the whole run one stands for.
+struct Spreading {
+  double of_windows = 1;  // one in the windows
+  double of_counted = 1;  // one that its rank has kept
+};
+// The three steps from a long recording's squeezed windows to its whole run.
+Spreading spread_out(Graph& graph);
+void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const Spreading& spreading);
+void scale_up_counts(Run& run, const Block& block, const Spreading& spreading);
+
+std::vector<Time> slice_borders(const Extent& extent);
+// Fills the slices and periods of a run whose causes are priced.
+void find_periods(Block& block, std::span<const Time> borders, std::span<const Stage> stages, Run& run);
+// Of the first rank; whole on worker 0.
+std::optional<Step> find_step(const Block& block);
+Turns study_turns(const Graph& graph);
+
+}  // namespace mpiwhy

@@ -1,0 +1,154 @@
+// From the windows of a long recording to the whole run. Times are spread before the replay, which thus
+// weighs each window by what it stands for. Counts are scaled after it, or replaced by the recorder's totals.
+
+#include <atomic>
+
+#include "analyzer/model/statistics.hpp"
+#include "analyzer/phases/passes.hpp"
+
+namespace mpiwhy {
+namespace {
+
+void scale(Waits& waits, double factor) {
+  for (Time* time : {&waits.late_sender, &waits.late_receiver, &waits.collective})
+    *time = scaled(*time, factor);
+}
+
+void scale(LinkBytes& bytes, double factor) {
+  bytes = {scaled(bytes.sent, factor), scaled(bytes.received, factor)};
+}
+
+struct Sums {
+  Time waited{}, queued{}, asleep{};
+};
+
+Sums sums_of(const Timeline& timeline) {
+  Sums sums;
+  for (const Call& call : timeline.calls) sums.waited += call.ready - call.enter;
+  for (const Stall& stall : timeline.stalls) {
+    if (stall.call >= timeline.threads[0].end) break;
+    sums.queued += stall.queued + stall.gap_queued;
+    sums.asleep += stall.gap_asleep;
+  }
+  return sums;
+}
+
+// Returns how many calls its own stand for.
+double spread_calls(Timeline& timeline, const Windows& windows) {
+  const auto stretch_of = [&](Time from, Time to) {
+    return part_of(windows.spread(to) - windows.spread(from), to - from);
+  };
+  for (Stall& stall : timeline.stalls) {
+    const Call& call = timeline.calls[stall.call];
+    const double in_gap =
+        stretch_of(timeline.gap_start(timeline.thread_of(stall.call), stall.call), call.enter);
+    for (Time* time :
+         {&stall.gap_queued, &stall.gap_asleep, &stall.gap_idle, &stall.gap_recorder, &stall.gap_paused})
+      *time = scaled(*time, in_gap);
+    stall.queued = scaled(stall.queued, stretch_of(call.enter, call.leave));
+    stall.contention = std::min(scaled(stall.contention, stretch_of(call.ready, call.leave)),
+                                windows.spread(call.leave) - windows.spread(call.ready));
+  }
+  double calls = 0;
+  for (Call& call : timeline.calls) {
+    calls += windows.weight_at(call.enter);
+    for (Time* time : {&call.enter, &call.ready, &call.leave}) *time = windows.spread(*time);
+  }
+  for (Thread& thread : timeline.threads) thread.start = windows.spread(thread.start);
+  return calls;
+}
+
+void spread_figures(RankFigures& rank, const Windows& windows, const Sums& before, const Sums& after) {
+  const Time working = rank.finalize_enter - rank.init_leave;
+  for (Time* time : {&rank.start, &rank.init_enter, &rank.init_leave, &rank.finalize_enter, &rank.end})
+    *time = windows.spread(*time);
+  const Scheduling seen = rank.scheduling;
+  scale_counters(rank, part_of(rank.finalize_enter - rank.init_leave, working));
+  scale(rank.waits, part_of(after.waited, before.waited));
+  rank.scheduling.queued = after.queued;
+  rank.scheduling.throttled = scaled(after.queued, part_of(seen.throttled, seen.queued));
+  for (const auto part : {&Scheduling::asleep_with_io, &Scheduling::asleep_without_io})
+    rank.scheduling.*part = scaled(seen.*part, part_of(after.asleep, before.asleep));
+}
+
+// Only where the timeline has the calls' own times, and one thread made them.
+std::optional<double> error_of(const Run& run) {
+  Time in_windows{}, in_all{};
+  for (const RankFigures& rank : run.ranks) {
+    const auto& totals = run.job->ranks[rank.rank].totals;
+    if (!totals || !rank.is_plain || run.part_from || run.clipped_at || run.running) return std::nullopt;
+    in_windows += rank.communication + rank.file_io;
+    in_all += totals->time - rank.init_time() - (rank.end - rank.finalize_enter);
+  }
+  return seconds(in_windows - in_all) / seconds(run.wall) / static_cast<double>(run.ranks.size());
+}
+
+}  // namespace
+
+Spreading spread_out(Graph& graph) {
+  Block& block = graph.block;
+  const Windows& windows = *block.windows;
+  for (Graph::Cut& cut : graph.cuts) cut.time = windows.spread(cut.time);
+  std::atomic<std::uint64_t> seen = 0, stood_for = 0, counted = 0;
+  block.for_each_rank([&](Timeline& timeline, SiteTable&) {
+    if (timeline.threads.empty()) return;
+    RankFigures& rank = timeline.figures;
+    const Sums before = sums_of(timeline);
+    const double calls = spread_calls(timeline, windows);
+    spread_figures(rank, windows, before, sums_of(timeline));
+    rank.is_plain = timeline.threads.size() == 1 && !timeline.has_polls;
+    seen += timeline.calls.size();
+    stood_for += std::llround(calls);
+    counted += rank.calls;
+  });
+  const auto sum = [&](std::uint64_t own) {
+    return std::max(static_cast<double>(all_reduce(block.exchange, own, std::plus())), 1.0);
+  };
+  const double all = sum(stood_for);
+  return {all / sum(seen), all / sum(counted)};
+}
+
+void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const Spreading& spreading) {
+  for (SiteFigures& path : paths) {
+    scale(path.waits, std::min(spreading.of_windows, part_of(path.waited, path.waits.total())));
+    const double factor = block.asked ? spreading.of_counted : 0;
+    for (std::uint64_t* count : {&path.calls, &path.sent, &path.received}) *count = scaled(*count, factor);
+    path.time = block.asked
+                    ? path.waited + path.transfers.network + path.transfers.local + path.transfers.file
+                    : Time{};
+  }
+  if (!block.asked) paths.insert(paths.end(), block.job.site_totals.begin(), block.job.site_totals.end());
+}
+
+void scale_up_counts(Run& run, const Block& block, const Spreading& spreading) {
+  const double factor = spreading.of_windows;
+  for (RankFigures& rank : run.ranks) {
+    const auto& totals = run.job->ranks[rank.rank].totals;
+    if (totals && !block.asked)
+      std::tie(rank.calls, rank.sent, rank.received) =
+          std::tie(totals->calls, totals->sent, totals->received);
+    else
+      for (std::uint64_t* count : {&rank.calls, &rank.sent, &rank.received})
+        *count = scaled(*count, spreading.of_counted);
+  }
+  TrafficTotals& traffic = run.traffic;
+  for (SizeHistogram* sizes : {&traffic.local, &traffic.network}) {
+    for (SizeClass& size : *sizes)
+      size = {scaled(size.count, factor), scaled(size.bytes, factor), scaled(size.timed, factor),
+              scaled(size.flight, factor)};
+  }
+  for (std::uint64_t* count :
+       {&traffic.collectives, &traffic.network_collectives, &traffic.local_collective_bytes})
+    *count = scaled(*count, factor);
+  for (Edge& edge : run.edges)
+    edge = {edge.from, edge.to, scaled(edge.count, factor), scaled(edge.bytes, factor)};
+  for (HostLink& host : run.fabric.hosts) scale(host.collectives, factor);
+  const std::vector<Interval>& kept = block.windows->kept();
+  std::vector<double> lengths;
+  lengths.reserve(kept.size());
+  for (const Interval& window : kept) lengths.push_back(seconds(window.length()));
+  run.estimate = {kept.size(), part_of(overlap(kept, {run.start, run.start + run.wall}), run.wall),
+                  from_seconds(median(lengths)), error_of(run)};
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,146 @@
+// Why ranks take turns. What stays when each piece of work takes its mean time is built into the program's
+// step. The rest comes from work that varies: for long, or briefly.
+
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include "analyzer/phases/passes.hpp"
+#include "analyzer/replay/replay.hpp"
+
+namespace mpiwhy {
+namespace {
+
+constexpr std::size_t eras = 16;
+constexpr std::size_t longest_series = 768, shortest_series = 24;
+// Random delays are far less alike than this at any lag.
+constexpr double least_correlation = 0.5;
+
+struct Piece {
+  Time total{}, last{}, delays{};
+  std::int64_t count = 0;
+};
+
+struct RankTurns {
+  std::unordered_map<std::uint64_t, Time> means;
+  std::array<Time, eras> lasting{};  // of its main thread: work that took as long the time before
+  Time delays{}, main_piece{};
+  bool is_random = false, is_regular = false;  // neither, if there are too few steps to tell
+};
+
+bool has_pattern(std::vector<double> series) {
+  const double mean = std::reduce(series.begin(), series.end()) / static_cast<double>(series.size());
+  for (double& value : series) value -= mean;
+  const auto product = [&](std::size_t lag) {
+    return std::inner_product(series.begin() + static_cast<std::ptrdiff_t>(lag), series.end(), series.begin(),
+                              0.0) /
+           static_cast<double>(series.size() - lag);
+  };
+  const double variance = product(0);
+  for (std::size_t lag = 1; 3 * lag <= series.size(); ++lag) {
+    // Two single delays are alike at their distance; a pattern is at twice that too.
+    if (std::min(product(lag), product(2 * lag)) >= least_correlation * variance) return true;
+  }
+  return false;
+}
+
+RankTurns turns_of(const Timeline& timeline, Interval working) {
+  RankTurns turns;
+  std::unordered_map<std::uint64_t, Piece> pieces;
+
+  for (const Thread& thread : timeline.threads) {
+    for (CallIndex call = thread.first; call < thread.end; ++call) {
+      const Time work = useful_before(timeline, thread, call);
+      Piece& piece = pieces[work_before(timeline, call)];
+      const Time lasting = std::min(work, std::exchange(piece.last, work));
+      piece.total += work;
+      if (piece.count++ > 0) piece.delays += work - lasting;
+      const double place =
+          std::clamp(part_of(timeline.calls[call].enter - working.begin, working.length()), 0.0, 1.0);
+      if (&thread == timeline.threads.data())
+        turns.lasting[std::min(static_cast<std::size_t>(place * eras), eras - 1)] += lasting;
+    }
+  }
+  std::pair<Time, Time> main_piece{};  // its total and its mean
+  std::pair<Time, std::uint64_t> most_delayed{};
+  for (const auto& [key, piece] : pieces) {
+    turns.means[key] = piece.total / piece.count;
+    turns.delays += piece.delays;
+    if (piece.count > 1) main_piece = std::max(main_piece, {piece.total, piece.total / piece.count});
+    most_delayed = std::max(most_delayed, {piece.delays, key});
+  }
+  turns.main_piece = main_piece.second;
+  std::vector<double> series;
+  for (const Thread& thread : timeline.threads) {
+    for (CallIndex call = thread.first; call < thread.end && series.size() < longest_series; ++call) {
+      if (work_before(timeline, call) == most_delayed.second)
+        series.push_back(seconds(useful_before(timeline, thread, call)));
+    }
+  }
+  if (series.size() < shortest_series) return turns;
+  turns.is_regular = has_pattern(std::move(series));
+  turns.is_random = !turns.is_regular;
+  return turns;
+}
+
+struct AllTurns {
+  std::array<Time, eras> most_in_era{};
+  Time most_lasting{}, most_useful{}, delays{}, random_delays{}, regular_delays{}, main_piece{};
+};
+
+AllTurns joined(AllTurns all, const AllTurns& more) {
+  std::ranges::transform(all.most_in_era, more.most_in_era, all.most_in_era.begin(), std::ranges::max);
+  return {all.most_in_era,
+          std::max(all.most_lasting, more.most_lasting),
+          std::max(all.most_useful, more.most_useful),
+          all.delays + more.delays,
+          all.random_delays + more.random_delays,
+          all.regular_delays + more.regular_delays,
+          std::max(all.main_piece, more.main_piece)};
+}
+
+}  // namespace
+
+Turns study_turns(const Graph& graph) {
+  Block& block = graph.block;
+  const Extent extent = extent_of(block);
+  std::vector<std::unordered_map<std::uint64_t, Time>> means(block.timelines.size());
+  std::mutex mutex;
+  AllTurns all;
+  block.for_each_rank([&](Timeline& timeline, SiteTable&) {
+    RankTurns own = turns_of(timeline, {extent.initialized_at, extent.last_finalize});
+    Time most_useful{};
+    for (const Thread& thread : timeline.threads) {
+      Time useful{};
+      for (CallIndex call = thread.first; call < thread.end; ++call)
+        useful += useful_before(timeline, thread, call);
+      most_useful = std::max(most_useful, useful);
+    }
+    means[graph.index_of(timeline)] = std::move(own.means);
+    const std::scoped_lock lock(mutex);
+    all = joined(all,
+                 {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), most_useful, own.delays,
+                  own.is_random ? own.delays : Time{}, own.is_regular ? own.delays : Time{}, own.main_piece});
+  });
+  all = all_reduce(block.exchange, all, joined);
+  Removed steady = all_losses;
+  steady.steady_work = &means;
+  const Time lost = replay(graph, extent.start, all_losses).makespan - all.most_useful;
+  const Time built_in = replay(graph, extent.start, steady).makespan - all.most_useful;
+  if (lost <= Time{}) return {};
+
+  Turns turns{std::clamp(part_of(built_in, lost), 0.0, 1.0)};
+  // An era's border may give one rank a step more than another.
+  const Time drift = std::reduce(all.most_in_era.begin(), all.most_in_era.end()) - all.most_lasting -
+                     static_cast<int>(eras) * all.main_piece;
+  // Work that drifts also moves between call sites, so their means keep some of the drift.
+  if (drift > built_in) turns.every_step = 0;
+  turns.drift = std::clamp(part_of(drift, lost), 0.0, 1 - turns.every_step);
+  constexpr double mostly = 2.0 / 3;
+  const double rest = 1 - turns.every_step - turns.drift;
+  if (part_of(all.random_delays, all.delays) >= mostly) turns.brief = rest;
+  if (part_of(all.regular_delays, all.delays) >= mostly) turns.in_order = rest;
+  return turns;
+}
+
+}  // namespace mpiwhy

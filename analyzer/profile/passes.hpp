@@ -1,0 +1,35 @@
+#pragma once
+
+// Where the time goes: by function, by call site and along the critical path. Every worker runs each pass.
+
+#include "analyzer/matching/graph.hpp"
+#include "analyzer/model/run.hpp"
+#include "analyzer/replay/extent.hpp"
+
+namespace mpiwhy {
+
+// Of this worker's ranks.
+ActivityGrid activity_of(const Block& block, Time start, Time wall);
+void mark_critical(ActivityGrid& grid, Rank rank, Time from, Time to);
+// Sums all workers' grids into worker 0's.
+void combine(ActivityGrid& grid, Exchange& exchange);
+
+// In real codes one wrapper makes the calls for the whole program, so its callers must tell the sites apart.
+struct SiteGroups {
+  std::map<Site, Site> site_of_path;  // the group's heaviest path
+  std::map<Site, std::uint32_t> told_apart_by;
+};
+// `paths` have the most time first.
+SiteGroups group_into_sites(const Job& job, std::span<const SiteFigures> paths);
+
+// Follows the measured run backwards from the last rank to finish, switching ranks wherever a call waited.
+// Adds each rank's share to its figures, calls `on_stretch` for each stretch on this worker's ranks, and
+// returns their work.
+std::vector<CriticalWork> follow_critical_path(
+    const Graph& graph, const SiteGroups& groups,
+    const std::function<void(Rank, Time from, Time to)>& on_stretch);
+
+// Shares each rank's time outside MPI out among its sampled stacks, and fills its `work`. Whole on worker 0.
+Profile profile_of(Block& block, const Extent& extent);
+
+}  // namespace mpiwhy
