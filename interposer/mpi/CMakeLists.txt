@@ -9,7 +9,8 @@ foreach(name ${MPIWHY_MPI_NAMES})
   set(target mpiwhy_backend_${name})
   set(soname ${MPIWHY_MPI_${name}_SONAME})
   add_library(${target} MODULE)
-  mpiwhy_use_folder_sources(${target} formats/journal interposer/contract interposer/core mpi::${name})
+  mpiwhy_use_folder_sources(${target} formats/journal interposer/calls interposer/contract interposer/lifecycle
+    mpi::${name})
   # No run path: the MPI is loaded already, and it must be the application's.
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME backend-${soname}
     LIBRARY_OUTPUT_DIRECTORY ${private_folder} SKIP_BUILD_RPATH ON)

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "interposer/core/call.hpp"
+#include "interposer/calls/call.hpp"
 #include "interposer/mpi/type_sizes.hpp"
 
 namespace mpiwhy::interposer {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "interposer/core/process.hpp"
+#include "interposer/lifecycle/process.hpp"
 #include "interposer/mpi/collectives.hpp"
 #include "interposer/mpi/communicators.hpp"
 #include "interposer/mpi/files.hpp"

@@ -1,0 +1,1 @@
+mpiwhy_library(formats/journal interposer/lifecycle interposer/threads)

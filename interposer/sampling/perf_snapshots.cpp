@@ -1,0 +1,104 @@
+// The kernel writes the snapshots into a buffer. The thread gets no signal.
+
+#include <linux/perf_event.h>
+
+#include <array>
+#include <cstring>
+
+#include "formats/folder/raw_calls.hpp"
+#include "formats/journal/sampling.hpp"
+#include "interposer/host/clock.hpp"
+#include "interposer/host/system.hpp"
+#include "interposer/sampling/snapshots.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+struct PerfSample {
+  perf_event_header head;
+  std::int64_t time_ns;
+  std::uint64_t abi;
+  std::array<std::uint64_t, 4> registers;
+  std::uint64_t stack_bytes;
+  std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)> stack;
+  std::uint64_t filled_bytes;
+};
+
+constexpr std::size_t buffer_bytes = journal::perf_buffer_bytes;
+static_assert(buffer_bytes / sizeof(PerfSample) == snapshots_in_a_tap);
+
+std::size_t mapped_bytes() { return sysconf(_SC_PAGESIZE) + buffer_bytes; }
+
+Snapshot snapshot_of(const PerfSample& sample, std::int64_t period_ns) {
+  const auto [first, second, sp, pc] = sample.registers;
+  const bool in_kernel = (sample.head.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+  const auto stack = std::span(sample.stack)
+                         .first(std::min(sample.filled_bytes / sizeof(journal::Word), sample.stack.size()));
+#ifdef __aarch64__
+  const journal::Registers registers{pc, sp, first, second};
+#else
+  const journal::Registers registers{pc, sp, second};
+#endif
+  using formats::archive::Doing;
+  const Doing in_there = in_kernel && follows_system_call(pc, first) ? Doing::system_call : Doing::in_kernel;
+  return {sample.time_ns, period_ns, in_kernel ? in_there : Doing::running, registers, stack};
+}
+
+class PerfTap final : public Tap {
+ public:
+  PerfTap(void* mapping, bool sees_kernel, std::int64_t period_ns)
+      : state_(static_cast<perf_event_mmap_page*>(mapping)),
+        sees_kernel_(sees_kernel),
+        period_ns_(period_ns) {}
+  ~PerfTap() override { formats::folder::raw::unmap(state_, mapped_bytes()); }
+
+  void drain(const std::function<void(Snapshot)>& take) override {
+    const char* buffer = reinterpret_cast<const char*>(state_) + mapped_bytes() - buffer_bytes;
+    const std::uint64_t end = __atomic_load_n(&state_->data_head, __ATOMIC_ACQUIRE);
+    for (std::uint64_t position = state_->data_tail; position < end;) {
+      const std::size_t offset = position % buffer_bytes;
+      const auto* sample = reinterpret_cast<const PerfSample*>(buffer + offset);
+      position += std::max<std::size_t>(sample->head.size, sizeof sample->head);
+      if (sample->head.type != PERF_RECORD_SAMPLE || sample->head.size != sizeof(PerfSample)) continue;
+      PerfSample joined;
+      if (const std::size_t before_end = buffer_bytes - offset; before_end < sizeof joined) {
+        std::memcpy(&joined, buffer + offset, before_end);
+        std::memcpy(reinterpret_cast<char*>(&joined) + before_end, buffer, sizeof joined - before_end);
+        sample = &joined;
+      }
+      take(snapshot_of(*sample, period_ns_));
+    }
+    __atomic_store_n(&state_->data_tail, end, __ATOMIC_RELEASE);
+  }
+
+  bool is_empty() const override {
+    return __atomic_load_n(&state_->data_head, __ATOMIC_ACQUIRE) == state_->data_tail;
+  }
+  const char* way() const override { return sees_kernel_ ? "perf" : "perf_user"; }
+
+ private:
+  perf_event_mmap_page* state_;
+  bool sees_kernel_;
+  std::int64_t period_ns_;
+};
+
+}  // namespace
+
+// The kernel checks the permission before it looks for the thread.
+bool allows_perf() {
+  const Permit allowed = permit(ability::perf);
+  return allowed && journal::open_perf_event(INT32_MAX, INT32_MAX).descriptor < 0 && errno == ESRCH;
+}
+
+// The mapping keeps the event alive.
+std::unique_ptr<Tap> perf_tap(int thread, std::int64_t period_ns) {
+  const Permit allowed = permit(ability::perf);
+  if (!allowed) return nullptr;
+  const journal::PerfEvent event = journal::open_perf_event(thread, period_ns);
+  if (event.descriptor < 0) return nullptr;
+  void* mapping = formats::folder::raw::map(mapped_bytes(), event.descriptor);
+  formats::folder::raw::close(event.descriptor);
+  return mapping ? std::make_unique<PerfTap>(mapping, event.sees_kernel, period_ns) : nullptr;
+}
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,263 @@
+#include "interposer/sampling/stack_sampler.hpp"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "formats/folder/layout.hpp"
+#include "formats/journal/hash.hpp"
+#include "formats/journal/sampling.hpp"
+#include "interposer/host/facts.hpp"
+#include "interposer/sampling/sleeping_thread.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+constexpr std::int64_t millisecond_ns = 1'000'000;
+constexpr std::size_t most_sampled_threads = 512;
+constexpr std::uint64_t rounds_between_checks = 32;
+// A thread that missed less than this part of a pause lost it to us, not to a sleep.
+constexpr std::int64_t never_asleep = 50;
+// A copied journal's ring is written out whole, ten times a second.
+constexpr std::uint64_t words_between_flushes = 2048;
+// Each time that the samples have taken this part of --max-size, their rate is halved.
+constexpr std::uint64_t thinning_part = 32;
+// In a long recording, of their own share. The first part lasts seconds, and each further one twice as long.
+constexpr std::uint64_t long_thinning_part = 22;
+
+// A little off the round number, which a program's steps may last too.
+std::int64_t period_for(unsigned rate) { return 1'013'000'000 / rate; }
+
+}  // namespace
+
+// Only the main thread can be given a stack for signals, so no other gets a timer unless the user asks.
+Profiler::Profiler(const Options& options, std::size_t ranks_on_host, Scribe& scribe, Budget& budget)
+    : options_(options),
+      period_ns_(period_for(options.sample_rate)),
+      main_thread_(static_cast<int>(syscall(SYS_gettid))),
+      budget_(budget),
+      ring_(journal::max_block_words, scribe) {
+  ring_.wait_patiently();
+  if (options.sampling == Sampling::perf) perf_buffers_ = SIZE_MAX;
+  if (options.sampling == Sampling::any_way && allows_perf())
+    perf_buffers_ = journal::perf_buffers_for_each_of(ranks_on_host);
+  const std::scoped_lock lock(threads_mutex_);
+  started_ = thread_.start([this] { run(); });
+  stopping_ = !started_;
+  if (started_ && perf_buffers_ == 0 &&
+      (options.sampling == Sampling::timer || journal::timers_spare_system_calls()) &&
+      make_room_for_signals())
+    threads_[main_thread_].tap = timer_tap(main_thread_, period_ns_);
+}
+
+void Profiler::move_to(std::string path, journal::Header& main) {
+  const std::scoped_lock lock(mutex_);
+  main_header_ = &main;
+  main.unsampled = unsampled_;
+  if (stopping_) return;
+  journal::Header& header = ring_.header();
+  header.job = main.job;
+  header.rank = main.rank;
+  header.ranks = main.ranks;
+  path_ = std::move(path);
+  changed_.notify_all();
+}
+
+void Profiler::stop() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void Profiler::finish() {
+  stop();
+  if (std::exchange(started_, false)) thread_.join_within(formats::folder::patience_s);
+  // Samples that only lack the last moments still stand for the run.
+  constexpr Ticks one_in = 20;
+  const std::scoped_lock lock(mutex_);
+  if (main_header_ && given_up_at_ != 0 &&
+      (Clock::now() - given_up_at_) * one_in < given_up_at_ - created_at_)
+    main_header_->unsampled &= static_cast<std::uint64_t>(journal::Unsampled::other_threads);
+}
+
+void Profiler::leave_out(journal::Unsampled what) {
+  if (what != journal::Unsampled::other_threads) stop();
+  const std::scoped_lock lock(mutex_);
+  if (what != journal::Unsampled::other_threads && given_up_at_ == 0) given_up_at_ = Clock::now();
+  unsampled_ |= static_cast<std::uint64_t>(what);
+  if (main_header_) main_header_->unsampled = unsampled_;
+}
+
+bool Profiler::has_snapshots() {
+  const std::unique_lock lock(threads_mutex_, std::try_to_lock);
+  return !lock || std::ranges::any_of(threads_, [](const auto& entry) {
+    return entry.second.tap && !entry.second.tap->is_empty();
+  });
+}
+
+void Profiler::catch_up() {
+  if (stopping_ || !has_snapshots()) return;
+  std::unique_lock lock(mutex_);
+  if (std::exchange(is_behind_, true)) return;  // it may be stuck in a file system
+  changed_.notify_all();
+  changed_.wait_for(lock, std::chrono::milliseconds(100), [&] { return !is_behind_ || stopping_; });
+}
+
+void Profiler::give_up(Abilities lost) {
+  if ((lost & ability::journals) != 0) return finish();
+  if ((lost & ability::timers) != 0 && stop_all_timers()) leave_out(journal::Unsampled::for_sandbox);
+}
+
+void Profiler::before_signal_stack(Address setter) {
+  if (!stop_own_timer_unless_fit(setter)) return;
+  leave_out(syscall(SYS_gettid) == main_thread_ ? journal::Unsampled::for_signals
+                                                : journal::Unsampled::other_threads);
+}
+
+void Profiler::run() {
+  const std::scoped_lock lock(threads_mutex_);
+  if (leave_the_applications_descriptors()) {
+    std::unique_ptr<Tap>& tap = threads_[main_thread_].tap;
+    if (perf_buffers_ > 0) tap = perf_tap(main_thread_, period_ns_);
+    tap ? take_rounds() : leave_out(journal::Unsampled::for_signals);
+  }
+  stop();
+  threads_.clear();
+  if (ring_.attached() && ring_.close()) ring_.detach();
+}
+
+void Profiler::take_rounds() {
+  stacks_.note_time();
+  stacks_.look_for_new_code();
+  ring_.put_texts(journal::Kind::property, 0, formats::archive::property::sampling,
+                  threads_[main_thread_].tap->way());
+  const std::int64_t longest_ns = std::min(snapshots_in_a_tap * period_ns_ * 2 / 3, 100 * millisecond_ns);
+  std::int64_t age_ns = 0;
+  for (bool last = false; !last && budget_.left() > 0 && !ring_.failed(); ++rounds_) {
+    // Short at first, to find new threads and the sleeps of a short job; and uneven, to keep in step with
+    // nothing.
+    std::int64_t pause_ns = std::min(std::max(age_ns / 5, 20 * millisecond_ns), longest_ns);
+    pause_ns += static_cast<std::int64_t>(journal::mix(rounds_, 1) % (pause_ns / 2)) - pause_ns / 4;
+    const std::int64_t before_ns = kernel_monotonic_ns();
+    const std::string new_path = pause_for(pause_ns);
+    last = stopping_;
+    pause_ns = std::min(kernel_monotonic_ns() - before_ns, 2 * pause_ns);
+    age_ns += pause_ns;
+    if (!new_path.empty() && !ring_.attach(new_path, options_.keeping)) break;
+    take_round(pause_ns);
+  }
+}
+
+// Returns the journal's path, if that has just become known.
+std::string Profiler::pause_for(std::int64_t pause_ns) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(pause_ns);
+  for (;;) {
+    threads_mutex_.unlock();
+    std::unique_lock lock(mutex_);
+    changed_.wait_until(lock, deadline, [&] { return stopping_ || is_behind_ || !path_.empty(); });
+    threads_mutex_.lock();
+    if (!is_behind_) return std::exchange(path_, {});
+    lock.unlock();
+    stacks_.note_time();
+    drain_taps();
+    lock.lock();
+    is_behind_ = false;
+    changed_.notify_all();
+  }
+}
+
+// Until MPI_Init has returned, the ring cannot be emptied.
+bool Profiler::has_room() const {
+  return ring_.attached() || ring_.written() < journal::max_block_words * 3 / 4;
+}
+
+void Profiler::drain_taps() {
+  constexpr std::int64_t growth_in_archive = 24;
+  for (auto& entry : threads_) {
+    Watched& thread = entry.second;
+    if (!thread.tap) continue;
+    thread.tap->drain([&](Snapshot snapshot) {
+      if (thread.number != 0) unsampled_ns_ -= snapshot.lasted_ns;
+      if (++thread.snapshots % thinning_ != 0 || !has_room()) return;
+      write(snapshot, thread);
+      charge(growth_in_archive);
+    });
+  }
+}
+
+void Profiler::charge(std::uint64_t bytes) {
+  budget_.charge(static_cast<std::int64_t>(bytes));
+  bytes_used_ += bytes;
+}
+
+void Profiler::take_round(std::int64_t pause_ns) {
+  if (!has_room()) return;
+  stacks_.note_time();
+  // Reading /proc costs more than all the rest, so it is done seldom unless the clocks give cause.
+  const bool is_thorough = std::has_single_bit(rounds_) || rounds_ % rounds_between_checks == 0;
+  if (is_thorough) stacks_.look_for_new_code();
+  const std::int64_t main_ns = read_nanoseconds(cpu_clock_of(main_thread_));
+  const std::int64_t main_ran_ns = main_ns - std::exchange(main_cpu_ns_, main_ns);
+  if (main_ran_ns < pause_ns - pause_ns / never_asleep) look_at_main_thread(pause_ns);
+  const std::int64_t process_ns = read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
+  unsampled_ns_ += process_ns - std::exchange(process_cpu_ns_, process_ns) - main_ran_ns;
+  drain_taps();
+  if (is_thorough || unsampled_ns_ > period_ns_ / 2) follow_threads(pause_ns);
+  charge((ring_.written() - std::exchange(words_charged_, ring_.written())) * sizeof(journal::Word));
+  const std::uint64_t part = options_.keep != 0 ? long_thinning_part : thinning_part;
+  thinning_ =
+      std::uint64_t{1} << std::min(bytes_used_ * part / std::max<std::int64_t>(budget_.limit(), 1), part);
+  if (ring_.attached() && ring_.written() - ring_.flushed() > words_between_flushes) ring_.flush();
+  ring_.header().slow_path_ticks = Clock::from_microseconds(read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) / 1000);
+}
+
+void Profiler::write(Snapshot snapshot, Watched& thread) {
+  const std::int64_t made_up_ns = std::min(thread.missed_ns, period_ns_);
+  thread.missed_ns -= made_up_ns;
+  snapshot.lasted_ns = snapshot.lasted_ns * static_cast<std::int64_t>(thinning_) + made_up_ns;
+  stacks_.write(snapshot, thread.number);
+}
+
+void Profiler::look_at_main_thread(std::int64_t pause_ns) {
+  const auto sleeper = rounds_ % thinning_ == 0 ? look_at_sleeper(main_thread_) : std::nullopt;
+  if (!sleeper) return;
+  const std::int64_t now_ns = kernel_monotonic_ns();
+  std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)> stack;
+  const std::size_t bytes = copy_own_memory(sleeper->registers.sp, std::as_writable_bytes(std::span(stack)));
+  ring_.put_texts(journal::Kind::waited_on, 0, sleeper->system_call, sleeper->subject);
+  stacks_.write({now_ns, pause_ns * static_cast<std::int64_t>(thinning_), sleeper->doing, sleeper->registers,
+                 std::span(stack).first(bytes / sizeof(journal::Word))},
+                0);
+}
+
+void Profiler::watch(int thread, std::int64_t missed_ns) {
+  const std::size_t taps =
+      std::ranges::count_if(threads_, [](const auto& entry) { return entry.second.tap != nullptr; });
+  Watched& watched = threads_[thread] = {.number = numbered_threads_++, .missed_ns = missed_ns};
+  if (taps < perf_buffers_) watched.tap = perf_tap(thread, period_ns_);
+  if (options_.sampling == Sampling::timer) watched.tap = timer_tap(thread, period_ns_);
+  // It may also just have ended.
+  if (!watched.tap && read_nanoseconds(cpu_clock_of(thread)) != 0)
+    leave_out(journal::Unsampled::other_threads);
+}
+
+// A thread that has hardly run, as most helpers have, gets no buffer.
+void Profiler::follow_threads(std::int64_t pause_ns) {
+  unsampled_ns_ = 0;
+  const std::set<std::string> names = list_folder("/proc/self/task");
+  std::erase_if(threads_, [&](const auto& entry) { return !names.contains(std::to_string(entry.first)); });
+  for (const std::string& name : names) {
+    const int thread = static_cast<int>(to_number(name));
+    if (threads_.contains(thread) || threads_.size() >= most_sampled_threads) continue;
+    const std::int64_t used_ns = read_nanoseconds(cpu_clock_of(thread));
+    if (used_ns < period_ns_ / 2) continue;
+    if (OwnThread::is_ours("/proc/self/task/" + name))
+      threads_[thread] = {};
+    else
+      watch(thread, std::min(used_ns, pause_ns + period_ns_));
+  }
+}
+
+}  // namespace mpiwhy::interposer

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "interposer/host/mappings.hpp"
+#include "interposer/sampling/snapshots.hpp"
+#include "interposer/storage/ring.hpp"
+
+namespace mpiwhy::interposer {
+
+// Puts into a journal what the converter needs to unwind snapshots: where code is mapped, and the few words
+// of each stack that can matter.
+class StackWriter {
+ public:
+  explicit StackWriter(Ring& ring) : ring_(ring) {}
+
+  // Before each batch of snapshots.
+  void note_time();
+  // A snapshot that is in unknown code does that by itself.
+  void look_for_new_code();
+  void write(const Snapshot& snapshot, std::uint32_t thread);
+
+ private:
+  struct Slot {
+    journal::Word address, value;
+  };
+
+  void read_mappings();
+  bool is_code(journal::Word address) const { return mapping_around(mappings_, address) != nullptr; }
+  Ticks ticks_at(std::int64_t monotonic_ns) const;
+
+  Ring& ring_;
+  CodeMappings mappings_;
+  bool mappings_are_fresh_ = false;
+  std::uint32_t unloads_seen_ = 0;
+  std::int64_t next_look_ns_ = 0;
+  std::vector<Slot> slots_written_ = std::vector<Slot>(4096);  // some of them
+  std::vector<journal::Word> changes_;
+  journal::ClockReading earlier_{}, latest_{};
+};
+
+}  // namespace mpiwhy::interposer

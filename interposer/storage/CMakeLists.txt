@@ -1,0 +1,1 @@
+mpiwhy_library(formats/folder formats/journal interposer/host)

@@ -1,0 +1,1 @@
+mpiwhy_library(formats/journal interposer/contract interposer/sampling interposer/storage)

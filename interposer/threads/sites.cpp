@@ -1,0 +1,207 @@
+#include "interposer/threads/sites.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "formats/journal/sonames.hpp"
+#include "interposer/sampling/python.hpp"
+#include "interposer/threads/functions.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+constexpr std::size_t max_cached_paths = 4096;
+constexpr std::size_t max_distinct_paths = 50'000;  // past this, a new site is its innermost caller alone
+
+// Whether the code only passes an application's call on: a language binding, or libmpiwhy.so itself.
+bool is_go_between(const LoadedObject* object) {
+  const std::string name = object ? object->soname : "";
+  for (const char* prefix : {"libmpiwhy.", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort",
+                             "libmpichfort", "libmpicxx", "libmpichcxx", "libmpi.", "libmpich."}) {
+    if (name.starts_with(prefix)) return true;
+  }
+  return journal::is_cray_mpich(name);
+}
+
+// A Fortran MPI_Gatherv asks for the communicator's size, and an array section gets a datatype made for it.
+bool is_bindings_own_call(std::string_view function, const auto& go_betweens) {
+  constexpr std::string_view helpers[] = {
+      "MPI_Comm_size",       "MPI_Comm_rank",           "MPI_Comm_remote_size",
+      "MPI_Comm_test_inter", "MPI_Cartdim_get",         "MPI_Topo_test",
+      "MPI_Type_commit",     "MPI_Type_free",           "MPI_Graph_neighbors_count",
+      "MPI_Type_contiguous", "MPI_Type_create_hvector", "MPI_Dist_graph_neighbors_count",
+      "MPI_Type_size",       "MPI_Type_get_envelope",   "MPI_Initialized"};
+  if (std::ranges::find(helpers, function) == std::end(helpers)) return false;
+  bool named = false;
+  for (const auto [object, address] : go_betweens) {
+    const char* symbol = object->symbols.name_at(address - 1);
+    if (!symbol) continue;
+    if (object->soname.find("cxx") != std::string::npos || strcasestr(symbol, function.substr(4).data()))
+      return false;
+    named = true;
+  }
+  return named;
+}
+
+}  // namespace
+
+// All of a script's calls have the same callers in C. So they get no bucket, and each comes here.
+std::uint32_t Sites::search(std::uint32_t function, Caller caller, Address frame) noexcept {
+  script_ = python::fingerprint();
+  if (const Path* path = cached(function, caller)) return make_latest(*path).site;
+  const Ticks before = Clock::now();
+  question_ = {function, caller, frame, not_the_applications};
+  // A stack pointer that is never the same twice would have us walk on every call.
+  if (walking_ticks_ > Clock::from_microseconds(200'000) + (before - created_at_) / 100) {
+    if (is_full()) script_ = 0;
+    const std::uint32_t* known = sites_alone_.find(root_of(function, {caller.return_address, 0}));
+    return known ? *known : look_up_aside(false);
+  }
+  const std::uint32_t site = look_up_aside(true);
+  const Ticks took = Clock::now() - before;
+  walking_ticks_ += std::min(took, Clock::from_microseconds(200));  // any more was spent off the CPU
+  ring_.header().slow_path_ticks += std::min(took, Clock::from_microseconds(200));
+  return site;
+}
+
+// The scribe is slower, but the thread can wait for it with its signals open. Python takes them on any
+// thread.
+std::uint32_t Sites::look_up_aside(bool walks) noexcept {
+  const auto look_up = [this, walks] {
+    const auto& [function, caller, frame, site] = question_;
+    question_.site = walks ? walk(function, caller, frame) : site_alone(function, caller.return_address);
+    return true;
+  };
+  const KeepErrno keep;
+  if (script_ != 0 || !gets_timer_signals() || !ring_.lend(look_up)) on_own_stack(look_up);
+  if (!ring_.is_lent()) return question_.site;
+  on_stuck_ring_();
+  return not_the_applications;
+}
+
+std::uint32_t Sites::site_alone(std::uint32_t function, Address return_address) {
+  const std::uint64_t key = root_of(function, {return_address, 0});
+  LoadedCode code(&ring_);
+  const Return caller{code.before(return_address).object, return_address};
+  const std::uint32_t site = site_of(function, {&caller, 1});
+  return sites_alone_[key] = site;
+}
+
+const Sites::Path& Sites::make_latest(const Path& path) {
+  if (!path.in_script) buckets_[bucket_of(path.caller)] = &path;
+  return path;
+}
+
+const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) const {
+  const auto with_key = [&](std::uint64_t key) {
+    const auto* found = path_by_key_.find(key);
+    return found ? *found : nullptr;
+  };
+  const Path* path = script_ == 0 ? buckets_[bucket_of(caller)] : nullptr;
+  if (!path || !path->starts_at(function, caller)) path = with_key(root_of(function, caller));
+  for (std::ptrdiff_t passed = -1; path && path->starts_at(function, caller);) {
+    const StackWord* fork = path->first_difference();
+    if (fork->slot == 0) return path;
+    const std::ptrdiff_t depth = fork - path->links.data();
+    if (depth <= std::exchange(passed, depth)) break;  // two keys are alike
+    path = with_key(journal::mix(path->keys[depth], *reinterpret_cast<const Address*>(fork->slot)));
+  }
+  return nullptr;
+}
+
+void Sites::forget_paths() {
+  buckets_.fill(nullptr);
+  path_by_key_ = {};
+  paths_.clear();
+}
+
+void Sites::forget_unloaded_code() {
+  unloads_seen_ = LoadedCode::unloads();
+  forget_paths();
+  sites_alone_ = {};
+}
+
+void Sites::cache(const Path& path) {
+  if (paths_.size() == max_cached_paths) forget_paths();
+  Path& kept = paths_.emplace_back(path);
+
+  std::size_t depth = 0;
+  for (; kept.links[depth].slot != 0; ++depth)
+    kept.keys[depth + 1] = journal::mix(kept.keys[depth], kept.links[depth].value);
+  for (const std::uint64_t key : std::span(kept.keys).first(depth + 1)) path_by_key_[key] = &kept;
+  make_latest(kept);
+}
+
+std::uint32_t Sites::walk(std::uint32_t function, Caller caller, Address frame) {
+  constexpr std::size_t most_links_of_a_frame = 4;
+  LoadedCode code(&ring_);
+  StackWalk stack(code, caller, frame);
+  std::vector<Return> returns{{stack.object(), caller.return_address}};
+  while (returns.size() <= max_depth && stack.words_read().size() + most_links_of_a_frame <= max_links &&
+         stack.go_up()) {
+    returns.push_back({stack.object(), stack.caller().return_address});
+    if (journal::ends_call_paths(stack.object()->path)) break;
+  }
+  Path path{
+      .caller = caller, .function = function, .in_script = script_ != 0, .keys = {root_of(function, caller)}};
+  std::ranges::copy(stack.words_read(), path.links.begin());
+  path.site = site_of(function, returns);
+  cache(path);
+  return path.site;
+}
+
+bool Sites::is_full() const { return site_by_hash_.size() >= max_distinct_paths || bytes_left_ <= 0; }
+
+std::uint32_t Sites::site_of(std::uint32_t function, std::span<const Return> returns) {
+  const bool full = is_full();
+  if (full) script_ = 0;
+  std::uint64_t hash = function + script_;
+  for (const auto [object, address] : returns)
+    hash = journal::mix(journal::mix(hash, reinterpret_cast<Address>(object)), address);
+  if (const auto known = site_by_hash_.find(hash); known != site_by_hash_.end()) return known->second;
+
+  const auto own = std::ranges::find_if_not(returns, is_go_between, &Return::object);
+  std::uint32_t site = not_the_applications;
+  if (!is_bindings_own_call(functions[function].name, std::span(returns.begin(), own))) {
+    if (full && returns.size() > 1)
+      return site_of(function, {own == returns.end() ? returns.data() : &*own, 1});
+    site = define(function, {own, returns.end()});
+  }
+  return site_by_hash_[hash] = site;
+}
+
+std::uint32_t Sites::define(std::uint32_t function, std::span<const Return> returns) {
+  if (functions_.size() == journal::max_sites) return not_the_applications;
+  functions_.reserve(std::bit_ceil(functions_.size() + 1));
+  std::vector<journal::Frame> frames;
+  for (const auto [object, address] : returns) {
+    if (object) frames.push_back({module_id(*object), address - object->bias});
+  }
+  const journal::SiteDefinition definition{frames.size()};
+  const std::uint64_t position = ring_.written();
+  ring_.put_parts(journal::Kind::site, static_cast<std::uint64_t>(functions[function].role),
+                  {bytes_of(&definition), bytes_of(frames.data(), frames.size()), functions[function].name});
+  if (script_ != 0) {
+    for (const Place& frame : python::script_frames())
+      ring_.put_texts(journal::Kind::script_frame, frame.line, frame.caller, frame.file);
+  }
+  bytes_left_ -= static_cast<std::int64_t>((ring_.written() - position) * sizeof(journal::Word));
+  functions_.push_back(function);
+  return functions_.size() - 1;
+}
+
+std::uint64_t Sites::module_id(const LoadedObject& object) {
+  if (const auto known = std::ranges::find(modules_, &object); known != modules_.end())
+    return known - modules_.begin();
+  struct stat status {};
+  stat(object.path.c_str(), &status);
+  const journal::ModuleDefinition definition{static_cast<std::uint64_t>(status.st_size), status.st_mtime};
+  ring_.put_parts(journal::Kind::module, 0, {bytes_of(&definition), object.path});
+  modules_.push_back(&object);
+  return modules_.size() - 1;
+}
+
+}  // namespace mpiwhy::interposer
