@@ -1,2 +1,3 @@
 mpiwhy_library(analyzer/model analyzer/report analyzer/study analyzer/timelines analyzer/views formats/base
-  formats/convert formats/folder formats/otf2 formats/text Boost::program_options TBB::tbb)
+  formats/convert/definitions formats/convert/events formats/folder formats/otf2 formats/text Boost::program_options
+  TBB::tbb)

@@ -6,8 +6,8 @@
 
 #include <filesystem>
 
-#include "formats/convert/definitions.hpp"
-#include "formats/convert/rank_events.hpp"
+#include "formats/convert/definitions/definitions.hpp"
+#include "formats/convert/events/rank_events.hpp"
 #include "formats/folder/liveness.hpp"
 #include "formats/folder/merge.hpp"
 #include "formats/otf2/anchor.hpp"

@@ -9,7 +9,7 @@
 #include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
-#include "formats/folder/room.hpp"
+#include "formats/folder/free_space.hpp"
 
 namespace mpiwhy::experiments {
 namespace {

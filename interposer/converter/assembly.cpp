@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "formats/convert/definitions.hpp"
+#include "formats/convert/definitions/definitions.hpp"
 #include "formats/folder/merge.hpp"
 
 namespace mpiwhy::interposer {

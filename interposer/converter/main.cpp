@@ -11,11 +11,11 @@
 #include <cstring>
 #include <sstream>
 
-#include "formats/convert/rank_events.hpp"
+#include "formats/convert/events/rank_events.hpp"
+#include "formats/folder/free_space.hpp"
 #include "formats/folder/listing.hpp"
 #include "formats/folder/merge.hpp"
 #include "formats/folder/ownership.hpp"
-#include "formats/folder/room.hpp"
 #include "interposer/converter/assembly.hpp"
 #include "interposer/converter/attempt.hpp"
 #include "interposer/converter/topology.hpp"

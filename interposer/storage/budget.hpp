@@ -4,7 +4,7 @@
 #include <atomic>
 #include <string>
 
-#include "formats/folder/room.hpp"
+#include "formats/folder/free_space.hpp"
 #include "formats/journal/header.hpp"
 
 namespace mpiwhy::interposer {

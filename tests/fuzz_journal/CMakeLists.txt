@@ -6,7 +6,7 @@ else()
   add_library(fuzz_journal OBJECT journal.cpp)
   target_compile_options(fuzz_journal PRIVATE -O0)
 endif()
-target_link_libraries(fuzz_journal PRIVATE formats_convert)
+target_link_libraries(fuzz_journal PRIVATE formats_convert_definitions)
 
 add_executable(journal_words words.cpp)
 target_link_libraries(journal_words PRIVATE formats_journal)

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "formats/base/input_error.hpp"
-#include "formats/convert/definitions.hpp"
-#include "formats/convert/rank_events.hpp"
+#include "formats/convert/definitions/definitions.hpp"
+#include "formats/convert/events/rank_events.hpp"
 #include "formats/folder/merge.hpp"
 #include "tests/formats/journal/builder/journal_builder.hpp"
 

@@ -1,1 +1,2 @@
-mpiwhy_unit_tests(convert_tests formats/convert formats/folder formats/otf2 tests/formats/journal/builder)
+mpiwhy_unit_tests(convert_tests formats/convert/clocks formats/convert/definitions formats/convert/events
+  formats/folder formats/otf2 tests/formats/journal/builder)

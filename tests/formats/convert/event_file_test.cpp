@@ -1,4 +1,4 @@
-#include "formats/convert/event_file.hpp"
+#include "formats/convert/events/event_file.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <random>
 #include <sstream>
 
-#include "formats/convert/archive_writer.hpp"
+#include "formats/convert/events/archive_writer.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {

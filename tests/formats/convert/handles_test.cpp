@@ -1,9 +1,9 @@
-#include "formats/convert/handles.hpp"
+#include "formats/convert/events/handles.hpp"
 
 #include <gmock/gmock.h>
 
-#include "formats/convert/communicators.hpp"
-#include "formats/convert/requests.hpp"
+#include "formats/convert/definitions/communicators.hpp"
+#include "formats/convert/events/requests.hpp"
 #include "formats/folder/journals.hpp"
 #include "tests/formats/journal/builder/journal_builder.hpp"
 

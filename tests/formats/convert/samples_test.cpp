@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "formats/convert/definitions.hpp"
-#include "formats/convert/rank_events.hpp"
+#include "formats/convert/definitions/definitions.hpp"
+#include "formats/convert/events/rank_events.hpp"
 #include "formats/folder/merge.hpp"
 #include "formats/otf2/events.hpp"
 #include "tests/formats/journal/builder/journal_builder.hpp"

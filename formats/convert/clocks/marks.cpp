@@ -1,4 +1,4 @@
-#include "formats/convert/marks.hpp"
+#include "formats/convert/clocks/marks.hpp"
 
 #include "formats/journal/hash.hpp"
 

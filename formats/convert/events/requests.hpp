@@ -2,7 +2,7 @@
 
 #include <array>
 #include <vector>
-#include "formats/convert/handles.hpp"
+#include "formats/convert/events/handles.hpp"
 #include "formats/journal/flat_table.hpp"
 
 namespace mpiwhy::formats::convert {

@@ -1,4 +1,4 @@
-#include "formats/convert/clocks.hpp"
+#include "formats/convert/clocks/clocks.hpp"
 
 #include <cmath>
 #include <limits>

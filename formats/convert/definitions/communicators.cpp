@@ -1,4 +1,4 @@
-#include "formats/convert/communicators.hpp"
+#include "formats/convert/definitions/communicators.hpp"
 
 #include <numeric>
 

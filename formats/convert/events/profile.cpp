@@ -1,7 +1,7 @@
-#include "formats/convert/profile.hpp"
+#include "formats/convert/events/profile.hpp"
 
-#include "formats/convert/archive_writer.hpp"
-#include "formats/convert/unwinder.hpp"
+#include "formats/convert/events/archive_writer.hpp"
+#include "formats/convert/symbols/unwinder.hpp"
 
 namespace mpiwhy::formats::convert {
 

@@ -1,4 +1,4 @@
-#include "formats/convert/rank_events.hpp"
+#include "formats/convert/events/rank_events.hpp"
 
 #include <map>
 

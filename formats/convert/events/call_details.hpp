@@ -4,10 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "formats/convert/event_file.hpp"
-#include "formats/convert/marks.hpp"
+#include "formats/convert/clocks/marks.hpp"
+#include "formats/convert/events/event_file.hpp"
+#include "formats/convert/events/requests.hpp"
 #include "formats/convert/numbering.hpp"
-#include "formats/convert/requests.hpp"
 
 namespace mpiwhy::formats::convert {
 

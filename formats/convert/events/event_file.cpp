@@ -1,4 +1,4 @@
-#include "formats/convert/event_file.hpp"
+#include "formats/convert/events/event_file.hpp"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include "formats/folder/room.hpp"
+#include "formats/folder/free_space.hpp"
 
 #include <linux/magic.h>
 #include <sys/ioctl.h>

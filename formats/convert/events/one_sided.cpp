@@ -1,4 +1,4 @@
-#include "formats/convert/call_details.hpp"
+#include "formats/convert/events/call_details.hpp"
 
 namespace mpiwhy::formats::convert {
 

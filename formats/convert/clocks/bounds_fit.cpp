@@ -1,4 +1,4 @@
-#include "formats/convert/corridor.hpp"
+#include "formats/convert/clocks/bounds_fit.hpp"
 
 #include <algorithm>
 #include <cmath>

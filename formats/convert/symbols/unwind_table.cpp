@@ -1,4 +1,4 @@
-#include "formats/convert/unwind_table.hpp"
+#include "formats/convert/symbols/unwind_table.hpp"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

@@ -1,4 +1,4 @@
-#include "formats/convert/archive_writer.hpp"
+#include "formats/convert/events/archive_writer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,7 +9,7 @@
 #include "formats/archive/library_errors.hpp"
 #include "formats/archive/names.hpp"
 #include "formats/base/input_error.hpp"
-#include "formats/convert/event_file.hpp"
+#include "formats/convert/events/event_file.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {

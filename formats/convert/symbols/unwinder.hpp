@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "formats/convert/rank_paths.hpp"
-#include "formats/convert/unwind_table.hpp"
+#include "formats/convert/symbols/rank_paths.hpp"
+#include "formats/convert/symbols/unwind_table.hpp"
 
 namespace mpiwhy::formats::convert {
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "formats/convert/archive_writer.hpp"
-#include "formats/convert/definitions.hpp"
-#include "formats/convert/event_file.hpp"
+#include "formats/convert/definitions/definitions.hpp"
+#include "formats/convert/events/archive_writer.hpp"
+#include "formats/convert/events/event_file.hpp"
 #include "formats/folder/layout.hpp"
 
 namespace mpiwhy::formats::convert {

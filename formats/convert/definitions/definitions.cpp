@@ -1,8 +1,8 @@
-#include "formats/convert/definitions.hpp"
+#include "formats/convert/definitions/definitions.hpp"
 
 #include <set>
 
-#include "formats/convert/archive_writer.hpp"
+#include "formats/convert/events/archive_writer.hpp"
 
 namespace mpiwhy::formats::convert {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/convert/event_file.hpp"
-#include "formats/convert/rank_paths.hpp"
+#include "formats/convert/events/event_file.hpp"
+#include "formats/convert/symbols/rank_paths.hpp"
 
 namespace mpiwhy::formats::convert {
 

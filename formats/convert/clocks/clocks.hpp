@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "formats/convert/corridor.hpp"
+#include "formats/convert/clocks/bounds_fit.hpp"
 #include "formats/convert/summary.hpp"
 
 namespace mpiwhy::formats::convert {

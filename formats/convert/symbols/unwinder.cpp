@@ -1,4 +1,4 @@
-#include "formats/convert/unwinder.hpp"
+#include "formats/convert/symbols/unwinder.hpp"
 
 namespace mpiwhy::formats::convert {
 

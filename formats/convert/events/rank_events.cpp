@@ -4,11 +4,11 @@
 #include <queue>
 
 #include "formats/base/input_error.hpp"
-#include "formats/convert/archive_writer.hpp"
-#include "formats/convert/call_details.hpp"
+#include "formats/convert/events/archive_writer.hpp"
+#include "formats/convert/events/call_details.hpp"
+#include "formats/convert/events/profile.hpp"
+#include "formats/convert/events/rank_events.hpp"
 #include "formats/convert/numbering.hpp"
-#include "formats/convert/profile.hpp"
-#include "formats/convert/rank_events.hpp"
 #include "formats/folder/layout.hpp"
 
 namespace mpiwhy::formats::convert {

@@ -1,4 +1,4 @@
-#include "formats/convert/handles.hpp"
+#include "formats/convert/events/handles.hpp"
 
 #include "formats/journal/hash.hpp"
 

@@ -1,4 +1,4 @@
-#include "formats/convert/rank_paths.hpp"
+#include "formats/convert/symbols/rank_paths.hpp"
 
 namespace mpiwhy::formats::convert {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/convert/symbols.hpp"
+#include "formats/convert/symbols/symbols.hpp"
 
 struct Dwarf_CFI_s;
 

@@ -1,4 +1,4 @@
-#include "formats/convert/symbols.hpp"
+#include "formats/convert/symbols/symbols.hpp"
 
 #include <cxxabi.h>
 #include <dwarf.h>

@@ -4,10 +4,10 @@
 #include <set>
 #include <tuple>
 
-#include "formats/convert/clocks.hpp"
-#include "formats/convert/communicators.hpp"
+#include "formats/convert/clocks/clocks.hpp"
+#include "formats/convert/definitions/communicators.hpp"
 #include "formats/convert/numbering.hpp"
-#include "formats/convert/symbols.hpp"
+#include "formats/convert/symbols/symbols.hpp"
 
 namespace mpiwhy::formats::convert {
 

@@ -1,0 +1,1 @@
+mpiwhy_library(formats/convert formats/journal system::dw system::elf)
