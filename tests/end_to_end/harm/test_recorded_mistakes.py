@@ -6,7 +6,6 @@ import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,7 @@ from lab.job import TWO_HOSTS
 from product import BUILD, LIBRARY, MPIWHY, answer, mpiwhy
 from recording import (MPICH, OPEN_MPI, assert_agrees_with_ledger, calls_in, launch, on_each_mpi, our_lines,
                        record)
-from two_host_lab import in_own_mounts, needs_lab
+from two_host_lab import SLURM, in_own_mounts, needs_lab
 
 ON_TWO_HOSTS = [OPEN_MPI.launcher, "-H", "node1,node2", "-np", 2]
 
@@ -172,7 +171,7 @@ def test_each_step_of_a_slurm_job_gets_its_own_trace(tmp_path):
     steps = [f"srun --mpi={interface} {MPIWHY} record -o trace {mpi.built('scenarios')} ring"
              for mpi, interface in [(OPEN_MPI, "pmix"), (MPICH, "pmi2")]]
     launch(tmp_path,
-           [TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", " && ".join(steps)])
+           [TWO_HOSTS, sys.executable, SLURM, "sh", "-c", " && ".join(steps)])
     for trace in ("trace", "trace-2"):
         assert assert_agrees_with_ledger(tmp_path, trace)["complete"]
         assert Archive(tmp_path / trace).properties(1)["launcher"] == "srun"

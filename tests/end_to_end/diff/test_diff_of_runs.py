@@ -10,7 +10,7 @@ import pytest
 from lab.job import MPIRUN, TWO_HOSTS, Job
 from lab.product import PROGRAMS
 from product import MPIWHY, answer, mpiwhy, run
-from two_host_lab import needs_lab, record
+from two_host_lab import SLURM, needs_lab, record
 
 HALO = Job("halo --work=0.4 --steps=20")
 
@@ -83,7 +83,7 @@ def test_srun_and_mpirun_differ_in_launcher_binding_and_the_cost_of_init(tmp_pat
     job = f"{MPIWHY} record -o $launcher {PROGRAMS}/halo --work=0.2"
     script = (f"launcher=srun && srun --mpi=pmix --cpu-bind=cores {job} && "
               f"launcher=mpirun && {MPIRUN} --bind-to none {job}")
-    run(TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", script, cwd=tmp_path)
+    run(TWO_HOSTS, sys.executable, SLURM, "sh", "-c", script, cwd=tmp_path)
 
     diff = answer("diff", "srun", "mpirun", cwd=tmp_path)
     assert [(entry["a"], entry["b"]) for entry in differences(diff, "launcher")] == [("srun", "mpirun")]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("MPIWHY_BUILD", ROOT / "build")).resolve()
 MPIWHY = BUILD / "bin" / "mpiwhy"
 LIBRARY = BUILD / "lib" / "libmpiwhy.so"

@@ -16,7 +16,7 @@ from lab.scoreboard import label
 from lab.surroundings import CPUS
 from product import MPIWHY, ROOT, answer, run
 from recording import ENVIRONMENT, MPICH
-from two_host_lab import needs_lab, record
+from two_host_lab import SLURM, needs_lab, record
 
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 FIRST = str(CPUS[0])
@@ -93,7 +93,7 @@ def test_under_slurm(tmp_path):
              f"{' '.join(options)} >{name}.json" for name, (variables, flags, options, *_) in cases.items()]
     lines.append(f"{MPIWHY} sweep --layouts 1x1,1x2,1x1x2 --repeats 1 --format json srun --mpi=pmix {halo} "
                  "--work=0.6 --steps=10 --threads=2 >sweep.json")
-    run(TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", " && ".join(lines),
+    run(TWO_HOSTS, sys.executable, SLURM, "sh", "-c", " && ".join(lines),
         cwd=tmp_path)
     for name, (*_, has, lacks) in cases.items():
         assert_cured(json.loads((tmp_path / f"{name}.json").read_text()), [has], [lacks + " "])

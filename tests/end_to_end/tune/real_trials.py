@@ -2,7 +2,7 @@
 times, so run it by itself on an idle machine.
 
     apt-get install openfoam openfoam-examples cp2k cp2k-data
-    tests/run -s tests/end_to_end/real_trials.py
+    tests/run -s tests/end_to_end/tune/real_trials.py
 """
 
 import re

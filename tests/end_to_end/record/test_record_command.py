@@ -14,7 +14,7 @@ import pytest
 
 from product import BUILD, MPIWHY, ROOT, answer, mpiwhy, run
 from recording import ENVIRONMENT, MPICH, OPEN_MPI, launch, our_lines, processes_of_session, wait_until
-from two_host_lab import TWO_HOSTS, needs_lab
+from two_host_lab import SLURM, TWO_HOSTS, needs_lab
 
 RECORD = [MPIWHY, "record", "-o", "trace", "--"]
 USERS_LIBRARY = "libutil.so.1"
@@ -239,7 +239,7 @@ def test_srun_keeps_the_preload_and_drops_what_the_user_meant(task, tmp_path):
         "copy": (f"{srun} --bcast={tmp_path}/copied {MPIWHY} record -o copy {program}", "1", "1"),
     }
     lines = " && ".join(f"{step} >{name}.txt" for name, (step, _, _) in steps.items())
-    launch(tmp_path, [TWO_HOSTS, sys.executable, Path(__file__).with_name("slurm.py"), "sh", "-c", lines],
+    launch(tmp_path, [TWO_HOSTS, sys.executable, SLURM, "sh", "-c", lines],
            A="1", B="1", PATH=f"{MPIWHY.parent}:{os.environ['PATH']}")
     for name, (_, a, b) in steps.items():
         assert set((tmp_path / f"{name}.txt").read_text().split()) == {f"A={a}", f"B={b}"}

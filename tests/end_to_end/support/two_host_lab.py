@@ -1,6 +1,7 @@
 """The two-host lab of examples/, for tests."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from lab.job import TWO_HOSTS
 from lab.product import Unavailable
 from product import run
 
+SLURM = Path(__file__).with_name("slurm.py")
 needs_lab = pytest.mark.skipif(run(TWO_HOSTS, "true", status=None).returncode == 77,
                                reason="this machine forbids network namespaces")
 
