@@ -1,4 +1,4 @@
-mpiwhy_library(analyzer/links analyzer/model)
+mpiwhy_library(analyzer/launch analyzer/links analyzer/model)
 if(metis_FOUND)
   target_link_libraries(analyzer_advice PRIVATE system::metis)
   target_compile_definitions(analyzer_advice PUBLIC MPIWHY_HAS_METIS)

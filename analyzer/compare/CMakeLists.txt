@@ -1,2 +1,3 @@
-mpiwhy_library(analyzer/model analyzer/benchmarks analyzer/findings analyzer/report/pictures analyzer/timelines
-  analyzer/views formats/base formats/logs formats/secrets formats/tables formats/text)
+mpiwhy_library(analyzer/advice analyzer/benchmarks analyzer/model analyzer/report/pictures analyzer/rules
+  analyzer/timelines analyzer/views analyzer/wording formats/base formats/logs formats/secrets formats/tables
+  formats/text)

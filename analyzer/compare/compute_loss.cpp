@@ -1,9 +1,9 @@
 #include "analyzer/compare/scaling.hpp"
 
-#include "analyzer/compare/code_changes.hpp"
-#include "analyzer/findings/advice.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/advice/remedies.hpp"
 #include "analyzer/model/cores.hpp"
+#include "analyzer/rules/code_changes.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {

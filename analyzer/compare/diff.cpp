@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include "analyzer/compare/arguments.hpp"
-#include "analyzer/compare/code_changes.hpp"
+#include "analyzer/advice/remedies.hpp"
 #include "analyzer/compare/repeated_traces.hpp"
 #include "analyzer/compare/speedup.hpp"
 #include "analyzer/compare/traffic_changes.hpp"
-#include "analyzer/findings/advice.hpp"
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/arguments.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/code_changes.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {

@@ -1,9 +1,9 @@
-#include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/diff.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/rules/arguments.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "analyzer/compare/arguments.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/arguments.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/secrets/arguments.hpp"
 
 namespace mpiwhy::compare {

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "analyzer/compare/arguments.hpp"
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/arguments.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/findings.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/losses.hpp"
 
 namespace mpiwhy::compare {
 

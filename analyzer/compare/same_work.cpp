@@ -1,9 +1,9 @@
 #include "analyzer/compare/same_work.hpp"
 
-#include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/step_counts.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/arguments.hpp"
 #include "analyzer/timelines/function_kind.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::compare {

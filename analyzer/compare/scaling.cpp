@@ -1,10 +1,10 @@
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/compare/excess.hpp"
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/repeats.hpp"
 #include "analyzer/model/statistics.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "analyzer/compare/same_work.hpp"
 #include "analyzer/compare/speedup.hpp"
-#include "analyzer/findings/findings.hpp"
 #include "analyzer/model/run.hpp"
+#include "analyzer/rules/losses.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::compare {

@@ -1,8 +1,8 @@
 #include "analyzer/compare/excess.hpp"
 #include "analyzer/compare/scaling.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "analyzer/compare/same_work.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/cores.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::compare {

@@ -1,8 +1,8 @@
 #include "analyzer/compare/traffic_changes.hpp"
 
 #include "analyzer/compare/same_work.hpp"
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
 namespace {

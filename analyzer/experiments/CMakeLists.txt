@@ -1,2 +1,2 @@
-mpiwhy_library(analyzer/compare analyzer/findings analyzer/launch analyzer/model analyzer/views formats/archive formats/base formats/folder
-  formats/journal formats/secrets formats/text Boost::headers)
+mpiwhy_library(analyzer/advice analyzer/compare analyzer/launch analyzer/model analyzer/rules analyzer/views
+  analyzer/wording formats/base formats/folder formats/journal formats/secrets formats/text Boost::headers)

@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
-#include "analyzer/experiments/bench.hpp"
+#include "analyzer/experiments/runner.hpp"
 
 namespace mpiwhy::experiments {
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "analyzer/experiments/file_kinds.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/words.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/free_space.hpp"
 

@@ -4,12 +4,12 @@
 
 #include <utility>
 
+#include "analyzer/advice/remedies.hpp"
 #include "analyzer/experiments/files.hpp"
-#include "analyzer/findings/advice.hpp"
-#include "analyzer/findings/findings.hpp"
 #include "analyzer/model/repeats.hpp"
 #include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
+#include "analyzer/rules/losses.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/listing.hpp"
 #include "formats/text/strings.hpp"

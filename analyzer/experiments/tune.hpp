@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/experiments/bench.hpp"
+#include "analyzer/experiments/runner.hpp"
 #include "analyzer/model/finding.hpp"
 #include "analyzer/views/answer.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/links/passages.hpp"
+#include "analyzer/links/transfers.hpp"
 
 namespace mpiwhy::links {
 

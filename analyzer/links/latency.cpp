@@ -3,7 +3,7 @@
 #include <map>
 #include <numeric>
 
-#include "analyzer/links/passages.hpp"
+#include "analyzer/links/transfers.hpp"
 #include "analyzer/model/statistics.hpp"
 
 namespace mpiwhy::links {

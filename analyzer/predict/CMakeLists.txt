@@ -1,2 +1,2 @@
-mpiwhy_library(analyzer/advice analyzer/benchmarks analyzer/findings analyzer/matching analyzer/model analyzer/study
-  analyzer/views formats/base formats/otf2 formats/text)
+mpiwhy_library(analyzer/advice analyzer/benchmarks analyzer/matching analyzer/model analyzer/rules analyzer/study
+  analyzer/views analyzer/wording formats/base formats/otf2 formats/text)

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::predict {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
 
 namespace mpiwhy::predict {

@@ -1,7 +1,7 @@
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/predict/prediction.hpp"
 #include "analyzer/views/chart.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::predict {
 namespace {

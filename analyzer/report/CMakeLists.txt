@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model analyzer/findings analyzer/report/pictures analyzer/views)
+mpiwhy_library(analyzer/model analyzer/report/pictures analyzer/rules analyzer/views analyzer/wording)

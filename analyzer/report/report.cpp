@@ -1,10 +1,10 @@
 #include "analyzer/report/report.hpp"
 
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/losses.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
 namespace {

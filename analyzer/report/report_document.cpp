@@ -1,11 +1,11 @@
 #include <filesystem>
 
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/report.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
 namespace {

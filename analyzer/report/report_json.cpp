@@ -1,8 +1,8 @@
-#include "analyzer/findings/caveats.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/run.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/report.hpp"
+#include "analyzer/rules/caveats.hpp"
 #include "analyzer/views/json.hpp"
 
 namespace mpiwhy {

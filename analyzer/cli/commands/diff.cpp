@@ -7,7 +7,7 @@
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/cli/traces.hpp"
 #include "analyzer/compare/diff.hpp"
-#include "analyzer/findings/caveats.hpp"
+#include "analyzer/rules/caveats.hpp"
 
 namespace mpiwhy::commands {
 namespace {

@@ -3,7 +3,7 @@
 // What `tune` and `sweep` share. Their -o is the folder of the traces, so the answer goes to standard output.
 
 #include "analyzer/cli/output.hpp"
-#include "analyzer/experiments/bench.hpp"
+#include "analyzer/experiments/runner.hpp"
 
 namespace mpiwhy::commands {
 

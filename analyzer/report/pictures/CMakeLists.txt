@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/findings analyzer/model analyzer/views)
+mpiwhy_library(analyzer/model analyzer/views analyzer/wording)

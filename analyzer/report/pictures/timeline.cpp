@@ -1,12 +1,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/report/pictures/activities.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
 #include "analyzer/views/axis.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::pictures {
 namespace {

@@ -1,2 +1,3 @@
-mpiwhy_unit_tests(trace_tests analyzer/compare analyzer/findings analyzer/model analyzer/predict analyzer/replay
-  analyzer/report analyzer/study analyzer/timelines formats/secrets tests/synthetic system::rapidcheck)
+mpiwhy_unit_tests(trace_tests analyzer/compare analyzer/model analyzer/predict analyzer/replay analyzer/report
+  analyzer/rules analyzer/study analyzer/timelines analyzer/wording formats/secrets tests/synthetic
+  system::rapidcheck)

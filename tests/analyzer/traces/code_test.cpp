@@ -2,8 +2,8 @@
 
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/cores.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/secrets/words.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 

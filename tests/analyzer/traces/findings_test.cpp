@@ -1,5 +1,5 @@
-#include "analyzer/findings/caveats.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/rules/caveats.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
 namespace mpiwhy::test {

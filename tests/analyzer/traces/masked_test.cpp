@@ -1,5 +1,5 @@
-#include "analyzer/compare/arguments.hpp"
 #include "analyzer/compare/diff.hpp"
+#include "analyzer/rules/arguments.hpp"
 #include "formats/secrets/words.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 

@@ -1,4 +1,4 @@
-#include "analyzer/findings/advice.hpp"
+#include "analyzer/advice/remedies.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
-#include "analyzer/compare/code_changes.hpp"
+#include "analyzer/rules/code_changes.hpp"
 
-#include "analyzer/findings/findings.hpp"
 #include "analyzer/model/words.hpp"
+#include "analyzer/rules/losses.hpp"
 
 namespace mpiwhy::compare {
 namespace {

@@ -1,4 +1,4 @@
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/rules/rules.hpp"
 
 #include <fmt/ranges.h>
 

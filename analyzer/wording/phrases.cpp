@@ -1,4 +1,4 @@
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 #include <filesystem>
 #include <set>

@@ -1,4 +1,4 @@
-#include "analyzer/links/passages.hpp"
+#include "analyzer/links/transfers.hpp"
 
 #include <numeric>
 

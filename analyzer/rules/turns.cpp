@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "analyzer/findings/advice.hpp"
-#include "analyzer/findings/phrases.hpp"
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/advice/remedies.hpp"
+#include "analyzer/rules/rules.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::rules {
 namespace {

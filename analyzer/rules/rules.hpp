@@ -2,9 +2,9 @@
 
 // One rule per cause, from a run's evidence to its reasons. The caller shares the cause's seconds among them.
 
-#include "analyzer/findings/advice.hpp"
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/advice/remedies.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::rules {
 

@@ -1,6 +1,6 @@
 // Cores that the job has and does not use.
 
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
 namespace {

@@ -1,10 +1,10 @@
 // A rank is stuck for good if it waits, and nobody that it waits for, directly or through others, can still
 // act. Where it is not known whom a rank waits for, anybody may release it.
 
-#include "analyzer/findings/hang.hpp"
+#include "analyzer/rules/hang.hpp"
 
 #include <fmt/ranges.h>
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
 namespace {

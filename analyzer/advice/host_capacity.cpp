@@ -1,4 +1,4 @@
-#include "analyzer/findings/room.hpp"
+#include "analyzer/advice/host_capacity.hpp"
 
 #include <charconv>
 

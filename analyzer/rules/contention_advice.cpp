@@ -1,9 +1,9 @@
 // What would give a crowd of ranks their CPUs, on the hosts that they have.
 
-#include "analyzer/findings/crowd.hpp"
+#include "analyzer/rules/contention_advice.hpp"
 
-#include "analyzer/findings/advice.hpp"
-#include "analyzer/findings/room.hpp"
+#include "analyzer/advice/host_capacity.hpp"
+#include "analyzer/advice/remedies.hpp"
 
 namespace mpiwhy::rules {
 namespace {

@@ -1,7 +1,7 @@
-#include "analyzer/findings/findings.hpp"
+#include "analyzer/rules/losses.hpp"
 
-#include "analyzer/findings/dating.hpp"
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/rules/rules.hpp"
+#include "analyzer/rules/time_span.hpp"
 
 namespace mpiwhy {
 namespace {

@@ -1,8 +1,8 @@
-#include "analyzer/experiments/bench.hpp"
+#include "analyzer/experiments/runner.hpp"
 
-#include "analyzer/findings/caveats.hpp"
-#include "analyzer/findings/phrases.hpp"
 #include "analyzer/model/words.hpp"
+#include "analyzer/rules/caveats.hpp"
+#include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/text/strings.hpp"
 

@@ -1,9 +1,9 @@
 #include <utility>
+#include "analyzer/advice/host_capacity.hpp"
 #include "analyzer/advice/placement.hpp"
-#include "analyzer/findings/room.hpp"
-#include "analyzer/findings/rules.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
 namespace {

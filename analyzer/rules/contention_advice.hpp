@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::rules {
 

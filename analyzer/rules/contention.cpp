@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "analyzer/findings/crowd.hpp"
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/rules/contention_advice.hpp"
+#include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
 namespace {

@@ -1,4 +1,4 @@
-#include "analyzer/findings/caveats.hpp"
+#include "analyzer/rules/caveats.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
-#include "analyzer/findings/caveats.hpp"
+#include "analyzer/rules/caveats.hpp"
 
 #include <fmt/ranges.h>
 
-#include "analyzer/findings/findings.hpp"
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
 namespace {

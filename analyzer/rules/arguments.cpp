@@ -1,4 +1,4 @@
-#include "analyzer/compare/arguments.hpp"
+#include "analyzer/rules/arguments.hpp"
 
 #include "formats/secrets/arguments.hpp"
 

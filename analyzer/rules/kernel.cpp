@@ -1,7 +1,7 @@
 // Computing that is really the kernel's work, or the writing of text. It is the same evidence on all ranks
 // (compute) and on some (imbalance).
 
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
 namespace {

@@ -1,6 +1,6 @@
-#include "analyzer/findings/room.hpp"
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/advice/host_capacity.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
 namespace {

@@ -1,6 +1,6 @@
-#include "analyzer/findings/dating.hpp"
+#include "analyzer/rules/time_span.hpp"
 
-#include "analyzer/findings/phrases.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
 namespace {

@@ -1,5 +1,5 @@
-#include "analyzer/findings/phrases.hpp"
-#include "analyzer/findings/rules.hpp"
+#include "analyzer/rules/rules.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::rules {
 

@@ -1,1 +1,0 @@
-mpiwhy_library(analyzer/advice analyzer/launch analyzer/model)

@@ -1,0 +1,1 @@
+mpiwhy_library(analyzer/advice analyzer/model analyzer/wording formats/secrets)
