@@ -8,16 +8,16 @@
 namespace mpiwhy::advice {
 namespace {
 
-using launch::Wish;
+using launch::LaunchSetting;
 
 launch::Launcher launcher_of(const Job& job) { return {job.launcher, job.mpi}; }
 
 Remedy remedy_of(const Job& job, const Fix& fix) { return {spelled(job, fix), fix}; }
 
-Remedy wished(const Job& job, Wish wish, std::string otherwise, std::size_t first = 0,
+Remedy wished(const Job& job, LaunchSetting setting, std::string otherwise, std::size_t first = 0,
               std::size_t second = 0) {
   Fix fix;
-  return launcher_of(job).ask(fix, wish, std::to_string(first), std::to_string(second))
+  return launcher_of(job).ask(fix, setting, std::to_string(first), std::to_string(second))
              ? remedy_of(job, fix)
              : Remedy{std::move(otherwise)};
 }
@@ -48,7 +48,7 @@ std::string setting_of(const Job& job, const char* name) {
 
 std::string spelled(const Job& job, const Fix& fix) {
   std::vector<std::string> command;
-  const bool passes_variables = !launcher_of(job).arguments(Wish::set_variable).empty();
+  const bool passes_variables = !launcher_of(job).arguments(LaunchSetting::set_variable).empty();
   for (const auto& [name, value] : fix.environment) {
     if (!passes_variables) command.push_back(fmt::format("{}={}", name, value));
   }
@@ -60,47 +60,47 @@ std::string spelled(const Job& job, const Fix& fix) {
 }
 
 Remedy bind_to_cores(const Job& job) {
-  return wished(job, Wish::bind_to_cores, "binding each rank to a core of its own");
+  return wished(job, LaunchSetting::bind_to_cores, "binding each rank to a core of its own");
 }
 
-Remedy unbind(const Job& job) { return wished(job, Wish::unbind, "ranks that are not bound"); }
+Remedy unbind(const Job& job) { return wished(job, LaunchSetting::unbind, "ranks that are not bound"); }
 
 Remedy physical_cores(const Job& job) {
-  return wished(job, Wish::physical_cores, "binding the ranks to cores, not to hardware threads",
+  return wished(job, LaunchSetting::physical_cores, "binding the ranks to cores, not to hardware threads",
                 job.ranks_per_host());
 }
 
 Remedy cores_per_rank(const Job& job, std::size_t cores) {
-  return wished(job, Wish::cores_per_rank, fmt::format("{} cores for each rank", cores), cores,
+  return wished(job, LaunchSetting::cores_per_rank, fmt::format("{} cores for each rank", cores), cores,
                 job.ranks_per_host());
 }
 
 Remedy ranks_per_host(const Job& job, std::size_t ranks) {
-  return wished(job, Wish::ranks_per_host, words::counted(ranks, "rank") + " a host", ranks);
+  return wished(job, LaunchSetting::ranks_per_host, words::counted(ranks, "rank") + " a host", ranks);
 }
 
 Remedy fewer_ranks(const Job& job, std::size_t per_host) {
   Remedy remedy = ranks_per_host(job, per_host);
   if (!remedy.fix) return remedy;
   const std::uint32_t ranks = per_host * job.hosts.size();
-  launcher_of(job).ask(*remedy.fix, Wish::ranks, std::to_string(ranks));
+  launcher_of(job).ask(*remedy.fix, LaunchSetting::ranks, std::to_string(ranks));
   remedy.fix->ranks = ranks;
   return remedy_of(job, *remedy.fix);
 }
 
 Remedy consecutive_ranks_together(const Job& job) {
-  return wished(job, Wish::consecutive_ranks_together, "placing consecutive ranks on the same host",
+  return wished(job, LaunchSetting::consecutive_ranks_together, "placing consecutive ranks on the same host",
                 job.ranks_per_host());
 }
 
 Remedy one_host(const Job& job, std::size_t threads) {
   const std::string ranks = std::to_string(job.ranks.size());
   Fix fix;
-  if (!launcher_of(job).ask(fix, Wish::one_host, ranks)) return {ranks + " ranks on one host"};
+  if (!launcher_of(job).ask(fix, LaunchSetting::one_host, ranks)) return {ranks + " ranks on one host"};
   // Past its slots, Open MPI would not bind by itself.
   if (job.launcher == LauncherKind::open_mpi)
-    launcher_of(job).ask(fix, threads > 1 ? Wish::unbind : Wish::bind_to_cores);
-  launcher_of(job).ask(fix, Wish::ranks, ranks);
+    launcher_of(job).ask(fix, threads > 1 ? LaunchSetting::unbind : LaunchSetting::bind_to_cores);
+  launcher_of(job).ask(fix, LaunchSetting::ranks, ranks);
   return remedy_of(job, fix);
 }
 

@@ -32,13 +32,13 @@ std::map<std::string, std::uint32_t> placement_in(const std::string& log) {
 
 }  // namespace
 
-Bench::Bench(BenchOptions chosen, const launch::JobCommand& job)
+Runner::Runner(RunnerOptions chosen, const launch::JobCommand& job)
     : options(std::move(chosen)),
       words_(words_of(job, options.prepare)),
       chosen_folder_(job.working_folder()),
       files_(list_working_files(words_)) {}
 
-std::optional<std::string> Bench::refusal() const {
+std::optional<std::string> Runner::refusal() const {
   if (options.in_place) return std::nullopt;
   constexpr const char* remedy = "or add --in-place to let the job change its own files";
   if (!chosen_folder_.empty() &&
@@ -53,7 +53,7 @@ std::optional<std::string> Bench::refusal() const {
   return std::nullopt;
 }
 
-std::string Bench::notice() const {
+std::string Runner::notice() const {
   if (options.in_place) return "The runs work in this folder, and may change its files.";
   const std::vector<std::string> outside(files_.uncopied.begin(), files_.uncopied.end());
   return fmt::format(
@@ -63,7 +63,7 @@ std::string Bench::notice() const {
                       : fmt::format(" Outside it, and not safe from the job: {}.", words::list(outside)));
 }
 
-std::string Bench::hint() const {
+std::string Runner::hint() const {
   if (!trial_) return "";
   return fmt::format(
       ". It ran in a copy of this folder{}; if it works by hand, copy the folder yourself and add --in-place",
@@ -72,7 +72,7 @@ std::string Bench::hint() const {
           : fmt::format(", with the folder's name replaced in {}", words::list(trial_->relocated())));
 }
 
-std::vector<std::string> Bench::recorder_for(const std::string& name) const {
+std::vector<std::string> Runner::recorder_for(const std::string& name) const {
   std::vector<std::string> recorder{fs::read_symlink("/proc/self/exe"), "record", "-o",
                                     fs::absolute(trace_of(name))};
   if (options.records_long) recorder.emplace_back("--long");
@@ -80,8 +80,8 @@ std::vector<std::string> Bench::recorder_for(const std::string& name) const {
   return recorder;
 }
 
-launch::Invocation Bench::in_trial(const launch::JobCommand& job,
-                                   std::span<const std::string> recorder) const {
+launch::Invocation Runner::in_trial(const launch::JobCommand& job,
+                                    std::span<const std::string> recorder) const {
   launch::Invocation invocation{job.words(recorder), "", launch::all_inherited()};
   if (!trial_) return invocation;
   const Relocation& relocation = trial_->relocation();
@@ -99,8 +99,8 @@ launch::Invocation Bench::in_trial(const launch::JobCommand& job,
   return invocation;
 }
 
-launch::Outcome Bench::prepare(const launch::JobCommand& job, const Request& request,
-                               const std::string& log) {
+launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& request,
+                                const std::string& log) {
   launch::Layout layout = request.layout.value_or(launch::Layout{});
   std::uint32_t ranks = layout.hosts * layout.ranks_per_host;
   if (!request.layout) {
@@ -128,7 +128,7 @@ launch::Outcome Bench::prepare(const launch::JobCommand& job, const Request& req
   return outcome;
 }
 
-Bench::Attempt Bench::attempt(const launch::JobCommand& job, const Request& request) {
+Runner::Attempt Runner::attempt(const launch::JobCommand& job, const Request& request) {
   std::optional<double> limit = options.time_limit;
   if (!limit || (request.time_limit && request.time_limit < limit)) limit = request.time_limit;
   if (!options.in_place && !trial_)

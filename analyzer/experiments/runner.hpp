@@ -11,7 +11,7 @@
 
 namespace mpiwhy::experiments {
 
-struct BenchOptions {
+struct RunnerOptions {
   std::filesystem::path folder;  // each run has a trace and a log there
   bool records_long = false;
   std::optional<double> time_limit;
@@ -23,10 +23,10 @@ struct BenchOptions {
 };
 
 // Where a job is run again and again.
-class Bench {
+class Runner {
  public:
   // Makes nothing yet.
-  Bench(BenchOptions chosen, const launch::JobCommand& job);
+  Runner(RunnerOptions chosen, const launch::JobCommand& job);
 
   // Why the runs cannot have copies of the working folder, with what to do; empty if they can, or need none.
   std::optional<std::string> refusal() const;
@@ -53,7 +53,7 @@ class Bench {
   };
   Attempt attempt(const launch::JobCommand& job, const Request& request);
 
-  BenchOptions options;
+  RunnerOptions options;
   launch::Supervisor supervisor;
   std::vector<std::string> warnings;
 

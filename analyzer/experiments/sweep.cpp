@@ -16,44 +16,44 @@ namespace {
 namespace fs = std::filesystem;
 
 // A run's note changes its name when the run has finished.
-std::string note_of(const Bench& bench, const SweepRun& run, bool finished) {
-  return bench.trace_of(run.name) + (finished ? ".finished" : ".started");
+std::string note_of(const Runner& runner, const SweepRun& run, bool finished) {
+  return runner.trace_of(run.name) + (finished ? ".finished" : ".started");
 }
 
-Noted noted_for(const Bench& bench, const SweepRun& run, bool finished) {
-  return noted_in(contents_of(note_of(bench, run, finished)), run.job, bench.options.prepare);
+Noted noted_for(const Runner& runner, const SweepRun& run, bool finished) {
+  return noted_in(contents_of(note_of(runner, run, finished)), run.job, runner.options.prepare);
 }
 
 // A run that did not finish may be done again with any command.
-void refuse_others_files(const Bench& bench, const SweepRun& run) {
+void refuse_others_files(const Runner& runner, const SweepRun& run) {
   const auto refuse = [](const std::string& path, const char* whose) {
     throw formats::InputError(path,
                               fmt::format("is there already, {}; choose another folder with -o", whose));
   };
   bool has_note = false;
   for (const bool finished : {false, true}) {
-    const std::string note = note_of(bench, run, finished);
+    const std::string note = note_of(runner, run, finished);
     if (!is_taken(note)) continue;
     has_note = true;
-    const Noted noted = noted_for(bench, run, finished);
+    const Noted noted = noted_for(runner, run, finished);
     if (noted == Noted::no_note) refuse(note, "and no sweep wrote it");
     if (noted == Noted::other_command && finished)
-      refuse(bench.trace_of(run.name), "from another command, --prepare or value of a variable");
+      refuse(runner.trace_of(run.name), "from another command, --prepare or value of a variable");
   }
-  if (!has_note && is_taken(bench.trace_of(run.name)))
-    refuse(bench.trace_of(run.name), "from another command");
+  if (!has_note && is_taken(runner.trace_of(run.name)))
+    refuse(runner.trace_of(run.name), "from another command");
 }
 
 // Takes the secrets out of an earlier release's notes, and warns of runs that cannot be checked.
-void review_notes(Bench& bench, std::span<const SweepRun> plan) {
+void review_notes(Runner& runner, std::span<const SweepRun> plan) {
   std::vector<std::string> unchecked;
   for (const SweepRun& run : plan) {
-    const Noted noted = noted_for(bench, run, true);
-    if (noted == Noted::same_in_full) overwrite(note_of(bench, run, true), note_for(run.job, ""));
+    const Noted noted = noted_for(runner, run, true);
+    if (noted == Noted::same_in_full) overwrite(note_of(runner, run, true), note_for(run.job, ""));
     if (noted == Noted::same_as_far_as_shown) unchecked.push_back(run.name);
   }
   if (unchecked.empty()) return;
-  bench.warnings.push_back(
+  runner.warnings.push_back(
       fmt::format("The command of {} from before could be checked only in part: the rest is left out of the "
                   "folder, as it "
                   "may be a secret. If you have changed it, choose another folder with -o.",
@@ -70,14 +70,14 @@ void remove_trace(const std::string& trace) {
     fs::remove_all(part);
 }
 
-Bench::Attempt run_anew(Bench& bench, const SweepRun& run) {
-  const std::string note = note_of(bench, run, false);
-  refuse_others_files(bench, run);  // the job may have made some since
-  remove_trace(bench.trace_of(run.name));
-  overwrite(note, note_for(run.job, bench.options.prepare));
-  fs::remove(note_of(bench, run, true));
-  Bench::Attempt attempt = bench.attempt(run.job, {run.name, run.wanted});
-  if (attempt.run && !is_taken(note_of(bench, run, true))) fs::rename(note, note_of(bench, run, true));
+Runner::Attempt run_anew(Runner& runner, const SweepRun& run) {
+  const std::string note = note_of(runner, run, false);
+  refuse_others_files(runner, run);  // the job may have made some since
+  remove_trace(runner.trace_of(run.name));
+  overwrite(note, note_for(run.job, runner.options.prepare));
+  fs::remove(note_of(runner, run, true));
+  Runner::Attempt attempt = runner.attempt(run.job, {run.name, run.wanted});
+  if (attempt.run && !is_taken(note_of(runner, run, true))) fs::rename(note, note_of(runner, run, true));
   return attempt;
 }
 
@@ -112,85 +112,85 @@ std::vector<std::string> conflicts_in(std::span<const SweepRun> plan) {
   return {warnings.begin(), warnings.end()};
 }
 
-Swept sweep(Bench& bench, std::span<const SweepRun> plan) {
-  const fs::path& folder = bench.options.folder;
-  for (const SweepRun& run : plan) refuse_others_files(bench, run);
+Swept sweep(Runner& runner, std::span<const SweepRun> plan) {
+  const fs::path& folder = runner.options.folder;
+  for (const SweepRun& run : plan) refuse_others_files(runner, run);
   fs::create_directories(folder);
   // A second sweep would take the first one's running job for a leftover.
   const FileLock lock = try_to_lock(folder / ".sweep-lock");
   if (!lock)
     throw formats::InputError(folder, "another sweep is running there; choose another folder with -o");
-  SweepInputs inputs(bench, plan[0].job);
-  review_notes(bench, plan);
+  SweepInputs inputs(runner, plan[0].job);
+  review_notes(runner, plan);
   const auto is_done = [&](const SweepRun& run) {
-    return noted_for(bench, run, true) != Noted::no_note && fs::exists(bench.trace_of(run.name));
+    return noted_for(runner, run, true) != Noted::no_note && fs::exists(runner.trace_of(run.name));
   };
   const std::size_t done = std::ranges::count_if(plan, is_done);
-  bench.options.tell(fmt::format(
+  runner.options.tell(fmt::format(
       "sweep will run the job {}{}. Its output goes to {}/*.log.", words::counted(plan.size() - done, "time"),
       done > 0 ? fmt::format(", and has {} from before", words::counted(done, "run")) : "", folder.string()));
-  if (done < plan.size()) bench.options.tell(bench.notice());
+  if (done < plan.size()) runner.options.tell(runner.notice());
   Swept swept;
   std::set<std::string> failed;
   for (const SweepRun& run : plan) {
     std::optional<Run> measured;
     if (is_done(run)) {
-      measured = bench.options.measure(bench.trace_of(run.name));
-    } else if (bench.supervisor.interruption() == 0 && !failed.contains(run.layout)) {
-      Bench::Attempt attempt = run_anew(bench, run);
+      measured = runner.options.measure(runner.trace_of(run.name));
+    } else if (runner.supervisor.interruption() == 0 && !failed.contains(run.layout)) {
+      Runner::Attempt attempt = run_anew(runner, run);
       inputs.forget_outputs();
       measured = std::move(attempt.run);
       if (measured) {
-        bench.options.tell(
+        runner.options.tell(
             fmt::format("{} took {}", run.name, words::seconds(seconds(measured->whole_wall()))));
       } else {
         failed.insert(run.layout);
-        bench.warnings.push_back(
+        runner.warnings.push_back(
             fmt::format("{} {}, and is left out; see {}", run.name, attempt.outcome.failure, attempt.log));
       }
     }
     if (!measured) continue;
     // A preparation may build the program for each layout.
-    if (!swept.runs.empty() && done > 0 && bench.options.prepare.empty() &&
-        !bench.options.work_rules.assumed_same)
+    if (!swept.runs.empty() && done > 0 && runner.options.prepare.empty() &&
+        !runner.options.work_rules.assumed_same)
       refuse_other_builds(swept.runs[0], *measured);
     const Job& job = *measured->job;
     if (job.hosts.size() != run.wanted.hosts || job.ranks_per_host() != run.wanted.ranks_per_host)
-      bench.warnings.push_back(
+      runner.warnings.push_back(
           fmt::format("{} ran as {}: the launcher placed the ranks otherwise. Name the hosts with --hosts.",
                       run.name, layout_of(*measured)));
     if (const auto threads = job.settings.find("OMP_NUM_THREADS");
         run.wanted.threads && threads != job.settings.end() &&
         threads->second != std::to_string(*run.wanted.threads))
-      bench.warnings.push_back(
+      runner.warnings.push_back(
           fmt::format("{} ran with OMP_NUM_THREADS={}: a script or wrapper in the command sets it.", run.name,
                       threads->second));
     swept.runs.push_back(std::move(*measured));
     swept.layouts.push_back(run.layout);
   }
-  if (bench.supervisor.interruption() != 0)
-    bench.warnings.emplace_back("The sweep was interrupted. The same command goes on from here.");
+  if (runner.supervisor.interruption() != 0)
+    runner.warnings.emplace_back("The sweep was interrupted. The same command goes on from here.");
   return swept;
 }
 
-views::Answer answer_for(const Bench& bench, std::span<const SweepRun> plan) {
+views::Answer answer_for(const Runner& runner, std::span<const SweepRun> plan) {
   const std::string verdict = fmt::format("Nothing was run. It would run the job {}, in this order.",
                                           words::counted(plan.size(), "time"));
-  const auto json = [=, &bench] {
+  const auto json = [=, &runner] {
     views::Json runs = views::Json::array();
     for (const SweepRun& run : plan)
-      runs.push_back({{"name", bench.trace_of(run.name)},
+      runs.push_back({{"name", runner.trace_of(run.name)},
                       {"layout", run.layout},
-                      {"command", run.job.words(bench.recorder_for(run.name))}});
+                      {"command", run.job.words(runner.recorder_for(run.name))}});
     return views::Json{{"verdict", verdict}, {"runs", runs}};
   };
-  const auto document = [=, &bench] {
+  const auto document = [=, &runner] {
     views::Verbatim commands;
     for (const SweepRun& run : plan)
-      commands.lines.push_back(words::command(run.job.words(bench.recorder_for(run.name))));
+      commands.lines.push_back(words::command(run.job.words(runner.recorder_for(run.name))));
     return views::Document{"mpiwhy sweep", verdict, {{"", {commands}}}};
   };
-  return {bench.warnings, json, document, [=] {
+  return {runner.warnings, json, document, [=] {
             return views::table_of(json()["runs"], {"name", "layout"});
           }};
 }

@@ -25,10 +25,10 @@ struct Swept {
 
 // Runs those that the folder does not have yet.
 // Throws InputError if the folder holds the runs of another command, or from other files.
-Swept sweep(Bench& bench, std::span<const SweepRun> plan);
+Swept sweep(Runner& runner, std::span<const SweepRun> plan);
 
 // What --dry-run prints. It refers to its arguments.
-views::Answer answer_for(const Bench& bench, std::span<const SweepRun> plan);
+views::Answer answer_for(const Runner& runner, std::span<const SweepRun> plan);
 
 // A Slurm script that runs `command` in an allocation that each layout fits.
 std::string batch_script(const launch::JobCommand& job, std::span<const launch::Layout> layouts,

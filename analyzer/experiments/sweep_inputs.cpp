@@ -41,10 +41,10 @@ std::optional<std::int64_t> first_finished_run(const fs::path& folder) {
   return first;
 }
 
-void refuse_changed(const Bench& bench, const std::vector<std::string>& names) {
-  if (names.empty() || bench.options.work_rules.assumed_same) return;
+void refuse_changed(const Runner& runner, const std::vector<std::string>& names) {
+  if (names.empty() || runner.options.work_rules.assumed_same) return;
   throw formats::InputError(
-      bench.options.folder,
+      runner.options.folder,
       fmt::format(
           "its runs started from other files: {} changed or went since. Choose another folder with -o; "
           "or, if the job does not depend on that, add --assume-same-work",
@@ -53,29 +53,29 @@ void refuse_changed(const Bench& bench, const std::vector<std::string>& names) {
 
 }  // namespace
 
-SweepInputs::SweepInputs(Bench& bench, const launch::JobCommand& job)
-    : note_(bench.options.folder / ".sweep-inputs") {
-  list(bench, job);
+SweepInputs::SweepInputs(Runner& runner, const launch::JobCommand& job)
+    : note_(runner.options.folder / ".sweep-inputs") {
+  list(runner, job);
   const json noted = json::parse(contents_of(note_), nullptr, false);
   const bool is_ours = noted.is_object() && noted.value("written_by", json()) == inputs_author;
   if (is_taken(note_) && !is_ours)
     throw formats::InputError(note_,
                               "is there already, and no sweep wrote it; choose another folder with -o");
-  const auto first_run = first_finished_run(bench.options.folder);
+  const auto first_run = first_finished_run(runner.options.folder);
   if (first_run && is_ours) {
-    compare_with(noted.value("files", json::object()), bench);
+    compare_with(noted.value("files", json::object()), runner);
   } else if (first_run) {
     if (stamp_of(launch::file_behind(job.program())).modified_ns > *first_run)
-      refuse_changed(bench, {job.program()});
-    bench.warnings.emplace_back(
+      refuse_changed(runner, {job.program()});
+    runner.warnings.emplace_back(
         "The runs from before have no note of their input files. If you have changed any, choose another "
         "folder with -o.");
   }
   write();
 }
 
-void SweepInputs::list(const Bench& bench, const launch::JobCommand& job) {
-  const WorkingFiles& working = bench.working_files();
+void SweepInputs::list(const Runner& runner, const launch::JobCommand& job) {
+  const WorkingFiles& working = runner.working_files();
   // Each allocation has other hosts.
   const launch::LauncherOption* const hosts = job.option("hostfile machinefile machine f F nodefile");
   std::error_code unknown;
@@ -91,9 +91,9 @@ void SweepInputs::list(const Bench& bench, const launch::JobCommand& job) {
       file->second.digest = digest_of(contents_of(path));
   };
   for (const WorkingFiles::Entry& entry : working.entries) {
-    if (entry.may_be_input) add(working.name_of(entry), entry.source, !bench.options.in_place);
+    if (entry.may_be_input) add(working.name_of(entry), entry.source, !runner.options.in_place);
   }
-  std::vector<fs::path> named = files_named_in(bench.words());
+  std::vector<fs::path> named = files_named_in(runner.words());
   named.push_back(launch::file_behind(job.program()));
   for (const fs::path& path : named) {
     const fs::path whole = fs::weakly_canonical(path);
@@ -104,7 +104,7 @@ void SweepInputs::list(const Bench& bench, const launch::JobCommand& job) {
     add("standard input", fs::canonical("/dev/stdin", unknown), false);
 }
 
-void SweepInputs::compare_with(const json& earlier, Bench& bench) {
+void SweepInputs::compare_with(const json& earlier, Runner& runner) {
   std::vector<std::string> changed, added;
   for (const auto& [name, was] : earlier.items()) {
     const auto is_same = [&was = was](const File& file) {
@@ -117,13 +117,13 @@ void SweepInputs::compare_with(const json& earlier, Bench& bench) {
         !(is_same(now->second) || is_log_of_an_experiment(now->second.path)))
       changed.push_back(name);
   }
-  refuse_changed(bench, changed);
+  refuse_changed(runner, changed);
   for (const auto& [name, file] : files_) {
     if (file.is_copied && !earlier.contains(name) && !is_log_of_an_experiment(file.path))
       added.push_back(name);
   }
   if (!added.empty())
-    bench.warnings.push_back(fmt::format(
+    runner.warnings.push_back(fmt::format(
         "The runs from before did not have {}. If the job reads that, choose another folder with -o.",
         words::list(added)));
   std::erase_if(files_, [&](const auto& entry) {

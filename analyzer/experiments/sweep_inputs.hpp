@@ -12,7 +12,7 @@ namespace mpiwhy::experiments {
 class SweepInputs {
  public:
   // Throws InputError if the folder has finished runs that started from other files.
-  SweepInputs(Bench& bench, const launch::JobCommand& job);
+  SweepInputs(Runner& runner, const launch::JobCommand& job);
 
   // What a run could reach and has changed is the job's output.
   void forget_outputs();
@@ -24,8 +24,8 @@ class SweepInputs {
     bool is_copied = false;
     std::string digest;  // so that a file that was only touched is the same
   };
-  void list(const Bench& bench, const launch::JobCommand& job);
-  void compare_with(const nlohmann::json& earlier, Bench& bench);
+  void list(const Runner& runner, const launch::JobCommand& job);
+  void compare_with(const nlohmann::json& earlier, Runner& runner);
   void write() const;
 
   std::filesystem::path note_;

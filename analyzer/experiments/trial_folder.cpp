@@ -63,9 +63,9 @@ std::optional<std::string> obstacle_to_copying(const WorkingFiles& files, const 
     return fmt::format("it has {}, and the limit is {}; its largest file is {}", phrases::size(files.bytes),
                        phrases::size(most_copied_bytes), largest.source.string());
   }
-  const formats::folder::Room room = formats::folder::room_in(fs::absolute(output));
-  if (copies_to_have_room_for * files.bytes > room.bytes ||
-      copies_to_have_room_for * files.count > room.files)
+  const formats::folder::FreeSpace free = formats::folder::free_space_in(fs::absolute(output));
+  if (copies_to_have_room_for * files.bytes > free.bytes ||
+      copies_to_have_room_for * files.count > free.files)
     return fmt::format("it has {} in {}, and {} has no room for {} times that", phrases::size(files.bytes),
                        words::counted(files.count, "file"), output.string(), copies_to_have_room_for);
   return std::nullopt;

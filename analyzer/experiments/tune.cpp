@@ -34,15 +34,15 @@ bool is_gain(double before, double after) { return after < (1 - least_finding_sh
 
 class Tuner {
  public:
-  Tuner(Bench& bench, launch::JobCommand job, const TuneLimits& limits,
+  Tuner(Runner& runner, launch::JobCommand job, const TuneLimits& limits,
         std::function<void(const Tuning&)> keep)
-      : bench_(bench), job_(std::move(job)), limits_(limits), keep_(std::move(keep)) {}
+      : runner_(runner), job_(std::move(job)), limits_(limits), keep_(std::move(keep)) {}
 
   Tuning run() && {
-    Bench::Attempt first = attempt(job_, "as given");
+    Runner::Attempt first = attempt(job_, "as given");
     if (!first.run)
       throw formats::InputError(first.log, fmt::format("the job as given {}; this file has its output{}",
-                                                       first.outcome.failure, bench_.hint()));
+                                                       first.outcome.failure, runner_.hint()));
     tuning_.wall_as_given = seconds(first.run->whole_wall());
     adopt(0, std::move(first), tuning_.wall_as_given);
     while (try_next_fix()) continue;
@@ -51,42 +51,44 @@ class Tuner {
   }
 
  private:
-  bool has_runs_left() { return tuning_.runs.size() < limits_.runs && bench_.supervisor.interruption() == 0; }
+  bool has_runs_left() {
+    return tuning_.runs.size() < limits_.runs && runner_.supervisor.interruption() == 0;
+  }
 
   void keep() {
-    tuning_.warnings = bench_.warnings;
+    tuning_.warnings = runner_.warnings;
     keep_(tuning_);
   }
 
   // It has a run only if that finished and did the same work.
-  Bench::Attempt attempt(const launch::JobCommand& job, const std::string& change, bool is_repeat = false) {
+  Runner::Attempt attempt(const launch::JobCommand& job, const std::string& change, bool is_repeat = false) {
     const bool is_first = tuning_.runs.empty();
     if (!is_first) keep();
     const std::string name = name_of_run(tuning_.runs.size());
-    bench_.options.tell(
+    runner_.options.tell(
         fmt::format("{}: {}", name, is_repeat ? change : words::command(job.screened().words())));
-    Bench::Attempt attempt = bench_.attempt(job, {.name = name, .time_limit = limit_});
-    Trial& trial = tuning_.runs.emplace_back(Trial{bench_.trace_of(name), change, job});
+    Runner::Attempt attempt = runner_.attempt(job, {.name = name, .time_limit = limit_});
+    Trial& trial = tuning_.runs.emplace_back(Trial{runner_.trace_of(name), change, job});
     if (!attempt.run) {
       trial.outcome = attempt.outcome.failure;
-      bench_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, attempt.log));
+      runner_.warnings.push_back(fmt::format("{} {}; see {}", name, trial.outcome, attempt.log));
     } else {
       trial.wall = seconds(attempt.run->whole_wall());
-      compare::WorkRules rules = bench_.options.work_rules;
+      compare::WorkRules rules = runner_.options.work_rules;
       rules.may_compute_faster = !have_same_words(job, job_);
       const auto difference =
           is_first ? std::nullopt : compare::difference_in_work(best_, *attempt.run, rules);
       trial.same_work = !difference;
       trial.outcome = difference ? "did not do the same work" : is_repeat ? repeat_outcome : "";
       if (difference) {
-        bench_.warnings.push_back(compare::left_out_for(*attempt.run, *difference));
+        runner_.warnings.push_back(compare::left_out_for(*attempt.run, *difference));
         attempt.run.reset();
       }
     }
     return attempt;
   }
 
-  void adopt(std::size_t index, Bench::Attempt attempt, double wall) {
+  void adopt(std::size_t index, Runner::Attempt attempt, double wall) {
     best_ = std::move(attempt.run).value_or(Run());
     limit_ = hopeless_factor * attempt.outcome.seconds + hopeless_seconds;
     tuning_.best = index;
@@ -146,7 +148,7 @@ class Tuner {
     RepeatTimes with_earlier = times;
     with_earlier.a.push_back(tuning_.best_wall);
     if (!with_earlier.differ_significantly()) return not_confirmed;
-    bench_.warnings.push_back(fmt::format(
+    runner_.warnings.push_back(fmt::format(
         "The gain of {} rests on fewer than {} new runs of each command; more --runs would make it surer.",
         name_of_run(index), RepeatTimes::fewest_for_a_test));
     return std::nullopt;
@@ -159,7 +161,7 @@ class Tuner {
     std::erase(change, '`');
     if (change.empty()) change = "without " + words::list(fix.remove);
     if (!changed.overruled().empty()) change += ", in place of " + words::list(changed.overruled());
-    Bench::Attempt result = attempt(changed, change);
+    Runner::Attempt result = attempt(changed, change);
 
     RepeatTimes times;
     std::optional<std::string> failure = tuning_.runs[index].outcome;
@@ -186,7 +188,7 @@ class Tuner {
   bool try_next_fix() {
     const std::optional<Fix> fix = next_fix();
     const auto unconfirmed = std::ranges::find(tuning_.runs, not_confirmed, &Trial::outcome);
-    if (bench_.supervisor.interruption() != 0)
+    if (runner_.supervisor.interruption() != 0)
       tuning_.ending = "It was interrupted; these are the results so far.";
     else if (unconfirmed != tuning_.runs.end())
       tuning_.ending = fmt::format("{} may be faster, which more --runs would show.",
@@ -205,7 +207,7 @@ class Tuner {
 
   static constexpr const char* not_confirmed = "too few runs to confirm it";
 
-  Bench& bench_;
+  Runner& runner_;
   launch::JobCommand job_;
   TuneLimits limits_;
   std::function<void(const Tuning&)> keep_;
@@ -217,21 +219,21 @@ class Tuner {
 
 }  // namespace
 
-Tuning tune(Bench& bench, const launch::JobCommand& job, const TuneLimits& limits,
+Tuning tune(Runner& runner, const launch::JobCommand& job, const TuneLimits& limits,
             const std::function<void(const Tuning&)>& keep) {
-  return Tuner(bench, job, limits, keep).run();
+  return Tuner(runner, job, limits, keep).run();
 }
 
-Tuning plan_tuning(const Bench& bench, const launch::JobCommand& job, const TuneLimits& limits) {
-  return {.runs = {{bench.trace_of(name_of_run(0)), "as given", job}},
+Tuning plan_tuning(const Runner& runner, const launch::JobCommand& job, const TuneLimits& limits) {
+  return {.runs = {{runner.trace_of(name_of_run(0)), "as given", job}},
           .ending =
               fmt::format("It would run the job up to {}: first as below, and then with each fix that a "
                           "trace suggests, and again to confirm a gain. A fix "
                           "changes binding, mapping, threads or transport; never the program's arguments{}.",
                           words::counted(limits.runs, "time"),
                           limits.may_change_ranks ? "" : ", nor the number of ranks"),
-          .warnings = bench.warnings,
-          .recorder = bench.recorder_for(name_of_run(0))};
+          .warnings = runner.warnings,
+          .recorder = runner.recorder_for(name_of_run(0))};
 }
 
 std::filesystem::path folder_for_tuning(const std::filesystem::path& asked) {

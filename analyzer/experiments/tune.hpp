@@ -36,9 +36,9 @@ struct TuneLimits {
 };
 
 // `keep` gets the results after each run. Throws InputError if the job does not run as it is given.
-Tuning tune(Bench& bench, const launch::JobCommand& job, const TuneLimits& limits,
+Tuning tune(Runner& runner, const launch::JobCommand& job, const TuneLimits& limits,
             const std::function<void(const Tuning&)>& keep);
-Tuning plan_tuning(const Bench& bench, const launch::JobCommand& job, const TuneLimits& limits);
+Tuning plan_tuning(const Runner& runner, const launch::JobCommand& job, const TuneLimits& limits);
 
 // The folder that was asked for, or a new one if that has any run's name: a trace is never overwritten.
 std::filesystem::path folder_for_tuning(const std::filesystem::path& asked);

@@ -164,13 +164,13 @@ JobCommand JobCommand::with(const Layout& layout, std::span<const std::string> h
              is_open_mpi = launcher_.kind == LauncherKind::open_mpi;
   const std::string per_host = std::to_string(layout.ranks_per_host);
   Fix fix;
-  launcher_.ask(fix, Wish::host_count, std::to_string(layout.hosts));
+  launcher_.ask(fix, LaunchSetting::host_count, std::to_string(layout.hosts));
   if (!hosts.empty()) {
     hosts = hosts.first(layout.hosts);
     const std::uint32_t cores =
         layout.threads.value_or(is_open_mpi ? mapping().cores_per_rank().value_or(1) : 1);
     const std::string slots = fmt::format(":{}", std::uint64_t{layout.ranks_per_host} * cores);
-    launcher_.ask(fix, Wish::hosts, fmt::to_string(fmt::join(hosts, ",")),
+    launcher_.ask(fix, LaunchSetting::hosts, fmt::to_string(fmt::join(hosts, ",")),
                   fmt::to_string(fmt::join(hosts, slots + ',')) + slots);
   }
   const auto binding = std::ranges::find(options_, matter::binding, &LauncherOption::matter);
@@ -179,15 +179,16 @@ JobCommand JobCommand::with(const Layout& layout, std::span<const std::string> h
                               : binding->words.back().ends_with("none");
   const bool gives_cores =
       layout.threads && (is_srun || !is_unbound || (is_open_mpi && mapping().cores_per_rank()));
-  if (gives_cores) launcher_.ask(fix, Wish::cores_per_rank, std::to_string(*layout.threads), per_host);
+  if (gives_cores)
+    launcher_.ask(fix, LaunchSetting::cores_per_rank, std::to_string(*layout.threads), per_host);
   // Some sites count --cpus-per-task in hardware threads.
   if (gives_cores && is_srun && !option("hint") && !option(hardware_thread_options) &&
       variable("SLURM_HINT").empty() && variable("SLURM_THREADS_PER_CORE").empty())
     fix.launcher_args.emplace_back("--threads-per-core=1");
   // Open MPI says both in one option.
-  if (!gives_cores || !is_open_mpi) launcher_.ask(fix, Wish::ranks_per_host, per_host);
+  if (!gives_cores || !is_open_mpi) launcher_.ask(fix, LaunchSetting::ranks_per_host, per_host);
   if (layout.threads) launcher_.set(fix, "OMP_NUM_THREADS", std::to_string(*layout.threads));
-  launcher_.ask(fix, Wish::ranks, std::to_string(layout.hosts * layout.ranks_per_host));
+  launcher_.ask(fix, LaunchSetting::ranks, std::to_string(layout.hosts * layout.ranks_per_host));
 
   Options added = options_in(fix, launcher_.kind);
   const LauncherOption* const users = option("bind-to");

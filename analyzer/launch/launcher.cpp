@@ -14,32 +14,33 @@ using Row = std::array<const char*, 4>;
 // Under Slurm, Intel MPI ignores -ppn without this.
 constexpr const char* intel_per_host = "-genv I_MPI_JOB_RESPECT_PROCESS_PLACEMENT 0 -ppn {0}";
 
-Row patterns_for(Wish wish) {
-  switch (wish) {
-    case Wish::bind_to_cores:
+Row patterns_for(LaunchSetting setting) {
+  switch (setting) {
+    case LaunchSetting::bind_to_cores:
       return {"--cpu-bind=cores", "--bind-to core", "-bind-to core",
               "-genv I_MPI_PIN 1 -genv I_MPI_PIN_DOMAIN core"};
-    case Wish::unbind: return {"--cpu-bind=none", "--bind-to none", "-bind-to none", "-genv I_MPI_PIN 0"};
-    case Wish::physical_cores:
+    case LaunchSetting::unbind:
+      return {"--cpu-bind=none", "--bind-to none", "-bind-to none", "-genv I_MPI_PIN 0"};
+    case LaunchSetting::physical_cores:
       return {"--hint=nomultithread", "--map-by ppr:{0}:node --bind-to core", "-bind-to core",
               "-genv I_MPI_PIN_DOMAIN core"};
-    case Wish::cores_per_rank:
+    case LaunchSetting::cores_per_rank:
       return {"--cpus-per-task={0}", "--map-by ppr:{1}:node:PE={0} --bind-to core", "-bind-to core:{0}",
               "-genv I_MPI_PIN_DOMAIN {0}"};
-    case Wish::ranks: return {"--ntasks={0}", "-np {0}", "-np {0}", "-np {0}"};
-    case Wish::host_count: return {"--nodes={0}", "", "", ""};
-    case Wish::hosts: return {"--nodelist={0}", "--host {1}", "-hosts {0}", "-hosts {0}"};
-    case Wish::ranks_per_host:
+    case LaunchSetting::ranks: return {"--ntasks={0}", "-np {0}", "-np {0}", "-np {0}"};
+    case LaunchSetting::host_count: return {"--nodes={0}", "", "", ""};
+    case LaunchSetting::hosts: return {"--nodelist={0}", "--host {1}", "-hosts {0}", "-hosts {0}"};
+    case LaunchSetting::ranks_per_host:
       return {"--ntasks-per-node={0}", "--map-by ppr:{0}:node", "-ppn {0}", intel_per_host};
-    case Wish::consecutive_ranks_together:
+    case LaunchSetting::consecutive_ranks_together:
       return {"--distribution=block", "--map-by ppr:{0}:node", "-ppn {0}", intel_per_host};
     // Open MPI's host list may grant fewer slots than the host has cores.
-    case Wish::one_host:
+    case LaunchSetting::one_host:
       return {"--nodes=1 --ntasks-per-node={0}", "--map-by ppr:{0}:node:OVERSUBSCRIBE", "-ppn {0}",
               intel_per_host};
     // srun passes its environment on, which also beats a value in --export.
-    case Wish::set_variable: return {"", "-x {0}={1}", "-genv {0} {1}", "-genv {0} {1}"};
-    case Wish::set_open_mpi_parameter: break;
+    case LaunchSetting::set_variable: return {"", "-x {0}={1}", "-genv {0} {1}", "-genv {0} {1}"};
+    case LaunchSetting::set_open_mpi_parameter: break;
   }
   return {"", "--mca {0} {1}", "", ""};
 }
@@ -54,16 +55,16 @@ const char* own_in(const Row& row, const Launcher& launcher) {
 std::string_view Launcher::program() const { return own_in({"srun", "mpirun", "mpiexec", "mpirun"}, *this); }
 
 // Split first, so that a value stays one argument whatever it holds.
-std::vector<std::string> Launcher::arguments(Wish wish, std::string_view first,
+std::vector<std::string> Launcher::arguments(LaunchSetting setting, std::string_view first,
                                              std::string_view second) const {
   std::vector<std::string> filled;
-  std::istringstream words(own_in(patterns_for(wish), *this));
+  std::istringstream words(own_in(patterns_for(setting), *this));
   for (std::string word; words >> word;) filled.push_back(fmt::format(fmt::runtime(word), first, second));
   return filled;
 }
 
-bool Launcher::ask(Fix& fix, Wish wish, std::string_view first, std::string_view second) const {
-  const std::vector<std::string> more = arguments(wish, first, second);
+bool Launcher::ask(Fix& fix, LaunchSetting setting, std::string_view first, std::string_view second) const {
+  const std::vector<std::string> more = arguments(setting, first, second);
   fix.launcher_args.insert(fix.launcher_args.end(), more.begin(), more.end());
   // Intel's launcher itself reads these.
   for (std::size_t i = 0; i + 2 < more.size(); ++i) {
@@ -74,10 +75,10 @@ bool Launcher::ask(Fix& fix, Wish wish, std::string_view first, std::string_view
 
 void Launcher::set(Fix& fix, const std::string& name, const std::string& value) const {
   if (name.starts_with(mca_prefix) &&
-      ask(fix, Wish::set_open_mpi_parameter, name.substr(mca_prefix.size()), value))
+      ask(fix, LaunchSetting::set_open_mpi_parameter, name.substr(mca_prefix.size()), value))
     return;
   fix.environment[name] = value;
-  ask(fix, Wish::set_variable, name, value);
+  ask(fix, LaunchSetting::set_variable, name, value);
 }
 
 }  // namespace mpiwhy::launch

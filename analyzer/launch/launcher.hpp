@@ -8,7 +8,7 @@ namespace mpiwhy::launch {
 inline constexpr std::string_view mca_prefix = "OMPI_MCA_";
 
 // What a launcher can be asked for, and the values that go with it.
-enum class Wish {
+enum class LaunchSetting {
   bind_to_cores,
   unbind,
   physical_cores,              // ranks per host
@@ -29,10 +29,10 @@ struct Launcher {
 
   std::string_view program() const;
   // None where it has no way to, or is unknown.
-  std::vector<std::string> arguments(Wish wish, std::string_view first = "",
+  std::vector<std::string> arguments(LaunchSetting setting, std::string_view first = "",
                                      std::string_view second = "") const;
   // These add to a fix. False if the launcher has no way to.
-  bool ask(Fix& fix, Wish wish, std::string_view first = "", std::string_view second = "") const;
+  bool ask(Fix& fix, LaunchSetting setting, std::string_view first = "", std::string_view second = "") const;
   void set(Fix& fix, const std::string& name, const std::string& value) const;
 };
 

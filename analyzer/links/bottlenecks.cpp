@@ -13,10 +13,10 @@ constexpr double share_to_explain = 0.6;
 constexpr double least_excess = 0.02;
 constexpr std::size_t most_slow_links = 16;
 
-void raise_to(std::vector<double>& needs, std::span<const Leg> legs,
+void raise_to(std::vector<double>& needs, std::span<const Flow> flows,
               const std::function<double(std::uint32_t)>& rate_of) {
-  for (const Leg& leg : legs)
-    needs[leg.passage] = std::max(needs[leg.passage], leg.load / rate_of(leg.part()));
+  for (const Flow& flow : flows)
+    needs[flow.transfer] = std::max(needs[flow.transfer], flow.load / rate_of(flow.part()));
 }
 
 class Search {
@@ -26,8 +26,8 @@ class Search {
 
   bool has_excess() const {
     double all = 0;
-    for (const Passage& passage : seen_.passages)
-      all += testifies(passage) ? passage.weight * passage.exposed() : 0;
+    for (const Transfer& transfer : seen_.transfers)
+      all += testifies(transfer) ? transfer.weight * transfer.exposed() : 0;
     return excess_ > least_excess * all;
   }
 
@@ -41,7 +41,7 @@ class Search {
       const std::vector<double> gains = gains_by_host(needs, usual, hosts);
       const std::uint32_t best = std::ranges::max_element(gains) - gains.begin();
       if (gains[best] < (1 - share_to_explain) / most_slow_links * excess_ * (round + 1)) break;
-      raise_to(needs, seen_.legs,
+      raise_to(needs, seen_.flows,
                [&](std::uint32_t host) { return host == best ? hosts[host].shown.value_or(usual) : usual; });
       hosts[best].is_slow = true;
       const std::vector<double> left = gains_by_host(needs, usual, hosts);
@@ -65,28 +65,29 @@ class Search {
     if (2 * count > groups.size() && count > 1) return std::nullopt;
     Parts parts = hosts;
     for (std::uint32_t& part : parts) part = count > 1 ? groups[part] : part;
-    const std::vector<Leg> legs = legs_of(seen_.job, parts, seen_.evidence, seen_.passages, count == 1);
+    const std::vector<Flow> flows = flows_of(seen_.job, parts, seen_.evidence, seen_.transfers, count == 1);
     const double rate =
-        std::ranges::max(rates_shown(legs, seen_.passages, count, seen_.latency), {}, &ShownRate::rate).rate;
+        std::ranges::max(rates_shown(flows, seen_.transfers, count, seen_.latency), {}, &ShownRate::rate)
+            .rate;
     if (rate == 0) return std::nullopt;
     std::vector<double> needs = healthy_;
-    raise_to(needs, legs, [&](std::uint32_t) { return rate; });
+    raise_to(needs, flows, [&](std::uint32_t) { return rate; });
     if (!explains(needs)) return std::nullopt;
     fabric.shared = {count > 1 ? groups : std::vector<std::uint32_t>(), rate};
     return needs;
   }
 
  private:
-  static bool testifies(const Passage& passage) {
-    return passage.firm && !passage.disturbed && passage.block > latency_bound_bytes;
+  static bool testifies(const Transfer& transfer) {
+    return transfer.firm && !transfer.disturbed && transfer.block > latency_bound_bytes;
   }
 
   // Large blocks are passed on to each member in turn.
   double excess_in(std::size_t index, double need) const {
-    const Passage& passage = seen_.passages[index];
-    const double steps = static_cast<double>(passage.flights.size() + passage.members.size()) + 2;
-    const bool is_slow = passage.exposed() > clearly_slower * healthy_[index] + steps * seen_.latency;
-    return testifies(passage) && is_slow ? passage.weight * std::max(passage.exposed() - need, 0.0) : 0;
+    const Transfer& transfer = seen_.transfers[index];
+    const double steps = static_cast<double>(transfer.flights.size() + transfer.members.size()) + 2;
+    const bool is_slow = transfer.exposed() > clearly_slower * healthy_[index] + steps * seen_.latency;
+    return testifies(transfer) && is_slow ? transfer.weight * std::max(transfer.exposed() - need, 0.0) : 0;
   }
   double excess_over(std::span<const double> needs) const {
     double excess = 0;
@@ -101,15 +102,15 @@ class Search {
                                     std::span<const HostLink> hosts) const {
     std::vector<double> gains(hosts.size());
     std::vector<std::pair<std::uint32_t, double>> latest(hosts.size(),
-                                                         {UINT32_MAX, 0});  // passage, and its gain
-    for (const Leg& leg : seen_.legs) {
-      const double rate = hosts[leg.part()].shown.value_or(usual);
+                                                         {UINT32_MAX, 0});  // transfer, and its gain
+    for (const Flow& flow : seen_.flows) {
+      const double rate = hosts[flow.part()].shown.value_or(usual);
       if (clearly_slower * rate > usual) continue;
       const double gain =
-          excess_in(leg.passage, needs[leg.passage]) - excess_in(leg.passage, leg.load / rate);
-      auto& [passage, counted] = latest[leg.part()];
-      if (std::exchange(passage, leg.passage) != leg.passage) counted = 0;
-      if (gain > counted) gains[leg.part()] += gain - std::exchange(counted, gain);
+          excess_in(flow.transfer, needs[flow.transfer]) - excess_in(flow.transfer, flow.load / rate);
+      auto& [transfer, counted] = latest[flow.part()];
+      if (std::exchange(transfer, flow.transfer) != flow.transfer) counted = 0;
+      if (gain > counted) gains[flow.part()] += gain - std::exchange(counted, gain);
     }
     return gains;
   }
@@ -117,15 +118,15 @@ class Search {
   std::vector<std::uint32_t> quick_groups(const Parts& hosts) const {
     constexpr double little = 0.2;
     std::map<std::pair<std::uint32_t, std::uint32_t>, double> balance;  // below 0 if the way is slow
-    for (std::size_t i = 0; i < seen_.passages.size(); ++i) {
-      const Passage& passage = seen_.passages[i];
-      if (!testifies(passage)) continue;
+    for (std::size_t i = 0; i < seen_.transfers.size(); ++i) {
+      const Transfer& transfer = seen_.transfers[i];
+      if (!testifies(transfer)) continue;
       // What was late for another reason, or hidden behind work, says nothing for a way.
-      const double vote = little * passage.weight * passage.exposed() - excess_in(i, healthy_[i]);
-      for (const Flight& flight : passage.flights)
+      const double vote = little * transfer.weight * transfer.exposed() - excess_in(i, healthy_[i]);
+      for (const Flight& flight : transfer.flights)
         balance[{hosts[flight.sender], hosts[flight.receiver]}] += vote;
-      for (const Member& member : passage.shares)
-        balance[{hosts[passage.shares[0].rank], hosts[member.rank]}] += vote;
+      for (const Member& member : transfer.shares)
+        balance[{hosts[transfer.shares[0].rank], hosts[member.rank]}] += vote;
     }
     std::vector<std::uint32_t> groups(seen_.job.hosts.size());
     std::iota(groups.begin(), groups.end(), 0);
@@ -168,8 +169,8 @@ bool mark_hosts_that_say_so(const Job& job, LinkFit& fit, Fabric& fabric) {
 }  // namespace
 
 std::vector<double> Observed::needs_at(const std::function<double(std::uint32_t)>& rate_of) const {
-  std::vector<double> needs(passages.size());
-  raise_to(needs, legs, rate_of);
+  std::vector<double> needs(transfers.size());
+  raise_to(needs, flows, rate_of);
   return needs;
 }
 

@@ -7,7 +7,8 @@ namespace mpiwhy::links {
 // Like links differ by less, and so do like transfers on one.
 inline constexpr double clearly_slower = 1.5;
 
-// By passage, the seconds that its bytes need: if all links were the usual one, and on the links as they are.
+// By transfer, the seconds that its bytes need: if all links were the usual one, and on the links as they
+// are.
 struct Needs {
   std::vector<double> healthy, with_slow_links, as_found;
   bool are_upper_bounds = false;  // then they show what is too slow, but not what a good algorithm takes
@@ -16,8 +17,8 @@ struct Needs {
 struct Observed {
   const Job& job;
   const Evidence& evidence;
-  std::span<const Passage> passages;
-  std::span<const Leg> legs;
+  std::span<const Transfer> transfers;
+  std::span<const Flow> flows;
   double latency = 0;
   double usual = 0, nominal = 0;  // the usual link's rate as seen, and by the hosts' word; 0 if unknown
 

@@ -24,7 +24,7 @@ struct Flight {
 };
 
 // A member's part in a collective.
-struct Attendance {
+struct Participation {
   std::array<std::uint32_t, 3> collective{};  // tells one from another
   Member member;
   Pattern pattern{};
@@ -40,7 +40,7 @@ struct Slice {
 struct Evidence {
   std::vector<Slice> slices = std::vector<Slice>(1);  // in order
   std::vector<Flight> flights;
-  std::vector<Attendance> attendances;
+  std::vector<Participation> participations;
 
   // The first that overlaps the time, or null.
   const Slice* slice_at(Time start, Time end) const {

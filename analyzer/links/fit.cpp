@@ -19,11 +19,11 @@ ShownRate usual_of(std::vector<ShownRate> rates) {
 }
 
 // Gives each part's rate too.
-std::vector<ShownRate> fit_link(const Job& job, const Parts& parts, std::span<const Passage> passages,
-                                std::span<const Leg> legs, LinkFit& fit) {
+std::vector<ShownRate> fit_link(const Job& job, const Parts& parts, std::span<const Transfer> transfers,
+                                std::span<const Flow> flows, LinkFit& fit) {
   const std::size_t count = std::ranges::max(parts) + 1;
-  fit_latency(job, parts, passages, legs, usual_of(rates_shown(legs, passages, count, 0)).rate, fit);
-  std::vector<ShownRate> rates = rates_shown(legs, passages, count, fit.least_latency);
+  fit_latency(job, parts, transfers, flows, usual_of(rates_shown(flows, transfers, count, 0)).rate, fit);
+  std::vector<ShownRate> rates = rates_shown(flows, transfers, count, fit.least_latency);
   if (const ShownRate usual = usual_of(rates); usual.rate > 0) {
     fit.bandwidth = usual.rate;
     fit.achieved = usual.with_latency;
@@ -36,14 +36,14 @@ std::vector<ShownRate> fit_link(const Job& job, const Parts& parts, std::span<co
 void fit_within_hosts(const Job& job, Evidence evidence, LinkFit& fit, Fabric& fabric) {
   Parts ranks(job.ranks.size());
   std::iota(ranks.begin(), ranks.end(), 0);
-  const std::vector<Passage> passages = passages_in(job, ranks, evidence);
-  const std::vector<Leg> legs = legs_of(job, ranks, evidence, passages);
-  std::vector<Leg> arrivals;
-  std::ranges::copy_if(legs, std::back_inserter(arrivals), [&](const Leg& leg) {
-    return leg.link % 2 == 1 && passages[leg.passage].members.empty();
+  const std::vector<Transfer> transfers = transfers_in(job, ranks, evidence);
+  const std::vector<Flow> flows = flows_of(job, ranks, evidence, transfers);
+  std::vector<Flow> arrivals;
+  std::ranges::copy_if(flows, std::back_inserter(arrivals), [&](const Flow& flow) {
+    return flow.link % 2 == 1 && transfers[flow.transfer].members.empty();
   });
-  fit_link(job, ranks, passages, arrivals, fit);
-  const Observed seen{job, evidence, passages, legs,
+  fit_link(job, ranks, transfers, arrivals, fit);
+  const Observed seen{job, evidence, transfers, flows,
                       std::max(fit.latency.value_or(0), slowest_local_latency)};
   const std::vector<double> needs = seen.needs_at(
       [&](std::uint32_t) { return std::min(fit.bandwidth.value_or(HUGE_VAL), slowest_copy_rate); });
@@ -62,14 +62,14 @@ std::optional<double> usual_nominal_rate(const Job& job) {
 
 void fit_between_hosts(const Job& job, Evidence evidence, LinkFit& fit, Fabric& fabric) {
   const Parts hosts = hosts_of_ranks(job);
-  const std::vector<Passage> passages = passages_in(job, hosts, evidence);
-  const std::vector<Leg> legs = legs_of(job, hosts, evidence, passages);
-  const std::vector<ShownRate> rates = fit_link(job, hosts, passages, legs, fit);
+  const std::vector<Transfer> transfers = transfers_in(job, hosts, evidence);
+  const std::vector<Flow> flows = flows_of(job, hosts, evidence, transfers);
+  const std::vector<ShownRate> rates = fit_link(job, hosts, transfers, flows, fit);
   for (std::size_t host = 0; host < rates.size(); ++host) {
     if (rates[host].rate > 0) fabric.hosts[host].shown = rates[host].rate;
   }
   fabric.nominal = usual_nominal_rate(job);
-  Observed seen{job, evidence, passages, legs, fit.latency.value_or(0)};
+  Observed seen{job, evidence, transfers, flows, fit.latency.value_or(0)};
   const Needs needs = find_bottlenecks(seen, fit, fabric);
   if (fit.is_least)
     std::tie(seen.usual, seen.nominal) = std::pair(fit.bandwidth.value_or(0), fabric.nominal.value_or(0));

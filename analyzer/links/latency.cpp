@@ -14,10 +14,10 @@ constexpr double usual = 0.25, quickest = 0.1;
 using PartPair = std::pair<std::uint32_t, std::uint32_t>;
 
 // One that shares its time with another between the same ranks measures their queue.
-std::set<const Flight*> queued_flights(std::span<const Passage> passages) {
+std::set<const Flight*> queued_flights(std::span<const Transfer> transfers) {
   std::vector<const Flight*> flights;
-  for (const Passage& passage : passages) {
-    for (const Flight& flight : passage.flights) flights.push_back(&flight);
+  for (const Transfer& transfer : transfers) {
+    for (const Flight& flight : transfer.flights) flights.push_back(&flight);
   }
   std::ranges::stable_sort(
       flights, {}, [](const Flight* one) { return std::tuple(one->receiver, one->sender, one->start); });
@@ -34,20 +34,20 @@ std::set<const Flight*> queued_flights(std::span<const Passage> passages) {
 
 // A call's end is the arrival of the message that started last.
 std::map<PartPair, std::vector<double>> times_of_lone_messages(const Parts& parts,
-                                                               std::span<const Passage> passages,
-                                                               std::span<const Leg> legs, double rate) {
-  std::vector<double> loads(passages.size());
-  for (const Leg& leg : legs) {
-    const std::span<const Flight> flights = passages[leg.passage].flights;
-    if (!flights.empty() && leg.start == flights.back().start)
-      loads[leg.passage] = std::max(loads[leg.passage], leg.load);
+                                                               std::span<const Transfer> transfers,
+                                                               std::span<const Flow> flows, double rate) {
+  std::vector<double> loads(transfers.size());
+  for (const Flow& flow : flows) {
+    const std::span<const Flight> flights = transfers[flow.transfer].flights;
+    if (!flights.empty() && flow.start == flights.back().start)
+      loads[flow.transfer] = std::max(loads[flow.transfer], flow.load);
   }
-  const std::set<const Flight*> queued = queued_flights(passages);
+  const std::set<const Flight*> queued = queued_flights(transfers);
   std::map<PartPair, std::vector<double>> times;
-  for (std::size_t i = 0; i < passages.size(); ++i) {
-    if (passages[i].flights.empty() || passages[i].block > latency_bound_bytes || passages[i].disturbed)
+  for (std::size_t i = 0; i < transfers.size(); ++i) {
+    if (transfers[i].flights.empty() || transfers[i].block > latency_bound_bytes || transfers[i].disturbed)
       continue;
-    const Flight& flight = passages[i].flights.back();
+    const Flight& flight = transfers[i].flights.back();
     if (!was_awaited(flight) || flight.ready > std::max(flight.start, flight.entered) ||
         queued.contains(&flight))
       continue;
@@ -87,27 +87,27 @@ void fit_from_messages(const Job& job, const std::map<PartPair, std::vector<doub
 
 // A small collective takes a step for each doubling of the hosts, or twice that if it goes up a tree and down
 // again. Then the root always leaves first, and the next host one latency after it.
-void fit_from_collectives(const Parts& parts, std::span<const Passage> passages, LinkFit& fit) {
+void fit_from_collectives(const Parts& parts, std::span<const Transfer> transfers, LinkFit& fit) {
   constexpr double nearly_always = 0.9;
   std::vector<double> per_step, after_root;
   std::uint32_t most_parts = 0;
-  for (const Passage& passage : passages) {
-    if (passage.members.empty() || passage.disturbed || passage.block > latency_bound_bytes) continue;
-    const Pattern pattern = passage.members[0].pattern;
+  for (const Transfer& transfer : transfers) {
+    if (transfer.members.empty() || transfer.disturbed || transfer.block > latency_bound_bytes) continue;
+    const Pattern pattern = transfer.members[0].pattern;
     const bool synchronizes = pattern == Pattern::barrier || pattern == Pattern::all_reduce;
-    if (!synchronizes && passage.block * passage.members.size() > latency_bound_bytes) continue;
+    if (!synchronizes && transfer.block * transfer.members.size() > latency_bound_bytes) continue;
     const bool needs_all = synchronizes || pattern == Pattern::all_to_all || pattern == Pattern::all_gather;
-    const Time start = needs_all ? std::ranges::max(passage.members, {}, &Attendance::start).start
-                                 : std::ranges::min(passage.members, {}, &Attendance::start).start;
-    if (passage.to <= start) continue;
-    per_step.push_back(seconds(passage.to - start) / passage.least_steps());
-    most_parts = std::max(most_parts, passage.parts);
-    const Attendance& root = passage.members[0];
+    const Time start = needs_all ? std::ranges::max(transfer.members, {}, &Participation::start).start
+                                 : std::ranges::min(transfer.members, {}, &Participation::start).start;
+    if (transfer.to <= start) continue;
+    per_step.push_back(seconds(transfer.to - start) / transfer.least_steps());
+    most_parts = std::max(most_parts, transfer.parts);
+    const Participation& root = transfer.members[0];
     Time next = Time::max();
-    for (const Attendance& one : passage.members) {
+    for (const Participation& one : transfer.members) {
       if (parts[one.member.rank] != parts[root.member.rank]) next = std::min(next, one.end);
     }
-    if (synchronizes && passage.parts > 2 && 4 * seconds(next - root.end) > per_step.back())
+    if (synchronizes && transfer.parts > 2 && 4 * seconds(next - root.end) > per_step.back())
       after_root.push_back(seconds(next - root.end));
   }
   if (per_step.empty()) return;
@@ -124,12 +124,12 @@ void fit_from_collectives(const Parts& parts, std::span<const Passage> passages,
 
 }  // namespace
 
-void fit_latency(const Job& job, const Parts& parts, std::span<const Passage> passages,
-                 std::span<const Leg> legs, double rate, LinkFit& fit) {
+void fit_latency(const Job& job, const Parts& parts, std::span<const Transfer> transfers,
+                 std::span<const Flow> flows, double rate, LinkFit& fit) {
   const bool between_hosts = parts == hosts_of_ranks(job) && job.hosts.size() > 1;
   const bool one_clock = !between_hosts || std::ranges::max(job.hosts, {}, &Host::machine).machine == 0;
-  fit_from_messages(job, times_of_lone_messages(parts, passages, legs, rate), one_clock, fit);
-  if (between_hosts) fit_from_collectives(parts, passages, fit);
+  fit_from_messages(job, times_of_lone_messages(parts, transfers, flows, rate), one_clock, fit);
+  if (between_hosts) fit_from_collectives(parts, transfers, fit);
 }
 
 }  // namespace mpiwhy::links

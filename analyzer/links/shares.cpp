@@ -13,21 +13,23 @@ constexpr double most_latencies = 10;
 constexpr double nearly_most = 0.8;
 
 // A tree passes the data on once for each doubling of the hosts; an exchange has a step for each member.
-double allowed_time(const Passage& passage, double latency, double need) {
-  const auto partners = static_cast<double>(passage.flights.size() + passage.members.size());
-  if (passage.members.empty()) return most_latencies * partners * latency + far_slower * need;
-  const Pattern pattern = passage.members[0].pattern;
+double allowed_time(const Transfer& transfer, double latency, double need) {
+  const auto partners = static_cast<double>(transfer.flights.size() + transfer.members.size());
+  if (transfer.members.empty()) return most_latencies * partners * latency + far_slower * need;
+  const Pattern pattern = transfer.members[0].pattern;
   const bool in_turns = moves_fixed_bytes(pattern) || pattern == Pattern::all_gather;
-  const double steps = in_turns ? partners : 2 * std::bit_width(passage.members.size());
-  return far_slower * (steps * latency + (passage.firm ? 1 : passage.least_steps()) * need);
+  const double steps = in_turns ? partners : 2 * std::bit_width(transfer.members.size());
+  return far_slower * (steps * latency + (transfer.firm ? 1 : transfer.least_steps()) * need);
 }
 
 using Kind = std::pair<std::uint16_t, int>;  // of a collective: its function and its class of size
-Kind kind_of(const Passage& passage) { return {passage.members[0].function, std::bit_width(passage.block)}; }
+Kind kind_of(const Transfer& transfer) {
+  return {transfer.members[0].function, std::bit_width(transfer.block)};
+}
 
 struct KindSums {
   double calls = 0, slow_calls = 0, took = 0, needs = 0;
-  const Passage* example = nullptr;
+  const Transfer* example = nullptr;
 
   // An algorithm is slow each time. One slow call, or a few among many, have another reason.
   bool is_slow() const { return slow_calls > 1 && 2 * slow_calls > calls; }
@@ -37,12 +39,12 @@ class Sharer {
  public:
   Sharer(const Observed& seen, const Needs& needs, bool tells_bytes_from_latency)
       : seen_(seen), needs_(needs), tells_(tells_bytes_from_latency) {
-    for (std::size_t i = 0; i < seen.passages.size(); ++i) {
-      const Passage& passage = seen.passages[i];
-      if (passage.members.empty() || passage.disturbed) continue;
-      KindSums& sums = kinds_[kind_of(passage)];
+    for (std::size_t i = 0; i < seen.transfers.size(); ++i) {
+      const Transfer& transfer = seen.transfers[i];
+      if (transfer.members.empty() || transfer.disturbed) continue;
+      KindSums& sums = kinds_[kind_of(transfer)];
       sums = {sums.calls + 1, sums.slow_calls + (is_far_slower(i) && can_judge(i) ? 1 : 0),
-              sums.took + passage.exposed(), sums.needs + least_time(i, needs.as_found), &passage};
+              sums.took + transfer.exposed(), sums.needs + least_time(i, needs.as_found), &transfer};
     }
   }
 
@@ -60,56 +62,56 @@ class Sharer {
 
   // In seconds; what is missing from `time` has no known reason.
   TransferShares split(std::size_t index, double time) const {
-    const Passage& passage = seen_.passages[index];
+    const Transfer& transfer = seen_.transfers[index];
     const double healthy = least_time(index, needs_.healthy), found = least_time(index, needs_.as_found);
     TransferShares shares;
     if (found <= 0) return shares;
-    if (is_far_slower(index) && !passage.disturbed) {
-      if (!passage.members.empty() && kinds_.at(kind_of(passage)).is_slow()) {
+    if (is_far_slower(index) && !transfer.disturbed) {
+      if (!transfer.members.empty() && kinds_.at(kind_of(transfer)).is_slow()) {
         if (needs_.are_upper_bounds) return {.slow_collective = time};
         shares.slow_collective = time - std::min(time, by_good_algorithm(index));
       }
       time = std::min(time, by_good_algorithm(index));
     }
     // Without the latency, what an algorithm takes beyond its bytes' time may be either's doing.
-    if (!passage.firm && seen_.latency == 0 && seen_.nominal > 0)
+    if (!transfer.firm && seen_.latency == 0 && seen_.nominal > 0)
       time = std::min(time, needs_.healthy[index] * seen_.usual / seen_.nominal + found - healthy);
     // What was hidden behind work stays hidden on a healthy network.
     const double lost = std::min(time, std::max(time, found) * (1 - healthy / found));
     (needs_.with_slow_links[index] > needs_.healthy[index] ? shares.slow_link : shares.congestion) = lost;
     const double for_bytes = needs_.healthy[index];
-    if (tells_ || passage.block >= steady_bytes || for_bytes >= slowest_latency)
+    if (tells_ || transfer.block >= steady_bytes || for_bytes >= slowest_latency)
       shares.bandwidth = (time - lost) * for_bytes / healthy;
     shares.latency = (time - lost) * (1 - for_bytes / healthy);
     return shares;
   }
 
   double time_in(std::size_t index) const {
-    const Passage& passage = seen_.passages[index];
-    return passage.disturbed ? std::min(passage.exposed(), far_slower * least_time(index, needs_.as_found))
-                             : passage.exposed();
+    const Transfer& transfer = seen_.transfers[index];
+    return transfer.disturbed ? std::min(transfer.exposed(), far_slower * least_time(index, needs_.as_found))
+                              : transfer.exposed();
   }
 
  private:
   static constexpr double slowest_latency = 2e-3;  // of any network that a cluster is built with
 
   double least_time(std::size_t index, std::span<const double> needs) const {
-    return seen_.passages[index].least_steps() * seen_.latency + needs[index];
+    return seen_.transfers[index].least_steps() * seen_.latency + needs[index];
   }
   // A rooted one scatters its data and gathers it again.
   double by_good_algorithm(std::size_t index) const {
-    const Passage& passage = seen_.passages[index];
-    const bool twice = !passage.members.empty() && (passage.members[0].pattern == Pattern::broadcast ||
-                                                    passage.members[0].pattern == Pattern::reduce);
+    const Transfer& transfer = seen_.transfers[index];
+    const bool twice = !transfer.members.empty() && (transfer.members[0].pattern == Pattern::broadcast ||
+                                                     transfer.members[0].pattern == Pattern::reduce);
     return (twice ? 2 : 1) * least_time(index, needs_.as_found);
   }
   bool is_far_slower(std::size_t index) const {
-    return seen_.passages[index].exposed() >
-           allowed_time(seen_.passages[index], seen_.latency, needs_.as_found[index]);
+    return seen_.transfers[index].exposed() >
+           allowed_time(seen_.transfers[index], seen_.latency, needs_.as_found[index]);
   }
   // Not against a figure that the trace does not show.
   bool can_judge(std::size_t index) const {
-    const std::uint64_t block = seen_.passages[index].block;
+    const std::uint64_t block = seen_.transfers[index].block;
     return (seen_.latency > 0 || block >= steady_bytes) &&
            (needs_.as_found[index] > 0 || block <= latency_bound_bytes);
   }
@@ -140,24 +142,24 @@ TransferShares share_out(const Observed& seen, const Needs& needs, bool tells_by
   const Sharer sharer(seen, needs, tells_bytes_from_latency);
   slowest = sharer.slowest();
   const std::vector<bool> senders = mostly_senders(seen);
-  const auto for_each_rank_in = [&](const Passage& passage, const auto& visit) {
-    for (const Member& member : passage.shares) visit(member.rank);
-    if (passage.flights.empty()) return;
-    visit(passage.flights.back().receiver);
-    if (senders[passage.flights.back().sender]) visit(passage.flights.back().sender);
+  const auto for_each_rank_in = [&](const Transfer& transfer, const auto& visit) {
+    for (const Member& member : transfer.shares) visit(member.rank);
+    if (transfer.flights.empty()) return;
+    visit(transfer.flights.back().receiver);
+    if (senders[transfer.flights.back().sender]) visit(transfer.flights.back().sender);
   };
   std::vector<double> by_rank(seen.job.ranks.size());
-  for (std::size_t i = 0; i < seen.passages.size(); ++i)
-    for_each_rank_in(seen.passages[i],
-                     [&](Rank rank) { by_rank[rank] += seen.passages[i].weight * sharer.time_in(i); });
+  for (std::size_t i = 0; i < seen.transfers.size(); ++i)
+    for_each_rank_in(seen.transfers[i],
+                     [&](Rank rank) { by_rank[rank] += seen.transfers[i].weight * sharer.time_in(i); });
   const double least = nearly_most * std::ranges::max(by_rank);
   double all = 0;
   for (const double time : by_rank) all += time >= least ? time : 0;
   TransferShares shares;
-  for (std::size_t i = 0; i < seen.passages.size() && all > 0; ++i) {
+  for (std::size_t i = 0; i < seen.transfers.size() && all > 0; ++i) {
     double weight = 0;
-    for_each_rank_in(seen.passages[i], [&](Rank rank) {
-      weight += by_rank[rank] >= least ? seen.passages[i].weight / all : 0;
+    for_each_rank_in(seen.transfers[i], [&](Rank rank) {
+      weight += by_rank[rank] >= least ? seen.transfers[i].weight / all : 0;
     });
     const TransferShares own = sharer.split(i, sharer.time_in(i));
     using Shares = TransferShares;

@@ -15,7 +15,7 @@ void for_each_run(std::span<Item> items, const Key& key, const Visit& visit) {
   }
 }
 
-Passage passage_of(std::span<const Flight> flights) {
+Transfer transfer_of(std::span<const Flight> flights) {
   const Flight& last = flights.back();
   return {.flights = flights,
           .from = std::min(std::max(last.ready, last.start), last.end),
@@ -24,74 +24,74 @@ Passage passage_of(std::span<const Flight> flights) {
           .block = std::ranges::max(flights, {}, &Flight::bytes).bytes};
 }
 
-Passage passage_of(std::span<const Attendance> members, Crossings& crossings) {
-  Passage passage{.members = members, .to = std::ranges::max(members, {}, &Attendance::end).end};
-  passage.from = std::min(std::ranges::max(members, {}, &Attendance::entered).entered, passage.to);
+Transfer transfer_of(std::span<const Participation> members, Crossings& crossings) {
+  Transfer transfer{.members = members, .to = std::ranges::max(members, {}, &Participation::end).end};
+  transfer.from = std::min(std::ranges::max(members, {}, &Participation::entered).entered, transfer.to);
   Time queued{};
-  for (const Attendance& one : members) {
-    passage.shares.push_back(one.member);
+  for (const Participation& one : members) {
+    transfer.shares.push_back(one.member);
     queued = std::max(queued, one.queued);
   }
   const Pattern pattern = members[0].pattern;
-  crossings.of(pattern, passage.shares);
-  passage.parts = crossings.parts_in_use();
-  passage.block = block_bytes_of(pattern, passage.shares);
-  passage.disturbed = disturbs(queued, passage.to - passage.from);
+  crossings.of(pattern, transfer.shares);
+  transfer.parts = crossings.parts_in_use();
+  transfer.block = block_bytes_of(pattern, transfer.shares);
+  transfer.disturbed = disturbs(queued, transfer.to - transfer.from);
   // Small blocks are often relayed.
-  passage.firm = moves_fixed_bytes(pattern) && !crossings.guessed() &&
-                 (pattern == Pattern::uneven_all_to_all || passage.block >= bulk_bytes);
-  return passage;
+  transfer.firm = moves_fixed_bytes(pattern) && !crossings.guessed() &&
+                  (pattern == Pattern::uneven_all_to_all || transfer.block >= bulk_bytes);
+  return transfer;
 }
 
-// Each leg gets times between which its bytes must have moved.
-void add_collective(const Passage& passage, std::uint32_t index, Crossings& crossings,
-                    std::vector<Leg>& legs) {
-  const Pattern pattern = passage.members[0].pattern;
-  const auto [first, last] = std::ranges::minmax(passage.members, {}, &Attendance::start);
+// Each flow gets times between which its bytes must have moved.
+void add_collective(const Transfer& transfer, std::uint32_t index, Crossings& crossings,
+                    std::vector<Flow>& flows) {
+  const Pattern pattern = transfer.members[0].pattern;
+  const auto [first, last] = std::ranges::minmax(transfer.members, {}, &Participation::start);
   const auto root =
-      std::ranges::find_if(passage.members, [](const Attendance& one) { return one.member.is_root; });
-  const bool has_root = root != passage.members.end();
-  const std::span<const Crossing> bytes = crossings.of(pattern, passage.shares);
+      std::ranges::find_if(transfer.members, [](const Participation& one) { return one.member.is_root; });
+  const bool has_root = root != transfer.members.end();
+  const std::span<const Crossing> bytes = crossings.of(pattern, transfer.shares);
   const double largest = std::ranges::max(bytes, {}, &Crossing::out).out;
   const bool is_large =
-      passage.block > latency_bound_bytes || (moves_fixed_bytes(pattern) && largest >= bulk_bytes);
+      transfer.block > latency_bound_bytes || (moves_fixed_bytes(pattern) && largest >= bulk_bytes);
   for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const Attendance& own = passage.members[i];
+    const Participation& own = transfer.members[i];
     Time out = moves_fixed_bytes(pattern) || own.member.is_root ? own.start : first.start;
-    Time in = moves_fixed_bytes(pattern) && passage.block > largest_eager_block ? own.start : first.start;
+    Time in = moves_fixed_bytes(pattern) && transfer.block > largest_eager_block ? own.start : first.start;
     if (pattern == Pattern::all_reduce) out = in = last.start;
     if (flows_from_root(pattern) && has_root) in = std::max(in, root->start);
     const std::uint32_t link = 2 * crossings.part_of(own.member.rank);
     const bool shows_rate = is_large && 10 * (own.end - own.entered) >= own.end - own.start;
-    if (bytes[i].out > 0) legs.push_back({link, index, out, passage.to, bytes[i].out, shows_rate});
-    if (bytes[i].in > 0) legs.push_back({link + 1, index, in, own.end, bytes[i].in, shows_rate});
+    if (bytes[i].out > 0) flows.push_back({link, index, out, transfer.to, bytes[i].out, shows_rate});
+    if (bytes[i].in > 0) flows.push_back({link + 1, index, in, own.end, bytes[i].in, shows_rate});
   }
 }
 
-// Calls visit(legs) for each link, whose legs are in the order of their starts.
+// Calls visit(flows) for each link, whose flows are in the order of their starts.
 template <typename AnyLeg, typename Visit>
-void for_each_link(std::span<AnyLeg> legs, const Visit& visit) {
+void for_each_link(std::span<AnyLeg> flows, const Visit& visit) {
   std::vector<std::vector<AnyLeg*>> by_link;
-  for (AnyLeg& leg : legs) {
-    if (leg.link >= by_link.size()) by_link.resize(leg.link + 1);
-    if (leg.end > leg.start) by_link[leg.link].push_back(&leg);
+  for (AnyLeg& flow : flows) {
+    if (flow.link >= by_link.size()) by_link.resize(flow.link + 1);
+    if (flow.end > flow.start) by_link[flow.link].push_back(&flow);
   }
   for (auto& own : by_link) {
-    std::ranges::stable_sort(own, {}, &Leg::start);
+    std::ranges::stable_sort(own, {}, &Flow::start);
     if (!own.empty()) visit(own);
   }
 }
 
-// Outside the slices, other legs may be missing.
-void add_loads(const std::vector<Leg*>& legs, const Evidence& evidence) {
+// Outside the slices, other flows may be missing.
+void add_loads(const std::vector<Flow*>& flows, const Evidence& evidence) {
   struct Turn {
     Time time;
     double rate, carried = 0;
   };
   std::vector<Turn> turns;
-  for (const Leg* leg : legs) {
-    const double rate = leg->bytes / seconds(leg->end - leg->start);
-    turns.insert(turns.end(), {{leg->start, rate}, {leg->end, -rate}});
+  for (const Flow* flow : flows) {
+    const double rate = flow->bytes / seconds(flow->end - flow->start);
+    turns.insert(turns.end(), {{flow->start, rate}, {flow->end, -rate}});
   }
   std::ranges::stable_sort(turns, {}, &Turn::time);
   for (std::size_t i = 1; i < turns.size(); ++i) {
@@ -102,53 +102,54 @@ void add_loads(const std::vector<Leg*>& legs, const Evidence& evidence) {
     const Turn& turn = std::ranges::upper_bound(turns, time, {}, &Turn::time)[-1];
     return turn.carried + turn.rate * seconds(time - turn.time);
   };
-  for (Leg* leg : legs) {
-    const Slice* slice = evidence.slice_at(leg->start, leg->end);
+  for (Flow* flow : flows) {
+    const Slice* slice = evidence.slice_at(flow->start, flow->end);
     if (slice == nullptr) continue;
-    const Time from = std::max(leg->start, slice->from), to = std::min(leg->end, slice->to);
+    const Time from = std::max(flow->start, slice->from), to = std::min(flow->end, slice->to);
     if (to > from)
-      leg->load = std::max(leg->load,
-                           (carried_by(to) - carried_by(from)) / part_of(to - from, leg->end - leg->start));
+      flow->load = std::max(
+          flow->load, (carried_by(to) - carried_by(from)) / part_of(to - from, flow->end - flow->start));
   }
 }
 
-// All the bytes of the legs that lie within a stretch of time have passed in it. This tries the stretches
-// that end with the busy period, those that begin with it, and each leg's own.
-ShownRate best_stretch(std::span<const Leg* const> period, double latency) {
+// All the bytes of the flows that lie within a stretch of time have passed in it. This tries the stretches
+// that end with the busy period, those that begin with it, and each flow's own.
+ShownRate best_stretch(std::span<const Flow* const> period, double latency) {
   double all = 0;
-  for (const Leg* leg : period) all += leg->bytes;
+  for (const Flow* flow : period) all += flow->bytes;
   const double least = std::clamp<double>(all / 2, bulk_bytes, steady_bytes);
   ShownRate best;
-  const auto consider = [&](double bytes, Time length, const Leg& last) {
+  const auto consider = [&](double bytes, Time length, const Flow& last) {
     const double time = seconds(length), rate = bytes / std::max(time - latency, time / 4);
     if (last.shows_rate && bytes >= least && rate > best.rate) best = {rate, bytes / time, all};
   };
-  std::vector<const Leg*> by_end(period.begin(), period.end());
-  std::ranges::stable_sort(by_end, {}, [](const Leg* leg) { return std::pair(leg->end, leg->shows_rate); });
+  std::vector<const Flow*> by_end(period.begin(), period.end());
+  std::ranges::stable_sort(by_end, {},
+                           [](const Flow* flow) { return std::pair(flow->end, flow->shows_rate); });
   double later = all, earlier = 0;
-  for (const Leg* leg : period) {
-    consider(later, by_end.back()->end - leg->start, *by_end.back());
-    consider(leg->bytes, leg->end - leg->start, *leg);
-    later -= leg->bytes;
+  for (const Flow* flow : period) {
+    consider(later, by_end.back()->end - flow->start, *by_end.back());
+    consider(flow->bytes, flow->end - flow->start, *flow);
+    later -= flow->bytes;
   }
-  for (const Leg* leg : by_end) consider(earlier += leg->bytes, leg->end - period[0]->start, *leg);
+  for (const Flow* flow : by_end) consider(earlier += flow->bytes, flow->end - period[0]->start, *flow);
   return best;
 }
 
 // The quick ones count, as the others may have waited for something else.
-ShownRate rate_of_link(std::vector<const Leg*> legs, std::span<const Passage> passages, double latency) {
+ShownRate rate_of_link(std::vector<const Flow*> flows, std::span<const Transfer> transfers, double latency) {
   constexpr double quick = 0.85;
-  std::erase_if(legs, [&](const Leg* leg) {
-    return !leg->shows_rate && passages[leg->passage].block <= latency_bound_bytes;
+  std::erase_if(flows, [&](const Flow* flow) {
+    return !flow->shows_rate && transfers[flow->transfer].block <= latency_bound_bytes;
   });
   std::vector<ShownRate> periods;
-  for (std::span<const Leg* const> rest = legs; !rest.empty();) {
+  for (std::span<const Flow* const> rest = flows; !rest.empty();) {
     std::size_t count = 1;
     for (Time end = rest[0]->end; count < rest.size() && rest[count]->start < end; ++count)
       end = std::max(end, rest[count]->end);
     ShownRate shown = best_stretch(rest.first(count), latency);
     double firm = 0;
-    for (const Leg* leg : rest.first(count)) firm += passages[leg->passage].firm ? leg->bytes : 0;
+    for (const Flow* flow : rest.first(count)) firm += transfers[flow->transfer].firm ? flow->bytes : 0;
     shown.firm = 2 * firm >= shown.bytes;
     if (shown.rate > 0) periods.push_back(shown);
     rest = rest.subspan(count);
@@ -174,59 +175,59 @@ bool was_awaited(const Flight& flight) {
   return (flight.bytes >= bulk_bytes ? 10 : 2) * (flight.end - flight.entered) >= flight.end - flight.start;
 }
 
-std::vector<Passage> passages_in(const Job& job, const Parts& parts, Evidence& evidence) {
+std::vector<Transfer> transfers_in(const Job& job, const Parts& parts, Evidence& evidence) {
   std::ranges::sort(evidence.flights);
-  std::ranges::sort(evidence.attendances, {},
-                    [](const Attendance& one) { return std::pair(one.collective, one.member.rank); });
-  std::vector<Passage> passages;
+  std::ranges::sort(evidence.participations, {},
+                    [](const Participation& one) { return std::pair(one.collective, one.member.rank); });
+  std::vector<Transfer> transfers;
   Crossings crossings(job, parts);
   for_each_run(
       std::span(evidence.flights),
       [](const Flight& flight) { return std::pair(flight.receiver, flight.call); },
-      [&](std::span<const Flight> flights) { passages.push_back(passage_of(flights)); });
+      [&](std::span<const Flight> flights) { transfers.push_back(transfer_of(flights)); });
   for_each_run(
-      std::span(evidence.attendances), &Attendance::collective,
-      [&](std::span<const Attendance> members) { passages.push_back(passage_of(members, crossings)); });
-  for (Passage& passage : passages) {
+      std::span(evidence.participations), &Participation::collective,
+      [&](std::span<const Participation> members) { transfers.push_back(transfer_of(members, crossings)); });
+  for (Transfer& transfer : transfers) {
     Time inside{};
     for (const auto& [from, to] : evidence.slices)
-      inside += std::max(std::min(passage.to, std::max(to, passage.from)) -
-                             std::max(passage.from, std::min(from, passage.to)),
+      inside += std::max(std::min(transfer.to, std::max(to, transfer.from)) -
+                             std::max(transfer.from, std::min(from, transfer.to)),
                          Time{});
-    passage.weight = part_of(inside, passage.to - passage.from);
+    transfer.weight = part_of(inside, transfer.to - transfer.from);
   }
-  return passages;
+  return transfers;
 }
 
-std::vector<Leg> legs_of(const Job& job, const Parts& parts, const Evidence& evidence,
-                         std::span<const Passage> passages, bool one_link) {
-  std::vector<Leg> legs;
+std::vector<Flow> flows_of(const Job& job, const Parts& parts, const Evidence& evidence,
+                           std::span<const Transfer> transfers, bool one_link) {
+  std::vector<Flow> flows;
   Crossings crossings(job, parts);
-  for (std::uint32_t index = 0; index < passages.size(); ++index) {
-    if (!passages[index].members.empty()) add_collective(passages[index], index, crossings, legs);
-    for (const Flight& flight : passages[index].flights) {
+  for (std::uint32_t index = 0; index < transfers.size(); ++index) {
+    if (!transfers[index].members.empty()) add_collective(transfers[index], index, crossings, flows);
+    for (const Flight& flight : transfers[index].flights) {
       if (parts[flight.sender] == parts[flight.receiver]) continue;
       const bool shows_rate = flight.bytes > latency_bound_bytes && was_awaited(flight);
       for (const std::uint32_t link : {2 * parts[flight.sender], 2 * parts[flight.receiver] + 1})
-        legs.push_back(
+        flows.push_back(
             {link, index, flight.start, flight.end, static_cast<double>(flight.bytes), shows_rate});
     }
   }
-  if (one_link) std::erase_if(legs, [](const Leg& leg) { return leg.link % 2 == 1; });
-  for (Leg& leg : legs) {
-    leg.load = leg.bytes;
-    if (one_link) leg.link = 0;
+  if (one_link) std::erase_if(flows, [](const Flow& flow) { return flow.link % 2 == 1; });
+  for (Flow& flow : flows) {
+    flow.load = flow.bytes;
+    if (one_link) flow.link = 0;
   }
-  for_each_link(std::span(legs), [&](const std::vector<Leg*>& own) { add_loads(own, evidence); });
-  return legs;
+  for_each_link(std::span(flows), [&](const std::vector<Flow*>& own) { add_loads(own, evidence); });
+  return flows;
 }
 
-std::vector<ShownRate> rates_shown(std::span<const Leg> legs, std::span<const Passage> passages,
+std::vector<ShownRate> rates_shown(std::span<const Flow> flows, std::span<const Transfer> transfers,
                                    std::size_t parts, double latency) {
   std::vector<ShownRate> rates(parts);
-  for_each_link(legs, [&](const std::vector<const Leg*>& own) {
+  for_each_link(flows, [&](const std::vector<const Flow*>& own) {
     ShownRate& best = rates[own[0]->part()];
-    best = std::ranges::max(best, rate_of_link(own, passages, latency), {}, &ShownRate::rate);
+    best = std::ranges::max(best, rate_of_link(own, transfers, latency), {}, &ShownRate::rate);
   });
   return rates;
 }

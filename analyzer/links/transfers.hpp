@@ -1,7 +1,7 @@
 #pragma once
 
-// The evidence in one form. A passage is what a call waited for: its messages, or a collective. It has legs,
-// each of them some bytes on one direction of one link.
+// The evidence in one form. A transfer is what a call waited for: its messages, or a collective. It has
+// flows, each of them some bytes on one direction of one link.
 
 #include <functional>
 
@@ -14,9 +14,9 @@ inline constexpr std::uint64_t latency_bound_bytes = 1024;
 // From here on neither latency nor a shaper's burst hides the link's rate.
 inline constexpr double steady_bytes = 256 << 10;
 
-struct Passage {
+struct Transfer {
   std::span<const Flight> flights;
-  std::span<const Attendance> members;
+  std::span<const Participation> members;
   std::vector<Member> shares;  // of those members
   Time from{}, to{};           // after all that it needed had begun
   double weight = 1;           // the part of that which lies in a slice
@@ -30,9 +30,9 @@ struct Passage {
   double least_steps() const { return std::bit_width(parts - 1); }
 };
 
-struct Leg {
+struct Flow {
   std::uint32_t link = 0;  // twice the part, plus 1 if it leads in
-  std::uint32_t passage = 0;
+  std::uint32_t transfer = 0;
   Time start{}, end{};
   double bytes = 0;
   bool shows_rate = false;  // it is large, and its end is when the data came
@@ -45,12 +45,12 @@ struct Leg {
 bool was_awaited(const Flight& flight);
 
 // Sorts the evidence, and refers to it.
-std::vector<Passage> passages_in(const Job& job, const Parts& parts, Evidence& evidence);
+std::vector<Transfer> transfers_in(const Job& job, const Parts& parts, Evidence& evidence);
 
-// By passage. Each leg's bytes are taken to be spread evenly over its time. With `one_link`, all that leaves
-// a part shares link 0.
-std::vector<Leg> legs_of(const Job& job, const Parts& parts, const Evidence& evidence,
-                         std::span<const Passage> passages, bool one_link = false);
+// By transfer. Each flow's bytes are taken to be spread evenly over its time. With `one_link`, all that
+// leaves a part shares link 0.
+std::vector<Flow> flows_of(const Job& job, const Parts& parts, const Evidence& evidence,
+                           std::span<const Transfer> transfers, bool one_link = false);
 
 struct ShownRate {
   double rate = 0, with_latency = 0;  // bytes per second; 0 if nothing shows it
@@ -60,12 +60,12 @@ struct ShownRate {
 
 // By part: what its link is seen to carry, in its quicker direction. The link can do at least that, and just
 // that if it ever held a call up.
-std::vector<ShownRate> rates_shown(std::span<const Leg> legs, std::span<const Passage> passages,
+std::vector<ShownRate> rates_shown(std::span<const Flow> flows, std::span<const Transfer> transfers,
                                    std::size_t parts, double latency);
 
 // Only from transfers that can show it. `rate` is 0 if unknown.
-void fit_latency(const Job& job, const Parts& parts, std::span<const Passage> passages,
-                 std::span<const Leg> legs, double rate, LinkFit& fit);
+void fit_latency(const Job& job, const Parts& parts, std::span<const Transfer> transfers,
+                 std::span<const Flow> flows, double rate, LinkFit& fit);
 
 double quantile(std::vector<double> values, double fraction);
 

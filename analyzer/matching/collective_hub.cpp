@@ -226,14 +226,15 @@ void CollectiveHub::keep_as_evidence(links::Evidence& evidence) const {
   const auto& [communicator, scope, sequence] = common_.id;
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const Arrival& member = members_[i];
-    evidence.attendances.push_back({.collective = {communicator, static_cast<std::uint32_t>(scope), sequence},
-                                    .member = shares_[i],
-                                    .pattern = member.pattern,
-                                    .function = member.function,
-                                    .start = member.begin.time,
-                                    .entered = member.enter,
-                                    .end = member.leave,
-                                    .queued = member.queued});
+    evidence.participations.push_back(
+        {.collective = {communicator, static_cast<std::uint32_t>(scope), sequence},
+         .member = shares_[i],
+         .pattern = member.pattern,
+         .function = member.function,
+         .start = member.begin.time,
+         .entered = member.enter,
+         .end = member.leave,
+         .queued = member.queued});
   }
 }
 

@@ -30,8 +30,8 @@ Time contention_in(const Suspect& suspect, const LinkFits& links) {
   const Time transfer = suspect.call.transfer();
   if (suspect.call.file) return std::min(transfer, suspect.stall.queued);
   // A call that lost its CPU for long spent its own turns spinning for a partner that had none.
-  const bool crowded = is_crowded(suspect.stall.queued, suspect.call.leave - suspect.call.enter);
-  const Time most = crowded ? transfer : std::min(transfer, suspect.stall.queued + suspect.partners_queued);
+  const bool contended = is_contended(suspect.stall.queued, suspect.call.leave - suspect.call.enter);
+  const Time most = contended ? transfer : std::min(transfer, suspect.stall.queued + suspect.partners_queued);
   const LinkFit& link = suspect.call.network ? links.network : links.local;
   Time needed = time_for(link, suspect.bytes);
   if (!suspect.call.network) {

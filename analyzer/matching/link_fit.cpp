@@ -8,7 +8,7 @@ links::Evidence gathered(Block& block, links::Evidence own) {
   for (links::Flight& flight : own.flights)
     flight.ready = block.timeline_of(flight.receiver).calls[flight.call].ready;
   own.flights = gather(block.exchange, std::move(own.flights));
-  own.attendances = gather(block.exchange, std::move(own.attendances));
+  own.participations = gather(block.exchange, std::move(own.participations));
   return own;
 }
 

@@ -157,7 +157,7 @@ class RankMatcher {
         links::disturbs(sender.queued + queued_since(start, end.end), std::chrono::abs(call.leave - start));
     // Within a host no wire works on while a rank lacks a CPU, and a call's end may be another host's doing.
     if (!network && (disturbed || call.network ||
-                     is_crowded(rank.scheduling.queued, rank.finalize_enter - rank.init_leave)))
+                     is_contended(rank.scheduling.queued, rank.finalize_enter - rank.init_leave)))
       return;
     (network ? found.network : found.local)
         .flights.push_back({.receiver = rank.rank,

@@ -11,7 +11,7 @@ namespace mpiwhy {
 
 // Whether a wait for a CPU is so much of `length` that the CPU was shared: two that share one each wait for
 // half the time.
-inline bool is_crowded(Time queued, Time length) { return 4 * queued >= length; }
+inline bool is_contended(Time queued, Time length) { return 4 * queued >= length; }
 
 // Keeps the fits quick on any trace: a few slices of time, placed where a busy rank was in its transfers.
 std::vector<links::Slice> slices_for(Block& block, bool network);

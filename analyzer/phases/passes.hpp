@@ -7,14 +7,14 @@
 namespace mpiwhy {
 
 // How many calls of the whole run one stands for.
-struct Spreading {
+struct ScaleFactors {
   double of_windows = 1;  // one in the windows
   double of_counted = 1;  // one that its rank has kept
 };
 // The three steps from a long recording's squeezed windows to its whole run.
-Spreading spread_out(Graph& graph);
-void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const Spreading& spreading);
-void scale_up_counts(Run& run, const Block& block, const Spreading& spreading);
+ScaleFactors stretch_windows(Graph& graph);
+void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const ScaleFactors& factors);
+void scale_up_counts(Run& run, const Block& block, const ScaleFactors& factors);
 
 std::vector<Time> slice_borders(const Extent& extent);
 // Fills the slices and periods of a run whose causes are priced.

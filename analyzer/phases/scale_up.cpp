@@ -85,7 +85,7 @@ std::optional<double> error_of(const Run& run) {
 
 }  // namespace
 
-Spreading spread_out(Graph& graph) {
+ScaleFactors stretch_windows(Graph& graph) {
   Block& block = graph.block;
   const Windows& windows = *block.windows;
   for (Graph::Cut& cut : graph.cuts) cut.time = windows.spread(cut.time);
@@ -108,10 +108,10 @@ Spreading spread_out(Graph& graph) {
   return {all / sum(seen), all / sum(counted)};
 }
 
-void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const Spreading& spreading) {
+void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const ScaleFactors& factors) {
   for (SiteFigures& path : paths) {
-    scale(path.waits, std::min(spreading.of_windows, part_of(path.waited, path.waits.total())));
-    const double factor = block.asked ? spreading.of_counted : 0;
+    scale(path.waits, std::min(factors.of_windows, part_of(path.waited, path.waits.total())));
+    const double factor = block.asked ? factors.of_counted : 0;
     for (std::uint64_t* count : {&path.calls, &path.sent, &path.received}) *count = scaled(*count, factor);
     path.time = block.asked
                     ? path.waited + path.transfers.network + path.transfers.local + path.transfers.file
@@ -120,8 +120,8 @@ void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const S
   if (!block.asked) paths.insert(paths.end(), block.job.site_totals.begin(), block.job.site_totals.end());
 }
 
-void scale_up_counts(Run& run, const Block& block, const Spreading& spreading) {
-  const double factor = spreading.of_windows;
+void scale_up_counts(Run& run, const Block& block, const ScaleFactors& factors) {
+  const double factor = factors.of_windows;
   for (RankFigures& rank : run.ranks) {
     const auto& totals = run.job->ranks[rank.rank].totals;
     if (totals && !block.asked)
@@ -129,7 +129,7 @@ void scale_up_counts(Run& run, const Block& block, const Spreading& spreading) {
           std::tie(totals->calls, totals->sent, totals->received);
     else
       for (std::uint64_t* count : {&rank.calls, &rank.sent, &rank.received})
-        *count = scaled(*count, spreading.of_counted);
+        *count = scaled(*count, factors.of_counted);
   }
   TrafficTotals& traffic = run.traffic;
   for (SizeHistogram* sizes : {&traffic.local, &traffic.network}) {

@@ -95,7 +95,7 @@ Study::Study(const std::string& trace, Exchange& exchange, StudyOptions options)
   // `predict` needs the calls' true durations, and scales its own answer.
   if (has_gaps() && !options_.keep_transfers) {
     turns_ = study_turns(graph_);
-    spreading_ = spread_out(graph_);
+    factors_ = stretch_windows(graph_);
   }
   block_.for_each_rank(tally);
 }
@@ -117,8 +117,8 @@ Run Study::measure() {
     on_stretch = [&](Rank rank, Time from, Time to) { mark_critical(run.activity, rank, from, to); };
   }
   run.paths = merged(all_gather(exchange, merged(block_.sites(), std::identity())), std::identity());
-  if (spreading_) {
-    scale_up_paths(run.paths, block_, *spreading_);
+  if (factors_) {
+    scale_up_paths(run.paths, block_, *factors_);
     run.paths = merged(run.paths, std::identity());
   }
   SiteGroups groups = group_into_sites(*job_, run.paths);
@@ -133,7 +133,7 @@ Run Study::measure() {
   // Less is no finding, even where two runs are compared.
   const bool takes_turns =
       run.causes.or_zero(Cause::serialization) >= least_finding_share / 2 * seconds(run.wall);
-  run.course.turns = spreading_ || !takes_turns ? turns_ : study_turns(graph_);
+  run.course.turns = factors_ || !takes_turns ? turns_ : study_turns(graph_);
   if (options_.pictures) combine(run.activity, exchange);
 
   gather_ranks(block_, run);
@@ -150,7 +150,7 @@ Run Study::measure() {
   for (const TrafficTotals& totals : gather(exchange, std::vector{traffic_.totals})) run.traffic += totals;
   run.links = links_;
   run.fabric = std::move(fabric_);
-  if (spreading_ && exchange.self() == 0) scale_up_counts(run, block_, *spreading_);
+  if (factors_ && exchange.self() == 0) scale_up_counts(run, block_, *factors_);
   for (const Edge& edge : run.edges) {
     const std::uint32_t from = job_->ranks[edge.from].host, to = job_->ranks[edge.to].host;
     if (from == to || !job_->has_hosts_of(edge.from, edge.to)) continue;

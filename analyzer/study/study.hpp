@@ -39,7 +39,7 @@ class Study {
   Fabric fabric_;
   std::optional<Step> step_;
   // Of a run that is scaled up from windows.
-  std::optional<Spreading> spreading_;
+  std::optional<ScaleFactors> factors_;
   Turns turns_;
 };
 

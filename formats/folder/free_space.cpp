@@ -47,9 +47,9 @@ std::optional<dqblk> quota_of(int type, unsigned id, int folder, dev_t device, l
 }
 
 // Past a soft limit, writes begin to fail once its time of grace is over.
-void lower_to(std::uint64_t& room, std::uint64_t soft, std::uint64_t hard, std::uint64_t used) {
+void lower_to(std::uint64_t& free, std::uint64_t soft, std::uint64_t hard, std::uint64_t used) {
   if (const std::uint64_t limit = soft > used ? soft : hard; limit != 0)
-    room = std::min(room, limit - std::min(limit, used));
+    free = std::min(free, limit - std::min(limit, used));
 }
 
 std::uint64_t number_after(const std::string& text, std::string_view label) {
@@ -80,34 +80,34 @@ std::uint64_t free_memory() {
 
 }  // namespace
 
-Room room_in(std::string folder, bool may_ask_for_quotas) {
+FreeSpace free_space_in(std::string folder, bool may_ask_for_quotas) {
   int descriptor = -1;
   while ((descriptor = raw::open(folder.c_str(), O_RDONLY | O_DIRECTORY)) < 0) {
     const std::size_t slash = folder.rfind('/');
     if (errno != ENOENT || slash == std::string::npos || folder == "/") return {};
     folder.resize(std::max<std::size_t>(slash, 1));
   }
-  Room room;
+  FreeSpace free;
   struct statfs space {};
   struct stat status {};
   syscall(SYS_fstatfs, descriptor, &space);
   syscall(SYS_fstat, descriptor, &status);
   // A project's or a file set's quota shows here too.
-  if (space.f_blocks != 0) room.bytes = space.f_bavail * space.f_frsize;
-  if (space.f_files != 0) room.files = space.f_ffree;
+  if (space.f_blocks != 0) free.bytes = space.f_bavail * space.f_frsize;
+  if (space.f_files != 0) free.files = space.f_ffree;
   if (space.f_type == TMPFS_MAGIC || space.f_type == RAMFS_MAGIC)
-    room.bytes = std::min(room.bytes, free_memory());
+    free.bytes = std::min(free.bytes, free_memory());
 
   const gid_t group = (status.st_mode & S_ISGID) != 0 ? status.st_gid : getegid();
   for (const auto& [type, id] : {std::pair{USRQUOTA, geteuid()}, std::pair{GRPQUOTA, group}}) {
     const auto quota =
         may_ask_for_quotas ? quota_of(type, id, descriptor, status.st_dev, space.f_type) : std::nullopt;
     if (!quota) continue;
-    lower_to(room.bytes, 1024 * quota->dqb_bsoftlimit, 1024 * quota->dqb_bhardlimit, quota->dqb_curspace);
-    lower_to(room.files, quota->dqb_isoftlimit, quota->dqb_ihardlimit, quota->dqb_curinodes);
+    lower_to(free.bytes, 1024 * quota->dqb_bsoftlimit, 1024 * quota->dqb_bhardlimit, quota->dqb_curspace);
+    lower_to(free.files, quota->dqb_isoftlimit, quota->dqb_ihardlimit, quota->dqb_curinodes);
   }
   raw::close(descriptor);
-  return room;
+  return free;
 }
 
 }  // namespace mpiwhy::formats::folder

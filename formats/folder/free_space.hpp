@@ -5,13 +5,13 @@
 
 namespace mpiwhy::formats::folder {
 
-struct Room {
+struct FreeSpace {
   std::uint64_t bytes = UINT64_MAX;
   std::uint64_t files = UINT64_MAX;
 };
 
 // What this user may still add to a folder, which need not exist yet. It is no limit where that cannot be
 // told. This runs inside the application too, whose sandbox may forbid asking for quotas.
-Room room_in(std::string folder, bool may_ask_for_quotas = true);
+FreeSpace free_space_in(std::string folder, bool may_ask_for_quotas = true);
 
 }  // namespace mpiwhy::formats::folder

@@ -39,20 +39,20 @@ std::pair<long, long> kernel_release() {
 }  // namespace
 
 PerfEvent open_perf_event(int thread, std::int64_t period_ns) {
-  perf_event_attr wish{};
-  wish.size = sizeof wish;
-  wish.type = PERF_TYPE_SOFTWARE;
-  wish.config = PERF_COUNT_SW_TASK_CLOCK;
-  wish.sample_period = period_ns;
-  wish.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  wish.sample_regs_user = sampled_registers;
-  wish.sample_stack_user = sampled_stack_bytes;
-  wish.use_clockid = 1;
-  wish.clockid = CLOCK_MONOTONIC;
-  wish.exclude_hv = 1;
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_TASK_CLOCK;
+  event.sample_period = period_ns;
+  event.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  event.sample_regs_user = sampled_registers;
+  event.sample_stack_user = sampled_stack_bytes;
+  event.use_clockid = 1;
+  event.clockid = CLOCK_MONOTONIC;
+  event.exclude_hv = 1;
   for (const bool sees_kernel : {true, false}) {
-    wish.exclude_kernel = !sees_kernel;
-    const long descriptor = syscall(SYS_perf_event_open, &wish, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    event.exclude_kernel = !sees_kernel;
+    const long descriptor = syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (descriptor >= 0) return {static_cast<int>(descriptor), sees_kernel};
   }
   return {};

@@ -58,7 +58,7 @@ struct Converter {
   std::string convert_own_part(const std::string& topology) const {
     stage.make();
     // The job may be writing its results just now.
-    if (archive_bytes > folder::room_in(trace).bytes / 2)
+    if (archive_bytes > folder::free_space_in(trace).bytes / 2)
       throw std::runtime_error("it would take most of the free space or of the quota");
     convert::RankSummary summary = convert::convert_rank(trace, rank, stage.folder());
     std::istringstream words(topology);

@@ -92,7 +92,7 @@ Launch read_launch() {
   return launch;
 }
 
-// Its scribe has its first journal open.
+// Its writer thread has its first journal open.
 std::string work_folder_of_starter() {
   for (const Ancestor& ancestor : ancestors()) {
     const std::string tasks = "/proc/" + std::to_string(ancestor.id) + "/task/";

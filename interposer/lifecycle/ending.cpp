@@ -87,8 +87,8 @@ void note_ending(journal::Ending ending) noexcept {
   if (ending == journal::Ending::finalized) return;
   safely([] {
     const std::scoped_lock lock(current->threads_mutex);
-    current->scribe.run([] {
-      current->scribe.save_all(true);
+    current->writer.run([] {
+      current->writer.save_all(true);
       return true;
     });
   });
@@ -100,7 +100,7 @@ void prepare_to_finish() noexcept {
     front->beware_of_unseen_filters();
     current->heartbeat->finish();
   });
-  if (auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder)) thread->sampler.disown_io();
+  if (auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder)) thread->counters.disown_io();
 }
 
 void finish() noexcept {
@@ -109,8 +109,8 @@ void finish() noexcept {
   set_mode(Mode::off);
   safely([] {
     const std::scoped_lock lock(current->threads_mutex);
-    if (current->profiler) current->profiler->finish();
-    if (!current->scribe.stop()) return say_no_archive(formats::folder::no_answer);
+    if (current->stack_sampler) current->stack_sampler->finish();
+    if (!current->writer.stop()) return say_no_archive(formats::folder::no_answer);
     for (Thread* thread : current->threads) thread->ring.detach();
     convert();
     watch_the_exit();  // before the handlers and destructors that the application has added since

@@ -75,7 +75,7 @@ bool fit_to_disk(Recording& recording, Thread& thread) {
   } else {
     thread.ring.shrink_to(small_ring_words);
     budget.set_aside(thread.ring.bytes());
-    if (recording.profiler) recording.profiler->leave_out(journal::Unsampled::for_room);
+    if (recording.stack_sampler) recording.stack_sampler->leave_out(journal::Unsampled::for_room);
   }
   return has(least_timeline_bytes) && budget.take_files(usual_files);
 }
@@ -144,7 +144,7 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
   recording.rank = world.rank;
   recording.identity = formats::folder::identify(getpid()).value_or(journal::Identity{});
   describe_process(recording, thread.ring.header().process);
-  if (!recording.scribe.start()) {
+  if (!recording.writer.start()) {
     tell_once(
         recording, world,
         std::string("running untraced: cannot have a thread with files of its own: ") + std::strerror(errno));
@@ -152,7 +152,7 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
   }
   if (const std::string cause = open_folder(recording, thread, world, wanted, is_farm ? launch.rank : 0);
       !cause.empty()) {
-    recording.scribe.stop();
+    recording.writer.stop();
     recording.told_user = false;  // each task of a farm speaks for its own trace
     tell_once(recording, world, "running untraced: cannot write to " + wanted + ": " + cause);
     return false;
@@ -173,11 +173,12 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
 
   write_facts(recording, thread, world, is_farm);
   thread.reviewed_position = thread.ring.written();
-  thread.sampler.disown_io();
-  if (recording.profiler) {
-    recording.profiler->move_to(formats::folder::new_journal_file(recording.trace, recording.job,
-                                                                  formats::folder::samples_name(world.rank)),
-                                thread.ring.header());
+  thread.counters.disown_io();
+  if (recording.stack_sampler) {
+    recording.stack_sampler->move_to(
+        formats::folder::new_journal_file(recording.trace, recording.job,
+                                          formats::folder::samples_name(world.rank)),
+        thread.ring.header());
   }
   return true;
 }

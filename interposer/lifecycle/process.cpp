@@ -120,10 +120,10 @@ void prepare() noexcept {
     Thread* thread = updated_thread(true);
     if (!thread) return;
     thread->folds_polls = current->options.fold_polls;
-    thread->sampler.open();
+    thread->counters.open();
     if (current->options.sample_rate > 0)
-      current->profiler = std::make_unique<Profiler>(current->options, current->launch.ranks_on_host,
-                                                     current->scribe, current->budget);
+      current->stack_sampler = std::make_unique<StackSampler>(current->options, current->launch.ranks_on_host,
+                                                              current->writer, current->budget);
   });
 }
 
@@ -137,7 +137,8 @@ void start(const World& world) noexcept {
       set_mode(Mode::off);
     front->note(journal::notes::settled);
   });
-  if (current->profiler && current->mode == Mode::off) on_own_stack([] { current->profiler->stop(); });
+  if (current->stack_sampler && current->mode == Mode::off)
+    on_own_stack([] { current->stack_sampler->stop(); });
 }
 
 void abandon_call(bool lasted_until_now) noexcept {

@@ -37,7 +37,7 @@ void start(const World& world) noexcept;
 // no time.
 void abandon_call(bool lasted_until_now) noexcept;
 
-// For a thread whose ring the scribe has not given back.
+// For a thread whose ring the writer thread has not given back.
 void give_up_thread() noexcept;
 
 void pause(bool paused) noexcept;

@@ -9,16 +9,16 @@ namespace mpiwhy::interposer::process {
 namespace {
 
 // Null in a forked child, which has none of our threads.
-Profiler* running_profiler() {
-  return current->mode == Mode::off || getpid() != current->owner ? nullptr : current->profiler.get();
+StackSampler* running_stack_sampler() {
+  return current->mode == Mode::off || getpid() != current->owner ? nullptr : current->stack_sampler.get();
 }
 
 }  // namespace
 
 // What MPI itself unloads has no samples to speak of.
 void before_unloading() noexcept {
-  Profiler* profiler = mpiwhy_thread.stack == 0 ? running_profiler() : nullptr;
-  if (profiler) on_own_stack([&] { profiler->catch_up(); });
+  StackSampler* stack_sampler = mpiwhy_thread.stack == 0 ? running_stack_sampler() : nullptr;
+  if (stack_sampler) on_own_stack([&] { stack_sampler->catch_up(); });
 }
 
 void after_unloading() noexcept {
@@ -27,7 +27,8 @@ void after_unloading() noexcept {
 }
 
 void before_filter(Abilities lost) noexcept {
-  if (Profiler* profiler = running_profiler()) on_own_stack([&] { profiler->give_up(lost); });
+  if (StackSampler* stack_sampler = running_stack_sampler())
+    on_own_stack([&] { stack_sampler->give_up(lost); });
   if ((lost & ability::journals) == 0) return;
   if (is_recording()) {
     if (mpiwhy_thread.stack != 0) abandon_call(true);
@@ -50,8 +51,8 @@ void before_filter(Abilities lost) noexcept {
 }
 
 void before_signal_stack(Address setter) noexcept {
-  Profiler* profiler = mpiwhy_thread.is_on_own_stack ? nullptr : running_profiler();
-  if (profiler) on_own_stack([&] { profiler->before_signal_stack(setter); });
+  StackSampler* stack_sampler = mpiwhy_thread.is_on_own_stack ? nullptr : running_stack_sampler();
+  if (stack_sampler) on_own_stack([&] { stack_sampler->before_signal_stack(setter); });
 }
 
 }  // namespace mpiwhy::interposer::process

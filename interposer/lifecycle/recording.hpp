@@ -23,7 +23,7 @@ struct Recording {
   Facts settings;
   journal::ClockReading first_reading{};
 
-  Scribe scribe;
+  WriterThread writer;
   std::string trace;
   std::uint64_t job = 0;
   int rank = 0;
@@ -36,7 +36,7 @@ struct Recording {
   std::atomic<std::int64_t> used_at_last_look = 0;  // for the mark of a full disk
   std::atomic<bool> is_marked_full = false;
   std::unique_ptr<Heartbeat> heartbeat;
-  std::unique_ptr<Profiler> profiler;
+  std::unique_ptr<StackSampler> stack_sampler;
   Conversion conversion;
   OwnThread outcome_watcher;
   bool finishes_at_exit = false;

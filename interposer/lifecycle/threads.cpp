@@ -10,9 +10,9 @@
 namespace mpiwhy::interposer::process {
 namespace {
 
-// Each flush is a switch to the scribe and back, so large rings cost less time. But a program with hundreds
-// of threads needs its address space. Past as many, a new thread goes on in the journal of one that has
-// ended.
+// Each flush is a switch to the writer thread and back, so large rings cost less time. But a program with
+// hundreds of threads needs its address space. Past as many, a new thread goes on in the journal of one that
+// has ended.
 constexpr std::size_t few_threads = 8;
 constexpr std::int64_t plenty_of_bytes = 64 << 20;
 
@@ -79,20 +79,20 @@ Thread* take_thread(Recording& recording) {
   if (!has_plenty && !recording.idle_threads.empty()) {
     Thread* thread = recording.idle_threads.back();
     recording.idle_threads.pop_back();
-    if (thread->ring.attached() && recording.mode != Mode::counting) thread->sampler.open();
+    if (thread->ring.attached() && recording.mode != Mode::counting) thread->counters.open();
     thread->expect_another_owner();
     return thread;
   }
   const bool is_large = recording.threads.empty() || has_plenty;
   recording.idle_threads.reserve(recording.threads.size() + 1);
   Thread* thread = recording.threads.emplace_back(
-      new Thread(is_large ? journal::max_block_words : small_ring_words, recording.scribe, give_up_thread));
+      new Thread(is_large ? journal::max_block_words : small_ring_words, recording.writer, give_up_thread));
   thread->folds_polls = recording.options.fold_polls;
   return thread;
 }
 
 void put_thread_back(Recording& recording, Thread& thread) {
-  thread.sampler.close();
+  thread.counters.close();
   if (recording.options.keep == 0 && thread.ring.attached()) {
     settle(recording.budget, thread);
     thread.review_at = 0;
@@ -109,7 +109,7 @@ void join_running_recording(Recording& recording, Thread& thread) {
     return stop_timeline(lack);
   if (!open_journal(recording, thread, main.rank, main.ranks))
     return stop_timeline(journal::Stop::write_error);
-  thread.sampler.open();
+  thread.counters.open();
 }
 
 // With several journals, the rank's timeline would end at another time in each.

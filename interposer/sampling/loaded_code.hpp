@@ -30,7 +30,7 @@ struct CallingCode {
 // What is known of the addresses that calls return to. One thread at a time has it, undisturbed.
 class LoadedCode {
  public:
-  // The ring's scribe reads where code is mapped, so that we take none of the application's descriptors.
+  // The writer thread reads where code is mapped, so that we take none of the application's descriptors.
   // Without a ring, code that is new stays unknown.
   explicit LoadedCode(Ring* ring);
 

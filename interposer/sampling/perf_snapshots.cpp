@@ -25,7 +25,7 @@ struct PerfSample {
 };
 
 constexpr std::size_t buffer_bytes = journal::perf_buffer_bytes;
-static_assert(buffer_bytes / sizeof(PerfSample) == snapshots_in_a_tap);
+static_assert(buffer_bytes / sizeof(PerfSample) == snapshots_held);
 
 std::size_t mapped_bytes() { return sysconf(_SC_PAGESIZE) + buffer_bytes; }
 
@@ -44,13 +44,13 @@ Snapshot snapshot_of(const PerfSample& sample, std::int64_t period_ns) {
   return {sample.time_ns, period_ns, in_kernel ? in_there : Doing::running, registers, stack};
 }
 
-class PerfTap final : public Tap {
+class PerfSnapshots final : public SnapshotSource {
  public:
-  PerfTap(void* mapping, bool sees_kernel, std::int64_t period_ns)
+  PerfSnapshots(void* mapping, bool sees_kernel, std::int64_t period_ns)
       : state_(static_cast<perf_event_mmap_page*>(mapping)),
         sees_kernel_(sees_kernel),
         period_ns_(period_ns) {}
-  ~PerfTap() override { formats::folder::raw::unmap(state_, mapped_bytes()); }
+  ~PerfSnapshots() override { formats::folder::raw::unmap(state_, mapped_bytes()); }
 
   void drain(const std::function<void(Snapshot)>& take) override {
     const char* buffer = reinterpret_cast<const char*>(state_) + mapped_bytes() - buffer_bytes;
@@ -91,14 +91,14 @@ bool allows_perf() {
 }
 
 // The mapping keeps the event alive.
-std::unique_ptr<Tap> perf_tap(int thread, std::int64_t period_ns) {
+std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns) {
   const Permit allowed = permit(ability::perf);
   if (!allowed) return nullptr;
   const journal::PerfEvent event = journal::open_perf_event(thread, period_ns);
   if (event.descriptor < 0) return nullptr;
   void* mapping = formats::folder::raw::map(mapped_bytes(), event.descriptor);
   formats::folder::raw::close(event.descriptor);
-  return mapping ? std::make_unique<PerfTap>(mapping, event.sees_kernel, period_ns) : nullptr;
+  return mapping ? std::make_unique<PerfSnapshots>(mapping, event.sees_kernel, period_ns) : nullptr;
 }
 
 }  // namespace mpiwhy::interposer

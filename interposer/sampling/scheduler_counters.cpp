@@ -18,10 +18,10 @@ namespace {
 
 namespace archive = formats::archive;
 
-// Samplers take at most 1/64 of the descriptors that the application may have: those of 8 threads out of
+// Counters take at most 1/64 of the descriptors that the application may have: those of 8 threads out of
 // 1,024.
-constexpr std::uint64_t descriptors_per_sampler = 128;
-std::atomic<std::uint64_t> open_samplers = 0;
+constexpr std::uint64_t descriptors_per_thread = 128;
+std::atomic<std::uint64_t> open_counters = 0;
 
 // The kernel's ids for the calling thread's time as the ticks count it. getrusage() smooths that, and so
 // carries one interval's system time into the next.
@@ -58,7 +58,7 @@ constexpr std::array threads_own = {archive::voluntary_switches, archive::page_f
 
 }  // namespace
 
-void Sampler::close() {
+void SchedulerCounters::close() {
   if (!schedstat_.is_open()) return;
   if (journal::Sample last; read({}, last)) {
     for (const auto field : threads_own) of_earlier_threads_[field] = last.values[field];
@@ -67,23 +67,23 @@ void Sampler::close() {
   own_io_ = programs_io_ = {};
   schedstat_.close();
   io_.close();
-  --open_samplers;
+  --open_counters;
 }
 
-void Sampler::open() {
+void SchedulerCounters::open() {
   if (schedstat_.is_open()) return;
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
-  if (open_samplers++ <= (descriptors.rlim_cur - 1) / descriptors_per_sampler &&
+  if (open_counters++ <= (descriptors.rlim_cur - 1) / descriptors_per_thread &&
       schedstat_.open("/proc/thread-self/schedstat", O_RDONLY))
     io_.open("/proc/thread-self/io", O_RDONLY);
   else
-    --open_samplers;
+    --open_counters;
 }
 
-// What the scribe does for the thread is told as the thread's own, so that waiting for it is not taken for
-// sleep.
-bool Sampler::read(const Delay& delay, journal::Sample& sample) {
+// What the writer thread does for the thread is told as the thread's own, so that waiting for it is not taken
+// for sleep.
+bool SchedulerCounters::read(const Delay& delay, journal::Sample& sample) {
   if (!schedstat_.still_ours()) return false;
   read_usage(sample);
   sample.values[archive::voluntary_switches] -= delay.sleeps;
@@ -103,12 +103,12 @@ bool Sampler::read(const Delay& delay, journal::Sample& sample) {
   return schedstat[2] != 0;
 }
 
-void Sampler::note_own_read(std::size_t bytes) {
+void SchedulerCounters::note_own_read(std::size_t bytes) {
   own_io_[0] += bytes;
   ++own_io_[2];
 }
 
-void Sampler::read_io(journal::Sample& sample) {
+void SchedulerCounters::read_io(journal::Sample& sample) {
   IoCounts all{};
   const bool is_known = io_.still_ours();
   const std::size_t just_read = is_known ? read_numbers(io_, all) : 0;

@@ -7,7 +7,7 @@
 namespace mpiwhy::interposer {
 
 // The scheduler's view of the thread that opened it.
-class Sampler {
+class SchedulerCounters {
  public:
   // Takes two of the application's descriptors, if it has enough to spare.
   void open();

@@ -19,9 +19,9 @@ struct Snapshot {
   std::span<const formats::journal::Word> stack;  // from sp up
 };
 
-class Tap {
+class SnapshotSource {
  public:
-  virtual ~Tap() = default;
+  virtual ~SnapshotSource() = default;
   // Hands over what has been caught since the last time.
   virtual void drain(const std::function<void(Snapshot)>& take) = 0;
   virtual bool is_empty() const = 0;
@@ -30,13 +30,13 @@ class Tap {
 };
 
 // Each holds this many snapshots, and loses what comes after.
-inline constexpr int snapshots_in_a_tap = 15;
+inline constexpr int snapshots_held = 15;
 
 // For a thread of this process. Null if the host does not allow it.
-std::unique_ptr<Tap> perf_tap(int thread, std::int64_t period_ns);
-std::unique_ptr<Tap> timer_tap(int thread, std::int64_t period_ns);
+std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns);
+std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns);
 
-// Whether the host is likely to allow a perf_tap. That takes no time, unlike the first one.
+// Whether the host is likely to allow perf events. That takes no time, unlike the first one.
 bool allows_perf();
 
 // A signal takes kilobytes of whichever stack the thread is on, which may be a fiber's. So this gives the

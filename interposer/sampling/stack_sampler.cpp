@@ -33,12 +33,13 @@ std::int64_t period_for(unsigned rate) { return 1'013'000'000 / rate; }
 }  // namespace
 
 // Only the main thread can be given a stack for signals, so no other gets a timer unless the user asks.
-Profiler::Profiler(const Options& options, std::size_t ranks_on_host, Scribe& scribe, Budget& budget)
+StackSampler::StackSampler(const Options& options, std::size_t ranks_on_host, WriterThread& writer,
+                           Budget& budget)
     : options_(options),
       period_ns_(period_for(options.sample_rate)),
       main_thread_(static_cast<int>(syscall(SYS_gettid))),
       budget_(budget),
-      ring_(journal::max_block_words, scribe) {
+      ring_(journal::max_block_words, writer) {
   ring_.wait_patiently();
   if (options.sampling == Sampling::perf) perf_buffers_ = SIZE_MAX;
   if (options.sampling == Sampling::any_way && allows_perf())
@@ -49,10 +50,10 @@ Profiler::Profiler(const Options& options, std::size_t ranks_on_host, Scribe& sc
   if (started_ && perf_buffers_ == 0 &&
       (options.sampling == Sampling::timer || journal::timers_spare_system_calls()) &&
       make_room_for_signals())
-    threads_[main_thread_].tap = timer_tap(main_thread_, period_ns_);
+    threads_[main_thread_].source = timer_snapshots(main_thread_, period_ns_);
 }
 
-void Profiler::move_to(std::string path, journal::Header& main) {
+void StackSampler::move_to(std::string path, journal::Header& main) {
   const std::scoped_lock lock(mutex_);
   main_header_ = &main;
   main.unsampled = unsampled_;
@@ -65,13 +66,13 @@ void Profiler::move_to(std::string path, journal::Header& main) {
   changed_.notify_all();
 }
 
-void Profiler::stop() {
+void StackSampler::stop() {
   const std::scoped_lock lock(mutex_);
   stopping_ = true;
   changed_.notify_all();
 }
 
-void Profiler::finish() {
+void StackSampler::finish() {
   stop();
   if (std::exchange(started_, false)) thread_.join_within(formats::folder::patience_s);
   // Samples that only lack the last moments still stand for the run.
@@ -82,7 +83,7 @@ void Profiler::finish() {
     main_header_->unsampled &= static_cast<std::uint64_t>(journal::Unsampled::other_threads);
 }
 
-void Profiler::leave_out(journal::Unsampled what) {
+void StackSampler::leave_out(journal::Unsampled what) {
   if (what != journal::Unsampled::other_threads) stop();
   const std::scoped_lock lock(mutex_);
   if (what != journal::Unsampled::other_threads && given_up_at_ == 0) given_up_at_ = Clock::now();
@@ -90,14 +91,14 @@ void Profiler::leave_out(journal::Unsampled what) {
   if (main_header_) main_header_->unsampled = unsampled_;
 }
 
-bool Profiler::has_snapshots() {
+bool StackSampler::has_snapshots() {
   const std::unique_lock lock(threads_mutex_, std::try_to_lock);
   return !lock || std::ranges::any_of(threads_, [](const auto& entry) {
-    return entry.second.tap && !entry.second.tap->is_empty();
+    return entry.second.source && !entry.second.source->is_empty();
   });
 }
 
-void Profiler::catch_up() {
+void StackSampler::catch_up() {
   if (stopping_ || !has_snapshots()) return;
   std::unique_lock lock(mutex_);
   if (std::exchange(is_behind_, true)) return;  // it may be stuck in a file system
@@ -105,35 +106,35 @@ void Profiler::catch_up() {
   changed_.wait_for(lock, std::chrono::milliseconds(100), [&] { return !is_behind_ || stopping_; });
 }
 
-void Profiler::give_up(Abilities lost) {
+void StackSampler::give_up(Abilities lost) {
   if ((lost & ability::journals) != 0) return finish();
   if ((lost & ability::timers) != 0 && stop_all_timers()) leave_out(journal::Unsampled::for_sandbox);
 }
 
-void Profiler::before_signal_stack(Address setter) {
+void StackSampler::before_signal_stack(Address setter) {
   if (!stop_own_timer_unless_fit(setter)) return;
   leave_out(syscall(SYS_gettid) == main_thread_ ? journal::Unsampled::for_signals
                                                 : journal::Unsampled::other_threads);
 }
 
-void Profiler::run() {
+void StackSampler::run() {
   const std::scoped_lock lock(threads_mutex_);
   if (leave_the_applications_descriptors()) {
-    std::unique_ptr<Tap>& tap = threads_[main_thread_].tap;
-    if (perf_buffers_ > 0) tap = perf_tap(main_thread_, period_ns_);
-    tap ? take_rounds() : leave_out(journal::Unsampled::for_signals);
+    std::unique_ptr<SnapshotSource>& source = threads_[main_thread_].source;
+    if (perf_buffers_ > 0) source = perf_snapshots(main_thread_, period_ns_);
+    source ? take_rounds() : leave_out(journal::Unsampled::for_signals);
   }
   stop();
   threads_.clear();
   if (ring_.attached() && ring_.close()) ring_.detach();
 }
 
-void Profiler::take_rounds() {
+void StackSampler::take_rounds() {
   stacks_.note_time();
   stacks_.look_for_new_code();
   ring_.put_texts(journal::Kind::property, 0, formats::archive::property::sampling,
-                  threads_[main_thread_].tap->way());
-  const std::int64_t longest_ns = std::min(snapshots_in_a_tap * period_ns_ * 2 / 3, 100 * millisecond_ns);
+                  threads_[main_thread_].source->way());
+  const std::int64_t longest_ns = std::min(snapshots_held * period_ns_ * 2 / 3, 100 * millisecond_ns);
   std::int64_t age_ns = 0;
   for (bool last = false; !last && budget_.left() > 0 && !ring_.failed(); ++rounds_) {
     // Short at first, to find new threads and the sleeps of a short job; and uneven, to keep in step with
@@ -151,7 +152,7 @@ void Profiler::take_rounds() {
 }
 
 // Returns the journal's path, if that has just become known.
-std::string Profiler::pause_for(std::int64_t pause_ns) {
+std::string StackSampler::pause_for(std::int64_t pause_ns) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(pause_ns);
   for (;;) {
     threads_mutex_.unlock();
@@ -161,7 +162,7 @@ std::string Profiler::pause_for(std::int64_t pause_ns) {
     if (!is_behind_) return std::exchange(path_, {});
     lock.unlock();
     stacks_.note_time();
-    drain_taps();
+    drain_sources();
     lock.lock();
     is_behind_ = false;
     changed_.notify_all();
@@ -169,16 +170,16 @@ std::string Profiler::pause_for(std::int64_t pause_ns) {
 }
 
 // Until MPI_Init has returned, the ring cannot be emptied.
-bool Profiler::has_room() const {
+bool StackSampler::has_room() const {
   return ring_.attached() || ring_.written() < journal::max_block_words * 3 / 4;
 }
 
-void Profiler::drain_taps() {
+void StackSampler::drain_sources() {
   constexpr std::int64_t growth_in_archive = 24;
   for (auto& entry : threads_) {
     Watched& thread = entry.second;
-    if (!thread.tap) continue;
-    thread.tap->drain([&](Snapshot snapshot) {
+    if (!thread.source) continue;
+    thread.source->drain([&](Snapshot snapshot) {
       if (thread.number != 0) unsampled_ns_ -= snapshot.lasted_ns;
       if (++thread.snapshots % thinning_ != 0 || !has_room()) return;
       write(snapshot, thread);
@@ -187,12 +188,12 @@ void Profiler::drain_taps() {
   }
 }
 
-void Profiler::charge(std::uint64_t bytes) {
+void StackSampler::charge(std::uint64_t bytes) {
   budget_.charge(static_cast<std::int64_t>(bytes));
   bytes_used_ += bytes;
 }
 
-void Profiler::take_round(std::int64_t pause_ns) {
+void StackSampler::take_round(std::int64_t pause_ns) {
   if (!has_room()) return;
   stacks_.note_time();
   // Reading /proc costs more than all the rest, so it is done seldom unless the clocks give cause.
@@ -203,7 +204,7 @@ void Profiler::take_round(std::int64_t pause_ns) {
   if (main_ran_ns < pause_ns - pause_ns / never_asleep) look_at_main_thread(pause_ns);
   const std::int64_t process_ns = read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
   unsampled_ns_ += process_ns - std::exchange(process_cpu_ns_, process_ns) - main_ran_ns;
-  drain_taps();
+  drain_sources();
   if (is_thorough || unsampled_ns_ > period_ns_ / 2) follow_threads(pause_ns);
   charge((ring_.written() - std::exchange(words_charged_, ring_.written())) * sizeof(journal::Word));
   const std::uint64_t part = options_.keep != 0 ? long_thinning_part : thinning_part;
@@ -213,14 +214,14 @@ void Profiler::take_round(std::int64_t pause_ns) {
   ring_.header().slow_path_ticks = Clock::from_microseconds(read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) / 1000);
 }
 
-void Profiler::write(Snapshot snapshot, Watched& thread) {
+void StackSampler::write(Snapshot snapshot, Watched& thread) {
   const std::int64_t made_up_ns = std::min(thread.missed_ns, period_ns_);
   thread.missed_ns -= made_up_ns;
   snapshot.lasted_ns = snapshot.lasted_ns * static_cast<std::int64_t>(thinning_) + made_up_ns;
   stacks_.write(snapshot, thread.number);
 }
 
-void Profiler::look_at_main_thread(std::int64_t pause_ns) {
+void StackSampler::look_at_main_thread(std::int64_t pause_ns) {
   const auto sleeper = rounds_ % thinning_ == 0 ? look_at_sleeper(main_thread_) : std::nullopt;
   if (!sleeper) return;
   const std::int64_t now_ns = kernel_monotonic_ns();
@@ -232,19 +233,19 @@ void Profiler::look_at_main_thread(std::int64_t pause_ns) {
                 0);
 }
 
-void Profiler::watch(int thread, std::int64_t missed_ns) {
-  const std::size_t taps =
-      std::ranges::count_if(threads_, [](const auto& entry) { return entry.second.tap != nullptr; });
+void StackSampler::watch(int thread, std::int64_t missed_ns) {
+  const std::size_t sources =
+      std::ranges::count_if(threads_, [](const auto& entry) { return entry.second.source != nullptr; });
   Watched& watched = threads_[thread] = {.number = numbered_threads_++, .missed_ns = missed_ns};
-  if (taps < perf_buffers_) watched.tap = perf_tap(thread, period_ns_);
-  if (options_.sampling == Sampling::timer) watched.tap = timer_tap(thread, period_ns_);
+  if (sources < perf_buffers_) watched.source = perf_snapshots(thread, period_ns_);
+  if (options_.sampling == Sampling::timer) watched.source = timer_snapshots(thread, period_ns_);
   // It may also just have ended.
-  if (!watched.tap && read_nanoseconds(cpu_clock_of(thread)) != 0)
+  if (!watched.source && read_nanoseconds(cpu_clock_of(thread)) != 0)
     leave_out(journal::Unsampled::other_threads);
 }
 
 // A thread that has hardly run, as most helpers have, gets no buffer.
-void Profiler::follow_threads(std::int64_t pause_ns) {
+void StackSampler::follow_threads(std::int64_t pause_ns) {
   unsampled_ns_ = 0;
   const std::set<std::string> names = list_folder("/proc/self/task");
   std::erase_if(threads_, [&](const auto& entry) { return !names.contains(std::to_string(entry.first)); });

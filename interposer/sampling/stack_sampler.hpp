@@ -12,10 +12,10 @@ namespace mpiwhy::interposer {
 
 // A thread that samples the code of all the application's threads, into a journal of its own. Make it on the
 // main thread before MPI_Init, and never destroy it: its thread may be stuck in a file system.
-class Profiler {
+class StackSampler {
  public:
   // Call all of these undisturbed.
-  Profiler(const Options& options, std::size_t ranks_on_host, Scribe& scribe, Budget& budget);
+  StackSampler(const Options& options, std::size_t ranks_on_host, WriterThread& writer, Budget& budget);
 
   // Once the rank has a folder. `main` is the header of its first journal.
   void move_to(std::string path, journal::Header& main);
@@ -32,7 +32,7 @@ class Profiler {
 
  private:
   struct Watched {
-    std::unique_ptr<Tap> tap;  // null for a thread that cannot be sampled, or is ours
+    std::unique_ptr<SnapshotSource> source;  // null for a thread that cannot be sampled, or is ours
     std::uint32_t number = 0;
     std::int64_t missed_ns = 0;  // before it was found
     std::uint64_t snapshots = 0;
@@ -43,7 +43,7 @@ class Profiler {
   void charge(std::uint64_t bytes);
   std::string pause_for(std::int64_t pause_ns);
   bool has_snapshots();
-  void drain_taps();
+  void drain_sources();
   void watch(int thread, std::int64_t missed_ns);
   void follow_threads(std::int64_t pause_ns);
   void take_round(std::int64_t pause_ns);

@@ -23,13 +23,12 @@
 namespace mpiwhy::interposer {
 namespace {
 
-// Filled by the thread's handler, and emptied by the profiler.
+// Filled by the thread's handler, and emptied by the stack sampler.
 struct Catch {
   std::int64_t period_ns = 0;
   std::atomic<std::uint64_t> filled = 0, emptied = 0;
-  std::array<Snapshot, snapshots_in_a_tap> snapshots;
-  std::array<std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)>,
-             snapshots_in_a_tap>
+  std::array<Snapshot, snapshots_held> snapshots;
+  std::array<std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)>, snapshots_held>
       stacks;
 };
 
@@ -46,7 +45,7 @@ void take_snapshot(int signal, siginfo_t* info, void* context) {
   if (info->si_code != SI_TIMER) return glibcs_action.handler(signal, info, context);
   const KeepErrno keep;
   auto& caught = *static_cast<Catch*>(info->si_value.sival_ptr);
-  if (caught.filled - caught.emptied == snapshots_in_a_tap) return;
+  if (caught.filled - caught.emptied == snapshots_held) return;
   const mcontext_t& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
 #ifdef __aarch64__
   const journal::Registers registers{machine.pc, machine.sp, machine.regs[29], machine.regs[30]};
@@ -56,7 +55,7 @@ void take_snapshot(int signal, siginfo_t* info, void* context) {
   const journal::Registers registers{value_of(REG_RIP), value_of(REG_RSP), value_of(REG_RBP)};
   const std::uint64_t cx = value_of(REG_RCX);
 #endif
-  const std::size_t place = caught.filled % snapshots_in_a_tap;
+  const std::size_t place = caught.filled % snapshots_held;
   const std::span stack(caught.stacks[place]);
   const std::size_t bytes = copy_own_memory(registers.sp, std::as_writable_bytes(stack));
   caught.snapshots[place] = {kernel_monotonic_ns(), (1 + info->si_overrun) * caught.period_ns,
@@ -93,7 +92,7 @@ struct RunningTimers {
 };
 
 RunningTimers& running_timers() {
-  static RunningTimers& timers = *new RunningTimers;  // never destroyed, like the profiler
+  static RunningTimers& timers = *new RunningTimers;  // never destroyed, like the stack sampler
   return timers;
 }
 
@@ -104,12 +103,12 @@ bool sets_fit_signal_stacks(Address setter) {
   return mapping && base_name(mapping->path).starts_with("libucs.so");
 }
 
-class TimerTap final : public Tap {
+class TimerSnapshots final : public SnapshotSource {
  public:
-  explicit TimerTap(int thread) : thread_(thread) {}
+  explicit TimerSnapshots(int thread) : thread_(thread) {}
 
   // A signal may still be on its way to a thread that lives.
-  ~TimerTap() override {
+  ~TimerSnapshots() override {
     const std::scoped_lock lock(running_timers().mutex);
     running_timers().stop(thread_);
     if (read_nanoseconds(cpu_clock_of(thread_)) != 0) [[maybe_unused]]
@@ -135,7 +134,7 @@ class TimerTap final : public Tap {
 
   void drain(const std::function<void(Snapshot)>& take) override {
     for (const std::uint64_t end = caught_->filled; caught_->emptied < end; ++caught_->emptied)
-      take(caught_->snapshots[caught_->emptied % snapshots_in_a_tap]);
+      take(caught_->snapshots[caught_->emptied % snapshots_held]);
   }
 
   bool is_empty() const override { return caught_->filled == caught_->emptied; }
@@ -173,11 +172,11 @@ bool stop_all_timers() {
   return had_any;
 }
 
-std::unique_ptr<Tap> timer_tap(int thread, std::int64_t period_ns) {
+std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns) {
   static const bool has_signal = share_glibcs_signal();
   if (!has_signal) return nullptr;
-  auto tap = std::make_unique<TimerTap>(thread);
-  return tap->start(period_ns) ? std::move(tap) : nullptr;
+  auto source = std::make_unique<TimerSnapshots>(thread);
+  return source->start(period_ns) ? std::move(source) : nullptr;
 }
 
 }  // namespace mpiwhy::interposer

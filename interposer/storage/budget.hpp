@@ -15,7 +15,7 @@ class Budget {
  public:
   void limit_to(std::uint64_t max_size) { max_size_ = static_cast<std::int64_t>(max_size); }
   void share_among(std::uint64_t ranks) { ranks_ = ranks; }
-  // For the scribe: the job's own files may have taken room since the last time.
+  // For the writer thread: the job's own files may have taken room since the last time.
   void look_at(const std::string& folder);
   bool needs_another_look() const;
   void end() { max_size_ = 0; }

@@ -33,7 +33,7 @@ bool takes_stores_safely(int descriptor) {
          std::ranges::count(safe_types, file_system.f_type) > 0;
 }
 
-// The scribe's descriptors count against `ulimit -n` too. Further journals are opened for each write.
+// The writer thread's descriptors count against `ulimit -n` too. Further journals are opened for each write.
 constexpr int most_open_journals = 128;
 
 // Emptying a mapped file, as cp does to one that is in its way, would be a SIGBUS too.
@@ -97,7 +97,8 @@ bool JournalFile::end_at(std::uint64_t offset, std::uint64_t position) {
   return true;
 }
 
-// The ring's thread goes on meanwhile, but only adds to the ring: emptying it is the scribe's work too.
+// The ring's thread goes on meanwhile, but only adds to the ring: emptying it is the writer thread's work
+// too.
 void JournalFile::save(bool even_if_idle) {
   if (is_mapped_) return;
   const std::uint64_t written = __atomic_load_n(&header_->written, __ATOMIC_ACQUIRE);
@@ -131,7 +132,7 @@ void JournalFile::discard(const std::string& path) const {
   unlink(path.c_str());
 }
 
-// Passing `ulimit -f` only fails, as the scribe takes no SIGXFSZ.
+// Passing `ulimit -f` only fails, as the writer thread takes no SIGXFSZ.
 bool JournalFile::write_at(std::span<const std::byte> bytes, std::uint64_t offset) const {
   const int descriptor = descriptor_ >= 0 ? descriptor_ : raw::open(path_.c_str(), O_WRONLY);
   if (descriptor < 0) return false;

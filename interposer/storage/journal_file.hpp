@@ -8,7 +8,8 @@
 
 namespace mpiwhy::interposer {
 
-// The file behind a ring. Only the scribe calls what changes it. What fails gives false, with errno set.
+// The file behind a ring. Only the writer thread calls what changes it. What fails gives false, with errno
+// set.
 //
 // The header and the ring are either mapped from the file, and then outlive any kill, or stay in plain memory
 // and are copied to it now and then.

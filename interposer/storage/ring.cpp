@@ -10,11 +10,11 @@ using journal::Word;
 
 constexpr std::size_t tokens_in_head = sizeof(journal::BlockHead) / sizeof(journal::Token);
 
-Ring::Ring(std::uint32_t words, Scribe& scribe)
+Ring::Ring(std::uint32_t words, WriterThread& writer)
     : limit_(words),
       capacity_(words),
       mapped_bytes_(journal::header_bytes + words * sizeof(Word)),
-      scribe_(scribe),
+      writer_(writer),
       block_(new journal::Token[tokens_in_head + journal::most_tokens_for(words)]) {
   void* memory = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
@@ -39,23 +39,23 @@ void Ring::move_start(std::uint64_t position) {
 
 bool Ring::have_done(std::function<bool()> task) {
   if (is_lent_) return task();
-  return scribe_.prepare(request_, std::move(task)) && await_scribe();
+  return writer_.prepare(request_, std::move(task)) && await_writer();
 }
 
 void Ring::ask(std::function<bool()> task) {
-  is_asking_ = scribe_.prepare(request_, std::move(task));
+  is_asking_ = writer_.prepare(request_, std::move(task));
   finish_flush();
 }
 
 bool Ring::lend(std::function<bool()> task) {
-  if (!attached_ || !scribe_.prepare(request_, std::move(task))) return false;
+  if (!attached_ || !writer_.prepare(request_, std::move(task))) return false;
   is_lent_ = is_asking_ = true;
   finish_flush();
   return true;
 }
 
-bool Ring::await_scribe() {
-  const bool done = scribe_.await(request_, delay_);
+bool Ring::await_writer() {
+  const bool done = writer_.await(request_, delay_);
   header_->storage_wait_ns = delay_.storage_ns;
   return done;
 }
@@ -64,7 +64,7 @@ bool Ring::attach(const std::string& path, Keeping keeping) {
   const auto create = [this, path, keeping] {
     if (!file_.create(path, keeping, {reinterpret_cast<std::byte*>(header_), mapped_bytes_})) return false;
     // The merge would wait for a rank that has a journal.
-    given_up_ ? file_.discard(path) : scribe_.keep(file_);
+    given_up_ ? file_.discard(path) : writer_.keep(file_);
     return true;
   };
   if (!have_done(create)) {
@@ -81,8 +81,8 @@ bool Ring::close() {
   if (!attached_) return !given_up_;
   finish_flush();
   const auto close_file = [this] {
-    scribe_.close(file_);
-    scribe_.withdraw(request_);
+    writer_.close(file_);
+    writer_.withdraw(request_);
     return true;
   };
   return have_done(close_file);
@@ -146,7 +146,7 @@ bool Ring::flush() {
   } else if (!failed_ && written_ != start_) {
     const KeepErrno keep;
     const Ticks before = Clock::now();
-    flushing_ = scribe_.prepare(request_, pages_ ? paging_task() : packing_task());
+    flushing_ = writer_.prepare(request_, pages_ ? paging_task() : packing_task());
     failed_ = !flushing_;
     finish_flush();
     // Any more was spent waiting for a core or for the storage.
@@ -166,11 +166,11 @@ void Ring::note_flush(bool succeeded) {
 void Ring::finish_flush() {
   if (is_asking_) {
     const KeepErrno keep;
-    if (await_scribe() || errno != ETIMEDOUT) is_lent_ = false;
+    if (await_writer() || errno != ETIMEDOUT) is_lent_ = false;
     is_asking_ = false;
   }
   if (!flushing_) return;
-  note_flush(await_scribe());
+  note_flush(await_writer());
   std::atomic_signal_fence(std::memory_order_seq_cst);
   flushing_ = false;
 }

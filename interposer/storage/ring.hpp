@@ -22,7 +22,7 @@ inline constexpr std::uint32_t small_ring_words = 8192;
 // MPI_Init. Every item is published with one store, so a kill leaves whole items only.
 class Ring {
  public:
-  Ring(std::uint32_t words, Scribe& scribe);
+  Ring(std::uint32_t words, WriterThread& writer);
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
   ~Ring();
@@ -34,18 +34,18 @@ class Ring {
   void wait_patiently() { request_.is_patient = true; }
   // Call the next four undisturbed. This moves into a new file; false, with errno set, if it cannot.
   bool attach(const std::string& path, Keeping keeping);
-  // False if the scribe may still use the ring, which must then live on.
+  // False if the writer thread may still use the ring, which must then live on.
   bool close();
   // Lets go of a closed file, even if the owning thread is still writing; what it writes from now on is lost.
   void detach();
-  // Has the scribe run a task, and notes what that cost the ring's thread.
+  // Has the writer thread run a task, and notes what that cost the ring's thread.
   bool have_done(std::function<bool()> task);
   // Takes nothing more, and gives most of the file back. Call it undisturbed.
   std::optional<Cut> give_back();
   // Empties the ring into the file. After one failure, nothing more is taken.
   [[gnu::cold]] bool flush();
   // These two leave signals open, so the task must be small enough to need no memory. The second lets it use
-  // the ring, and is false if the scribe is not to be had.
+  // the ring, and is false if the writer thread is not to be had.
   void ask(std::function<bool()> task);
   bool lend(std::function<bool()> task);
   // Completes a flush, or either of those, that a signal handler has interrupted for good.
@@ -55,7 +55,7 @@ class Ring {
   std::size_t bytes() const { return mapped_bytes_; }
   bool attached() const { return attached_; }
   bool failed() const { return failed_; }
-  // Between calls, that is for good: the scribe has not answered.
+  // Between calls, that is for good: the writer thread has not answered.
   bool is_lent() const { return is_lent_; }
   bool found_no_room() const { return error_ == EDQUOT || error_ == ENOSPC; }
   journal::Stop failure() const { return outgrown_ ? journal::Stop::max_size : journal::Stop::write_error; }
@@ -104,7 +104,7 @@ class Ring {
 
   std::function<bool()> packing_task();
   std::function<bool()> paging_task();
-  bool await_scribe();
+  bool await_writer();
   void note_flush(bool succeeded);
   void move_start(std::uint64_t position);
   void use_mapping(void* mapping);
@@ -121,7 +121,7 @@ class Ring {
   bool attached_ = false;
   bool failed_ = false;
   int error_ = 0;  // of the last flush
-  Scribe& scribe_;
+  WriterThread& writer_;
   JournalFile file_;
   Request request_;
   Delay delay_;
@@ -132,7 +132,7 @@ class Ring {
   std::atomic<bool> outgrown_ = false;
   std::unique_ptr<journal::Token[]> block_;
   journal::LastEnters last_enters_;
-  std::unique_ptr<journal::PageWriter> pages_;  // the scribe works on it
+  std::unique_ptr<journal::PageWriter> pages_;  // the writer thread works on it
 };
 
 template <class Value>

@@ -38,7 +38,7 @@ std::int64_t now_ns() { return read_nanoseconds(CLOCK_MONOTONIC); }
 
 }  // namespace
 
-bool Scribe::start() {
+bool WriterThread::start() {
   stopped_ = false;
   if (!thread_.start([this] { serve(); })) return false;
   if (run(leave_the_applications_descriptors)) return true;
@@ -47,7 +47,7 @@ bool Scribe::start() {
   return false;
 }
 
-void Scribe::enrol(Request& request) {
+void WriterThread::enrol(Request& request) {
   const Undisturbed undisturbed;
   request.is_enrolled_ = true;
   request.next_ = requests_;
@@ -55,7 +55,7 @@ void Scribe::enrol(Request& request) {
   }
 }
 
-void Scribe::withdraw(Request& request) {
+void WriterThread::withdraw(Request& request) {
   request.is_enrolled_ = false;
   Request* before = &request;
   if (requests_.compare_exchange_strong(before, request.next_)) return;
@@ -63,7 +63,7 @@ void Scribe::withdraw(Request& request) {
   before->next_ = request.next_;
 }
 
-bool Scribe::prepare(Request& request, std::function<bool()> task) {
+bool WriterThread::prepare(Request& request, std::function<bool()> task) {
   errno = ETIMEDOUT;
   if (stalled_ || stopped_ || request.state_ == Request::open) return false;
   if (!request.is_enrolled_) enrol(request);
@@ -75,7 +75,7 @@ bool Scribe::prepare(Request& request, std::function<bool()> task) {
   return true;
 }
 
-bool Scribe::await(Request& request, Delay& delay) {
+bool WriterThread::await(Request& request, Delay& delay) {
   constexpr std::int64_t nap_ns = 100'000'000;
   constexpr timespec nap{0, nap_ns};
   Request::State not_yet_handed_over = Request::prepared;
@@ -103,13 +103,13 @@ bool Scribe::await(Request& request, Delay& delay) {
   return errno == 0;
 }
 
-bool Scribe::run(std::function<bool()> task) {
+bool WriterThread::run(std::function<bool()> task) {
   const Undisturbed undisturbed;
   Delay outside_the_timeline;
   return prepare(own_request_, std::move(task)) && await(own_request_, outside_the_timeline);
 }
 
-bool Scribe::stop() {
+bool WriterThread::stop() {
   const auto close_all = [this] {
     while (!journals_.empty()) close(*journals_.back());
     return stopping_ = true;
@@ -119,17 +119,17 @@ bool Scribe::stop() {
   return true;
 }
 
-void Scribe::close(JournalFile& journal) {
+void WriterThread::close(JournalFile& journal) {
   std::erase(journals_, &journal);
   journal.close();
 }
 
-void Scribe::save_all(bool even_if_idle) {
+void WriterThread::save_all(bool even_if_idle) {
   for (JournalFile* journal : journals_) journal->save(even_if_idle);
 }
 
 template <class Step>
-void Scribe::timing_sleep(Step step) {
+void WriterThread::timing_sleep(Step step) {
   const std::int64_t sleeps_before = sleeps_of_this_thread();
   const std::int64_t began_ns = now_ns();
   step();
@@ -138,7 +138,7 @@ void Scribe::timing_sleep(Step step) {
   if (took_ns > most_work_ns && sleeps_of_this_thread() > sleeps_before) slept_ns_ += took_ns;
 }
 
-void Scribe::answer_requests() {
+void WriterThread::answer_requests() {
   for (Request* next = requests_; next;) {
     Request& request = *std::exchange(next, next->next_);
     if (request.state_ != Request::open) continue;
@@ -157,7 +157,7 @@ void Scribe::answer_requests() {
   }
 }
 
-void Scribe::serve() {
+void WriterThread::serve() {
   constexpr timespec save_interval{0, save_interval_ns};
   std::int64_t next_save_ns = 0;
   for (int saves = 0;;) {

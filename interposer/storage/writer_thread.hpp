@@ -9,23 +9,24 @@ namespace mpiwhy::interposer {
 
 class JournalFile;
 
-// What a thread of the application has lost while the scribe worked for it.
+// What a thread of the application has lost while the writer thread worked for it.
 struct Delay {
   std::int64_t working_ns = 0;
-  std::int64_t queued_ns = 0;   // the scribe had no CPU
-  std::int64_t storage_ns = 0;  // the scribe slept in the file system
+  std::int64_t queued_ns = 0;   // the writer thread had no CPU
+  std::int64_t storage_ns = 0;  // the writer thread slept in the file system
   std::int64_t sleeps = 0;
 };
 
-// One task at a time for the scribe. Once used, it must live on until a task has withdrawn it. If the storage
-// does not answer, the task may still run at any later time; so all that it uses must then live on too.
+// One task at a time for the writer thread. Once used, it must live on until a task has withdrawn it. If the
+// storage does not answer, the task may still run at any later time; so all that it uses must then live on
+// too.
 class Request {
  public:
   // For a thread of our own, which holds nobody up: it waits until one of the application's gives up.
   bool is_patient = false;
 
  private:
-  friend class Scribe;
+  friend class WriterThread;
 
   enum State : std::uint32_t { answered, prepared, open };
 
@@ -41,7 +42,7 @@ class Request {
 // The one thread that touches the trace folder. Its descriptors are out of the application's reach, and if it
 // hangs in a file system, the application can go on without it. A task that fails gives false, with errno
 // set; so do the functions here, with ETIMEDOUT if there is no answer.
-class Scribe {
+class WriterThread {
  public:
   // Fails if this process may not have such a thread.
   bool start();
@@ -54,7 +55,7 @@ class Scribe {
   // Closes every journal, and ends the thread.
   bool stop();
 
-  // For tasks only. The scribe keeps the files of these journals current until they are closed.
+  // For tasks only. The writer thread keeps the files of these journals current until they are closed.
   void keep(JournalFile& journal) { journals_.push_back(&journal); }
   void close(JournalFile& journal);
   void save_all(bool even_if_idle);
@@ -69,7 +70,8 @@ class Scribe {
   void timing_sleep(Step step);
 
   OwnThread thread_;
-  std::atomic<Request*> requests_ = nullptr;  // open or not; others add at the head, and the scribe removes
+  std::atomic<Request*> requests_ =
+      nullptr;  // open or not; others add at the head, and the writer thread removes
   std::atomic<std::uint32_t> posts_ = 0;
   std::atomic<bool> stopped_ = true;
   std::atomic<bool> stalled_ = false;

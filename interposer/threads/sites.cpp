@@ -67,7 +67,7 @@ std::uint32_t Sites::search(std::uint32_t function, Caller caller, Address frame
   return site;
 }
 
-// The scribe is slower, but the thread can wait for it with its signals open. Python takes them on any
+// The writer thread is slower, but the thread can wait for it with its signals open. Python takes them on any
 // thread.
 std::uint32_t Sites::look_up_aside(bool walks) noexcept {
   const auto look_up = [this, walks] {

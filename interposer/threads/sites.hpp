@@ -25,7 +25,7 @@ class Sites {
   // Of a call that a language binding makes for its own needs, and that the application did not.
   static constexpr std::uint32_t not_the_applications = journal::hidden_site;
 
-  // `on_stuck_ring` is called if the scribe does not give the ring back.
+  // `on_stuck_ring` is called if the writer thread does not give the ring back.
   Sites(Ring& ring, void (*on_stuck_ring)()) : ring_(ring), on_stuck_ring_(on_stuck_ring) {}
 
   // Once the definitions have taken this much, a new site is its innermost caller alone.

@@ -16,7 +16,7 @@ Ticks Thread::end_long_interval(Ticks now, bool always_sample) noexcept {
     // Losing the CPU while sampling would put time in the interval that the sample does not know of.
     for (int tries = 0; tries < 3; ++tries) {
       const Ticks before = now;
-      valid = sampler.read(ring.delay(), sample_);
+      valid = counters.read(ring.delay(), sample_);
       now = std::max(now, Clock::now());
       cost = std::min(now - before, long_interval / 2);
       ring.header().slow_path_ticks += cost;

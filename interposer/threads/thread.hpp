@@ -26,8 +26,8 @@ struct OpenCall {
 // One thread's recording. Only that thread uses it, so nothing here locks. It is never destroyed: once the
 // thread has ended, another may go on with it.
 struct Thread {
-  Thread(std::uint32_t ring_words, Scribe& scribe, void (*on_stuck_ring)())
-      : ring(ring_words, scribe), review_at(ring_words / 2), sites(ring, on_stuck_ring) {}
+  Thread(std::uint32_t ring_words, WriterThread& writer, void (*on_stuck_ring)())
+      : ring(ring_words, writer), review_at(ring_words / 2), sites(ring, on_stuck_ring) {}
 
   // The time for an enter or leave. If it ends a long interval, a scheduler sample goes first.
   [[gnu::always_inline]] Ticks stamp() {
@@ -65,7 +65,7 @@ struct Thread {
   std::uint64_t reviewed_calls = 0;
   std::uint64_t reviewed_position = 0;
   std::int64_t reserved_bytes = 0;  // of the budget
-  Sampler sampler;
+  SchedulerCounters counters;
   Sites sites;
   // For the open call's handler, as the application's stack may have no room for it.
   alignas(std::max_align_t) std::array<std::byte, 2560> scratch;

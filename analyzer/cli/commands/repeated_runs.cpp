@@ -22,7 +22,7 @@ std::vector<cli::Option> with_bench_options(std::vector<cli::Option> options,
   return options;
 }
 
-experiments::BenchOptions bench_options(const cli::CommandLine& line, const std::string& usual_folder) {
+experiments::RunnerOptions runner_options(const cli::CommandLine& line, const std::string& usual_folder) {
   if (line.value("output") == "") throw cli::UsageError("--output needs the name of a folder");
   if (std::error_code unknown; std::filesystem::is_fifo("/dev/stdin", unknown))
     cli::print_warning(
@@ -38,10 +38,10 @@ experiments::BenchOptions bench_options(const cli::CommandLine& line, const std:
           cli::print_error};
 }
 
-void check_copying(experiments::Bench& bench, const cli::CommandLine& line) {
-  const auto refusal = bench.refusal();
+void check_copying(experiments::Runner& runner, const cli::CommandLine& line) {
+  const auto refusal = runner.refusal();
   if (refusal && !line.has("dry-run")) throw cli::UsageError(*refusal);
-  if (refusal) bench.warnings.push_back(*refusal);
+  if (refusal) runner.warnings.push_back(*refusal);
 }
 
 cli::Output output_beside_bench(cli::CommandLine line) {
@@ -49,9 +49,9 @@ cli::Output output_beside_bench(cli::CommandLine line) {
   return cli::Output(line);
 }
 
-int exit_status_of(experiments::Bench& bench) {
+int exit_status_of(experiments::Runner& runner) {
   constexpr int by_signal = 128;
-  const int signal = bench.supervisor.interruption();
+  const int signal = runner.supervisor.interruption();
   return signal == 0 ? cli::exit_done : by_signal + signal;
 }
 

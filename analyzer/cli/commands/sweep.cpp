@@ -103,17 +103,17 @@ int run_sweep(const std::vector<std::string>& words) {
   if (repeats > most_repeats) throw UsageError(fmt::format("--repeats may be {} at most", most_repeats));
   const launch::JobCommand job(line->arguments);
   auto plan = experiments::plan_sweep(job, layouts, hosts_in(*line, layouts), repeats);
-  experiments::Bench bench(bench_options(*line, sweep_folder), job);
-  check_copying(bench, *line);
+  experiments::Runner runner(runner_options(*line, sweep_folder), job);
+  check_copying(runner, *line);
   const std::vector<std::string> conflicts = experiments::conflicts_in(plan);
-  bench.warnings.insert(bench.warnings.end(), conflicts.begin(), conflicts.end());
+  runner.warnings.insert(runner.warnings.end(), conflicts.begin(), conflicts.end());
   // The answer has them too, but may be hours away.
   if (!line->has("dry-run")) std::ranges::for_each(conflicts, cli::print_warning);
   if (line->has("dry-run") || line->has("sbatch")) {
     if (output.is_page()) {
       for (experiments::SweepRun& run : plan) run.job = run.job.screened();
     }
-    line->has("dry-run") ? output.emit(answer_for(bench, plan)) : write_batch_script(*line, job, layouts);
+    line->has("dry-run") ? output.emit(answer_for(runner, plan)) : write_batch_script(*line, job, layouts);
     return exit_done;
   }
   if (job.launcher().kind == LauncherKind::srun && std::getenv("SLURM_JOB_ID") == nullptr)
@@ -121,24 +121,24 @@ int run_sweep(const std::vector<std::string>& words) {
         "outside an allocation each run waits in the queue, and may get other hosts; --sbatch FILE writes a "
         "script for one allocation");
 
-  auto [runs, layout_of_run] = sweep(bench, plan);
+  auto [runs, layout_of_run] = sweep(runner, plan);
   if (runs.empty()) {
-    std::ranges::for_each(bench.warnings, cli::print_warning);
-    if (const int status = exit_status_of(bench); status != exit_done) return status;
-    throw formats::InputError(bench.options.folder, "no run finished" + bench.hint());
+    std::ranges::for_each(runner.warnings, cli::print_warning);
+    if (const int status = exit_status_of(runner); status != exit_done) return status;
+    throw formats::InputError(runner.options.folder, "no run finished" + runner.hint());
   }
-  compare::Scaling scaling = compare::scaling_of(std::move(runs), bench.options.work_rules);
-  scaling.warnings.insert(scaling.warnings.begin(), bench.warnings.begin(), bench.warnings.end());
+  compare::Scaling scaling = compare::scaling_of(std::move(runs), runner.options.work_rules);
+  scaling.warnings.insert(scaling.warnings.begin(), runner.warnings.begin(), runner.warnings.end());
   if (const auto refusal = compare::extrapolate(scaling, targets)) scaling.warnings.push_back(*refusal);
   output.emit(compare::answer_for(scaling));
   std::set<std::string> compared;
   for (std::size_t i = 0; i < scaling.runs.size(); ++i) {
     if (scaling.runs[i].same_work) compared.insert(layout_of_run[i]);
   }
-  if (exit_status_of(bench) == exit_done && compared.size() < 2 && layouts.size() > 1)
-    throw formats::InputError(bench.options.folder,
+  if (exit_status_of(runner) == exit_done && compared.size() < 2 && layouts.size() > 1)
+    throw formats::InputError(runner.options.folder,
                               "the sweep has failed: fewer than two layouts finished and did the same work");
-  return exit_status_of(bench);
+  return exit_status_of(runner);
 }
 
 }  // namespace mpiwhy::commands

@@ -32,26 +32,26 @@ int run_tune(const std::vector<std::string>& words) {
   const experiments::TuneLimits limits{cli::count(*line, "runs").value_or(usual_runs),
                                        line->has("change-ranks")};
   const launch::JobCommand job(line->arguments);
-  experiments::Bench bench(bench_options(*line, usual_folder), job);
-  check_copying(bench, *line);
+  experiments::Runner runner(runner_options(*line, usual_folder), job);
+  check_copying(runner, *line);
   const auto emit = [&](const experiments::Tuning& tuning) {
     output.emit(answer_for(output.is_page() ? screened(tuning) : tuning));
   };
   if (line->has("dry-run")) {
-    emit(plan_tuning(bench, job, limits));
+    emit(plan_tuning(runner, job, limits));
     return exit_done;
   }
-  bench.options.folder = experiments::folder_for_tuning(bench.options.folder);
-  std::filesystem::create_directories(bench.options.folder);
-  bench.options.tell(
+  runner.options.folder = experiments::folder_for_tuning(runner.options.folder);
+  std::filesystem::create_directories(runner.options.folder);
+  runner.options.tell(
       fmt::format("tune will run the job several times, {} at most. Its output goes to {}/*.log.",
-                  limits.runs, bench.options.folder.string()));
-  bench.options.tell(bench.notice());
-  experiments::ResultFile results(bench.options.folder / "tune.json");
-  emit(tune(bench, job, limits, [&](const experiments::Tuning& so_far) {
+                  limits.runs, runner.options.folder.string()));
+  runner.options.tell(runner.notice());
+  experiments::ResultFile results(runner.options.folder / "tune.json");
+  emit(tune(runner, job, limits, [&](const experiments::Tuning& so_far) {
     results.write(views::to_json_text(answer_for(screened(so_far))));
   }));
-  return exit_status_of(bench);
+  return exit_status_of(runner);
 }
 
 }  // namespace mpiwhy::commands

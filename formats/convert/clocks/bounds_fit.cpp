@@ -11,27 +11,27 @@ constexpr double widest_margin = 25'000;  // a plausible latency, kept between t
 constexpr double steepest_drift = 0.02;
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
-struct Opening {
+struct Range {
   double low = -unbounded;
   double high = unbounded;
 
   double margin() const { return std::min((high - low) / 2, widest_margin); }
 };
 
-// The corrections at the corridor's beginning that keep a line of this slope inside it.
-Opening opening_for(const Corridor& corridor, double slope) {
-  Opening opening;
-  for (const Point& bound : corridor.floor)
-    opening.low = std::max(opening.low, bound.correction - slope * (bound.time - corridor.begin));
-  for (const Point& bound : corridor.ceiling)
-    opening.high = std::min(opening.high, bound.correction - slope * (bound.time - corridor.begin));
-  return opening;
+// The corrections at the start that keep a line of this slope within the bounds.
+Range range_for(const ClockBounds& bounds, double slope) {
+  Range range;
+  for (const Point& bound : bounds.floor)
+    range.low = std::max(range.low, bound.correction - slope * (bound.time - bounds.begin));
+  for (const Point& bound : bounds.ceiling)
+    range.high = std::min(range.high, bound.correction - slope * (bound.time - bounds.begin));
+  return range;
 }
 
 // The margin is concave in the slope. A small price on tilting decides where the bounds do not.
-double best_slope(const Corridor& corridor) {
+double best_slope(const ClockBounds& bounds) {
   const auto worth = [&](double slope) {
-    return opening_for(corridor, slope).margin() - 0.01 * std::abs(slope) * (corridor.end - corridor.begin);
+    return range_for(bounds, slope).margin() - 0.01 * std::abs(slope) * (bounds.end - bounds.begin);
   };
   double low = -steepest_drift;
   double high = steepest_drift;
@@ -46,7 +46,7 @@ double best_slope(const Corridor& corridor) {
 }
 
 // Adds a knot just inside the bound that the curve misses most. False if it misses none, or cannot reach it.
-bool bend(Curve& curve, const Corridor& corridor) {
+bool bend(Curve& curve, const ClockBounds& bounds) {
   constexpr double clearance = 500;
   double worst_miss = 0;
   Point knot{};
@@ -58,8 +58,8 @@ bool bend(Curve& curve, const Corridor& corridor) {
       knot = {bound.time, bound.correction + inward * clearance};
     }
   };
-  consider(corridor.floor, 1);
-  consider(corridor.ceiling, -1);
+  consider(bounds.floor, 1);
+  consider(bounds.ceiling, -1);
   if (worst_miss == 0) return false;
   // Corrected time must keep running forward, so the knot replaces neighbours that it would be too steep for.
   std::vector<Point>& knots = curve.knots;
@@ -69,10 +69,10 @@ bool bend(Curve& curve, const Corridor& corridor) {
   };
   std::erase_if(knots, too_steep);
   knots.insert(std::ranges::upper_bound(knots, knot.time, {}, &Point::time), knot);
-  if (knots.front().time > corridor.begin)
-    knots.insert(knots.begin(), {corridor.begin - clearance, knots.front().correction});
-  if (knots.back().time < corridor.end || knots.size() == 1)
-    knots.push_back({corridor.end + clearance, knots.back().correction});
+  if (knots.front().time > bounds.begin)
+    knots.insert(knots.begin(), {bounds.begin - clearance, knots.front().correction});
+  if (knots.back().time < bounds.end || knots.size() == 1)
+    knots.push_back({bounds.end + clearance, knots.back().correction});
   return true;
 }
 
@@ -86,17 +86,16 @@ double Curve::at(double time) const {
          (after->correction - before.correction) * (time - before.time) / (after->time - before.time);
 }
 
-Curve fit_curve(const Corridor& corridor, const std::vector<double>& guesses) {
-  const double slope = best_slope(corridor);
-  const Opening opening = opening_for(corridor, slope);
-  const auto fitting = std::ranges::find_if(
-      guesses, [&](double guess) { return guess >= opening.low && guess <= opening.high; });
+Curve fit_curve(const ClockBounds& bounds, const std::vector<double>& guesses) {
+  const double slope = best_slope(bounds);
+  const Range range = range_for(bounds, slope);
+  const auto fitting =
+      std::ranges::find_if(guesses, [&](double guess) { return guess >= range.low && guess <= range.high; });
   const double guess = fitting != guesses.end() ? *fitting : guesses.back();
-  const double start =
-      std::min(std::max(guess, opening.low + opening.margin()), opening.high - opening.margin());
-  Curve curve{{{corridor.begin, start}, {corridor.end, start + slope * (corridor.end - corridor.begin)}}};
+  const double start = std::min(std::max(guess, range.low + range.margin()), range.high - range.margin());
+  Curve curve{{{bounds.begin, start}, {bounds.end, start + slope * (bounds.end - bounds.begin)}}};
   constexpr int max_bends = 512;
-  for (int bends = 0; bends < max_bends && bend(curve, corridor);) ++bends;
+  for (int bends = 0; bends < max_bends && bend(curve, bounds);) ++bends;
   return curve;
 }
 

@@ -19,16 +19,16 @@ struct Curve {
   double at(double time) const;
 };
 
-struct Corridor {
+struct ClockBounds {
   double begin;
   double end;
   std::vector<Point> floor;
   std::vector<Point> ceiling;
 };
 
-// A curve through the corridor. Where that is narrow, it runs along the middle. Where it is wide, it takes
-// the first of the guesses that fits, or comes as near to the last as it can. It tilts and bends only if it
-// must.
-Curve fit_curve(const Corridor& corridor, const std::vector<double>& guesses);
+// A curve between the bounds. Where they are close, it runs along the middle. Where they are far apart, it
+// takes the first of the guesses that fits, or comes as near to the last as it can. It tilts and bends only
+// if it must.
+Curve fit_curve(const ClockBounds& bounds, const std::vector<double>& guesses);
 
 }  // namespace mpiwhy::formats::convert

@@ -58,17 +58,18 @@ double Clocks::by_wall_clock(const SharedClock& clock, Ticks time) const {
          difference(time, clock.span.first.ticks) / clock.span.ticks_per_ns();
 }
 
-Corridor Clocks::corridor_of(const SharedClock& clock) const {
-  Corridor corridor{by_wall_clock(clock, clock.span.begin) - 1e6, by_wall_clock(clock, clock.span.end) + 1e6};
+ClockBounds Clocks::bounds_of(const SharedClock& clock) const {
+  ClockBounds bounds{by_wall_clock(clock, clock.span.begin) - 1e6,
+                     by_wall_clock(clock, clock.span.end) + 1e6};
   for (const Mark& mark : clock.marks) {
     const auto other = aligned_marks_.find(mark.key);
     if (other == aligned_marks_.end()) continue;
     const double time = by_wall_clock(clock, mark.time);
     const double bound = mark.is_effect ? other->second.last_cause : other->second.first_effect;
     if (std::isfinite(bound))
-      (mark.is_effect ? corridor.floor : corridor.ceiling).push_back({time, bound - time});
+      (mark.is_effect ? bounds.floor : bounds.ceiling).push_back({time, bound - time});
   }
-  return corridor;
+  return bounds;
 }
 
 // Ranks leave MPI_Init at about the same time, which stands in for a wall clock that is wrong.
@@ -119,9 +120,9 @@ void Clocks::align() {
   for (const int sides_needed : {2, 2, 1, 1, 0}) {
     for (SharedClock& clock : clocks_) {
       if (clock.aligned) continue;
-      const Corridor corridor = corridor_of(clock);
-      if (!corridor.floor.empty() + !corridor.ceiling.empty() >= sides_needed)
-        settle(clock, fit_curve(corridor, guesses_for(clock)));
+      const ClockBounds bounds = bounds_of(clock);
+      if (!bounds.floor.empty() + !bounds.ceiling.empty() >= sides_needed)
+        settle(clock, fit_curve(bounds, guesses_for(clock)));
     }
   }
 }

@@ -43,7 +43,7 @@ class Clocks {
   };
 
   double by_wall_clock(const SharedClock& clock, Ticks time) const;
-  Corridor corridor_of(const SharedClock& clock) const;
+  ClockBounds bounds_of(const SharedClock& clock) const;
   std::vector<double> guesses_for(const SharedClock& clock) const;
   void settle(SharedClock& clock, const Curve& curve);
 

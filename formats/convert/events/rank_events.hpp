@@ -19,6 +19,6 @@ RankSummary begin_summary(const journal::Header& header);
 // `headers` are those of all the rank's threads, the first thread's first. `calls` is the timeline's count.
 void add_properties(RankSummary& summary, const journal::Properties& recorded,
                     std::span<const journal::Header* const> headers, std::uint64_t calls,
-                    Ticks profiler_cost);
+                    Ticks sampling_cost);
 
 }  // namespace mpiwhy::formats::convert

@@ -84,7 +84,7 @@ RankSummary begin_summary(const journal::Header& header) {
 
 void add_properties(RankSummary& summary, const journal::Properties& recorded,
                     std::span<const journal::Header* const> headers, std::uint64_t calls,
-                    Ticks profiler_cost) {
+                    Ticks sampling_cost) {
   namespace property = archive::property;
   const journal::Process& process = headers.front()->process;
   journal::Properties& properties = summary.properties = recorded;
@@ -116,7 +116,7 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
   }
 
   double words = 0;
-  auto cost = static_cast<double>(profiler_cost);
+  auto cost = static_cast<double>(sampling_cost);
   std::int64_t storage_wait_ns = 0;
   for (const journal::Header* header : headers) {
     words += static_cast<double>(header->written);

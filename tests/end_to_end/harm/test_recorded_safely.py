@@ -47,7 +47,7 @@ def test_finalize_may_come_from_a_signal_handler_that_interrupts_the_recorder(tm
 
 
 def test_a_flush_sends_no_signal_to_another_thread(tmp_path):
-    """On one CPU, the scribe takes over in the middle of a flush."""
+    """On one CPU, the writer thread takes over in the middle of a flush."""
     launch(tmp_path, ["taskset", "-c", min(os.sched_getaffinity(0)),
                       *MPICH.scenario(1, "alarms", sample_rate=0, keep="2M")])
     assert answer("report", tmp_path / "trace")["complete"]
