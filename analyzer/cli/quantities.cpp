@@ -43,12 +43,9 @@ std::optional<double> read_rate(const Quantity& quantity) {
 }
 
 std::optional<double> read_time(const Quantity& quantity) {
-  static const std::map<std::string, double> units = {
-      {"ns", 1e-9}, {"nsec", 1e-9}, {"us", 1e-6}, {"usec", 1e-6}, {"µs", 1e-6}, {"μs", 1e-6},
-      {"ms", 1e-3}, {"msec", 1e-3}, {"s", 1},     {"sec", 1},     {"min", 60},  {"h", 3600}};
   if (quantity.number == 0 && quantity.unit.empty()) return 0;
-  const auto unit = units.find(lower_case(quantity.unit));
-  return unit == units.end() ? std::nullopt : std::optional(quantity.number * unit->second);
+  const auto unit = formats::text::seconds_per(quantity.unit);
+  return unit ? std::optional(quantity.number * *unit) : std::nullopt;
 }
 
 std::optional<double> read_moment(const Quantity& quantity) {

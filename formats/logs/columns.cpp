@@ -38,19 +38,25 @@ std::string series_in(std::string_view heading) {
   return std::string(text::trimmed(heading.substr(0, heading.find_last_of("([ ", heading.size() - 2))));
 }
 
+// A scale gives MB/s or microseconds.
 struct Unit {
-  std::string_view spellings;
   Column kind;
   double scale;
 };
-constexpr auto users_units = std::to_array<Unit>({{"GB/s gb/s GByte/s GBytes/sec", Column::rate, 1e3},
-                                                  {"GiB/s", Column::rate, 0x1p30 / 1e6},
-                                                  {"MiB/s", Column::rate, 0x1p20 / 1e6},
-                                                  {"Gb/s Gbit/s Gbps", Column::rate, 125},
-                                                  {"Mb/s Mbit/s Mbps", Column::rate, 0.125},
-                                                  {"us usec µs μs", Column::time, 1},
-                                                  {"ms", Column::time, 1e3},
-                                                  {"ns", Column::time, 1e-3}});
+std::optional<Unit> users_unit(std::string_view name) {
+  constexpr auto rates =
+      std::to_array<std::pair<std::string_view, double>>({{"GB/s gb/s GByte/s GBytes/sec", 1e3},
+                                                          {"GiB/s", 0x1p30 / 1e6},
+                                                          {"MiB/s", 0x1p20 / 1e6},
+                                                          {"Gb/s Gbit/s Gbps", 125},
+                                                          {"Mb/s Mbit/s Mbps", 0.125}});
+  for (const auto& [spellings, scale] : rates) {
+    if (is_among(name, spellings)) return Unit{Column::rate, scale};
+  }
+  // A heading "min" is the least of something, and no message takes that long.
+  const auto seconds = text::seconds_per(name);
+  return seconds && *seconds <= 1 ? std::optional(Unit{Column::time, *seconds / 1e-6}) : std::nullopt;
+}
 
 // Users convert the units, and put their runs side by side under names of their own.
 void read_users_headings(Columns& columns, const std::vector<std::string>& headings) {
@@ -59,10 +65,9 @@ void read_users_headings(Columns& columns, const std::vector<std::string>& headi
   for (std::size_t i = 0; i < headings.size(); ++i) {
     const std::string_view named =
         text::trimmed(std::string_view(headings[i]).substr(headings[i].find_last_of("([") + 1), " )]");
-    const auto* unit =
-        std::ranges::find_if(users_units, [&](const Unit& one) { return is_among(named, one.spellings); });
+    const auto unit = users_unit(named);
     const bool applies =
-        unit != users_units.end() && count(Column::bytes) == 1 &&
+        unit && count(Column::bytes) == 1 &&
         (unit->kind == Column::rate || (columns.kinds[i] == Column::other && !has_known_time));
     columns.scales.push_back(applies ? unit->scale : 1);
     if (applies) columns.kinds[i] = unit->kind;

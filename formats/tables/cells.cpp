@@ -73,20 +73,10 @@ std::optional<Reading> clock_in(std::string_view cell, char decimal_mark) {
 }  // namespace
 
 std::optional<double> seconds_in(std::string_view unit) {
-  constexpr std::array<std::pair<std::string_view, double>, 6> units = {{
-      {"s sec secs second seconds sek", 1},
-      {"ms msec millisecond milliseconds", 1e-3},
-      {"us usec µs μs microsecond microseconds", 1e-6},
-      {"m min mins minute minutes", 60},
-      {"h hr hrs hour hours", 3600},
-      {"d day days", 86400},
-  }};
   if (unit.ends_with(" and")) unit.remove_suffix(4);
-  const std::string name = text::lower_case(text::trimmed(unit, " .,"));
-  for (const auto& [names, seconds] : units) {
-    if (text::is_among(name, names)) return seconds;
-  }
-  return std::nullopt;
+  // In a table, nanoseconds are those that a job has simulated.
+  const auto seconds = text::seconds_per(text::trimmed(unit, " .,"));
+  return seconds > 1e-9 ? seconds : std::nullopt;
 }
 
 std::string_view without_remark(std::string_view cell) {

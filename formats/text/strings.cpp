@@ -1,6 +1,7 @@
 #include "formats/text/strings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -54,6 +55,23 @@ std::optional<std::uint32_t> to_count(std::string_view text) {
   if (value < 1 || value > std::numeric_limits<std::int32_t>::max() || value != std::floor(value))
     return std::nullopt;
   return static_cast<std::uint32_t>(value);
+}
+
+std::optional<double> seconds_per(std::string_view unit) {
+  constexpr auto units = std::to_array<std::pair<std::string_view, double>>({
+      {"ns nsec nanosecond nanoseconds", 1e-9},
+      {"us usec µs μs microsecond microseconds", 1e-6},
+      {"ms msec millisecond milliseconds", 1e-3},
+      {"s sec secs second seconds sek", 1},
+      {"m min mins minute minutes", 60},
+      {"h hr hrs hour hours", 3600},
+      {"d day days", 86400},
+  });
+  const std::string name = lower_case(unit);
+  for (const auto& [names, seconds] : units) {
+    if (is_among(name, names)) return seconds;
+  }
+  return std::nullopt;
 }
 
 }  // namespace mpiwhy::formats::text

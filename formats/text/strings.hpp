@@ -26,4 +26,7 @@ bool is_among(std::string_view word, std::string_view list);
 std::optional<double> to_number(std::string_view text);
 std::optional<std::uint32_t> to_count(std::string_view text);  // whole, from 1
 
+// How many seconds a unit such as "min" is, in any case; empty if it is no unit of time.
+std::optional<double> seconds_per(std::string_view unit);
+
 }  // namespace mpiwhy::formats::text
