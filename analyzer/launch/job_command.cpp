@@ -19,8 +19,6 @@ namespace secrets = formats::secrets;
 using formats::InputError;
 using Words = std::vector<std::string>;
 
-std::string file_of(const std::string& word) { return std::filesystem::path(word).filename(); }
-
 Words screened_words(std::span<const std::string> words) {
   return secrets::screened(words, [](const std::string& word) {
     std::error_code unknown;

@@ -4,6 +4,7 @@
 
 #include "analyzer/launch/installation.hpp"
 #include "analyzer/launch/variables.hpp"
+#include "analyzer/launch/wrappers.hpp"
 #include "formats/journal/options.hpp"
 #include "formats/text/strings.hpp"
 
@@ -12,12 +13,6 @@ namespace {
 
 constexpr std::string_view plain_wrappers =
     "chrt hwloc-bind ionice nice nohup numactl setsid stdbuf taskset time timeout";
-
-// Also in a group such as -iu. A letter before the last one that takes a value has it in this word.
-bool env_option_takes_next(const std::string& word) {
-  return formats::text::is_among(word, "--unset --chdir --argv0") ||
-         (!word.starts_with("--") && word.find_first_of("uCa") == word.size() - 1);
-}
 
 std::vector<LauncherOption> take_env_options(std::span<const std::string>& words) {
   const std::span<const std::string> all = words;
@@ -34,7 +29,7 @@ std::vector<LauncherOption> take_env_options(std::span<const std::string>& words
       words = all;
       return {};
     }
-    take(env_option_takes_next(words[0]) ? 2 : 1);
+    take(takes_next("env", words[0]) ? 2 : 1);
   }
   while (!words.empty() && formats::text::contains(words[0], "=")) take(1);
   return options;
@@ -67,7 +62,7 @@ StagedCommand::StagedCommand(std::span<const std::string> words) {
     const std::string& word = words.front();
     const bool launcher_follows = words_from_launcher > 0 && words.size() >= words_from_launcher && !kind;
     words = words.subspan(1);
-    const std::string file = std::filesystem::path(word).filename();
+    const std::string file = file_of(word);
     const bool is_program = next == Next::program || (next == Next::wrappers_word && as_program(word));
     const bool may_start_more = is_program || launcher_follows;
     const bool is_named = may_start_more && is_named_launcher(word);

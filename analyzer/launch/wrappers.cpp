@@ -12,16 +12,6 @@ using formats::text::contains;
 using formats::text::is_among;
 using Words = std::vector<std::string>;
 
-std::string file_of(const std::string& word) { return std::filesystem::path(word).filename(); }
-
-bool takes_next(const std::string& wrapper, const std::string& option) {
-  if (wrapper == "env") return is_among(option, "-u -C --unset --chdir");
-  return wrapper == "numactl" &&
-         is_among(option,
-                  "-C -N -c -m -i -p -P -w --physcpubind --cpunodebind --cpubind --membind --interleave "
-                  "--preferred --preferred-many --weighted-interleave");
-}
-
 // Each wrapper, and each other word by itself.
 std::vector<Words> parts_of(std::span<const std::string> words) {
   std::vector<Words> parts;
@@ -51,6 +41,20 @@ Words take_cpu_binding(Words& wrapper) {
 }
 
 }  // namespace
+
+std::string file_of(const std::string& word) { return std::filesystem::path(word).filename(); }
+
+bool takes_next(const std::string& wrapper, const std::string& option) {
+  // Also in a group such as -iu. A letter before the last one that takes a value has it in this word.
+  if (wrapper == "env")
+    return is_among(option, "--unset --chdir --argv0") ||
+           (option.starts_with('-') && !option.starts_with("--") &&
+            option.find_first_of("uCa") == option.size() - 1);
+  return wrapper == "numactl" &&
+         is_among(option,
+                  "-C -N -c -m -i -p -P -w --physcpubind --cpunodebind --cpubind --membind --interleave "
+                  "--preferred --preferred-many --weighted-interleave");
+}
 
 std::size_t wrapper_length(std::span<const std::string> words) {
   const std::string name = words.empty() ? "" : file_of(words[0]);

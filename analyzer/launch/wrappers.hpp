@@ -9,6 +9,12 @@
 
 namespace mpiwhy::launch {
 
+// A program's name without its folder.
+std::string file_of(const std::string& word);
+
+// Whether the wrapper's option has its value in the next word.
+bool takes_next(const std::string& wrapper, const std::string& option);
+
 // The number of words of the wrapper that they start with, or 0.
 std::size_t wrapper_length(std::span<const std::string> words);
 
