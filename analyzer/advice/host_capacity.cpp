@@ -2,19 +2,10 @@
 
 #include <charconv>
 
-#include "analyzer/advice/placement.hpp"
 #include "analyzer/model/cores.hpp"
 
-namespace mpiwhy {
+namespace mpiwhy::advice {
 namespace {
-
-// A trace cannot show a transport that it did not use. These are modest figures for today's hosts.
-constexpr double memory_latency = 1e-6, memory_rate = 3e9, rdma_latency = 2e-6, rdma_rate = 5e9;
-
-double steps_of(const Run& run, const SizeClass& messages, std::uint64_t collectives) {
-  const auto ranks = static_cast<double>(run.job->ranks.size());
-  return static_cast<double>(messages.count) / ranks + static_cast<double>(collectives) * std::log2(ranks);
-}
 
 // "8" and "8(x2),4" both give 8.
 std::optional<std::uint32_t> leading_count(const Job& job, const char* name) {
@@ -49,16 +40,4 @@ bool fits_on_one_host(const Run& run) {
          memory <= usable_memory * host.memory_bytes.value_or(HUGE_VAL);
 }
 
-double seconds_in_memory(const Run& run, const SizeClass& messages, std::uint64_t collectives,
-                         std::uint64_t collective_bytes) {
-  return steps_of(run, messages, collectives) * memory_latency +
-         static_cast<double>(messages.bytes + collective_bytes) / static_cast<double>(run.job->ranks.size()) /
-             memory_rate;
-}
-
-double seconds_over_rdma(const Run& run) {
-  return steps_of(run, totals_of(run.traffic.network), run.traffic.network_collectives) * rdma_latency +
-         static_cast<double>(busiest_link_bytes(run, placement_of(run))) / rdma_rate;
-}
-
-}  // namespace mpiwhy
+}  // namespace mpiwhy::advice

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
+#include "formats/base/statistics.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::benchmarks {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyzer/model/statistics.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy::benchmarks {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-#include "analyzer/advice/remedies.hpp"
 #include "analyzer/compare/repeated_traces.hpp"
 #include "analyzer/compare/speedup.hpp"
 #include "analyzer/compare/traffic_changes.hpp"
-#include "analyzer/rules/arguments.hpp"
-#include "analyzer/rules/caveats.hpp"
-#include "analyzer/rules/code_changes.hpp"
+#include "analyzer/rules/completeness.hpp"
+#include "analyzer/rules/extra_computing.hpp"
 #include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/comparisons.hpp"
+#include "analyzer/wording/findings.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
@@ -44,59 +44,27 @@ std::vector<Mover> largest_changes(const Movers& by_name) {
   return movers;
 }
 
-void blame_code(const Run& slower, const Run& faster, Explanation& finding) {
-  finding.reason = Reason::slower_code;
-  finding.evidence = more_by_kind(slower, faster, 1);
-  const auto library = changed_library(slower, faster, finding.code[0]);
-  const Sameness arguments = sameness_of(slower.job->arguments, faster.job->arguments);
-  if (library) {
-    finding.advice = fmt::format(
-        "The slower run loads {}, and the other does not. Try the other run's library, through `module` or "
-        "LD_LIBRARY_PATH.",
-        *library);
-  } else if (arguments == Sameness::different) {
-    finding.advice = "The runs' arguments differ: see which of them makes the program spend more time there.";
-  } else {
-    finding.advice = fmt::format(
-        "Compare the runs' {}input files for a setting that makes the program spend more time there. "
-        "If they are the same, repeat both on the same hosts.",
-        arguments == Sameness::unknown ? "arguments and " : "");
-  }
+// The seconds of a finding are B's less A's.
+void negate(Finding& finding) {
+  finding.seconds = -finding.seconds;
+  for (Part& part : finding.parts) part.seconds = -part.seconds;
+  for (CodeShare& code : finding.code) code.seconds = -code.seconds;
 }
 
-Explanation explain_compute_change(const Run& slower, const Run& faster, double seconds) {
-  Explanation finding{.code = slower_functions(slower, faster, 1)};
-  for (const RankFigures& rank : slower.ranks) finding.ranks.push_back(rank.rank);
-  const bool same_ranks = slower.job->ranks.size() == faster.job->ranks.size();
-  const bool same_cpus = slower.job->hosts[0].cpu_model == faster.job->hosts[0].cpu_model;
-  if (has_costly_traffic(slower, faster)) {
-    finding.evidence =
-        "The ranks spend that time outside MPI. Packing and using the extra data may take it; the traces "
-        "cannot tell that from other work.";
-    finding.advice = "Cure the traffic first, and compare again.";
-  } else if (!slower.sampled() || !faster.sampled()) {
-    finding.evidence = "The ranks spend that time outside MPI.";
-    finding.advice = advice::record_to_settle;
-  } else if (same_ranks && same_cpus && slower.job->hosts.size() < faster.job->hosts.size() &&
-             mismatches(slower, faster, true).empty()) {
-    finding.reason = Reason::node_contention;
-    finding.evidence = fmt::format(
-        "The same ranks compute for longer at {} than at {}: the cores slow down as a host fills.",
-        layout_of(slower), layout_of(faster));
-    finding.advice = fmt::format("Ask for more hosts, and put fewer ranks on each: try {}.",
-                                 advice::ranks_per_host(*slower.job, ranks_by_host(faster)[0].size()).text);
-  } else if (explains_most(finding.code, seconds) && (same_cpus || grows_unevenly(finding.code, faster, 1))) {
-    blame_code(slower, faster, finding);
-  } else {
-    finding.evidence =
-        "The ranks are on their CPUs for that time, outside MPI. A trace cannot tell more work from slower "
-        "cores.";
-    finding.advice =
-        "Run both again on the same hosts with the same input. If the gap stays, compare them with `perf "
-        "stat`.";
-  }
-  finding.evidence += phrases::functions(slower, "The mean rank spends an extra", finding.code);
-  return finding;
+std::optional<Loss> loss_of_slower(const Diff& diff, const Run& slower, const Run& faster, Cause cause) {
+  const double sign = diff.delta > 0 ? 1 : -1, more = sign * diff.causes.or_zero(cause);
+  if (cause != Cause::compute)
+    return extra_loss(slower, faster, 1, cause, more,
+                      cause == Cause::startup ? sign * seconds(diff.launch_b - diff.launch_a) : 0);
+  if (!computes_more(slower, faster, 1, more)) return std::nullopt;
+  const bool is_on_more_hosts = slower.job->ranks.size() == faster.job->ranks.size() &&
+                                slower.job->hosts.size() < faster.job->hosts.size() &&
+                                mismatches(slower, faster, true).empty();
+  return extra_computing({.run = slower,
+                          .base = faster,
+                          .same_ranks = is_on_more_hosts ? &faster : nullptr,
+                          .has_more_traffic = has_costly_traffic(slower, faster)},
+                         more);
 }
 
 std::vector<Finding> findings_for(const Diff& diff) {
@@ -106,25 +74,18 @@ std::vector<Finding> findings_for(const Diff& diff) {
   std::vector<Finding> findings;
   for (const Cause cause : main_causes(diff.causes, diff.delta)) {
     if (std::abs(diff.causes.or_zero(cause)) < jitter * seconds(slower.wall)) break;
-    if (cause == Cause::compute && !computes_more(diff.b, diff.a, 1, diff.causes.or_zero(cause))) continue;
-    const double change = diff.causes.or_zero(cause);
-    const auto costs = [&](const Run& run, Time launch) {
-      return words::seconds(run.causes.or_zero(cause) + (cause == Cause::startup ? seconds(launch) : 0));
-    };
-    const double in_launcher =
-        cause == Cause::startup ? seconds(diff.launch_b - diff.launch_a) * (b_slower ? 1 : -1) : 0;
-    auto finding = cause == Cause::compute
-                       ? explain_compute_excess(
-                             slower, faster, 1, change, true,
-                             [&](double rest) { return explain_compute_change(slower, faster, rest); })
-                       : explain_excess(slower, faster, 1, cause, change, in_launcher);
-    if (!finding) continue;
+    const auto loss = loss_of_slower(diff, slower, faster, cause);
+    if (!loss) continue;
+    Finding& finding = findings.emplace_back(finding_of(slower, *loss));
     if (is_communication(cause) && has_costly_traffic(slower, faster))
-      advise_on_traffic(slower, faster, *finding);
-    finding->evidence = fmt::format("It costs {} in A and {} in B. In {}: {}", costs(diff.a, diff.launch_a),
-                                    costs(diff.b, diff.launch_b), b_slower ? "B" : "A", finding->evidence);
-    finding->evidence += offset_to(cause, diff.causes, diff.delta);
-    findings.push_back(std::move(*finding));
+      wording::advise_on_traffic(traffic_against(slower, faster), finding);
+    const auto cost = [&](const Run& run, Time launch) {
+      return run.causes.or_zero(cause) + (cause == Cause::startup ? seconds(launch) : 0);
+    };
+    finding.evidence =
+        wording::costs_in_both(cost(diff.a, diff.launch_a), cost(diff.b, diff.launch_b), b_slower) +
+        finding.evidence + wording::offset_to(cause, diff.causes, diff.delta);
+    if (!b_slower) negate(finding);
   }
   return findings;
 }
@@ -200,7 +161,7 @@ std::string diff_verdict(const Diff& diff) {
   else if (std::abs(diff.change) < usual_noise)
     return verdict + " One run of each cannot tell that from noise.";
   if (diff.delta > 0 ? has_costly_traffic(diff.b, diff.a) : has_costly_traffic(diff.a, diff.b))
-    verdict += fmt::format(" It {}.", traffic_against(diff.b, diff.a));
+    verdict += fmt::format(" It {}.", wording::phrase_of(traffic_against(diff.b, diff.a)));
   if (diff.findings.empty()) return verdict + " The traces cannot tell why.";
   const Finding& first = diff.findings[0];
   verdict += fmt::format(" The time {} {}: {}{}.", diff.delta >= 0 ? "went to" : "was saved on",
@@ -208,7 +169,7 @@ std::string diff_verdict(const Diff& diff) {
                          first.seconds / diff.delta > 1 + least_finding_share
                              ? ", of which other causes made up a part"
                              : " of " + words::seconds(std::abs(diff.delta)));
-  if (first.reason() == Reason::slower_code)
+  if (first.reason() == Reason::slower_code && !first.code.empty())
     verdict += fmt::format(" The largest change is in {}.",
                            phrases::function(diff.delta >= 0 ? diff.b : diff.a, first.code[0]));
   const std::string lead = lead_of(diff);

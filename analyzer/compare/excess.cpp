@@ -2,9 +2,10 @@
 
 #include <filesystem>
 
+#include "analyzer/model/finding.hpp"
 #include "analyzer/rules/arguments.hpp"
-#include "analyzer/rules/caveats.hpp"
-#include "analyzer/rules/losses.hpp"
+#include "analyzer/rules/completeness.hpp"
+#include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
@@ -36,14 +37,6 @@ std::vector<Cause> main_causes(const CauseSeconds& excess, double total) {
   }
   std::ranges::stable_sort(causes, std::greater(), share);
   return causes;
-}
-
-std::string offset_to(Cause cause, const CauseSeconds& excess, double total) {
-  const auto share = [&](Cause one) { return excess.or_zero(one) / total; };
-  const Cause opposed = std::ranges::min(all_causes, {}, share);
-  if (share(cause) <= 1 + least_finding_share || share(opposed) >= 0) return "";
-  return fmt::format(" This is more than the whole difference, as {} less goes to {}.",
-                     words::seconds(std::abs(excess.or_zero(opposed))), words_of(opposed).phrase);
 }
 
 bool computes_more(const Run& run, const Run& base, double factor, double excess) {

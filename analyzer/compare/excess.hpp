@@ -15,9 +15,6 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor);
 // The causes that make up at least 5% of `total` and point the same way, largest first.
 std::vector<Cause> main_causes(const CauseSeconds& excess, double total);
 
-// A sentence on what makes up for a cause that is larger than `total`; empty if it is not.
-std::string offset_to(Cause cause, const CauseSeconds& excess, double total);
-
 // Whether most of an `excess` under compute is computing, and not a cause that only one run can tell.
 bool computes_more(const Run& run, const Run& base, double factor, double excess);
 

@@ -2,8 +2,8 @@
 
 #include "analyzer/compare/growth.hpp"
 #include "analyzer/compare/scaling.hpp"
-#include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy::compare {
 namespace {

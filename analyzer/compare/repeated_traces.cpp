@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/losses.hpp"
 
 namespace mpiwhy::compare {

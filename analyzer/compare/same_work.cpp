@@ -1,6 +1,7 @@
 #include "analyzer/compare/same_work.hpp"
 
 #include "analyzer/compare/step_counts.hpp"
+#include "analyzer/model/cores.hpp"
 #include "analyzer/rules/arguments.hpp"
 #include "analyzer/timelines/function_kind.hpp"
 #include "analyzer/wording/phrases.hpp"

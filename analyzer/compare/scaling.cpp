@@ -2,9 +2,13 @@
 #include "analyzer/compare/excess.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/repeats.hpp"
-#include "analyzer/model/statistics.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
+#include "analyzer/rules/extra_computing.hpp"
+#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/comparisons.hpp"
+#include "analyzer/wording/findings.hpp"
 #include "analyzer/wording/phrases.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy::compare {
 namespace {
@@ -69,6 +73,20 @@ CauseSeconds loss_by_cause(const Scaling& scaling, const Repeats& base, const Sc
   return causes;
 }
 
+// The run with as many ranks on the most hosts or, if `run` is that one, on the fewest.
+const Run* same_ranks_elsewhere(const Scaling& scaling, const ScaledRun& run) {
+  const ScaledRun* emptiest = &run;
+  const ScaledRun* fullest = &run;
+  for (const ScaledRun& other : scaling.runs) {
+    if (other.ranks() != run.ranks() || other.size != run.size || !other.run.sampled() || !other.same_work ||
+        !other.finished || !other.speaks_for_layout)
+      continue;
+    if (other.host_count() > emptiest->host_count()) emptiest = &other;
+    if (other.host_count() < fullest->host_count()) fullest = &other;
+  }
+  return emptiest != &run ? &emptiest->run : fullest != &run ? &fullest->run : nullptr;
+}
+
 std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scaled) {
   std::vector<Finding> findings;
   if (scaled.loss <= std::max(scaled.spread.value_or(0), least_notable_loss * scaled.cost)) return findings;
@@ -76,20 +94,20 @@ std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scale
   const double factor = scaled.ideal_factor(base, scaling.weak);
   for (const Cause cause : main_causes(scaled.causes, scaled.loss)) {
     const double lost = scaled.causes.or_zero(cause);
+    const double own = scaled.run.causes.or_zero(cause), in_base = base.run.causes.or_zero(cause);
     if (cause == Cause::compute) {
-      if (computes_more(scaled.run, base.run, factor, lost))
-        findings.push_back(explain_compute_excess(scaled.run, base.run, factor, lost, false, [&](double) {
-          return explain_compute_loss(scaling, scaled);
-        }));
-    } else if (auto finding = explain_excess(scaled.run, base.run, factor, cause, lost)) {
-      const double in_base = base.run.causes.or_zero(cause);
-      if (!scaling.weak && in_base > scaled.run.causes.or_zero(cause) / 2)
-        finding->evidence += fmt::format(" It took {} at {} too, and does not shrink with more cores.",
-                                         words::seconds(in_base), base.layout);
-      findings.push_back(std::move(*finding));
+      if (!computes_more(scaled.run, base.run, factor, lost)) continue;
+      const Comparison comparison{scaled.run, base.run, factor, same_ranks_elsewhere(scaling, scaled), true};
+      findings.push_back(finding_of(scaled.run, extra_computing(comparison, lost)));
+      findings.back().evidence.insert(0, wording::against_perfect_scaling(own, lost, base.layout));
+    } else if (const auto loss = extra_loss(scaled.run, base.run, factor, cause, lost)) {
+      findings.push_back(finding_of(scaled.run, *loss));
+      if (!scaling.weak && in_base > own / 2)
+        findings.back().evidence += wording::does_not_shrink(in_base, base.layout);
     }
   }
-  for (Finding& finding : findings) finding.evidence += offset_to(finding.cause, scaled.causes, scaled.loss);
+  for (Finding& finding : findings)
+    finding.evidence += wording::offset_to(finding.cause, scaled.causes, scaled.loss);
   return findings;
 }
 
@@ -176,8 +194,7 @@ Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules) {
   Scaling scaling{.weak = weak};
   for (Run& run : runs) {
     add_caveats(run, scaling.warnings);
-    const Timed timed{layout_of(run), static_cast<double>(run.job->ranks.size() * threads_of(run)),
-                      run.job->known_hosts(), seconds(run.whole_wall())};
+    const Timed timed{layout_of(run), cores_of(run), run.job->known_hosts(), seconds(run.whole_wall())};
     const bool finished = !ended_early(run);
     scaling.runs.push_back({timed, std::move(run), finished});
   }

@@ -2,8 +2,8 @@
 
 #include "analyzer/compare/same_work.hpp"
 #include "analyzer/compare/speedup.hpp"
+#include "analyzer/model/finding.hpp"
 #include "analyzer/model/run.hpp"
-#include "analyzer/rules/losses.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::compare {
@@ -50,9 +50,5 @@ std::optional<std::string> extrapolate(Scaling& scaling, std::span<const std::ui
 
 // It refers to `scaling`.
 views::Answer answer_for(const Scaling& scaling);
-
-// Why `run` computed more than the base would have it: work that does not divide, or cores that slow down as
-// a host fills. Only runs that differ in how full the hosts are can tell the two apart.
-Explanation explain_compute_loss(const Scaling& scaling, const ScaledRun& run);
 
 }  // namespace mpiwhy::compare

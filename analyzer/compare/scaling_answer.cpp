@@ -1,7 +1,7 @@
-#include "analyzer/compare/excess.hpp"
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/comparisons.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
@@ -126,7 +126,7 @@ void add_reasons(std::span<const ScaledRun* const> losers, views::Sections& sect
       if (const auto [first, is_new] = told.try_emplace({finding.cause, finding.reason()}, scaled->layout);
           !is_new) {
         finding.evidence = fmt::format("The same reason as in {} above.{}", first->second,
-                                       offset_to(finding.cause, scaled->causes, scaled->loss));
+                                       wording::offset_to(finding.cause, scaled->causes, scaled->loss));
         finding.advice.clear();
       }
       shown.push_back(std::move(finding));

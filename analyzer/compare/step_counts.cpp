@@ -153,8 +153,6 @@ std::optional<CallCounts::key_type> unmatched_loop(const Side& side, const Side&
 double working_seconds(const Run& run) {
   return run.mean_seconds([](const RankFigures& rank) { return rank.useful + rank.scheduling.asleep; });
 }
-double cores_of(const Run& run) { return static_cast<double>(run.ranks.size() * threads_of(run)); }
-
 bool computes_as_much(const Run& lacking, const Run& other, double share_of_calls) {
   return working_seconds(lacking) * cores_of(lacking) >=
          (1 - share_of_calls / 2) * working_seconds(other) * std::min(cores_of(lacking), cores_of(other));

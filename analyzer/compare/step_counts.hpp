@@ -12,7 +12,6 @@ inline constexpr double usual_traffic_ratio = 1.25;
 
 // Of the mean rank, outside MPI and not waiting for a CPU.
 double working_seconds(const Run& run);
-double cores_of(const Run& run);
 
 // A run may do without calls because it has no need of them, as on one rank. It then computes as much.
 bool computes_as_much(const Run& lacking, const Run& other, double share_of_calls);

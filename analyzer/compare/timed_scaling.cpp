@@ -7,9 +7,9 @@
 #include <tuple>
 
 #include "analyzer/benchmarks/namd.hpp"
-#include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy::compare {
 namespace {
@@ -97,7 +97,8 @@ std::optional<Finding> network_finding(const TimedScaling& scaling, const TimedR
   return Finding{
       .cause = Cause::network,
       .seconds = seconds,
-      .parts = {{.seconds = seconds}},
+      .basis = Basis::modelled,
+      .parts = {{.seconds = seconds, .basis = Basis::modelled}},
       .evidence = fmt::format("The same {} give {} on {} and {} on {}. That points to the network, though a "
                               "slower host would look the same.",
                               words::counted(run.counts.cores.value_or(1), "core"), scaling.shown(twin.value),

@@ -1,7 +1,7 @@
 #include "analyzer/compare/traffic_changes.hpp"
 
 #include "analyzer/compare/same_work.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
@@ -61,22 +61,10 @@ bool has_costly_traffic(const Run& slower, const Run& faster) {
                           least_finding_share * seconds(slower.wall - faster.wall);
 }
 
-std::string traffic_against(const Run& run, const Run& other) {
+evidence::OtherTraffic traffic_against(const Run& run, const Run& other) {
   const FunctionFigures own = communication_of(run), its = communication_of(other);
-  if (differ_twofold(own.sent, its.sent))
-    return fmt::format("sends {}, against {}", phrases::size(own.sent), phrases::size(its.sent));
-  return fmt::format("makes {} that communicate, against {}", words::counted(own.calls, "call"),
-                     words::number(its.calls));
-}
-
-void advise_on_traffic(const Run& slower, const Run& faster, Finding& finding) {
-  const bool by_bytes = differ_twofold(communication_of(slower).sent, communication_of(faster).sent);
-  const std::string cure = fmt::format(
-      "The slower run {}. {}", traffic_against(slower, faster),
-      by_bytes ? "If the problem is of the same size, compare how it is divided among the ranks (the "
-                 "decomposition), and the settings for what they exchange."
-               : "Look for the setting or the change that splits its data into more messages.");
-  finding.advice = finding.fix ? cure + ' ' + finding.advice : cure;
+  if (differ_twofold(own.sent, its.sent)) return {true, own.sent, its.sent};
+  return {false, own.calls, its.calls};
 }
 
 }  // namespace mpiwhy::compare

@@ -2,6 +2,7 @@
 
 // How the calls and bytes of two runs differ.
 
+#include "analyzer/model/evidence.hpp"
 #include "analyzer/model/finding.hpp"
 #include "analyzer/model/run.hpp"
 
@@ -17,10 +18,7 @@ inline bool is_communication(Cause cause) {
 // Whether as many ranks have far more bytes or calls in `slower`, and lose time to communication for it.
 bool has_costly_traffic(const Run& slower, const Run& faster);
 
-// For runs of which one has that: "sends 41.4 GB, against 400 MB"
-std::string traffic_against(const Run& run, const Run& other);
-
-// Puts the cure for that before the finding's own advice, which takes the traffic as given.
-void advise_on_traffic(const Run& slower, const Run& faster, Finding& finding);
+// For runs of which one has that.
+evidence::OtherTraffic traffic_against(const Run& run, const Run& other);
 
 }  // namespace mpiwhy::compare

@@ -1,7 +1,8 @@
 #include "analyzer/experiments/runner.hpp"
 
 #include "analyzer/model/words.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
+#include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/text/strings.hpp"

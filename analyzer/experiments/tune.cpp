@@ -4,13 +4,13 @@
 
 #include <utility>
 
-#include "analyzer/advice/remedies.hpp"
 #include "analyzer/experiments/files.hpp"
 #include "analyzer/model/repeats.hpp"
-#include "analyzer/model/statistics.hpp"
 #include "analyzer/model/words.hpp"
-#include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/commands.hpp"
+#include "analyzer/wording/findings.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/base/statistics.hpp"
 #include "formats/folder/listing.hpp"
 #include "formats/text/strings.hpp"
 
@@ -100,7 +100,9 @@ class Tuner {
       const auto same = std::ranges::find(earlier, finding.cause, &Finding::cause);
       if (finding.fix || same == earlier.end() || !same->fix) continue;
       finding.fix = same->fix;
-      finding.fix->saves = std::min(same->fix->saves.value_or(0), finding.seconds);
+      Saving& saving = finding.fix->saving;
+      saving.at_most = std::min(saving.at_most, finding.seconds);
+      if (saving.promised) saving.promised = saving.at_most;
     }
   }
 
@@ -108,7 +110,7 @@ class Tuner {
     if (std::ranges::any_of(tried_, [&](const Fix& other) { return fix.is_like(other); }) ||
         have_same_words(job_, job_.with(fix)))
       return false;
-    if (cause == Cause::startup && fix.saves < least_startup_saving)
+    if (cause == Cause::startup && fix.saving.at_most < least_startup_saving)
       tuning_.ending = "The fix that is left saves under a second of start-up, and was not tried.";
     else if (fix.ranks && !limits_.may_change_ranks)
       tuning_.ending = "The fix that is left changes the number of ranks, which --change-ranks allows.";
@@ -126,7 +128,7 @@ class Tuner {
       if (finding.fix) fixes.insert(fixes.begin(), *finding.fix);
       const auto fix =
           std::ranges::find_if(fixes, [&](const Fix& one) { return may_try(one, finding.cause); });
-      if (fix != fixes.end() && (!best || fix->saves > best->saves)) best = *fix;
+      if (fix != fixes.end() && (!best || fix->saving.at_most > best->saving.at_most)) best = *fix;
     }
     return best;
   }
@@ -157,7 +159,7 @@ class Tuner {
   void try_fix(const Fix& fix) {
     const launch::JobCommand changed = job_.with(fix);
     const std::size_t index = tuning_.runs.size();
-    std::string change = advice::spelled(*best_.job, fix);
+    std::string change = wording::spelled(*best_.job, fix);
     std::erase(change, '`');
     if (change.empty()) change = "without " + words::list(fix.remove);
     if (!changed.overruled().empty()) change += ", in place of " + words::list(changed.overruled());
@@ -175,7 +177,7 @@ class Tuner {
     if (tuning_.best == 0) tuning_.wall_as_given = tuning_.best_wall;
     Trial& trial = tuning_.runs[index];
     trial.before = tuning_.best_wall;
-    trial.predicted = tuning_.best_wall - fix.saves.value_or(0);
+    if (fix.saving.promised) trial.predicted = tuning_.best_wall - *fix.saving.promised;
     // A gain that was not confirmed is not shown as one.
     if (!times.b.empty() && (!failure || !is_gain(tuning_.best_wall, median(times.b))))
       trial.after = median(times.b);

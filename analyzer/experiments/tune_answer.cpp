@@ -69,7 +69,7 @@ views::Document tuning_document(const Tuning& tuning) {
   if (tuning.runs.size() > 1)
     document.sections.push_back({"Runs", {views::without_unknown_columns(table), changes}});
   const Trial& best = tuning.runs[tuning.best];
-  if (!tuning.left.empty()) {
+  if (!tuning.left.empty() && tuning.left[0].basis != Basis::assumed) {
     const Finding& first = tuning.left[0];
     document.sections.push_back(
         {"",

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "analyzer/links/shares.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy::links {
 namespace {
@@ -56,8 +57,7 @@ std::optional<double> usual_nominal_rate(const Job& job) {
     if (!host.link_bytes_per_second) return std::nullopt;
     rates.push_back(*host.link_bytes_per_second);
   }
-  std::ranges::sort(rates);
-  return rates[rates.size() / 2];
+  return quantile(rates, 0.5, std::greater<>());
 }
 
 void fit_between_hosts(const Job& job, Evidence evidence, LinkFit& fit, Fabric& fabric) {

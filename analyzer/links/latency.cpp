@@ -1,15 +1,16 @@
 // A flight is never shorter than the link needs, and often longer. So the quick ones count.
 
 #include <map>
-#include <numeric>
 
 #include "analyzer/links/transfers.hpp"
-#include "analyzer/model/statistics.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy::links {
 namespace {
 
 constexpr double usual = 0.25, quickest = 0.1;
+// Of fewer transfers, all may have been late.
+constexpr std::size_t fewest_transfers = 3;
 
 using PartPair = std::pair<std::uint32_t, std::uint32_t>;
 
@@ -59,30 +60,25 @@ std::map<PartPair, std::vector<double>> times_of_lone_messages(const Parts& part
   return times;
 }
 
-// What one clock adds to a flight, it takes from the flight back. Along a chain of hosts it cancels in the
-// mean.
-void fit_from_messages(const Job& job, const std::map<PartPair, std::vector<double>>& times, bool one_clock,
-                       LinkFit& fit) {
-  std::vector<double> both_ways, least, one_way;
+// What one clock adds to a flight, it takes from the flight back. A flight with none back may be all offset.
+void fit_from_messages(const std::map<PartPair, std::vector<double>>& times, bool one_clock, LinkFit& fit) {
+  std::vector<double> usual_times, least_times;
+  std::size_t messages = 0;
   for (const auto& [pair, own] : times) {
     const auto back = times.find({pair.second, pair.first});
-    one_way.push_back(quantile(own, usual));
     if (back == times.end() && !one_clock) continue;
     const std::vector<double>& others = back == times.end() ? own : back->second;
-    both_ways.push_back((one_way.back() + quantile(others, usual)) / 2);
-    least.push_back((quantile(own, quickest) + quantile(others, quickest)) / 2);
+    messages += own.size();
+    usual_times.push_back((quantile(own, usual) + quantile(others, usual)) / 2);
+    least_times.push_back((quantile(own, quickest) + quantile(others, quickest)) / 2);
   }
-  if (one_way.empty()) return;
-  const bool cancels = !both_ways.empty();
-  const double latency =
-      cancels ? median(both_ways)
-              : std::reduce(one_way.begin(), one_way.end()) / static_cast<double>(one_way.size());
-  if (latency <= 0 && job.hosts.size() > 1) return;
+  if (messages < fewest_transfers) return;
+  const double latency = median(usual_times);
+  const double error = (quantile(usual_times, 1 - usual) - quantile(usual_times, usual)) / 2;
+  if (error >= latency) return;
   fit.latency = latency;
-  fit.least_latency = cancels ? std::max(median(least), 0.0) : latency;
-  const auto [low, high] = std::ranges::minmax(one_way);
-  fit.latency_error = cancels ? (quantile(both_ways, 1 - usual) - quantile(both_ways, usual)) / 2
-                              : std::max((high - low) / 2, latency);
+  fit.least_latency = std::max(median(least_times), 0.0);
+  fit.latency_error = error;
 }
 
 // A small collective takes a step for each doubling of the hosts, or twice that if it goes up a tree and down
@@ -110,7 +106,7 @@ void fit_from_collectives(const Parts& parts, std::span<const Transfer> transfer
     if (synchronizes && transfer.parts > 2 && 4 * seconds(next - root.end) > per_step.back())
       after_root.push_back(seconds(next - root.end));
   }
-  if (per_step.empty()) return;
+  if (per_step.size() < fewest_transfers) return;
   const bool is_tree =
       static_cast<double>(after_root.size()) >= nearly_always * static_cast<double>(per_step.size());
   const double latency =
@@ -128,7 +124,7 @@ void fit_latency(const Job& job, const Parts& parts, std::span<const Transfer> t
                  std::span<const Flow> flows, double rate, LinkFit& fit) {
   const bool between_hosts = parts == hosts_of_ranks(job) && job.hosts.size() > 1;
   const bool one_clock = !between_hosts || std::ranges::max(job.hosts, {}, &Host::machine).machine == 0;
-  fit_from_messages(job, times_of_lone_messages(parts, transfers, flows, rate), one_clock, fit);
+  fit_from_messages(times_of_lone_messages(parts, transfers, flows, rate), one_clock, fit);
   if (between_hosts) fit_from_collectives(parts, transfers, fit);
 }
 

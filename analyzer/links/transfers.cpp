@@ -163,13 +163,6 @@ ShownRate rate_of_link(std::vector<const Flow*> flows, std::span<const Transfer>
 
 }  // namespace
 
-double quantile(std::vector<double> values, double fraction) {
-  const auto nth =
-      values.begin() + static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, nth);
-  return *nth;
-}
-
 // A large message is often overlapped with work, and the last of it still shows when it came.
 bool was_awaited(const Flight& flight) {
   return (flight.bytes >= bulk_bytes ? 10 : 2) * (flight.end - flight.entered) >= flight.end - flight.start;

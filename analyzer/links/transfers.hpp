@@ -67,6 +67,4 @@ std::vector<ShownRate> rates_shown(std::span<const Flow> flows, std::span<const 
 void fit_latency(const Job& job, const Parts& parts, std::span<const Transfer> transfers,
                  std::span<const Flow> flows, double rate, LinkFit& fit);
 
-double quantile(std::vector<double> values, double fraction);
-
 }  // namespace mpiwhy::links

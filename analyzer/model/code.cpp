@@ -63,7 +63,7 @@ bool is_support(CodeKind kind) { return kind == CodeKind::system || kind == Code
 
 // What a frame in the system's libraries is for.
 struct Purpose {
-  bool allocates = false, converts_text = false, maps_memory = false, yields = false;
+  bool allocates = false, converts_text = false, maps_memory = false, yields = false, moves_data = false;
 };
 Purpose purpose_of(std::string_view name) {
   return {
@@ -72,7 +72,9 @@ Purpose purpose_of(std::string_view name) {
       contains_any(name,
                    "printf scanf strtod fwrite fread fputs fgets _gfortran_st_ _gfortran_transfer_ ostream "
                    "istream num_put num_get for_write_ for_read_"),
-      contains_any(name, "mmap munmap mremap madvise brk"), contains_any(name, "sched_yield")};
+      contains_any(name, "mmap munmap mremap madvise brk"), contains_any(name, "sched_yield"),
+      contains_any(name, "read write sendfile copy_file_range") &&
+          !contains_any(name, "thread readdir readlink")};
 }
 
 class Charger {
@@ -98,6 +100,7 @@ class Charger {
       converts_text = converts_text || purpose.converts_text;
       yields = yields || purpose.yields;
       result.maps_memory = result.maps_memory || purpose.maps_memory;
+      result.moves_data = result.moves_data || purpose.moves_data;
       if (purpose.allocates) std::tie(result.place, result.kind) = std::pair(*frame, CodeKind::allocator);
     }
     if (result.kind == CodeKind::allocator && is_support(kinds_[frames[0]]) && !converts_text) return result;

@@ -39,6 +39,7 @@ struct Charge {
   bool in_mpi = false;        // or in the recorder
   bool under_openmp = false;  // in a parallel region, or in the runtime itself
   bool maps_memory = false;   // in mmap or its kin
+  bool moves_data = false;    // in read, write or their kin
 };
 // By path.
 std::vector<Charge> charges_of(const CallPaths& paths);

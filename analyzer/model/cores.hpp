@@ -14,5 +14,9 @@ std::optional<double> cpus_busy(const Run& run);
 
 // The most threads that a rank had at work side by side.
 std::uint32_t threads_of(const Run& run);
+// Those that the job's ranks and threads would fill.
+inline double cores_of(const Run& run) {
+  return static_cast<double>(run.job->ranks.size() * threads_of(run));
+}
 
 }  // namespace mpiwhy

@@ -18,16 +18,29 @@ inline constexpr double unknown_seconds = std::numeric_limits<double>::quiet_NaN
 // A cause below this share of the wall time, the loss or the change is no finding: runs differ by as much.
 inline constexpr double least_finding_share = 0.05;
 
+// How a figure is known, the firmest first.
+enum class Basis : std::uint8_t {
+  measured,  // by a replay, or a count of samples
+  modelled,  // by a fit to this trace
+  assumed,   // from a constant
+};
+constexpr std::string_view name_of(Basis basis) {
+  return basis == Basis::measured ? "measured" : basis == Basis::modelled ? "modelled" : "assumed";
+}
+
 // The share of a cause that one reason explains.
 struct Part {
   std::optional<Reason> reason;  // empty where the evidence does not settle it
   double seconds = 0;
+  Basis basis = Basis::measured;
   std::vector<Rank> ranks;
 };
 
+// A loss as answers give it.
 struct Finding {
   Cause cause{};
   double seconds = 0;
+  Basis basis = Basis::measured;
   std::vector<Part> parts;  // at least one, the largest first; they sum to `seconds`
   std::vector<Rank> ranks;
   std::string evidence;
@@ -40,10 +53,10 @@ struct Finding {
   std::vector<Fix> other_fixes;                   // to try if that fails
 
   std::optional<Reason> reason() const { return parts.empty() ? std::nullopt : parts[0].reason; }
-  // "the network's bandwidth", "ranks bound to the same core"
+  // "the network's bandwidth", "ranks bound to the same core"; for a verdict, so no reason that is assumed.
   std::string_view phrase() const {
     const auto known = reason();
-    return known ? row_of(*known).phrase : words_of(cause).phrase;
+    return known && parts[0].basis != Basis::assumed ? row_of(*known).phrase : words_of(cause).phrase;
   }
 };
 

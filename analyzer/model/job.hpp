@@ -31,19 +31,31 @@ struct Binding {
   std::vector<std::uint32_t> cpus;  // sorted
 };
 
+struct RdmaPort {
+  std::string name;
+  double bytes_per_second = 0;  // 0 if unknown
+  bool is_infiniband = false;   // or Omni-Path
+};
+
 struct Host {
   std::string name;
   std::uint32_t machine = 0;  // hosts that share a kernel share its CPUs
   std::optional<std::uint32_t> cpus, cores;
   std::optional<std::string> cpu_model;
   std::optional<double> memory_bytes, link_bytes_per_second;
-  std::optional<std::string> rdma_port;
+  std::optional<Time> page_fault;           // what the kernel needs here to hand out a page and take it back
+  std::optional<RdmaPort> rdma_port;        // the best active one
   std::optional<std::uint64_t> rdma_bytes;  // of all jobs on the host
   // By CPU. A core, a socket and a NUMA node are known by their first CPU.
   std::map<std::uint32_t, std::uint32_t> core_of_hyper_thread, socket_of, numa_node_of;
   std::map<std::uint32_t, double> load_of;  // the share of the run for which it was busy, to a tenth
   std::shared_ptr<const Binding> cpuset;    // the job's part of the host
 
+  // Ethernet cards of up to 25 Gbit/s show an RDMA port even where they only serve for management.
+  bool has_fast_port() const {
+    constexpr double slowest_ethernet_fabric = 40e9 / 8;
+    return rdma_port && (rdma_port->is_infiniband || rdma_port->bytes_per_second >= slowest_ethernet_fabric);
+  }
   std::uint32_t core_of(std::uint32_t cpu) const {
     const auto found = core_of_hyper_thread.find(cpu);
     return found == core_of_hyper_thread.end() ? cpu : found->second;
@@ -137,6 +149,10 @@ struct Job {
   std::vector<std::string> missing_sample_fields;
   std::uint64_t duplicate_definitions = 0, unknown_records = 0;  // apart from the events
 
+  std::optional<std::string> setting(const std::string& name) const {
+    const auto found = settings.find(name);
+    return found == settings.end() ? std::nullopt : std::optional(found->second);
+  }
   const Host& host_of(Rank rank) const { return hosts[ranks[rank].host]; }
   bool has_hosts_of(Rank a, Rank b) const { return !ranks[a].is_missing && !ranks[b].is_missing; }
   std::optional<std::uint32_t> known_hosts() const {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <numeric>
+
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -27,10 +28,7 @@ Moments moments_of(const std::vector<double>& times) {
 }  // namespace
 
 std::size_t RepeatTimes::middle_of(const std::vector<double>& times) {
-  std::vector<std::size_t> order(times.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return times[i]; });
-  return order[(order.size() - 1) / 2];
+  return std::ranges::find(times, quantile(times, 0.5)) - times.begin();
 }
 
 double RepeatTimes::spread() const {

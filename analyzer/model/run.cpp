@@ -14,6 +14,14 @@ std::map<std::string, FunctionFigures> functions_of(const Run& run) {
   return functions;
 }
 
+SiteFigures file_calls_of(const Run& run) {
+  SiteFigures all;
+  for (const SiteFigures& site : run.sites) {
+    if (is_file_call(run, site)) all += site;
+  }
+  return all;
+}
+
 std::optional<double> communication_ratio(const Run& run) {
   const double compute = run.mean_seconds(&RankFigures::compute);
   return compute > 0 ? std::optional(run.mean_seconds(&RankFigures::communication) / compute) : std::nullopt;

@@ -85,6 +85,10 @@ struct Run {
 
 // Summed over ranks, with the calls made after a timeline's end.
 std::map<std::string, FunctionFigures> functions_of(const Run& run);
+inline bool is_file_call(const Run& run, const SiteFigures& site) {
+  return run.function_of(site.site).starts_with("MPI_File_");
+}
+SiteFigures file_calls_of(const Run& run);
 std::optional<double> communication_ratio(const Run& run);
 
 // A function over all ranks. Its `seconds` are the mean.

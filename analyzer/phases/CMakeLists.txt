@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model analyzer/replay)
+mpiwhy_library(analyzer/model analyzer/replay formats/base)

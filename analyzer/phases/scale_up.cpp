@@ -3,8 +3,8 @@
 
 #include <atomic>
 
-#include "analyzer/model/statistics.hpp"
 #include "analyzer/phases/passes.hpp"
+#include "formats/base/statistics.hpp"
 
 namespace mpiwhy {
 namespace {

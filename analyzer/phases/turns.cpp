@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "analyzer/model/finding.hpp"
 #include "analyzer/phases/passes.hpp"
 #include "analyzer/replay/replay.hpp"
 
@@ -17,14 +18,14 @@ constexpr std::size_t longest_series = 768, shortest_series = 24;
 constexpr double least_correlation = 0.5;
 
 struct Piece {
-  Time total{}, last{}, delays{};
+  Time total{}, last{}, delays{}, brief_delays{};
   std::int64_t count = 0;
 };
 
 struct RankTurns {
   std::unordered_map<std::uint64_t, Time> means;
   std::array<Time, eras> lasting{};  // of its main thread: work that took as long the time before
-  Time delays{}, main_piece{};
+  Time delays{}, brief_delays{}, main_piece{};
   bool is_random = false, is_regular = false;  // neither, if there are too few steps to tell
 };
 
@@ -47,14 +48,17 @@ bool has_pattern(std::vector<double> series) {
 RankTurns turns_of(const Timeline& timeline, Interval working) {
   RankTurns turns;
   std::unordered_map<std::uint64_t, Piece> pieces;
-
+  // A delay that would be a finding by itself is no noise.
+  const Time brief = scaled(working.length(), least_finding_share);
   for (const Thread& thread : timeline.threads) {
     for (CallIndex call = thread.first; call < thread.end; ++call) {
       const Time work = useful_before(timeline, thread, call);
       Piece& piece = pieces[work_before(timeline, call)];
       const Time lasting = std::min(work, std::exchange(piece.last, work));
       piece.total += work;
-      if (piece.count++ > 0) piece.delays += work - lasting;
+      const Time delay = piece.count++ > 0 ? work - lasting : Time{};
+      piece.delays += delay;
+      if (delay < brief) piece.brief_delays += delay;
       const double place =
           std::clamp(part_of(timeline.calls[call].enter - working.begin, working.length()), 0.0, 1.0);
       if (&thread == timeline.threads.data())
@@ -66,6 +70,7 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
   for (const auto& [key, piece] : pieces) {
     turns.means[key] = piece.total / piece.count;
     turns.delays += piece.delays;
+    if (std::cmp_greater_equal(piece.count, shortest_series)) turns.brief_delays += piece.brief_delays;
     if (piece.count > 1) main_piece = std::max(main_piece, {piece.total, piece.total / piece.count});
     most_delayed = std::max(most_delayed, {piece.delays, key});
   }
@@ -118,9 +123,9 @@ Turns study_turns(const Graph& graph) {
     }
     means[graph.index_of(timeline)] = std::move(own.means);
     const std::scoped_lock lock(mutex);
-    all = joined(all,
-                 {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), most_useful, own.delays,
-                  own.is_random ? own.delays : Time{}, own.is_regular ? own.delays : Time{}, own.main_piece});
+    all = joined(all, {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), most_useful,
+                       own.delays, own.is_random ? own.brief_delays : Time{},
+                       own.is_regular ? own.delays : Time{}, own.main_piece});
   });
   all = all_reduce(block.exchange, all, joined);
   Removed steady = all_losses;
@@ -138,8 +143,13 @@ Turns study_turns(const Graph& graph) {
   turns.drift = std::clamp(part_of(drift, lost), 0.0, 1 - turns.every_step);
   constexpr double mostly = 2.0 / 3;
   const double rest = 1 - turns.every_step - turns.drift;
-  if (part_of(all.random_delays, all.delays) >= mostly) turns.brief = rest;
-  if (part_of(all.regular_delays, all.delays) >= mostly) turns.in_order = rest;
+  // Delays explain their share of the rest, and cost no more than they lasted.
+  const auto explained_by = [&](Time delays) {
+    const double share = part_of(delays, all.delays);
+    return share >= mostly ? std::min(rest * share, part_of(delays, lost)) : 0;
+  };
+  turns.brief = explained_by(all.random_delays);
+  turns.in_order = explained_by(all.regular_delays);
   return turns;
 }
 

@@ -2,8 +2,9 @@
 
 #include <cmath>
 
-#include "analyzer/rules/caveats.hpp"
-#include "analyzer/rules/losses.hpp"
+#include "analyzer/model/finding.hpp"
+#include "analyzer/rules/completeness.hpp"
+#include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
 

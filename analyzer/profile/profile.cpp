@@ -17,9 +17,14 @@ constexpr std::size_t ranks_kept_apart = 16;
 constexpr double least_share_of_a_worker = 0.1;
 // Samples that cover less of a sleep have missed it.
 constexpr double least_sleep_seen = 0.25;
-// The most that the kernel needs for a fault on a small page and its later unmapping, in a virtual machine
-// too; for one on a huge page; and to copy a byte to or from the page cache.
-constexpr Time small_fault = 10us, huge_fault = 500us, cached_byte = 10ns;
+// The most that the kernel needs for a fault on a huge page, which it must clear.
+constexpr Time huge_fault = 500us;
+// For a trace that lacks its host's price of a page. What rests on it is marked as assumed.
+constexpr Time assumed_fault = 2500ns;
+// A page costs a program up to this many times the host's price, as its threads and caches are disturbed.
+constexpr int dearest_page = 2;
+// Below a sector, a read or write costs its call and not its bytes.
+constexpr std::uint64_t least_large_request = 512;
 
 bool is_asleep(Doing doing) {
   return doing == Doing::asleep || doing == Doing::asleep_on_file || doing == Doing::awaiting_child;
@@ -146,33 +151,56 @@ class RankProfiler {
     return seen.doing == Doing::in_kernel || charge_of(seen).maps_memory;
   }
 
+  bool has_large_requests() const {
+    return figures_.kernel.io_bytes > 0 &&
+           figures_.kernel.io_bytes >= least_large_request * figures_.kernel.io_calls;
+  }
+
   // Time that neither the counts nor the samples account for gets no reason.
   void split_kernel_time() {
-    const KernelCounts& counts = figures_.kernel;
-    Time in_calls{}, spinning{}, seen_in_faults{};
     for (const auto& [seen, time] : main_) {
-      const CodeKind kind = charge_of(seen).kind;
+      if (charge_of(seen).kind == CodeKind::io && seen.doing == Doing::running) work_.converting_text += time;
+    }
+    if (process_.sampling == Sampling::perf_user)
+      split_by_counts();
+    else
+      split_by_samples();
+  }
+
+  void split_by_samples() {
+    Time in_calls{}, moving{}, spinning{}, seen_in_faults{};
+    for (const auto& [seen, time] : main_) {
       if (is_plain_system_call(seen)) in_calls += time;
+      if (is_plain_system_call(seen) && charge_of(seen).moves_data) moving += time;
       if (is_page_fault(seen)) seen_in_faults += time;
-      if (kind == CodeKind::openmp && seen.doing == Doing::system_call) spinning += time;
-      if (kind == CodeKind::io && seen.doing == Doing::running) work_.converting_text += time;
+      if (charge_of(seen).kind == CodeKind::openmp && seen.doing == Doing::system_call) spinning += time;
     }
-    const auto faults = static_cast<Time::rep>(counts.page_faults);
-    if (process_.sampling == Sampling::perf_user) {
-      work_.page_faults = std::min(kernel_, small_fault * faults);
-      const Time rest = kernel_ - work_.page_faults;
-      const bool may_be_huge_faults = huge_fault * faults > rest / 2 &&
-                                      counts.io_calls < counts.page_faults &&
-                                      cached_byte * static_cast<Time::rep>(counts.io_bytes) < rest;
-      in_calls = may_be_huge_faults ? Time{} : rest;
-    } else {
-      work_.page_faults = std::clamp(kernel_ - in_calls - spinning, Time{}, huge_fault * faults);
-      // One tick of system time in a short window stands for many, while the samples cover the whole run.
-      if (is_estimate_ && process_.sampling == Sampling::perf)
-        work_.page_faults = std::min(work_.page_faults, seen_in_faults);
-    }
-    work_.moving_data = std::min(in_calls, cached_byte * static_cast<Time::rep>(counts.io_bytes));
+    work_.page_faults = std::clamp(kernel_ - in_calls - spinning, Time{},
+                                   huge_fault * static_cast<Time::rep>(figures_.kernel.page_faults));
+    // One tick of system time in a short window stands for many, while the samples cover the whole run.
+    if (is_estimate_ && process_.sampling == Sampling::perf)
+      work_.page_faults = std::min(work_.page_faults, seen_in_faults);
+    work_.moving_data = has_large_requests() ? moving : Time{};
     work_.system_calls = in_calls - work_.moving_data;
+  }
+
+  // The kernel fills a page for each fault, and for each page's worth that is read or written. If that is
+  // most of its time, they share all of it.
+  void split_by_counts() {
+    const KernelCounts& counts = figures_.kernel;
+    const Time price = job_.host_of(timeline_.rank()).page_fault.value_or(assumed_fault);
+    const Time for_faults = price * static_cast<Time::rep>(counts.page_faults);
+    const Time for_data = has_large_requests()
+                              ? scaled(price, static_cast<double>(counts.io_bytes) / small_page_bytes)
+                              : Time{};
+    const Time for_pages = for_faults + for_data;
+    const Time explained = dearest_page * for_pages >= kernel_ ? kernel_ : for_pages;
+    work_.page_faults = scaled(explained, part_of(for_faults, for_pages));
+    work_.moving_data = explained - work_.page_faults;
+    const Time rest = kernel_ - explained;
+    const bool may_be_huge_faults = huge_fault * static_cast<Time::rep>(counts.page_faults) > rest / 2 &&
+                                    counts.io_calls < counts.page_faults;
+    work_.system_calls = may_be_huge_faults ? Time{} : rest;
   }
 
   void count_threads() {

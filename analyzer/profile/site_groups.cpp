@@ -40,16 +40,13 @@ void split(const CallPaths& tree, std::vector<Member> members, int forks, SiteGr
 
 SiteGroups group_into_sites(const Job& job, std::span<const SiteFigures> paths) {
   const CallPaths& tree = job.paths;
-  // A trace without samples keeps the sites that release 0.1.0 gave it.
-  const bool splits =
-      std::ranges::any_of(job.ranks, [](const Process& rank) { return rank.sampling != Sampling::none; });
   std::map<Site, std::vector<Member>> by_innermost;
   for (const SiteFigures& figures : paths) {
     const Site path = figures.site;
     by_innermost[{path.function, tree.innermost(path.path)}].push_back({path, path.path});
   }
   SiteGroups groups;
-  for (auto& [site, members] : by_innermost) split(tree, std::move(members), splits ? 0 : most_forks, groups);
+  for (auto& [site, members] : by_innermost) split(tree, std::move(members), 0, groups);
   return groups;
 }
 

@@ -1,9 +1,12 @@
 #include "analyzer/report/report.hpp"
 
 #include "analyzer/report/pictures/pictures.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/losses.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/caveats.hpp"
+#include "analyzer/wording/findings.hpp"
+#include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
@@ -42,9 +45,11 @@ LinkCheck check_link(const Run& run, double limit) {
 // Sentences that end in a space, or none for a job that has finished.
 std::string state_of(const Report& report) {
   const Run& run = report.run;
-  if (const auto& hang = report.hang)
+  if (const auto& hang = report.hang) {
+    const auto [evidence, advice] = wording::sentences_for(run, *hang);
     return fmt::format("The job {} for {}. {} {} ", run.running ? "has not advanced" : "hung",
-                       phrases::time(hang->lasted), hang->explanation, hang->advice);
+                       phrases::time(hang->lasted), evidence, advice);
+  }
   if (run.running)
     return fmt::format("The job is running, and advances: a rank last communicated {} before this look. ",
                        phrases::time(standstill_of(run)));
@@ -70,13 +75,17 @@ std::string verdict_of(const Report& report) {
     verdict += fmt::format("{} is untraced, as the program paused the recording. ", words::seconds(untraced));
   const std::string computing =
       words::percent(wall > 0 ? (run.causes.or_zero(Cause::compute) - stalled) / whole : 0);
-  if (report.findings.empty()) {
+  if (report.findings.empty() || report.findings[0].basis == Basis::assumed) {
     const bool doubts = std::ranges::any_of(all_causes, [&](Cause cause) {
-      return run.causes.or_zero(cause) >= least_finding_share * wall && !doubt_about(run, cause).empty();
+      return run.causes.or_zero(cause) >= least_finding_share * wall && doubt_about(run, cause);
     });
-    return verdict +
-           fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),
-                       doubts ? "the trace cannot tell why the rest was lost" : "no other cause reaches 5%");
+    verdict +=
+        fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),
+                    doubts ? "the trace cannot tell why the rest was lost" : "no other cause reaches 5%");
+    if (const auto reason = report.findings.empty() ? std::nullopt : report.findings[0].reason())
+      verdict += fmt::format(" Some of it may be lost to {}, which this run cannot measure.",
+                             row_of(*reason).phrase);
+    return verdict;
   }
   const Finding& first = report.findings.front();
   return verdict + fmt::format("The largest loss is {}: {} of {} ({}). Computing takes {}{}.", first.phrase(),
@@ -104,7 +113,7 @@ views::Sections report_pictures(const Run& run) {
 }
 
 views::Table causes_table(const Report& report) {
-  views::Table table{{"cause", "seconds", "share", "reason", "evidence", "advice"}};
+  views::Table table{{"cause", "seconds", "share", "reason", "evidence", "advice", "basis"}};
   for (const Cause cause : all_causes) {
     if (!report.run.causes.lists(cause)) continue;
     const std::optional<double> time = report.run.causes[cause];
@@ -118,7 +127,8 @@ views::Table causes_table(const Report& report) {
          views::percent_cell(has_share ? std::optional(*time / seconds(report.run.wall)) : std::nullopt),
          {std::string(reason ? row_of(*reason).name : "")},
          {finding.evidence},
-         {finding.advice}});
+         {finding.advice},
+         {std::string(found == report.findings.end() ? "" : name_of(finding.basis))}});
   }
   return table;
 }

@@ -3,8 +3,9 @@
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/report.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/losses.hpp"
+#include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
@@ -101,7 +102,7 @@ Section unfinished_section(const Run& run) {
   for (const RankFigures& rank : run.ranks) {
     if (rank.finalized || std::ranges::binary_search(run.unfinished, rank.rank, {}, &Unfinished::rank))
       continue;
-    Group& group = groups[place_outside_mpi(run, rank)];
+    Group& group = groups[wording::place_outside_mpi(run, rank)];
     group.ranks.insert(rank.rank);
     group.since = std::min(group.since, rank.standstill.since);
   }

@@ -2,8 +2,9 @@
 #include "analyzer/model/run.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/report.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/hangs.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -229,14 +230,17 @@ Json step_json(const Run& run) {
   return {{"seconds", seconds(step->length)}, {"count", step->count}, {"before", site_json(run, step->site)}};
 }
 
-Json hang_json(const std::optional<Hang>& hang) {
+Json hang_json(const Run& run, const std::optional<Hang>& hang) {
   if (!hang) return {};
-  return {{"kind", hang->kind == Hang::Kind::deadlock ? "deadlock" : "outside_mpi"},
+  std::vector<Rank> cycle;
+  if (hang->kind == Hang::Kind::cycle)
+    std::ranges::transform(hang->calls, std::back_inserter(cycle), &Unfinished::rank);
+  return {{"kind", hang->kind == Hang::Kind::outside_mpi ? "outside_mpi" : "deadlock"},
           {"ranks", hang->ranks},
           {"for_s", seconds(hang->lasted)},
-          {"cycle", hang->cycle},
-          {"mismatched_collectives", hang->mismatched_collectives},
-          {"explanation", hang->explanation}};
+          {"cycle", cycle},
+          {"mismatched_collectives", hang->kind == Hang::Kind::mismatched_collectives},
+          {"explanation", wording::sentences_for(run, *hang).evidence}};
 }
 
 Json quality_json(const Run& run) {
@@ -264,7 +268,7 @@ Json report_json(const Report& report) {
                {"state", run.running        ? "running"
                          : ended_early(run) ? "killed"
                                             : "finished"},
-               {"hang", hang_json(report.hang)},
+               {"hang", hang_json(report.run, report.hang)},
                {"estimated", run.estimate.has_value()},
                {"wall_s", seconds(run.whole_wall())},
                {"launch_s", seconds_or_null(run.launch)},

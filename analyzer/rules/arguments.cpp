@@ -2,7 +2,7 @@
 
 #include "formats/secrets/arguments.hpp"
 
-namespace mpiwhy::compare {
+namespace mpiwhy {
 
 Sameness sameness_of(const Arguments& a, const Arguments& b) {
   namespace secrets = formats::secrets;
@@ -29,4 +29,4 @@ bool may_differ_unseen(const Job& a, const Job& b) {
          });
 }
 
-}  // namespace mpiwhy::compare
+}  // namespace mpiwhy

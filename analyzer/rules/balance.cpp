@@ -1,22 +1,18 @@
+#include "analyzer/advice/remedies.hpp"
+#include "analyzer/rules/code_changes.hpp"
 #include "analyzer/rules/rules.hpp"
-
-#include <fmt/ranges.h>
 
 namespace mpiwhy::rules {
 namespace {
 
-using phrases::time;
-
-// Ranks with equal work differ by up to a tenth, in computing time.
-constexpr double like_ranks_differ_by = 0.1;
 // A rank with a larger part of the problem has more boundary too. Less than this may be its place in the
 // grid.
 constexpr double clearly_more_data = 1.25;
 
 // The hosts of the busy ranks. None if ranks of one such host differ among themselves as much as from the
 // others.
-std::vector<std::string> wholly_busy_hosts(const Run& run, std::span<const Rank> busy, Time mean) {
-  std::vector<std::string> hosts;
+std::vector<std::uint32_t> wholly_busy_hosts(const Run& run, std::span<const Rank> busy, Time mean) {
+  std::vector<std::uint32_t> hosts;
   for (const auto& ranks : ranks_by_host(run)) {
     const std::size_t count = std::ranges::count_if(
         ranks, [&](const RankFigures* rank) { return std::ranges::binary_search(busy, rank->rank); });
@@ -24,7 +20,7 @@ std::vector<std::string> wholly_busy_hosts(const Run& run, std::span<const Rank>
     if (count == ranks.size() &&
         slowest->useful - quickest->useful <=
             std::max(scaled(slowest->useful, like_ranks_differ_by), (quickest->useful - mean) / 2)) {
-      hosts.push_back(run.host_of(ranks[0]->rank));
+      hosts.push_back(run.job->ranks[ranks[0]->rank].host);
     } else if (count > 0) {
       return {};
     }
@@ -33,11 +29,11 @@ std::vector<std::string> wholly_busy_hosts(const Run& run, std::span<const Rank>
 }
 
 // What sets a rank's speed within a host: how many ranks share its core, its memory and its socket.
-using Seat = std::array<std::size_t, 3>;
+using Sharers = std::array<std::size_t, 3>;
 
-std::vector<Seat> seats_of(const Job& job, std::span<const RankFigures* const> ranks) {
+std::vector<Sharers> sharers_of(const Job& job, std::span<const RankFigures* const> ranks) {
   const Host& host = job.host_of(ranks[0]->rank);
-  std::vector<Seat> seats(ranks.size());
+  std::vector<Sharers> sharers(ranks.size());
   const std::array kinds = {&host.core_of_hyper_thread, &host.numa_node_of, &host.socket_of};
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     std::vector<std::set<std::uint32_t>> places(ranks.size());
@@ -47,21 +43,20 @@ std::vector<Seat> seats_of(const Job& job, std::span<const RankFigures* const> r
         if (kinds[kind]->contains(cpu)) places[i].insert(kinds[kind]->at(cpu));
       }
     }
-    for (std::size_t i = 0; i < ranks.size(); ++i) seats[i][kind] = std::ranges::count(places, places[i]);
+    for (std::size_t i = 0; i < ranks.size(); ++i) sharers[i][kind] = std::ranges::count(places, places[i]);
   }
-  return seats;
+  return sharers;
 }
 
-// Then the hardware does not explain it.
-bool has_quicker_twin(const Run& run, std::span<const Rank> busy, Time mean) {
+// If a rank with the same share of the hardware is quicker, the hardware does not explain it.
+bool has_quicker_peer(const Run& run, std::span<const Rank> busy, Time mean) {
   const Time excess = run.most(&RankFigures::useful) - mean;
   for (const auto& ranks : ranks_by_host(run)) {
     const std::size_t slowest = std::ranges::max_element(ranks, {}, &RankFigures::useful) - ranks.begin();
     if (!std::ranges::binary_search(busy, ranks[slowest]->rank)) continue;
-    const std::vector<Seat> seats = seats_of(*run.job, ranks);
+    const std::vector<Sharers> sharers = sharers_of(*run.job, ranks);
     for (std::size_t i = 0; i < ranks.size(); ++i) {
-      if (seats[i] == seats[slowest] &&
-          phrases::is_notable(ranks[slowest]->useful - ranks[i]->useful, excess))
+      if (sharers[i] == sharers[slowest] && is_notable(ranks[slowest]->useful - ranks[i]->useful, excess))
         return true;
     }
   }
@@ -80,103 +75,49 @@ bool moved_more(const Run& run, std::span<const Rank> busy) {
 }
 
 // A core whose other hyper-thread is busy runs at half its speed at worst, and slows all functions alike.
-bool looks_like_a_slower_core(const Run& run, const RankFigures& busiest, Time mean) {
-  if (busiest.useful >= 2 * std::ranges::min(run.ranks, {}, &RankFigures::useful).useful) return false;
+bool looks_like_a_slower_core(const Run& run, const evidence::Unevenness& seen) {
+  if (seen.most >= 2 * seen.least) return false;
   double out_of_proportion = 0;
-  for (const CodeShare& code : grown_code(code_of(run, &CodeTime::time, std::array{busiest.rank}),
-                                          code_of(run), seconds(busiest.useful) / seconds(mean)))
+  for (const CodeShare& code : busiest_ranks_extra_code(run, part_of(seen.most, seen.mean)))
     out_of_proportion += code.seconds;
-  return out_of_proportion < seconds(busiest.useful - mean) / 2;
+  return out_of_proportion < seconds(seen.most - seen.mean) / 2;
 }
 
-void blame_work_or_host(const Run& run, const RankFigures& busiest, Time mean, Explanation& finding) {
-  const std::vector<std::string> hosts = wholly_busy_hosts(run, finding.ranks, mean);
-  const bool has_more_data = moved_more(run, finding.ranks);
-  if ((hosts.empty() && has_quicker_twin(run, finding.ranks, mean)) || has_more_data) {
-    finding.reason = Reason::work;
-    finding.advice =
-        "Spread the work more evenly: turn on the program's load balancing, or choose a rank count that "
-        "divides the problem evenly.";
-    if (!has_more_data && looks_like_a_slower_core(run, busiest, mean))
-      finding.advice +=
-          " In a virtual machine, run it again first: if other ranks are slow then, it is the cores' speed "
-          "that varies.";
-    return;
-  }
-  if (hosts.empty()) {
-    finding.evidence +=
-        " The quicker ranks share their core, memory or socket with another number of ranks, or are on "
-        "another host. So more work and slower hardware look the same.";
-    finding.advice =
-        "Run again with as many ranks on each socket, and one on a core. If the same ranks are slow, they "
-        "have more work.";
-    return;
-  }
-  const Rank idlest = std::ranges::min(run.ranks, {}, &RankFigures::useful).rank;
-  const auto model = run.job->host_of(busiest.rank).cpu_model;
-  const auto other_model = run.job->host_of(idlest).cpu_model;
-  const bool other_cpu = model && other_model && model != other_model;
-  if (!other_cpu && finding.ranks.size() == hosts.size()) {
-    finding.evidence += " With one rank a host, more work and a slower host look the same.";
-    finding.advice =
-        "Run again with the hosts in another order. If the same rank is slow it has more work; if the same "
-        "host is, check that host.";
-    return;
-  }
-  finding.reason = Reason::slow_host;
-  finding.evidence +=
-      fmt::format(" That is every rank of {} and no other, and they move no more data than the rest.",
-                  words::list(hosts));
-  if (other_cpu) finding.evidence += fmt::format(" The CPU there is {}, against {}.", *model, *other_model);
-  finding.advice = fmt::format(
-      "Try {}. If the job gets faster, have the host's clock rate, cooling and memory checked; if not, those "
-      "ranks have more work.",
-      advice::avoid_hosts(*run.job, hosts));
+std::pair<std::optional<Reason>, evidence::Any> work_or_host(const Run& run, std::span<const Rank> busy,
+                                                             const evidence::Unevenness& seen) {
+  using Doubt = evidence::WorkOrHardware::Doubt;
+  if (!run.sampled()) return {std::nullopt, evidence::WorkOrHardware{seen, Doubt::no_samples}};
+  const Host& host = run.job->host_of(busy[0]);
+  if (std::ranges::equal(ranks_on_hyper_threads(run), busy))
+    return {Reason::uneven_hyper_threads, evidence::HyperThreads{host.cores_for_job().value_or(0), seen}};
+  if (moved_more(run, busy)) return {Reason::work, evidence::MoreWork{seen, false}};
+  const std::vector<std::uint32_t> hosts = wholly_busy_hosts(run, busy, seen.mean);
+  if (hosts.empty() && has_quicker_peer(run, busy, seen.mean))
+    return {Reason::work, evidence::MoreWork{seen, looks_like_a_slower_core(run, seen)}};
+  if (hosts.empty()) return {std::nullopt, evidence::WorkOrHardware{seen, Doubt::unlike_cores}};
+  const auto &model = run.job->host_of(seen.busiest).cpu_model,
+             &other_model = run.job->host_of(seen.idlest).cpu_model;
+  const bool has_other_cpu = model && other_model && model != other_model;
+  if (!has_other_cpu && busy.size() == hosts.size())
+    return {std::nullopt, evidence::WorkOrHardware{seen, Doubt::one_rank_a_host}};
+  return {Reason::slow_host, evidence::SlowHost{seen, hosts, has_other_cpu}};
 }
 
 }  // namespace
 
-Explanations imbalance(const Run& run) {
+Explanations uneven_computing(const Run& run, double unexplained) {
+  if (unexplained < like_ranks_differ_by * run.causes.or_zero(Cause::imbalance)) return {};
   const RankFigures& busiest = *std::ranges::max_element(run.ranks, {}, &RankFigures::useful);
   const RankFigures& idlest = *std::ranges::min_element(run.ranks, {}, &RankFigures::useful);
   const Time mean = run.sum(&RankFigures::useful) / std::ssize(run.ranks);
-  Explanation finding;
-  for (const RankFigures& rank : run.ranks) {
-    if (phrases::is_notable(rank.useful - mean, busiest.useful - mean)) finding.ranks.push_back(rank.rank);
-  }
-  finding.evidence = fmt::format("{} {} for {}{}, against a mean of {} and {} on rank {}.{}",
-                                 words::capitalized(phrases::ranks_on_hosts(run, finding.ranks)),
-                                 run.sampled() ? "computed" : "ran outside MPI",
-                                 finding.ranks.size() == 1 ? "" : "up to ", time(busiest.useful), time(mean),
-                                 time(idlest.useful), idlest.rank, phrases::others_wait(run));
-  if (!run.sampled()) {
-    finding.advice = advice::record_to_settle;
-    return {finding};
-  }
-  finding.code = grown_code(code_of(run, &CodeTime::time, std::array{busiest.rank}), code_of(run), 1);
-  finding.evidence +=
-      phrases::functions(run, fmt::format("Beyond the mean, rank {} spent", busiest.rank), finding.code);
-  if (const std::vector<Rank> sharing = ranks_on_hyper_threads(run); sharing == finding.ranks) {
-    const Explanation shared = hyper_threads(run, sharing);
-    finding.reason = Reason::uneven_hyper_threads;
-    finding.evidence += ' ' + shared.evidence;
-    finding.advice = shared.advice;
-    finding.fix = shared.fix;
-  } else {
-    blame_work_or_host(run, busiest, mean, finding);
-  }
-  Explanations found = kernel_on_busiest_rank(run);
-  finding.lost = busiest.useful - mean;
-  std::erase_if(
-      found, [&](const Explanation& one) { return part_of(one.lost, finding.lost) < like_ranks_differ_by; });
-  for (Explanation& one : found) {
-    finding.lost -= one.lost;
-    one.evidence += phrases::others_wait(run);
-    if (one.code.empty()) one.code = finding.code;
-  }
-  if (found.empty() || part_of(finding.lost, busiest.useful - mean) >= like_ranks_differ_by)
-    found.push_back(finding);
-  return found;
+  Explanation found{
+      .seconds = unexplained,
+      .ranks = concerned(run, [&](const RankFigures& rank) { return rank.useful - mean; }).ranks,
+      .code = busiest_ranks_extra_code(run)};
+  std::tie(found.reason, found.evidence) =
+      work_or_host(run, found.ranks, {busiest.rank, idlest.rank, busiest.useful, mean, idlest.useful});
+  if (found.reason == Reason::uneven_hyper_threads) found.offer(advice::physical_cores(*run.job));
+  return {found};
 }
 
 }  // namespace mpiwhy::rules

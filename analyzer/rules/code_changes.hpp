@@ -1,25 +1,22 @@
 #pragma once
 
-// How one run's functions differ from `factor` times another's.
+// How one profile's functions differ from `factor` times another's.
 
 #include "analyzer/model/run.hpp"
 
-namespace mpiwhy::compare {
+namespace mpiwhy {
 
-// Those that take longer, by how much, most first. None unless both runs have a profile.
-std::vector<CodeShare> slower_functions(const Run& run, const Run& base, double factor);
+// Those that take longer, by how much, most first.
+std::vector<CodeShare> grown_code(std::span<const FunctionSpread> run, std::span<const FunctionSpread> base,
+                                  double factor);
 
-// Whether a few of them make up most of `seconds`.
-bool explains_most(std::span<const CodeShare> slower, double seconds);
+// The same for the busiest rank against the mean one.
+std::vector<CodeShare> busiest_ranks_extra_code(const Run& run, double factor = 1);
 
-// Whether the first of them grew clearly more than the rest of the program, which slower cores cannot
-// explain.
-bool grows_unevenly(std::span<const CodeShare> slower, const Run& base, double factor);
+// The kind that grew most, and by how much.
+std::pair<CodeKind, double> grown_kind(const Run& run, const Run& base, double factor);
 
-// "The time in BLAS and LAPACK is 2.1 s longer."
-std::string more_by_kind(const Run& run, const Run& base, double factor);
+// The path of the function's library or program, if `base` did not load that very file.
+std::optional<std::string> changed_file(const Run& run, const Run& base, const CodeShare& function);
 
-// The path of the function's library, if `base` did not load that very file.
-std::optional<std::string> changed_library(const Run& run, const Run& base, const CodeShare& function);
-
-}  // namespace mpiwhy::compare
+}  // namespace mpiwhy

@@ -3,10 +3,10 @@
 namespace mpiwhy::rules {
 namespace {
 
-std::string on_file_system(const Run& run, Rank rank) {
-  const auto type = run.job->ranks[rank].file_systems;
-  return type ? fmt::format(" (file system: {})", *type) : "";
-}
+// A block of any file system. A smaller request costs as much as a whole one.
+constexpr std::uint64_t block_bytes = 4096;
+// A few small requests that take long show a slow file system, not a bad habit.
+constexpr std::uint64_t many_requests = 100;
 
 // A rank's sleep by the system calls that it was seen in, or else by whether it moved bytes meanwhile. The
 // latter also counts sleep that turned out to be polling.
@@ -22,13 +22,8 @@ Time asleep_untold(const RankFigures& rank) {
   return rank.scheduling.asleep - asleep_with_io(rank) - asleep_without_io(rank);
 }
 
-template <typename Key>
-const Key& largest_in(const std::map<Key, Time>& times) {
-  return std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
-}
-
-// Adds the system call, the file and the function. False if the samples do not show them.
-bool name_the_sleep(const Run& run, Explanation& found) {
+// Empty if the samples do not show it. Adds the functions to `found`.
+std::optional<evidence::SleepPlace> place_of_sleep(const Run& run, Explanation& found) {
   const CallPaths& paths = run.job->paths;
   std::map<std::string, Time> by_call;
   std::map<std::string, std::map<std::uint32_t, Time>> places_by_call;
@@ -42,95 +37,55 @@ bool name_the_sleep(const Run& run, Explanation& found) {
     places_by_call[call][sleep.system_call] += sleep.time;
     by_caller[sleep.caller] += sleep.time / std::ssize(found.ranks);
   }
-  if (by_call.empty()) return false;
+  if (by_call.empty()) return std::nullopt;
   for (const auto& [place, time] : by_caller)
     found.code.push_back(share_of(paths.places[place], kind_of(paths.places[place]), seconds(time)));
   const auto& places = places_by_call[largest_in(by_call)];
-  const Place& caller = paths.places[largest_in(by_caller)];
-  found.evidence += fmt::format(" It was mostly in {}{}, called from {}.",
-                                phrases::system_call(paths.places[largest_in(places)]),
-                                places.size() > 1 ? " and others" : "",
-                                phrases::function(run, share_of(caller, CodeKind::application, 0)));
-  return true;
+  return evidence::SleepPlace{paths.places[largest_in(places)], places.size() > 1,
+                              share_of(paths.places[largest_in(by_caller)], CodeKind::application, 0)};
 }
-
-// A block of any file system. A smaller request costs as much as a whole one.
-constexpr std::uint64_t block_bytes = 4096;
-// A few small requests that take long show a slow file system, not a bad habit.
-constexpr std::uint64_t many_requests = 100;
 
 }  // namespace
 
-Explanations blocked(const Run& run) {
-  const auto sleep = [&](std::optional<Reason> reason, auto asleep, const std::string& how,
-                         const char* advice) {
-    const auto sleepers = phrases::concerned(run, asleep);
+Explanations sleep(const Run& run, double unexplained) {
+  const Concerned untold = concerned(run, asleep_untold), on_files = concerned(run, asleep_with_io),
+                  otherwise = concerned(run, asleep_without_io);
+  const auto part = [&](std::optional<Reason> reason, const Concerned& sleepers) {
     return Explanation{
-        reason, sleepers.most, sleepers.ranks,
-        fmt::format("{} slept outside MPI for {}{}{}.",
-                    words::capitalized(phrases::ranks_on_hosts(run, sleepers.ranks)),
-                    sleepers.ranks.size() == 1 ? "" : "up to ", phrases::time(sleepers.most), how),
-        advice};
+        .reason = reason,
+        .seconds = unexplained * part_of(sleepers.most, untold.most + on_files.most + otherwise.most),
+        .basis = reason && !sleepers.worst->work.sleep_seen ? Basis::modelled : Basis::measured,
+        .ranks = sleepers.ranks};
   };
-  const RankFigures& writer = *std::ranges::max_element(run.ranks, {}, asleep_with_io);
-  Explanations found{
-      sleep(std::nullopt, asleep_untold, ". The trace does not settle whether files held it up",
-            advice::sample_to_settle),
-      sleep(Reason::file_io, asleep_with_io,
-            (writer.scheduling.io_bytes > 0
-                 ? " while reading or writing " + phrases::size(writer.scheduling.io_bytes)
-                 : " on files") +
-                on_file_system(run, writer.rank),
-            "Try the job's files on a local disk or in /dev/shm, or write output less often. If that cures "
-            "it, show these figures to whoever runs the file server."),
-      sleep(Reason::sleep, asleep_without_io, ", and not on a file",
-            "See whether a setting of the program shortens or removes that wait.")};
-  name_the_sleep(run, found[1]);
-  if (!name_the_sleep(run, found[2])) {
-    found[2] = sleep(
-        Reason::sleep, asleep_without_io, ", and read or wrote nothing meanwhile",
-        "Look there for a sleep, a lock, or a wait for a device or another process; opening files and paging "
-        "look the same from here. ");
-    found[2].advice += advice::sample_to_settle;
-  }
-  Explanation& largest = *std::ranges::max_element(found, {}, &Explanation::lost);
-  const SiteFigures* next = phrases::top_site(run, &SiteFigures::asleep_before);
-  if (next != nullptr && phrases::is_notable(next->asleep_before, largest.lost))
-    largest.evidence += fmt::format(" It is mostly on the way to {}.", phrases::call(run, next->site));
-  return found;
+  Explanation unknown = part(std::nullopt, untold), files = part(Reason::file_io, on_files),
+              other = part(Reason::sleep, otherwise);
+  unknown.evidence = evidence::UnknownSleep{untold.most};
+  files.evidence = evidence::FileSleep{on_files.most, on_files.worst->rank,
+                                       on_files.worst->scheduling.io_bytes, place_of_sleep(run, files)};
+  other.evidence = evidence::OtherSleep{otherwise.most, place_of_sleep(run, other)};
+  return {unknown, files, other};
 }
 
-Explanations mpi_io(const Run& run) {
-  const auto users = phrases::concerned(run, [](const RankFigures& rank) { return rank.transfers.file; });
-  SiteFigures all, small;
+Explanations small_requests(const Run& run, double unexplained) {
+  const Concerned users = concerned_by(run, &Transfers::file);
+  SiteFigures small;
   for (const SiteFigures& site : run.sites) {
-    if (!run.function_of(site.site).starts_with("MPI_File_")) continue;
-    all += site;
     const std::uint64_t bytes = site.sent + site.received;
-    if (site.calls >= many_requests * users.ranks.size() && bytes > 0 && bytes / site.calls < block_bytes)
+    if (is_file_call(run, site) && site.calls >= many_requests * users.ranks.size() && bytes > 0 &&
+        bytes / site.calls < block_bytes)
       small += site;
   }
-  Explanations found{{.lost = std::max(all.transfers.file - small.transfers.file, Time(1)),
-                      .ranks = users.ranks,
-                      .evidence = "That is in its other file calls.",
-                      .advice =
-                          "Try writing output less often, or to a faster file system; on Lustre, stripe the "
-                          "folder with `lfs setstripe -c`."}};
-  if (small.calls > 0) {
-    found.push_back(
-        {Reason::small_requests, small.transfers.file, users.ranks,
-         fmt::format("{} moved only {} each on average.", words::counted(small.calls, "call"),
-                     phrases::size((small.sent + small.received) / small.calls)),
-         "Make the requests larger: have the program gather its data and write it at once. Each request has "
-         "a fixed cost, whatever its size."});
-  }
-  Explanation& largest = *std::ranges::max_element(found, {}, &Explanation::lost);
-  largest.evidence =
-      fmt::format("{} in MPI's file calls: {} wrote {} and read {}{}.{}{}", phrases::spent(run, users),
-                  words::counted(all.calls, "call"), phrases::size(all.sent), phrases::size(all.received),
-                  on_file_system(run, users.worst->rank), largest.reason ? ' ' + largest.evidence : "",
-                  phrases::mostly_in(run, [](const SiteFigures& site) { return site.transfers.file; }));
-  return found;
+  if (small.calls == 0) return {};
+  return {{.reason = Reason::small_requests,
+           .seconds = unexplained * part_of(small.transfers.file, file_calls_of(run).transfers.file),
+           .ranks = users.ranks,
+           .evidence = evidence::SmallRequests{small.calls, small.sent + small.received}}};
+}
+
+Explanations other_file_calls(const Run& run, double unexplained) {
+  return {{.seconds = unexplained,
+           .ranks = concerned_by(run, &Transfers::file).ranks,
+           .evidence = evidence::OtherFileCalls{}}};
 }
 
 }  // namespace mpiwhy::rules

@@ -3,9 +3,6 @@
 
 #include "analyzer/rules/hang.hpp"
 
-#include <fmt/ranges.h>
-#include "analyzer/wording/phrases.hpp"
-
 namespace mpiwhy {
 namespace {
 
@@ -59,8 +56,6 @@ class WaitGraph {
     }
   };
 
-  std::string in_call(Rank rank) const { return phrases::call(run_, nodes_[rank].call->site); }
-
   // Empty unless they have all stood still for long enough. What the calls prove needs no comparison.
   std::optional<Time> standstill(std::span<const Rank> ranks, std::span<const Rank> compared) const {
     Time since = Time::min(), until = Time::max(), longest{};
@@ -94,22 +89,14 @@ class WaitGraph {
     if (!lasted) return std::nullopt;
     const Unfinished& call = *nodes_[stuck[0]].call;
     const Unfinished* other = nodes_[call.disagreeing].call;
-    const std::string theirs =
-        other && other->site.function == call.its_function && other->disagreeing != no_rank
-            ? phrases::call(run_, other->site)
-            : run_.job->functions[call.its_function];
-    Hang hang{Hang::Kind::deadlock, ranks_that([&](Rank rank) {
+    Hang hang{Hang::Kind::mismatched_collectives,
+              ranks_that([&](Rank rank) {
                 return rank == call.disagreeing || std::ranges::binary_search(stuck, rank);
               }),
-              *lasted};
-    hang.explanation =
-        fmt::format("The ranks' collectives do not match: rank {} called {}, where rank {} called {}{}.",
-                    call.rank, in_call(call.rank), call.disagreeing, theirs,
-                    call.its_function == call.site.function ? " with another root" : "");
-    hang.advice =
-        "That is a fault in the program: all members of a communicator must call the same collectives in the "
-        "same order. Send this report to its authors.";
-    hang.mismatched_collectives = true;
+              *lasted,
+              {call}};
+    if (other && other->site.function == call.its_function && other->disagreeing != no_rank)
+      hang.calls.push_back(*other);
     return hang;
   }
 
@@ -157,18 +144,6 @@ class WaitGraph {
            all_in({"MPI_Send", "MPI_Ssend", "MPI_Barrier"});
   }
 
-  std::string describe(std::span<const Rank> cycle) const {
-    constexpr std::size_t most_named = 3;
-    std::vector<std::string> waits;
-    for (std::size_t i = 0; i < std::min(cycle.size(), most_named); ++i)
-      waits.push_back(fmt::format("rank {} waits for rank {} in {}", cycle[i], cycle[(i + 1) % cycle.size()],
-                                  in_call(cycle[i])));
-    if (cycle.size() > most_named)
-      waits.push_back(fmt::format("and so on through {}, until rank {} waits for rank {}",
-                                  words::counted(cycle.size(), "rank"), cycle.back(), cycle[0]));
-    return fmt::format("It is a deadlock: {}.", fmt::join(waits, "; "));
-  }
-
   std::optional<Hang> deadlock() const {
     const std::vector<bool> can = can_still_act();
     const std::vector<Rank> stuck = ranks_that([&](Rank rank) { return nodes_[rank].call && !can[rank]; });
@@ -182,28 +157,20 @@ class WaitGraph {
     const bool proven = awaits_ended || (is_cycle && proves_itself(chain));
     const auto lasted = proven ? standstill(chain, {}) : standstill(stuck, stuck);
     if (!lasted) return std::nullopt;
-    Hang hang{Hang::Kind::deadlock, stuck, *lasted};
-    hang.advice =
-        "That is a fault in the program. Send this report to its authors; another rank count may avoid it.";
     if (is_cycle) {
-      hang.ranks = hang.cycle = chain;
+      Hang hang{Hang::Kind::cycle, chain, *lasted};
       std::ranges::sort(hang.ranks);
-      hang.explanation = describe(chain);
-    } else if (awaits_ended) {
-      const Rank waiter = chain[chain.size() - 2];
-      hang.ranks = {std::min(waiter, chain.back()), std::max(waiter, chain.back())};
-      hang.explanation = fmt::format("It is a deadlock: rank {} waits in {} for rank {}, which has {}.",
-                                     waiter, in_call(waiter), chain.back(),
-                                     nodes_[chain.back()].waits_at_end ? "entered MPI_Finalize" : "ended");
-    } else {
-      hang.explanation = fmt::format(
-          "Every rank that has not ended is inside MPI, such as rank {} in {}, so none can release another.",
-          chain.back(), in_call(chain.back()));
-      hang.advice =
-          "Either the program waits for a message that nobody sends, or MPI or the network has failed. Run "
-          "it on one host to tell which.";
+      for (const Rank rank : chain) hang.calls.push_back(*nodes_[rank].call);
+      return hang;
     }
-    return hang;
+    if (!awaits_ended) return Hang{Hang::Kind::all_inside_mpi, stuck, *lasted, {*nodes_[chain.back()].call}};
+    const Rank waiter = chain[chain.size() - 2], ended = chain.back();
+    return Hang{Hang::Kind::awaits_ended,
+                {std::min(waiter, ended), std::max(waiter, ended)},
+                *lasted,
+                {*nodes_[waiter].call},
+                ended,
+                nodes_[ended].waits_at_end};
   }
 
   std::optional<Hang> held_up_outside() const {
@@ -221,19 +188,10 @@ class WaitGraph {
     if (waiting.empty() || culprits.empty()) return std::nullopt;
     const auto lasted = standstill(ranks_that([](Rank) { return true; }), culprits);
     if (!lasted) return std::nullopt;
-    const RankFigures& first = *nodes_[culprits[0]].figures;
-    Hang hang{Hang::Kind::outside_mpi, culprits, *lasted};
-    hang.explanation =
-        fmt::format("{} for {}. Rank {} is {}.",
-                    waiting.size() == 1 ? "1 rank waits" : words::number(waiting.size()) + " ranks wait",
-                    phrases::ranks_on_hosts(run_, culprits), first.rank, place_outside_mpi(run_, first));
-    hang.advice = !first.standstill.path
-                      ? "Record with sampling on to see where it is, or attach a debugger to it."
-                  : first.standstill.asleep
-                      ? "See why that system call does not return."
-                      : "It is in an endless loop, or in far more work than it has done in one piece before. "
-                        "Look again later with `mpiwhy report --live` to tell which.";
-    return hang;
+    return Hang{.kind = Hang::Kind::outside_mpi,
+                .ranks = culprits,
+                .lasted = *lasted,
+                .waiting_ranks = waiting.size()};
   }
 
   const Run& run_;
@@ -250,17 +208,6 @@ std::optional<Hang> hang_of(const Run& run) {
 Time standstill_of(const Run& run) {
   const Time since = run.most([](const RankFigures& rank) { return rank.standstill.since; });
   return std::max(run.start + run.wall - since, Time{});
-}
-
-std::string place_outside_mpi(const Run& run, const RankFigures& rank) {
-  const auto path = rank.standstill.path;
-  if (!path) return "outside MPI";
-  const Charge& charge = run.job->charges[*path];
-  const std::string function =
-      phrases::function(run, share_of(run.job->paths.places[charge.place], charge.kind, 0));
-  if (!rank.standstill.asleep) return "computing in " + function;
-  return fmt::format("asleep in {}, called from {}", phrases::system_call(run.job->paths.place_of(*path)),
-                     function);
 }
 
 }  // namespace mpiwhy

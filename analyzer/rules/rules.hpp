@@ -1,38 +1,44 @@
 #pragma once
 
-// One rule per cause, from a run's evidence to its reasons. The caller shares the cause's seconds among them.
+// A rule is given the seconds of its cause that earlier rules have left, and explains as many of them as its
+// evidence covers. It gives each reason once at most; of two with equal seconds, the first leads.
 
-#include "analyzer/advice/remedies.hpp"
-#include "analyzer/rules/losses.hpp"
-#include "analyzer/wording/phrases.hpp"
+#include "analyzer/model/concerned.hpp"
+#include "analyzer/model/explanation.hpp"
 
 namespace mpiwhy::rules {
 
-// At most one for each reason. The first wins a tie.
-using Explanations = std::vector<Explanation>;
+using Rule = Explanations(const Run& run, double unexplained);
 
-Explanations startup(const Run& run);
-Explanations shutdown(const Run& run);
-Explanations cpu_contention(const Run& run);
-Explanations blocked(const Run& run);
-Explanations mpi_io(const Run& run);
-Explanations network(const Run& run);
-Explanations local_communication(const Run& run);
-Explanations untraced(const Run& run);
-Explanations serialization(const Run& run);
-Explanations imbalance(const Run& run);
+Rule startup, shutdown, cpu_contention, sleep, small_requests, other_file_calls, network, local_communication,
+    pauses, turns, kernel_on_busiest_rank, uneven_computing, kernel_everywhere, idle_cores, serial_section,
+    hyper_threads;
 
-// Here `lost` is in earnest: the seconds of the cause that the reason explains. They need not add up to it.
-Explanations compute(const Run& run);
-Explanations kernel_everywhere(const Run& run);
-Explanations kernel_on_busiest_rank(const Run& run);  // of the imbalance
-Explanations unused_cores(const Run& run);
+// In their order. The last rule of a cause takes what is left, but computing is lost only as far as a rule
+// shows it.
+inline constexpr auto all_rules = std::to_array<std::pair<Cause, Rule*>>({
+    {Cause::startup, startup},
+    {Cause::shutdown, shutdown},
+    {Cause::cpu_contention, cpu_contention},
+    {Cause::blocked, sleep},
+    {Cause::mpi_io, small_requests},
+    {Cause::mpi_io, other_file_calls},
+    {Cause::network, network},
+    {Cause::local_communication, local_communication},
+    {Cause::untraced, pauses},
+    {Cause::serialization, turns},
+    {Cause::imbalance, kernel_on_busiest_rank},
+    {Cause::imbalance, uneven_computing},
+    {Cause::compute, kernel_everywhere},
+    {Cause::compute, serial_section},
+    {Cause::compute, idle_cores},
+    {Cause::compute, hyper_threads},
+});
 
-// Its evidence and advice.
-Explanation slow_collective(const Run& run, const SlowCollective& slow);
-Explanation launcher(const Run& run);
+// Ranks with equal work differ by up to a tenth, in computing time.
+inline constexpr double like_ranks_differ_by = 0.1;
+
 // Those that share a physical core while another of their host has no rank.
 std::vector<Rank> ranks_on_hyper_threads(const Run& run);
-Explanation hyper_threads(const Run& run, const std::vector<Rank>& ranks);
 
 }  // namespace mpiwhy::rules

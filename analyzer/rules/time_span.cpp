@@ -1,7 +1,5 @@
 #include "analyzer/rules/time_span.hpp"
 
-#include "analyzer/wording/phrases.hpp"
-
 namespace mpiwhy {
 namespace {
 
@@ -32,20 +30,11 @@ std::optional<Interval> span_of(std::span<const Period> periods, Cause cause) {
 
 }  // namespace
 
-void date(Finding& finding, const Run& run) {
-  const auto at = [&](Time time) { return seconds(run.since_start(time)); };
-  if (finding.cause == Cause::startup) {
-    finding.when = {at(run.start), at(run.most(&RankFigures::init_leave))};
-  } else if (finding.cause == Cause::shutdown) {
-    finding.when = {at(run.most(&RankFigures::finalize_enter)), at(run.start + run.wall)};
-  } else if (finding.cause != Cause::compute && run.course.periods.size() > 1) {
-    const auto span = span_of(run.course.periods, finding.cause);
-    if (!span) return;
-    finding.when = {at(span->begin), at(span->end)};
-    finding.evidence += fmt::format(
-        " It lasts from {} to {}.", span->begin == run.start ? "the start" : words::seconds(at(span->begin)),
-        span->end == run.start + run.wall ? "the end" : words::seconds(at(span->end)));
-  }
+std::optional<Interval> time_span_of(const Run& run, Cause cause) {
+  if (cause == Cause::startup) return Interval{run.start, run.most(&RankFigures::init_leave)};
+  if (cause == Cause::shutdown) return Interval{run.most(&RankFigures::finalize_enter), run.start + run.wall};
+  if (cause == Cause::compute || run.course.periods.size() <= 1) return std::nullopt;
+  return span_of(run.course.periods, cause);
 }
 
 }  // namespace mpiwhy

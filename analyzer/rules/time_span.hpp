@@ -1,11 +1,10 @@
 #pragma once
 
-#include "analyzer/model/finding.hpp"
 #include "analyzer/model/run.hpp"
 
 namespace mpiwhy {
 
-// Says from when to when the finding holds, unless that is the whole run.
-void date(Finding& finding, const Run& run);
+// From when to when the run loses time to the cause, unless that is all along.
+std::optional<Interval> time_span_of(const Run& run, Cause cause);
 
 }  // namespace mpiwhy

@@ -189,12 +189,18 @@ class JobReader {
     host.cpu_model = text(property::cpu_model);
     host.memory_bytes = number(property::memory_bytes);
     if (const auto bits = number(property::link_bits_per_second)) host.link_bytes_per_second = *bits / 8;
-    host.rdma_port = text(property::rdma_port);
+    // The port is no faster than the host's fastest link.
+    if (const auto port = text(property::rdma_port))
+      host.rdma_port = {
+          *port,
+          number(property::rdma_bits_per_second).value_or(8 * host.link_bytes_per_second.value_or(0)) / 8,
+          text(property::rdma_link_layer) == "InfiniBand"};
   }
 
   // One of a host's ranks has it.
   void read_topology(Host& host) {
     if (host.core_of_hyper_thread.empty()) host.core_of_hyper_thread = first_cpus_in(property::hyper_threads);
+    if (const auto cost = number<Time::rep>(property::page_fault_ns)) host.page_fault = Time(*cost);
     if (!host.rdma_bytes) host.rdma_bytes = number<std::uint64_t>(property::rdma_bytes);
     const std::string tenths = text(property::cpu_loads).value_or("");
     for (std::uint32_t cpu = 0; cpu < tenths.size(); ++cpu) {

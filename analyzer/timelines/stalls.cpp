@@ -15,6 +15,8 @@ constexpr Time least_off_cpu = 10us;
 constexpr Time long_interval = 30us;
 // Less than a disk block may be a progress line before a sleep just as well as a slow file.
 constexpr std::uint64_t telling_io_bytes = 512;
+// Nor does a block explain more sleep than a few of a disk's seeks take.
+constexpr Time slowest_block = 50ms;
 
 // What happened between two samples.
 struct Window {
@@ -177,7 +179,8 @@ class StallSpreader {
     if (asleep == Time{}) return;
     Scheduling& totals = timeline_.figures.scheduling;
     totals.io_bytes += io_bytes;
-    if (io_bytes >= telling_io_bytes) totals.asleep_with_io += asleep;
+    if (asleep <= slowest_block * static_cast<Time::rep>(io_bytes / telling_io_bytes))
+      totals.asleep_with_io += asleep;
     if (io_bytes == 0) totals.asleep_without_io += asleep;
   }
 

@@ -10,7 +10,8 @@ Json fix_json(const Fix& fix) {
           {"environment", fix.environment},
           {"remove", fix.remove},
           {"ranks", or_null(fix.ranks)},
-          {"saves_s", or_null(fix.saves)}};
+          {"saves_s", or_null(fix.saving.promised)},
+          {"saves_at_most_s", fix.saving.at_most}};
 }
 
 }  // namespace
@@ -29,6 +30,7 @@ Json to_json(const std::vector<Finding>& findings) {
     entry["cause"] = name_of(finding.cause);
     entry["reason"] = name_or_null(finding.reason());
     entry["seconds"] = finding.seconds;
+    entry["basis"] = name_of(finding.basis);
     entry["ranks"] = finding.ranks;
     entry["hosts"] = finding.hosts;
     entry["from_s"] = finding.when ? Json(finding.when->first) : Json();
@@ -40,8 +42,10 @@ Json to_json(const std::vector<Finding>& findings) {
     entry["advice"] = finding.advice;
     entry["fix"] = finding.fix ? fix_json(*finding.fix) : Json();
     for (const Part& part : finding.parts)
-      entry["parts"].push_back(
-          {{"reason", name_or_null(part.reason)}, {"seconds", part.seconds}, {"ranks", part.ranks}});
+      entry["parts"].push_back({{"reason", name_or_null(part.reason)},
+                                {"seconds", part.seconds},
+                                {"basis", name_of(part.basis)},
+                                {"ranks", part.ranks}});
     if (finding.inferred) entry["inferred"] = true;
   }
   return list;

@@ -16,6 +16,7 @@ std::string size_of(const Finding& finding, double total_seconds) {
   if (std::isnan(finding.seconds)) return "inferred";
   std::string size = words::seconds(finding.seconds);
   if (total_seconds != 0) size += ", " + words::percent(finding.seconds / total_seconds);
+  if (finding.basis == Basis::assumed) return size + ", assumed and not measured";
   return finding.inferred ? size + ", inferred" : size;
 }
 

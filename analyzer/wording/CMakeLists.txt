@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model)
+mpiwhy_library(analyzer/advice analyzer/launch analyzer/model analyzer/rules)

@@ -55,6 +55,11 @@ std::string traffic(const SizeClass& messages, std::uint64_t collectives) {
   return parts.empty() ? "one-sided or other calls" : words::list(parts);
 }
 
+std::string file_system(const Run& run, Rank rank) {
+  const auto& type = run.job->ranks[rank].file_systems;
+  return type ? fmt::format(" (file system: {})", *type) : "";
+}
+
 std::string fit(const LinkFit& link) {
   std::vector<std::string> parts;
   if (link.latency) parts.push_back("a latency of " + words::seconds(*link.latency));
@@ -77,20 +82,19 @@ std::string call(const Run& run, Site site) {
 std::string hosts(const Run& run, std::span<const Rank> ranks) {
   std::set<std::uint32_t> indices;
   for (const Rank rank : ranks) indices.insert(run.job->ranks[rank].host);
+  return words::list(host_names(*run.job, std::vector(indices.begin(), indices.end())));
+}
+
+std::vector<std::string> host_names(const Job& job, std::span<const std::uint32_t> hosts) {
   std::vector<std::string> names;
-  names.reserve(indices.size());
-  for (const auto index : indices) names.push_back(run.job->hosts[index].name);
-  return words::list(names);
+  names.reserve(hosts.size());
+  for (const std::uint32_t host : hosts) names.push_back(job.hosts[host].name);
+  return names;
 }
 
 std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks) {
   if (!run.job->hosts_known) return words::ranks(ranks);
   return fmt::format("{} on {}", words::ranks(ranks), hosts(run, ranks));
-}
-
-const SiteFigures* top_site(const Run& run, const std::function<Time(const SiteFigures&)>& figure) {
-  const auto top = std::ranges::max_element(run.sites, {}, figure);
-  return top != run.sites.end() && figure(*top) > Time{} ? &*top : nullptr;
 }
 
 std::string mostly_in(const Run& run, const std::function<Time(const SiteFigures&)>& figure) {
@@ -107,18 +111,8 @@ std::string others_wait(const Run& run) {
   return top == nullptr ? "" : fmt::format(" Ranks wait longest in {}.", call(run, top->site));
 }
 
-Concerned concerned(const Run& run, const std::function<Time(const RankFigures&)>& figure) {
-  Concerned result{.worst = &*std::ranges::max_element(run.ranks, {}, figure)};
-  result.most = figure(*result.worst);
-  for (const RankFigures& rank : run.ranks) {
-    if (is_notable(figure(rank), result.most)) result.ranks.push_back(rank.rank);
-  }
-  return result;
-}
-
-std::string spent(const Run& run, const Concerned& users) {
-  return fmt::format("{} spent up to {}", words::capitalized(ranks_on_hosts(run, users.ranks)),
-                     time(users.most));
+std::string spent(const Run& run, std::span<const Rank> ranks, Time most) {
+  return fmt::format("{} spent up to {}", words::capitalized(ranks_on_hosts(run, ranks)), time(most));
 }
 
 }  // namespace mpiwhy::phrases

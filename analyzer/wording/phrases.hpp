@@ -1,12 +1,20 @@
 #pragma once
 
-// The pieces of evidence that several rules quote.
+// The pieces that several sentences share.
 
 #include <functional>
 
+#include "analyzer/model/concerned.hpp"
 #include "analyzer/model/finding.hpp"
-#include "analyzer/model/run.hpp"
 #include "analyzer/model/words.hpp"
+
+namespace mpiwhy::wording {
+
+struct Sentences {
+  std::string evidence, advice;
+};
+
+}  // namespace mpiwhy::wording
 
 namespace mpiwhy::phrases {
 
@@ -26,33 +34,23 @@ std::string functions(const Run& run, std::string_view opening, std::span<const 
 std::string system_call(const Place& place);
 // "1,200 messages of 8.00 kB on average and 40 collectives"
 std::string traffic(const SizeClass& messages, std::uint64_t collectives);
+// " (file system: nfs)", or empty.
+std::string file_system(const Run& run, Rank rank);
 // " The trace's own messages show a latency of 2.00 us and 25.0 Gbit/s.", or empty.
 std::string fit(const LinkFit& link);
 // "node1 and node2"
 std::string hosts(const Run& run, std::span<const Rank> ranks);
+std::vector<std::string> host_names(const Job& job, std::span<const std::uint32_t> hosts);
 // "ranks 0-3 on node1"
 std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks);
 
-// The call site with the most of `figure`, if any has some.
-const SiteFigures* top_site(const Run& run, const std::function<Time(const SiteFigures&)>& figure);
-// " Most of it (80%) is in MPI_Waitall in ...", or empty.
+// " The largest part (80%) is in MPI_Waitall in ...", or empty.
 std::string mostly_in(const Run& run, const std::function<Time(const SiteFigures&)>& figure);
 
 // " Ranks wait longest in ...", or empty.
 std::string others_wait(const Run& run);
 
-// Less than a third of the largest is the tail that every job has, and is not named.
-inline bool is_notable(Time part, Time most) { return 3 * part >= most; }
-
-struct Concerned {
-  std::vector<Rank> ranks;
-  const RankFigures* worst = nullptr;
-  Time most{};
-};
-// The ranks with a notable share of `figure`.
-Concerned concerned(const Run& run, const std::function<Time(const RankFigures&)>& figure);
-
 // "Ranks 0-3 on node1 spent up to 1.2 s"
-std::string spent(const Run& run, const Concerned& users);
+std::string spent(const Run& run, std::span<const Rank> ranks, Time most);
 
 }  // namespace mpiwhy::phrases

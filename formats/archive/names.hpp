@@ -69,15 +69,20 @@ inline constexpr std::string_view unsampled_threads = "mpiwhy::unsampled_threads
 // The program and its libraries, a line each: the build id in hexadecimal (perhaps empty), a space, the path.
 inline constexpr std::string_view libraries = "mpiwhy::libraries";
 
+// What the host's kernel needs to hand out a fresh page and take it back. One of a host's ranks has it.
+inline constexpr std::string_view page_fault_ns = "mpiwhy::page_fault_ns";
+
 // Where the data of its uneven and neighbourhood collectives went, by a sample of them: pairs of a world rank
 // and its bytes, parted by spaces. The rank -1 stands for calls with too many peers to list.
 inline constexpr std::string_view collective_peers = "mpiwhy::collective_peers";
 // Sent and received on its TCP connections to this and to other hosts, the launcher's aside.
 inline constexpr std::string_view tcp_local_bytes = "mpiwhy::tcp_local_bytes";
 inline constexpr std::string_view tcp_remote_bytes = "mpiwhy::tcp_remote_bytes";
-// The host's fastest active RDMA port, as "mlx5_0:1"; and what all its ports sent and received since
-// MPI_Init.
+// The host's fastest active RDMA port, as "mlx5_0:1", with its link layer and rate; any other goes before an
+// Ethernet one. And what all its ports sent and received since MPI_Init.
 inline constexpr std::string_view rdma_port = "mpiwhy::rdma_port";
+inline constexpr std::string_view rdma_link_layer = "mpiwhy::rdma_link_layer";
+inline constexpr std::string_view rdma_bits_per_second = "mpiwhy::rdma_bits_per_second";
 inline constexpr std::string_view rdma_bytes = "mpiwhy::rdma_bytes";
 
 // Evidence seen in the process, comma-separated: shared_memory (MPI's segment is mapped), tcp_local and

@@ -1,3 +1,4 @@
+#include "formats/base/statistics.hpp"
 #include "formats/tables/reshaping.hpp"
 
 #include <span>
@@ -36,8 +37,7 @@ std::size_t usual_width(const std::vector<Record>& records) {
   for (const Record& record : records) {
     if (record.is_data()) widths.push_back(record.fields.size());
   }
-  std::ranges::sort(widths);
-  return widths.empty() ? 0 : widths[(widths.size() - 1) / 2];
+  return widths.empty() ? 0 : quantile(widths, 0.5);
 }
 
 bool is_row_of_units(const Record& record) {

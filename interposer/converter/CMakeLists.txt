@@ -1,6 +1,6 @@
 add_executable(mpiwhy-convert)
-mpiwhy_use_folder_sources(mpiwhy-convert formats/archive formats/convert/definitions formats/convert/events
-  formats/folder)
+mpiwhy_use_folder_sources(mpiwhy-convert formats/archive formats/base formats/convert/definitions
+  formats/convert/events formats/folder)
 mpiwhy_find_library(hwloc hwloc.h hwloc)
 if(hwloc_FOUND)
   target_link_libraries(mpiwhy-convert PRIVATE system::hwloc)

@@ -18,6 +18,7 @@
 #include "formats/folder/ownership.hpp"
 #include "interposer/converter/assembly.hpp"
 #include "interposer/converter/attempt.hpp"
+#include "interposer/converter/page_price.hpp"
 #include "interposer/converter/topology.hpp"
 
 namespace mpiwhy::interposer {
@@ -48,20 +49,21 @@ struct Converter {
   }
 
   // Apart, as the archive must not depend on hwloc.
-  std::string find_topology() const try {
-    const Attempt found = describes_host ? attempt(describe_topology) : Attempt();
+  std::string describe_host() const try {
+    const Attempt found =
+        describes_host ? attempt([] { return describe_page_price() + describe_topology(); }) : Attempt();
     return found.failed ? "" : found.text;
   } catch (const Stalled&) {
     return "";
   }
 
-  std::string convert_own_part(const std::string& topology) const {
+  std::string convert_own_part(const std::string& of_host) const {
     stage.make();
     // The job may be writing its results just now.
     if (archive_bytes > folder::free_space_in(trace).bytes / 2)
       throw std::runtime_error("it would take most of the free space or of the quota");
     convert::RankSummary summary = convert::convert_rank(trace, rank, stage.folder());
-    std::istringstream words(topology);
+    std::istringstream words(of_host);
     for (std::string name, value; words >> name >> value;) summary.properties.emplace_back(name, value);
     convert::save_summary(summary, stage.summary_file(rank));
     return "";
@@ -92,8 +94,8 @@ struct Converter {
       return false;
     }
     const bool leads = role.text == "leads";
-    const std::string topology = find_topology();
-    Attempt result = attempt([&] { return convert_own_part(topology); });
+    const std::string of_host = describe_host();
+    Attempt result = attempt([&] { return convert_own_part(of_host); });
     if (leads && !result.failed) result = attempt([&] { return assemble(); });
     if (!result.failed) {
       if (!result.text.empty()) say(result.text);

@@ -165,6 +165,8 @@ void Surveyor::look_at_ports() {
     const FastestLinks fastest = fastest_links();
     values_[property::link_bits_per_second] = fastest.bits_per_second;
     values_[property::rdma_port] = fastest.rdma_port;
+    values_[property::rdma_link_layer] = fastest.rdma_link_layer;
+    values_[property::rdma_bits_per_second] = fastest.rdma_bits_per_second;
   }
   if (!rdma_bytes_at_start_) return;
   if (const auto bytes = count_rdma_bytes(); bytes && *bytes >= *rdma_bytes_at_start_)

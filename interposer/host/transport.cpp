@@ -101,9 +101,16 @@ TcpBytes count_tcp_bytes(const std::set<int>& ports_to_ignore) {
 FastestLinks fastest_links() {
   FastestLinks found;
   std::int64_t megabits = 0;
+  std::pair<bool, std::int64_t> best;
   for (const auto& [name, folder] : active_rdma_ports()) {
+    const std::string layer = read_file(folder + "/link_layer");
     const std::int64_t own = 1000 * to_number(read_file(folder + "/rate"));
-    if (own > megabits) std::tie(megabits, found.rdma_port) = std::pair(own, name);
+    megabits = std::max(megabits, own);
+    if (own == 0 || std::pair(layer != "Ethernet", own) <= best) continue;
+    best = {layer != "Ethernet", own};
+    found.rdma_port = name;
+    found.rdma_link_layer = layer;
+    found.rdma_bits_per_second = std::to_string(own * 1'000'000);
   }
   for (const std::string& name : list_folder("/sys/class/net")) {
     const Permit allowed = permit(ability::sockets);

@@ -23,7 +23,7 @@ TcpBytes count_tcp_bytes(const std::set<int>& ports_to_ignore);
 // Of the physical links that are up. Each is empty if there is none that tells.
 struct FastestLinks {
   std::string bits_per_second;
-  std::string rdma_port;
+  std::string rdma_port, rdma_link_layer, rdma_bits_per_second;
 };
 FastestLinks fastest_links();
 

@@ -7,7 +7,7 @@
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/cli/traces.hpp"
 #include "analyzer/compare/diff.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/rules/completeness.hpp"
 
 namespace mpiwhy::commands {
 namespace {

@@ -50,8 +50,8 @@ bool bend(Curve& curve, const ClockBounds& bounds) {
   constexpr double clearance = 500;
   double worst_miss = 0;
   Point knot{};
-  const auto consider = [&](const std::vector<Point>& bounds, double inward) {
-    for (const Point& bound : bounds) {
+  const auto consider = [&](const std::vector<Point>& side, double inward) {
+    for (const Point& bound : side) {
       const double miss = inward * (bound.correction - curve.at(bound.time));
       if (miss <= worst_miss) continue;
       worst_miss = miss;

@@ -1,128 +1,8 @@
-// Traces with samples of the code.
-
-#include "analyzer/compare/diff.hpp"
-#include "analyzer/compare/scaling.hpp"
 #include "analyzer/model/cores.hpp"
-#include "analyzer/wording/phrases.hpp"
-#include "formats/secrets/words.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/traces/sampled_code.hpp"
 
 namespace mpiwhy::test {
 namespace {
-
-namespace field = formats::archive;
-using synthetic::CalledFrom;
-using synthetic::Doing;
-using synthetic::Stack;
-using testing::Not;
-
-CalledFrom in(const std::string& function, const std::string& library = "/bin/app") {
-  return {.caller = function, .library = library};
-}
-CalledFrom in_libc(const std::string& function) { return in(function, "/lib/libc.so.6"); }
-CalledFrom in_kernel(const std::string& system_call, const std::string& file) {
-  return {system_call, file, 0, std::string(field::kernel_library)};
-}
-Stack in_region(const std::string& function) {
-  return {in(function), in("GOMP_parallel", "/lib/libgomp.so.1")};
-}
-Stack spinning() { return {in("gomp_barrier_wait", "/lib/libgomp.so.1")}; }
-
-auto function(const std::string& name, double seconds) {
-  return testing::AllOf(testing::Field(&CodeShare::name, name),
-                        testing::Field(&CodeShare::seconds, testing::DoubleNear(seconds, 1e-6)));
-}
-
-struct Stretch {
-  Time length;
-  Stack stack;
-  Doing doing = Doing::running;
-  std::uint64_t thread = 0;
-};
-
-// What a rank does before the job's one barrier.
-struct RankPlan {
-  std::vector<Stretch> stretches;
-  std::map<field::SampleField, std::uint64_t> counts;  // added to what the stretches make
-
-  Time time_in(const std::function<bool(const Stretch&)>& test) const {
-    Time sum{};
-    for (const Stretch& stretch : stretches) sum += test(stretch) ? stretch.length : Time{};
-    return sum;
-  }
-  Time length() const {
-    return time_in([](const Stretch& one) { return one.thread == 0; });
-  }
-
-  synthetic::Sample totals() const {
-    const Time asleep = time_in([](const Stretch& one) {
-      return one.doing == Doing::asleep || one.doing == Doing::asleep_on_file ||
-             one.doing == Doing::awaiting_child;
-    });
-    synthetic::Sample sample = sample_of(length() - asleep, 0s, asleep > 0s ? 1 : 0, 0,
-                                         time_in([](const Stretch& one) { return one.thread != 0; }));
-    sample.values[field::system_ns] =
-        time_in([](const Stretch& one) {
-          return one.doing == Doing::system_call || one.doing == Doing::in_kernel;
-        }).count();
-    for (const auto& [name, count] : counts) sample.values[name] += count;
-    return sample;
-  }
-};
-
-using Properties = std::map<std::string_view, std::string>;
-
-class Code : public TraceTest {
- protected:
-  // On one host with a core for each rank, unless the properties say otherwise.
-  mpiwhy::Run run_with(const std::vector<RankPlan>& ranks, const Properties& properties = {},
-                       const std::vector<std::string>& cpus = {}) {
-    Trace trace = new_trace(std::vector<std::uint32_t>(ranks.size()));
-    trace.set_property(formats::archive::property::screened, "1");
-    trace.set_property(property::sampling, "perf");
-    trace.set_property(property::program, "/bin/app");
-    trace.set_property(property::host_cpus, "8");
-    trace.set_property(property::host_cores, "4");
-    for (const auto& [name, value] : properties) trace.set_property(name, value);
-    const Time last = std::ranges::max(ranks, {}, &RankPlan::length).length();
-    for (Rank rank = 0; rank < ranks.size(); ++rank) {
-      trace.set_property(rank, property::cpus, cpus.empty() ? std::to_string(rank) : cpus[rank]);
-      const Time length = ranks[rank].length();
-      auto& thread = trace.thread(rank).sample_at_next_leave(sample_of(0s)).init(0s, 0s);
-      for (const auto& [weight, stack, doing, number] : ranks[rank].stretches)
-        thread.code(length / 2, weight, stack, doing, number);
-      thread.sample(length, ranks[rank].totals())
-          .call("MPI_Barrier", length, last, {Collective{}})
-          .finalize(last, last);
-    }
-    return run_of(trace);
-  }
-  std::vector<Finding> findings_with(const std::vector<RankPlan>& ranks, const Properties& properties = {},
-                                     const std::vector<std::string>& cpus = {}) {
-    return make_report(run_with(ranks, properties, cpus)).findings;
-  }
-};
-
-TEST_F(Code, TimeGoesToWhatTheUserCanActOn) {
-  const std::string blas = "/lib/libopenblas.so.0";
-  const mpiwhy::Run run = run_with({{{{4s, {in_libc("memcpy"), in("pack(double*)"), in("main")}},
-                                      {3s, {in("inner", blas), in("dgetrf_", blas), in("main")}},
-                                      {2s, {in_libc("_int_malloc"), in_libc("malloc"), in("grow")}},
-                                      {1s, {in("zgemm_kernel_n", blas)}}}}});
-  EXPECT_THAT(code_of(run), testing::ElementsAre(function("pack", 4), function("dgetrf_", 3),
-                                                 function("malloc", 2), function("zgemm_", 1)));
-  EXPECT_EQ(code_by_kind(run),
-            (std::map<CodeKind, double>{
-                {CodeKind::application, 4}, {CodeKind::blas, 4}, {CodeKind::allocator, 2}}));
-}
-
-TEST(Names, LoseTheirParametersAndNothingElse) {
-  EXPECT_EQ(without_parameters("(anonymous namespace)::solve(int, char const*) const"), "solve");
-  EXPECT_EQ(without_parameters("void Pair::eval<1, void (*)(int)>(int)"), "Pair::eval<1, void (*)(int)>");
-  EXPECT_EQ(without_parameters("Grid::operator()(int)"), "Grid::operator()");
-  EXPECT_EQ(without_parameters("step::{lambda(int)#1}::operator()(int) const"), "step::{lambda}");
-  EXPECT_EQ(without_parameters("system call 17"), "system call 17");
-}
 
 TEST_F(Code, ImbalanceNamesTheUnevenFunctionAndNotTheLargest) {
   const auto findings =
@@ -132,15 +12,15 @@ TEST_F(Code, ImbalanceNamesTheUnevenFunctionAndNotTheLargest) {
 }
 
 TEST_F(Code, ImbalanceAsksForARepeatOnlyIfASlowerCoreCouldExplainIt) {
-  const auto advice = [&](Time forces, Time chemistry) {
-    return findings_with({{{{8s, {in("forces")}}, {2s, {in("chemistry")}}}},
-                          {{{forces, {in("forces")}}, {chemistry, {in("chemistry")}}}}})
-        .at(0)
-        .advice;
+  const auto may_be_core = [&](Time forces, Time chemistry) {
+    return evidence_of<evidence::MoreWork>(
+               run_with({{{{8s, {in("forces")}}, {2s, {in("chemistry")}}}},
+                         {{{forces, {in("forces")}}, {chemistry, {in("chemistry")}}}}}))
+        .may_be_slower_core;
   };
-  EXPECT_THAT(advice(12s, 3s), HasSubstr("run it again"));
-  EXPECT_THAT(advice(8s, 7s), Not(HasSubstr("run it again")));
-  EXPECT_THAT(advice(24s, 6s), Not(HasSubstr("run it again")));
+  EXPECT_TRUE(may_be_core(12s, 3s));
+  EXPECT_FALSE(may_be_core(8s, 7s));
+  EXPECT_FALSE(may_be_core(24s, 6s));
 }
 
 TEST_F(Code, PageFaultsAreAReasonUnderEveryWayOfSampling) {
@@ -153,6 +33,37 @@ TEST_F(Code, PageFaultsAreAReasonUnderEveryWayOfSampling) {
     EXPECT_EQ(first_of(findings), "compute/page_faults") << way;
     EXPECT_NEAR(findings.at(0).seconds, 4, 1e-3);
   }
+}
+
+// A million faults, and 4 s in a kernel that the samples do not see.
+TEST_F(Code, UnseenPageFaultsArePricedAtTheirOwnHostsCost) {
+  const RankPlan rank{{{10s, {in("solve")}}},
+                      {{field::page_faults, 1'000'000}, {field::system_ns, 4'000'000'000}}};
+  const auto at = [&](const std::string& price) {
+    return explanation_of(
+        run_with({rank}, {{property::sampling, "perf_user"}, {property::page_fault_ns, price}}));
+  };
+  EXPECT_NEAR(at("3000").seconds, 4, 1e-3);
+  const Explanation cheap = at("700");
+  EXPECT_EQ(cheap.reason, Reason::page_faults);
+  EXPECT_NEAR(cheap.seconds, 0.7, 1e-3);
+  EXPECT_EQ(cheap.basis, Basis::modelled);
+  EXPECT_TRUE(cheap.remedies.at(0).fix.value_or(Fix()).saving.promised);
+  const Explanation unknown = at("");
+  EXPECT_EQ(unknown.basis, Basis::assumed);
+  EXPECT_FALSE(unknown.remedies.at(0).fix.value_or(Fix()).saving.promised);
+}
+
+TEST_F(Code, FileIoIsOnlyTheTimeInReadsAndWrites) {
+  const RankPlan rank{{{5s, {in("solve")}},
+                       {1s, {in_libc("__libc_write"), in("save")}, Doing::system_call},
+                       {4s, {in_libc("stat"), in("look")}, Doing::system_call}},
+                      {{field::io_bytes, 1'000'000'000}, {field::io_calls, 1000}}};
+  const Explanations found = losses_of(run_with({rank})).at(0).explanations;
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_EQ(found[0].reason, Reason::system_calls);
+  EXPECT_NEAR(found[0].seconds, 4, 1e-3);
+  EXPECT_EQ(std::get<evidence::FileWork>(found[1].evidence).moving_data, 1s);
 }
 
 TEST_F(Code, KernelTimeThatNoCountExplainsIsNotCalledPageFaults) {
@@ -192,20 +103,15 @@ TEST_F(Code, TextThatGoesToNoFileIsNoFileIo) {
 }
 
 TEST_F(Code, ASleepHasItsSystemCallItsFileAndItsCaller) {
-  const auto findings = findings_with(
+  const mpiwhy::Run run = run_with(
       {{{{1s, {in("solve")}},
          {3s, {in_kernel("openat", "/nfs/mesh"), in_libc("open"), in("load")}, Doing::asleep_on_file}}}});
-  EXPECT_EQ(first_of(findings), "blocked/file_io");
-  EXPECT_THAT(findings.at(0).evidence, HasSubstr("openat on /nfs/mesh, called from load"));
-}
-
-TEST_F(Code, AChildThatComputesIsNoSleep) {
-  const RankPlan parent{
-      {{1s, {in("solve")}}, {4s, {in_kernel("wait4", "mesher"), in("main")}, Doing::awaiting_child}},
-      {{field::children_cpu_ns, 3'000'000'000}}};
-  const Report report = make_report(run_with({parent}));
-  EXPECT_DOUBLE_EQ(cause_of(report.run, Cause::blocked), 1);
-  EXPECT_THAT(report.code.at(0), function("mesher", 3));
+  const auto seen = evidence_of<evidence::FileSleep>(run);
+  EXPECT_EQ(seen.longest, 3s);
+  const auto place = seen.place.value_or(evidence::SleepPlace());
+  EXPECT_EQ(place.system_call.file, "/nfs/mesh");
+  EXPECT_EQ(place.caller.name, "load");
+  EXPECT_THAT(make_report(run).findings.at(0).evidence, HasSubstr("openat on /nfs/mesh, called from load"));
 }
 
 TEST_F(Code, CoresAreIdleOnlyIfTheJobWasGivenThem) {
@@ -214,10 +120,19 @@ TEST_F(Code, CoresAreIdleOnlyIfTheJobWasGivenThem) {
   const auto findings = make_report(bound).findings;
   EXPECT_EQ(first_of(findings), "compute/idle_cores");
   EXPECT_DOUBLE_EQ(findings.at(0).seconds, 6);
+  EXPECT_EQ(findings.at(0).basis, Basis::assumed);
   EXPECT_EQ(bound.job->cpus_given, 4);
   EXPECT_EQ(cpus_busy(bound), 1);
   EXPECT_EQ(first_of(findings_with({alone}, {}, {"0-7"})), "none");
   EXPECT_EQ(first_of(findings_with({alone}, {{property::hyper_threads, "0,4;1,5"}}, {"0,4"})), "none");
+}
+
+TEST_F(Code, IdleCoresAreKnownToCostOnlyTheParallelRegionsShare) {
+  const Explanation found =
+      explanation_of(run_with({{{{2s, in_region("stencil")}, {6s, {in("assemble")}}}}}, {}, {"0-3"}));
+  EXPECT_EQ(found.reason, Reason::idle_cores);
+  EXPECT_DOUBLE_EQ(found.seconds, 1.5);
+  EXPECT_EQ(found.basis, Basis::modelled);
 }
 
 TEST_F(Code, ASerialSectionIsPricedWhetherTheTeamSpinsOrSleeps) {
@@ -243,71 +158,33 @@ TEST_F(Code, HyperThreadsAreBlamedOnlyWhileCoresAreFree) {
   EXPECT_EQ(first_of(findings_with(std::vector(8, slow), topology)), "none");
 }
 
-TEST_F(Code, ScalingCountsCoresWhetherRanksOrThreadsUseThem) {
-  const RankPlan half{{{4s, in_region("solve")}}};
-  const RankPlan threaded{{{4s, in_region("solve")}, {4s, in_region("solve"), Doing::running, 1}}};
-  const auto scaling = compare::scaling_of(
-      {run_with({{{{8s, in_region("solve")}}}}), run_with({half, half}), run_with({threaded}, {}, {"0-1"})},
-      {});
-  EXPECT_EQ(scaling.runs[2].layout, "1x1x2");
-  for (const std::size_t run : {1, 2}) {
-    EXPECT_DOUBLE_EQ(scaling.runs[run].efficiency, 1);
-    EXPECT_EQ(first_of(scaling.runs[run].findings), "none");
-  }
+TEST_F(Code, AnAssumedFigureNeverLeadsAndPromisesNothing) {
+  const Properties topology = {{property::hyper_threads, "0,4;1,5;2,6;3,7"}, {property::launcher, "mpirun"}};
+  const RankPlan rank{{{10s, {in("solve")}}}};
+  const Report alone = make_report(run_with({rank, rank}, topology, {"0", "4"}));
+  EXPECT_THAT(alone.verdict, testing::StartsWith("100% of the 10.0 s is computing"));
+  EXPECT_EQ(alone.findings.at(0).basis, Basis::assumed);
+  EXPECT_EQ(alone.findings.at(0).fix.value_or(Fix{.saving = Saving::of(1)}).saving.promised, std::nullopt);
+  EXPECT_THAT(alone.findings.at(0).advice, Not(HasSubstr("should save")));
+
+  RankPlan sleeper = rank;
+  sleeper.stretches.push_back({1s, {in_kernel("nanosleep", ""), in("rest")}, Doing::asleep});
+  EXPECT_EQ(first_of(findings_with({sleeper, sleeper}, topology, {"0", "4"})), "blocked/sleep");
 }
 
-TEST_F(Code, ScalingNamesTheFunctionThatDoesNotShrink) {
-  const RankPlan half{{{4s, {in("forces")}}, {2s, {in("set_up")}}}};
-  const auto scaling = compare::scaling_of(
-      {run_with({{{{8s, {in("forces")}}, {2s, {in("set_up")}}}}}), run_with({half, half})}, {});
-  EXPECT_EQ(first_of(scaling.runs[1].findings), "compute/slower_code");
-  EXPECT_THAT(scaling.runs[1].findings.at(0).code, testing::ElementsAre(function("set_up", 1)));
-}
-
-TEST_F(Code, DiffNamesTheFunctionAndTheLibraryThatChanged) {
-  const auto run_on = [&](const std::string& id, const std::string& blas, Time length) {
-    return run_with({{{{5s, {in("solve")}}, {length, {in("zgemm_", blas), in("solve")}}}}},
-                    {{property::libraries, "01 /bin/app\n" + id + ' ' + blas + '\n'}});
-  };
-  const auto diff =
-      compare::diff_of({run_on("aa", "/fast/libblas.so.3", 1s)}, {run_on("bb", "/slow/libblas.so.3", 4s)});
-  EXPECT_EQ(first_of(diff.findings), "compute/slower_code");
-  EXPECT_THAT(diff.findings.at(0).code, testing::ElementsAre(function("zgemm_", 3)));
-  EXPECT_THAT(diff.findings.at(0).advice, HasSubstr("/slow/libblas.so.3"));
-  EXPECT_THAT(diff.differences,
-              testing::ElementsAre(testing::FieldsAre("loaded_library", "libblas.so.3", "/fast/libblas.so.3",
-                                                      "/slow/libblas.so.3")));
-}
-
-TEST_F(Code, DiffLeavesOutAnIdleLibraryThatCameWithAPartOfMpi) {
-  const auto run_on = [&](const std::string& more) {
-    return run_with({{{{5s, {in("solve")}}}}}, {{property::libraries, "01 /bin/app\n" + more}});
-  };
-  const auto differences_with = [&](const std::string& more) {
-    return compare::diff_of({run_on("")}, {run_on(more)}).differences.size();
-  };
-  EXPECT_EQ(differences_with("02 /lib/libuuid.so.1\n"), 1);
-  EXPECT_EQ(differences_with("02 /lib/libuuid.so.1\n03 /lib/mca_mtl_psm.so\n"), 0);
-}
-
-TEST_F(Code, AllFunctionsSlowingAlikeOnOtherCpusIsNotSlowerCode) {
-  const auto run_on = [&](const std::string& model, Time length) {
-    return run_with({{{{length, {in("forces")}}, {length, {in("lists")}}}}}, {{property::cpu_model, model}});
-  };
-  EXPECT_THAT(first_of(compare::diff_of({run_on("new", 2s)}, {run_on("old", 3s)}).findings),
-              Not(HasSubstr("slower_code")));
-}
-
-TEST_F(Code, TheLaunchersTimeDecidesWhichRunIsSlower) {
-  const auto launched = [&](Time launch, Time length) {
-    return run_with({{{{length, {in("solve")}}}}}, {{property::launch_ns, std::to_string(launch.count())}});
-  };
-  const auto diff = compare::diff_of({launched(100ms, 2100ms)}, {launched(1600ms, 2s)});
-  EXPECT_DOUBLE_EQ(diff.delta, 1.4);
-  EXPECT_EQ(first_of(diff.findings), "startup/launcher");
-  EXPECT_DOUBLE_EQ(diff.findings.at(0).seconds, 1.5);
-  EXPECT_EQ(first_of(make_report(diff.a).findings), "none");
-  EXPECT_EQ(first_of(make_report(diff.b).findings), "startup/launcher");
+TEST_F(Code, AssumedSecondsAreNotAddedToMeasuredOnes) {
+  const RankPlan rank{{{9s, {in("solve")}}, {1s, {in("fill")}, Doing::in_kernel}},
+                      {{field::page_faults, 1'000'000}}};
+  const Finding finding =
+      findings_with({rank, rank},
+                    {{property::hyper_threads, "0,4;1,5;2,6;3,7"}, {property::launcher, "mpirun"}},
+                    {"0", "4"})
+          .at(0);
+  EXPECT_NEAR(finding.seconds, 1, 1e-3);
+  EXPECT_EQ(finding.basis, Basis::measured);
+  EXPECT_EQ(finding.parts.size(), 1);
+  EXPECT_THAT(finding.advice, HasSubstr("physical core"));
+  EXPECT_EQ(finding.other_fixes.size(), 1);
 }
 
 TEST_F(Code, MpiInitSaysWhetherItWaitedAndWhere) {
@@ -324,27 +201,10 @@ TEST_F(Code, MpiInitSaysWhetherItWaitedAndWhere) {
       .leave("MPI_Init", 2s)
       .sample(3s, sample_of(1s, 0s, 1))
       .finalize(3s, 3s);
-  EXPECT_THAT(report_of(trace).findings.at(0).evidence,
-              HasSubstr("waited in libhwloc.so.15, under hwloc_topology_load. It slept in poll"));
-}
-
-TEST_F(Code, AWrappersCallersTellItsSitesApart) {
-  Trace trace = new_trace({0});
-  trace.set_property(property::sampling, "perf");
-  const auto through = [](const std::string& caller) {
-    return Stack{{"reduce_base", "mp_base.f90", 5},
-                 {"mp_sum", "mp.f90", 9},
-                 {caller, "pw.f90", 30},
-                 {"main", "pw.f90", 1}};
-  };
-  trace.thread(0)
-      .init(0s, 0s)
-      .call("MPI_Allreduce", 0s, 3s, {through("calbec")})
-      .call("MPI_Allreduce", 3s, 4s, {through("mix_rho")})
-      .finalize(4s, 4s);
-  const mpiwhy::Run run = run_of(trace);
-  EXPECT_EQ(phrases::place(run, run.sites.at(0).site), "calbec (pw.f90:30) through reduce_base");
-  EXPECT_EQ(phrases::place(run, run.sites.at(1).site), "mix_rho (pw.f90:30) through reduce_base");
+  const auto seen =
+      evidence_of<evidence::SlowInit>(run_of(trace)).library.value_or(evidence::SlowInit::Library());
+  EXPECT_THAT(seen.entry, function("hwloc_topology_load", 2));
+  EXPECT_EQ(seen.system_call.value_or(Place()).caller, "poll");
 }
 
 }  // namespace

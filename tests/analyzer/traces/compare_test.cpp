@@ -38,6 +38,39 @@ TEST_F(Comparing, ScalingTellsFullHostsFromReplicatedWorkOnlyWithARunThatSettles
   EXPECT_THAT(first_finding(std::nullopt).advice, HasSubstr("4 ranks on 4 hosts"));
 }
 
+// 1x4 loses 4 s. Spread over four hosts, the same ranks lose 2.5 s.
+TEST_F(Comparing, FullHostsAndReplicatedWorkEachGetWhatTheRunsShow) {
+  const auto parts = compare::scaling_of({even_run(1, 4, 6s), even_run(1, 1, 8s), even_run(4, 1, 4500ms)}, {})
+                         .runs[0]
+                         .findings.at(0)
+                         .parts;
+  EXPECT_THAT(parts,
+              testing::ElementsAre(
+                  testing::FieldsAre(Reason::replicated_work, 2.5, Basis::measured, testing::SizeIs(4)),
+                  testing::FieldsAre(Reason::node_contention, 1.5, Basis::measured, testing::SizeIs(4))));
+}
+
+// At 2x2 the hosts are still fuller than the base's, and filling them matters.
+TEST_F(Comparing, WhatAHalfFullHostLosesHasNoReason) {
+  const auto parts = compare::scaling_of({even_run(1, 4, 6s), even_run(1, 1, 8s), even_run(2, 2, 4500ms)}, {})
+                         .runs[0]
+                         .findings.at(0)
+                         .parts;
+  EXPECT_THAT(parts, testing::ElementsAre(testing::Field(&Part::reason, std::nullopt),
+                                          testing::Field(&Part::reason, Reason::node_contention)));
+}
+
+TEST_F(Comparing, DiffAndScalingAgreeOnFullHosts) {
+  const Finding finding = compare::diff_of({even_run(4, 1, 2s)}, {even_run(1, 4, 3500ms)}).findings.at(0);
+  const auto scaling =
+      compare::scaling_of({even_run(1, 4, 3500ms), even_run(1, 1, 8s), even_run(4, 1, 2s)}, {});
+  for (const Finding& one : {finding, scaling.runs[0].findings.at(0)}) {
+    EXPECT_EQ(one.reason(), Reason::node_contention);
+    EXPECT_DOUBLE_EQ(one.seconds, 1.5);
+  }
+  EXPECT_EQ(finding.advice, scaling.runs[0].findings.at(0).advice);
+}
+
 TEST_F(Comparing, ALossInsideTheSpreadIsNoFinding) {
   const auto scaling =
       compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 4200ms), even_run(1, 2, 3800ms)}, {});

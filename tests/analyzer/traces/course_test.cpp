@@ -96,6 +96,12 @@ TEST_F(CourseOfARun, BriefRandomDelaysAreNoise) {
   EXPECT_EQ(first_of(report_of(write_steps(8, 600, work)).findings), "serialization/noise");
 }
 
+// Each rank stalls once, for a fifth of the run.
+TEST_F(CourseOfARun, AFewLongDelaysAreNoNoise) {
+  const auto work = [](Rank rank, int step) { return step == (rank == 0 ? 37 : 151) ? 700ms : 10ms; };
+  EXPECT_EQ(first_of(report_of(write_steps(2, 200, work)).findings), "serialization/null");
+}
+
 TEST_F(CourseOfARun, NoiseOnManyRanksInFewStepsIsNoMovingImbalance) {
   const auto work = [](Rank rank, int step) { return step * 37U % 128 == rank ? 20ms : 10ms; };
   const Finding finding = report_of(write_steps(128, 60, work)).findings.at(0);
@@ -153,7 +159,7 @@ TEST_F(CourseOfARun, ADeadlockOfThousandsOfRanksFitsOnAScreen) {
     trace.thread(rank).init(0s, 1s).call("MPI_Recv", 2s, 60s,
                                          {synthetic::NeverReturned{std::to_string((rank + 1) % ranks)}});
   const Report report = report_of(trace);
-  EXPECT_EQ(report.hang.value_or(Hang()).cycle.size(), ranks);
+  EXPECT_EQ(report.hang.value_or(Hang()).calls.size(), ranks);
   EXPECT_LT(report.verdict.size(), 500);
   EXPECT_EQ(std::get<views::Table>(report_document(report).sections.at(1).blocks.at(0)).rows.size(), 1);
 }

@@ -1,5 +1,5 @@
 #include "analyzer/model/transport.hpp"
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/wording/caveats.hpp"
 #include "tests/analyzer/traces/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -8,14 +8,17 @@ namespace {
 class Findings : public TraceTest {
  protected:
   // Two ranks that wait for a CPU half of the time.
-  Finding contention_with(const std::map<std::string_view, std::string>& properties,
-                          Time other_threads = {}) {
+  mpiwhy::Run contending(const std::map<std::string_view, std::string>& properties, Time other_threads = {}) {
     Trace trace = new_trace({0, 0});
     trace.set_property(property::host_cpus, "8");
     trace.set_property(property::host_cores, "8");
     for (const auto& [name, value] : properties) trace.set_property(name, value);
     write_one_step(trace, {2s, 2s}, [&](Rank, Time) { return sample_of(1s, 1s, 0, 0, other_threads); });
-    return report_of(trace).findings.at(0);
+    return run_of(trace);
+  }
+  Finding contention_with(const std::map<std::string_view, std::string>& properties,
+                          Time other_threads = {}) {
+    return make_report(contending(properties, other_threads)).findings.at(0);
   }
 
   std::string imbalance_on(const std::vector<std::uint32_t>& hosts, const std::vector<Time>& lengths) {
@@ -40,9 +43,12 @@ TEST_F(Findings, NameWhoSharesACoreInTheLaunchersWords) {
               HasSubstr("`srun --cpu-bind=cores`"));
 }
 
-TEST_F(Findings, SayWhenTheBindingChangedAfterInit) {
-  EXPECT_THAT(contention_with({{property::cpus, "0"}, {property::cpus_at_init, "0-7"}}).evidence,
-              HasSubstr("bound again"));
+TEST_F(Findings, ShowWhoSharesACoreAndWhetherTheBindingChangedAfterInit) {
+  const auto seen =
+      evidence_of<evidence::SharedCore>(contending({{property::cpus, "0"}, {property::cpus_at_init, "0-7"}}));
+  EXPECT_THAT(seen.confined, testing::ElementsAre(0, 1));
+  EXPECT_THAT(seen.cpus, testing::ElementsAre(0));
+  EXPECT_TRUE(seen.was_bound_again);
 }
 
 TEST_F(Findings, TellTheReasonsForContentionApart) {
@@ -73,6 +79,8 @@ TEST_F(Findings, TellFilesFromSleepOnlyWhenTheBytesDo) {
   EXPECT_EQ(sleep_with(1 << 20), "blocked/file_io");
   EXPECT_EQ(sleep_with(0), "blocked/sleep");
   EXPECT_EQ(sleep_with(20), "blocked/null");
+  // A few lines of a log do not explain a second.
+  EXPECT_EQ(sleep_with(600), "blocked/null");
 }
 
 TEST_F(Findings, TellTheThreeSlowStartsApart) {

@@ -24,12 +24,13 @@ class Fixes : public TraceTest {
                    [&](Rank, Time) { return sample_of(1s, 1s, 0, 0, other_threads); });
     return report_of(trace).findings.at(0);
   }
-  // 10 MB take 1 s.
-  Finding transfer(std::vector<std::uint32_t> hosts, const Described& properties) {
+  // The bytes take 1 s.
+  Finding transfer(std::vector<std::uint32_t> hosts, const Described& properties,
+                   std::uint64_t bytes = 10'000'000) {
     Trace trace = new_trace(std::move(hosts));
     describe(trace, properties);
-    trace.thread(0).init(0s, 0s).call("MPI_Send", 0s, 1s, {Send{1, 10'000'000}}).finalize(1s, 1s);
-    trace.thread(1).init(0s, 0s).call("MPI_Recv", 0s, 1s, {Receive{0, 10'000'000}}).finalize(1s, 1s);
+    trace.thread(0).init(0s, 0s).call("MPI_Send", 0s, 1s, {Send{1, bytes}}).finalize(1s, 1s);
+    trace.thread(1).init(0s, 0s).call("MPI_Recv", 0s, 1s, {Receive{0, bytes}}).finalize(1s, 1s);
     return report_of(trace).findings.at(0);
   }
   static Fix fix_of(const Finding& finding) { return finding.fix.value_or(Fix{{"none"}}); }
@@ -39,7 +40,7 @@ TEST_F(Fixes, AStepThatGotFewerCpusThanItsJobHasAsksForThem) {
   const Fix fix = fix_of(crowded(
       1, {{"launcher", "srun"}, {"cpus", "0"}, {"cpuset", "0"}, {"SLURM_JOB_CPUS_PER_NODE", "2"}}, 1s));
   EXPECT_THAT(fix.launcher_args, ElementsAre("--cpus-per-task=2"));
-  EXPECT_EQ(fix.saves, 1);
+  EXPECT_EQ(fix.saving.promised, 1);
 }
 
 TEST_F(Fixes, FewerRanksOrThreadsAreNoFixWhereTheSameWorkRemains) {
@@ -47,18 +48,62 @@ TEST_F(Fixes, FewerRanksOrThreadsAreNoFixWhereTheSameWorkRemains) {
   const Finding threads =
       crowded(1, {{"launcher", "srun"}, {"cpus", "0"}, {"SLURM_JOB_CPUS_PER_NODE", "1"}}, 1s);
   EXPECT_FALSE(threads.fix);
-  EXPECT_THAT(threads.advice, HasSubstr("Only more cores"));
+  EXPECT_THAT(threads.advice, HasSubstr("More cores"));
 }
 
 TEST_F(Fixes, OneHostMustHaveTheCoresAndTheMemory) {
   const Described fits{{"launcher", "mpirun"}, {"memory_bytes", "1000"}, {"peak_memory_bytes", "400"}};
   const Fix fix = fix_of(transfer({0, 1}, fits));
   EXPECT_THAT(fix.launcher_args, Contains(HasSubstr("ppr:2:node")));
-  EXPECT_NEAR(fix.saves.value_or(0), 1, 0.01);
+  EXPECT_NEAR(fix.saving.promised.value_or(0), 1, 0.01);
   for (Described tight : {Described{{"peak_memory_bytes", "600"}}, Described{{"cpuset", "1"}}}) {
     tight.insert(fits.begin(), fits.end());
     EXPECT_FALSE(transfer({0, 1}, tight).fix);
   }
+}
+
+// Any memory copies 10 MB in no time to speak of. 4 GB may take most of the second.
+TEST_F(Fixes, SharedMemoryPromisesASavingOnlyIfItsOwnCostCannotMatter) {
+  const Described over_tcp{{"launcher", "srun"},
+                           {"mpi_family", "openmpi"},
+                           {"transport", "tcp_local"},
+                           {"OMPI_MCA_btl", "self,tcp"}};
+  EXPECT_EQ(fix_of(transfer({0, 0}, over_tcp)).saving.promised, 1);
+  const Finding large = transfer({0, 0}, over_tcp, 4'000'000'000);
+  EXPECT_EQ(fix_of(large).saving.promised, std::nullopt);
+  EXPECT_EQ(fix_of(large).saving.at_most, 1);
+  EXPECT_THAT(large.advice, HasSubstr("at most 1.00 s"));
+}
+
+// The trace shows that memory takes as long for these bytes as the network did.
+TEST_F(Fixes, AFixThatSavesNothingTakesItsAdviceWithIt) {
+  constexpr std::uint64_t bytes = 1'000'000'000;
+  Trace trace = new_trace({0, 0, 1});
+  describe(trace, {{"launcher", "mpirun"}});
+  for (const std::string_view count : {property::host_cpus, property::host_cores})
+    trace.set_property(count, "8");
+  trace.thread(0)
+      .init(0s, 0s)
+      .call("MPI_Send", 0s, 4s, {Send{1, bytes}})
+      .call("MPI_Send", 4s, 5s, {Send{2, bytes}})
+      .finalize(5s, 5s);
+  trace.thread(1).init(0s, 0s).call("MPI_Recv", 0s, 4s, {Receive{0, bytes}}).finalize(4s, 5s);
+  trace.thread(2).init(0s, 0s).call("MPI_Recv", 0s, 5s, {Receive{0, bytes}}).finalize(5s, 5s);
+  const Finding network = report_of(trace).findings.at(1);
+  EXPECT_EQ(network.reason(), Reason::bandwidth);
+  EXPECT_FALSE(network.fix);
+  EXPECT_THAT(network.advice, testing::Not(HasSubstr("One host")));
+}
+
+TEST_F(Fixes, OneRunDoesNotSayThatFewerRanksAreSlower) {
+  Trace trace = new_trace({0, 0});
+  for (const Rank rank : {0, 1})
+    trace.thread(rank)
+        .init(0s, 0s)
+        .call("MPI_Sendrecv", 9s, 10s, {Send{1 - rank, 1 << 30}, Receive{1 - rank, 1 << 30}})
+        .finalize(10s, 10s);
+  EXPECT_THAT(report_of(trace).findings.at(0).advice,
+              testing::EndsWith("measures whether fewer ranks are faster."));
 }
 
 TEST_F(Fixes, IntelsLauncherIsToldToOverruleSlurm) {

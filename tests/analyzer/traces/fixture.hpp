@@ -7,6 +7,7 @@
 
 #include "analyzer/model/run.hpp"
 #include "analyzer/report/report.hpp"
+#include "analyzer/rules/losses.hpp"
 #include "analyzer/study/study.hpp"
 #include "tests/synthetic/trace.hpp"
 
@@ -75,6 +76,13 @@ inline std::string name_of(std::optional<Reason> reason) {
   return std::string(reason ? row_of(*reason).name : "null");
 }
 using mpiwhy::name_of;
+
+// The first reason of the largest loss, and its figures.
+inline Explanation explanation_of(const Run& run) { return losses_of(run).at(0).explanations.at(0); }
+template <typename Evidence>
+Evidence evidence_of(const Run& run) {
+  return std::get<Evidence>(explanation_of(run).evidence);
+}
 
 // "cause/reason" of the first finding.
 inline std::string first_of(const std::vector<Finding>& findings) {

@@ -87,17 +87,47 @@ TEST_F(Links, ShowNoLatencyInLargeMessages) {
   EXPECT_EQ(run_of(trace).links.network.latency, std::nullopt);
 }
 
-TEST_F(Links, AreBlamedOnTcpOnlyIfItCarriedTheDataBesideAnRdmaPort) {
-  const auto reason = [&](const char* tcp_bytes, bool has_port) {
+TEST_F(Links, ShowNoLatencyInOneLateMessage) {
+  for (const std::uint32_t second_host : {0, 1}) {
+    Trace trace = new_trace({0, second_host});
+    trace.thread(0).init(0s, 0s).call("MPI_Send", 0s, 0s, {Send{1, 250}}).finalize(1s, 1s);
+    trace.thread(1).init(0s, 0s).call("MPI_Recv", 0s, 330ms, {Receive{0, 250}}).finalize(1s, 1s);
+    const mpiwhy::Run run = run_of(trace);
+    EXPECT_EQ(run.links.network.latency, std::nullopt);
+    EXPECT_EQ(run.links.local.latency, std::nullopt);
+    EXPECT_EQ(explanation_of(run).reason, std::nullopt);
+  }
+}
+
+TEST_F(Links, ShowNoLatencyWhereItMayAllBeTheClocksOffset) {
+  Trace trace = new_trace({0, 1});
+  auto &sender = trace.thread(0).init(0s, 0s), &receiver = trace.thread(1).init(0s, 0s);
+  for (int i = 0; i < 20; ++i) {
+    sender.call("MPI_Send", i * 1ms, i * 1ms, {Send{1, 8}});
+    receiver.call("MPI_Recv", i * 1ms, i * 1ms + 500us, {Receive{0, 8}});
+  }
+  sender.finalize(20ms, 20ms);
+  receiver.finalize(20ms, 20ms);
+  EXPECT_EQ(run_of(trace).links.network.latency, std::nullopt);
+}
+
+// TCP moves the message at 8 Gbit/s.
+TEST_F(Links, AreBlamedOnTcpOnlyIfItCarriedTheDataBesideAFasterFabric) {
+  const auto reason = [&](const char* tcp_bytes, const std::string& layer, std::uint64_t gigabits) {
     Trace trace = new_trace({0, 1});
     trace.set_property(property::tcp_remote_bytes, tcp_bytes);
-    if (has_port) trace.set_property(property::rdma_port, "mlx5_0:1");
+    if (!layer.empty()) trace.set_property(property::rdma_port, "mlx5_0:1");
+    trace.set_property(property::rdma_link_layer, layer);
+    trace.set_property(property::rdma_bits_per_second, std::to_string(gigabits * 1'000'000'000));
     write_large_message(trace);
-    return first_of(report_of(trace).findings);
+    return explanation_of(run_of(trace)).reason;
   };
-  EXPECT_EQ(reason("1000000100", true), "network/tcp_fallback");
-  EXPECT_EQ(reason("1000000100", false), "network/bandwidth");
-  EXPECT_EQ(reason("5000", true), "network/bandwidth");
+  EXPECT_EQ(reason("1000000100", "InfiniBand", 100), Reason::tcp_fallback);
+  EXPECT_EQ(reason("1000000100", "Ethernet", 100), Reason::tcp_fallback);
+  EXPECT_EQ(reason("1000000100", "Ethernet", 25), Reason::bandwidth);
+  EXPECT_EQ(reason("1000000100", "InfiniBand", 2), Reason::bandwidth);
+  EXPECT_EQ(reason("1000000100", "", 0), Reason::bandwidth);
+  EXPECT_EQ(reason("5000", "InfiniBand", 100), Reason::bandwidth);
 }
 
 TEST_F(Links, WithinAHostAreTcpIfItsSocketsCarriedTheDataWhateverIsMapped) {
@@ -139,9 +169,7 @@ TEST_F(Topology, CountsOnlyTheJobsPartOfAHost) {
   trace.set_property(property::cpus, "8-9");
   trace.set_property(0, property::cpuset, "8-9");
   write_one_step(trace, {2s, 2s, 2s, 2s}, [](Rank, Time) { return sample_of(1s, 1s); });
-  const Report report = report_of(trace);
-  EXPECT_EQ(first_of(report.findings), "cpu_contention/oversubscribed");
-  EXPECT_THAT(report.findings[0].evidence, HasSubstr("the 2 CPUs that the job has"));
+  EXPECT_EQ(evidence_of<evidence::Oversubscribed>(run_of(trace)).usable_cpus, 2);
 }
 
 TEST_F(Topology, ShowsAnotherProcessOnlyIfTheCpusWereBusierThanTheJob) {

@@ -6,8 +6,6 @@
 namespace mpiwhy::test {
 namespace {
 
-using compare::Sameness;
-
 class Masked : public TraceTest {
  protected:
   mpiwhy::Run run_with(std::string_view arguments, bool is_screened, std::string_view login = "1") {
@@ -23,7 +21,7 @@ class Masked : public TraceTest {
   mpiwhy::Run newer(std::string_view arguments) { return run_with(arguments, true); }
 
   static Sameness of(const mpiwhy::Run& a, const mpiwhy::Run& b) {
-    return compare::sameness_of(a.job->arguments, b.job->arguments);
+    return sameness_of(a.job->arguments, b.job->arguments);
   }
 };
 
@@ -61,7 +59,7 @@ TEST_F(Masked, AMaskedSettingIsNoDifference) {
   const auto diff = compare::diff_of({run_with("", false, "hunter2")}, {run_with("", true, "7")});
   EXPECT_EQ(diff.a.job->settings.at("FI_LOGIN"), "***");
   EXPECT_TRUE(diff.differences.empty());
-  EXPECT_TRUE(compare::may_differ_unseen(*diff.a.job, *diff.b.job));
+  EXPECT_TRUE(may_differ_unseen(*diff.a.job, *diff.b.job));
 }
 
 }  // namespace

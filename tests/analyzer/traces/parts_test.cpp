@@ -9,8 +9,9 @@ using testing::ElementsAre;
 using testing::ElementsAreArray;
 using testing::FieldsAre;
 
-auto part(std::optional<Reason> reason, double seconds, const std::vector<Rank>& ranks) {
-  return FieldsAre(reason, DoubleNear(seconds, 1e-9), ElementsAreArray(ranks));
+auto part(std::optional<Reason> reason, double seconds, const std::vector<Rank>& ranks,
+          Basis basis = Basis::measured) {
+  return FieldsAre(reason, DoubleNear(seconds, 1e-9), basis, ElementsAreArray(ranks));
 }
 
 class Parts : public TraceTest {
@@ -56,7 +57,8 @@ TEST_F(Parts, OfSleepBelongToDifferentRanks) {
       .sample(5s, sample_of(3s, 0s, 1))
       .finalize(5s, 5s);
   EXPECT_THAT(report_of(trace).findings.at(0).parts,
-              ElementsAre(part(Reason::file_io, 3, {0}), part(Reason::sleep, 2, {1})));
+              ElementsAre(part(Reason::file_io, 3, {0}, Basis::modelled),
+                          part(Reason::sleep, 2, {1}, Basis::modelled)));
 }
 
 TEST_F(Parts, OfContentionHaveEachHostsOwnReason) {

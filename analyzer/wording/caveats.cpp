@@ -1,49 +1,14 @@
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/wording/caveats.hpp"
 
 #include <fmt/ranges.h>
 
-#include "analyzer/rules/losses.hpp"
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
 namespace {
 
 using Caveats = std::vector<std::string>;
-
-std::vector<Rank> missing_ranks(const Run& run) {
-  std::vector<Rank> missing;
-  auto present = run.ranks.begin();
-  for (Rank rank = 0; rank < run.job->ranks.size(); ++rank) {
-    if (present != run.ranks.end() && present->rank == rank) {
-      ++present;
-    } else {
-      missing.push_back(rank);
-    }
-  }
-  return missing;
-}
-
-// By how they ended. A tool that records no MPI_Finalize at all says nothing by its absence.
-std::map<Ending, std::vector<Rank>> early_endings(const Run& run) {
-  const bool finalize_recorded = std::ranges::any_of(run.ranks, &RankFigures::finalized);
-  std::map<Ending, std::vector<Rank>> endings;
-  for (const RankFigures& rank : run.ranks) {
-    const Ending ending = run.job->ranks[rank.rank].ending;
-    if (ending == Ending::unknown && (rank.finalized || !finalize_recorded)) continue;
-    if (ending != Ending::finalized) endings[ending].push_back(rank.rank);
-  }
-  return endings;
-}
-
-bool calls_any_of(const Run& run, std::initializer_list<std::string_view> functions) {
-  return std::ranges::any_of(run.sites, [&](const SiteFigures& site) {
-    return std::ranges::count(functions, run.function_of(site.site)) > 0;
-  });
-}
-
-std::uint64_t unknown_records_in(const Run& run) {
-  return run.sum(&RankFigures::quality).unknown + run.job->unknown_records;
-}
 
 std::string on_early_stop(const Run& run) {
   const Stop stop = std::ranges::max(run.job->ranks, {}, &Process::stop).stop;
@@ -158,6 +123,19 @@ void on_foreign_trace(const Run& run, Caveats& caveats) {
   if (!lacks.empty()) caveats.push_back(fmt::format("The trace has no {}.", fmt::join(lacks, "; no ")));
 }
 
+std::string_view phrase_of(Doubt doubt) {
+  switch (doubt) {
+    case Doubt::paused_partners:
+      return "ranks communicated with others whose recording was paused, so the trace cannot tell who waited "
+             "for whom";
+    case Doubt::stuck_ranks: return "some ranks were stuck in a call while others went on, as in a hang";
+    case Doubt::unequal_starts: return "the ranks' traces start at different times";
+    case Doubt::unknown_partners: break;
+  }
+  return "most of it is in calls that never returned, found nothing, or whose partner the trace does not "
+         "show, so it may be waiting";
+}
+
 void on_quality(const Run& run, Caveats& caveats) {
   const Quality quality = run.sum(&RankFigures::quality);
   std::vector<std::string> faults;
@@ -174,10 +152,10 @@ void on_quality(const Run& run, Caveats& caveats) {
 
   for (const Cause cause : all_causes) {
     const double time = run.causes.or_zero(cause);
-    const std::string_view doubt = doubt_about(run, cause);
-    if (time < least_finding_share * seconds(run.wall) || doubt.empty()) continue;
+    const auto doubt = doubt_about(run, cause);
+    if (time < least_finding_share * seconds(run.wall) || !doubt) continue;
     caveats.push_back(fmt::format("The {} under \"{}\" is no finding: {}.", words::seconds(time),
-                                  words_of(cause).label, doubt));
+                                  words_of(cause).label, phrase_of(*doubt)));
   }
   const std::vector<std::string> names(run.unmodelled.begin(), run.unmodelled.end());
   if (!names.empty()) {
@@ -187,50 +165,6 @@ void on_quality(const Run& run, Caveats& caveats) {
 }
 
 }  // namespace
-
-bool is_complete(const Run& run) {
-  return run.ranks.size() == run.job->ranks.size() && !run.clipped_at && run.unfinished.empty() &&
-         early_endings(run).empty();
-}
-
-bool ended_early(const Run& run) {
-  const auto endings = early_endings(run);
-  return !run.unfinished.empty() || endings.contains(Ending::killed) || endings.contains(Ending::aborted);
-}
-
-bool shows_waits(const Run& run) {
-  if (run.job->recorded_by_mpiwhy) return true;
-  const std::uint64_t messages = totals_of(run.traffic.local).count + totals_of(run.traffic.network).count;
-  if (messages > 0) return run.sum(&RankFigures::quality).unmatched_sends < messages;
-  return !calls_any_of(run, {"MPI_Recv", "MPI_Irecv", "MPI_Sendrecv"});
-}
-
-bool shows_collective_waits(const Run& run) {
-  return run.job->recorded_by_mpiwhy || run.traffic.collectives > 0 || run.ranks.size() == 1 ||
-         !calls_any_of(run, {"MPI_Barrier", "MPI_Bcast", "MPI_Reduce", "MPI_Allreduce", "MPI_Allgather",
-                             "MPI_Alltoall"});
-}
-
-std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& run) {
-  const Quality quality = run.sum(&RankFigures::quality);
-  return {{"missing_ranks", run.job->ranks.size() - run.ranks.size()},
-          {"unmatched_sends", quality.unmatched_sends},
-          {"unmatched_receives", quality.unmatched_receives},
-          {"unmatched_collectives", run.traffic.unmatched_collectives},
-          {"incomplete_requests", quality.incomplete_requests},
-          {"received_before_sent", quality.early_arrivals},
-          {"out_of_order_events", quality.backwards},
-          {"unbalanced_regions", quality.unbalanced},
-          {"stray_records", quality.stray},
-          {"duplicate_definitions", run.job->duplicate_definitions},
-          {"unknown_records", unknown_records_in(run)}};
-}
-
-std::optional<double> recorder_seconds(const Run& run) {
-  if (!run.job->ranks[run.ranks.front().rank].recorder_cost) return std::nullopt;
-  return run.mean_seconds(
-      [&](const RankFigures& rank) { return run.job->ranks[rank.rank].recorder_cost.value_or(Time{}); });
-}
 
 std::optional<std::string> launcher_mismatch(const Run& run) {
   if (run.job->ranks.size() != 1 || run.job->launched_ranks <= 1) return std::nullopt;

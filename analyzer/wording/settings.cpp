@@ -1,4 +1,4 @@
-#include "analyzer/rules/caveats.hpp"
+#include "analyzer/wording/caveats.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,243 @@
+#pragma once
+
+// The figures that show each reason, or show why there is none. Rules fill them in, and `wording` has a
+// sentence for each.
+
+#include <variant>
+
+#include "analyzer/model/fabric.hpp"
+#include "analyzer/model/job.hpp"
+
+namespace mpiwhy::evidence {
+
+// What no rule has claimed.
+struct Remainder {};
+
+// Start and end
+
+struct LateRank {
+  Time late{};
+  Time process_start{}, before_init{};  // of the last rank: since the run's start, and since its own
+};
+struct BeforeInit {
+  Time before{}, inside{};
+};
+struct SlowInit {
+  struct Library {
+    CodeShare entry;                   // with the seconds that it computed, or else slept
+    std::optional<Place> system_call;  // if it mostly slept
+  };
+  Time inside{}, longest{};
+  Rank slowest = 0;
+  std::optional<Library> library;  // that has most samples
+};
+struct SlowLauncher {
+  Time launch{};
+};
+struct SlowFinalize {
+  Time longest{};
+  Rank last = 0;
+};
+struct Paused {
+  Time longest{};
+};
+
+// Waiting for a CPU
+
+// The ranks that compete with one that waited.
+struct Contenders {
+  Rank rank = 0;
+  std::vector<std::uint32_t> cpus;  // the fullest binding that it overlaps; empty if unknown
+  std::vector<Rank> confined;       // to those CPUs
+  std::size_t threads = 0;          // of the confined ranks
+  std::size_t machine_ranks = 0;    // on all hosts that share its kernel
+  bool is_one_host = true;          // its machine
+  bool was_bound_again = false;     // after MPI_Init
+
+  std::size_t threads_each() const {
+    return confined.empty() ? 1 : std::max<std::size_t>((threads + confined.size() - 1) / confined.size(), 1);
+  }
+};
+struct SharedCore : Contenders {};
+struct TooManyThreads : Contenders {};
+struct UnknownCpuWait : Contenders {};
+struct Oversubscribed : Contenders {
+  std::vector<Rank> ranks;  // of the machine
+  std::uint32_t usable_cpus = 0, cores = 0;
+};
+struct Quota : Contenders {
+  double allowed_cpus = 0;
+};
+struct OtherProcess : Contenders {
+  bool is_off_run_queue = false;
+  std::size_t idle_cpus = 0;  // of the job's others
+};
+
+// Sleep and files
+
+struct SleepPlace {
+  Place system_call;
+  bool has_other_files = false;
+  CodeShare caller;
+};
+struct FileSleep {
+  Time longest{};
+  Rank rank = 0;
+  std::uint64_t bytes = 0;
+  std::optional<SleepPlace> place;
+};
+struct OtherSleep {
+  Time longest{};
+  std::optional<SleepPlace> place;
+};
+struct UnknownSleep {
+  Time longest{};
+};
+struct SmallRequests {
+  std::uint64_t calls = 0, bytes = 0;
+};
+struct OtherFileCalls {};
+
+// Communication
+
+struct Bandwidth {
+  std::uint64_t bytes = 0;  // over the busiest link
+  double rate = 0;
+  std::uint64_t bytes_crossing = 0, bytes_with_map = 0;  // of messages: now, and with the map that is offered
+};
+struct Latency {};
+struct SlowLink {
+  std::vector<std::uint32_t> hosts;
+  double rate = 0, usual_rate = 0;
+  bool may_be_one = false;  // of those hosts
+};
+struct Congestion {
+  SharedLimit limit;
+  double usual_rate = 0;
+};
+struct TcpFallback {
+  std::uint64_t tcp_bytes = 0;
+};
+struct BelowNominal {
+  double rate = 0;
+  bool may_be_algorithm = false, over_tcp = false;
+};
+struct UnknownTransfers {};
+struct SlowAlgorithm : SlowCollective {
+  bool needs_is_bound = false;
+};
+struct TcpWithinHost {
+  std::uint64_t tcp_bytes = 0;  // 0 if they were not counted
+};
+struct LargeMessages {};
+struct SmallMessages {};
+struct CostlyCalls {};
+struct UnknownHosts {};
+struct UnknownTransport {};
+
+// Taking turns
+
+struct Pipeline {};
+struct MovingImbalance {
+  enum class Over : std::uint8_t { run, parts_of_a_step, steps } moves_over{};
+};
+struct Noise {};
+struct UnknownTurns {};
+
+// Uneven computing
+
+struct Unevenness {
+  Rank busiest = 0, idlest = 0;
+  Time most{}, mean{}, least{};
+};
+struct MoreWork : Unevenness {
+  bool may_be_slower_core = false;
+};
+struct SlowHost : Unevenness {
+  std::vector<std::uint32_t> hosts;
+  bool has_other_cpu = false;  // than the idlest rank's
+};
+struct WorkOrHardware : Unevenness {
+  enum class Doubt : std::uint8_t { no_samples, unlike_cores, one_rank_a_host } doubt{};
+};
+struct HyperThreads {
+  std::uint32_t cores = 0;               // that the first such host has for the job
+  std::optional<Unevenness> unevenness;  // if other ranks have a core to themselves
+};
+
+// The kernel's work, on the rank that had most of it
+
+struct KernelWork {
+  Rank rank = 0;
+  Time time{}, outside_mpi{};
+};
+struct PageFaults : KernelWork {
+  std::uint64_t faults = 0;
+  std::optional<std::uint64_t> peak_bytes;
+  bool are_first_touches = false;  // mostly
+};
+struct SystemCalls : KernelWork {
+  std::uint64_t io_calls = 0, io_bytes = 0;  // 0 if they are too few to matter
+};
+struct FileWork : KernelWork {
+  Time converting_text{}, moving_data{};
+  std::uint64_t written_bytes = 0, read_bytes = 0;  // of the job
+};
+// The mean rank's part of what only some ranks have.
+struct RaisesMean {};
+
+// Unused cores
+
+struct IdleCores {
+  Rank rank = 0;
+  std::uint32_t cores = 0, threads = 0;
+  Time in_regions{}, computing{};
+
+  bool is_threaded() const { return 2 * in_regions > computing; }
+};
+struct SerialSection {
+  std::uint32_t threads = 0;
+  Time alone{}, computing{};
+};
+
+// More computing than in another run
+
+struct LayoutTime {
+  std::string layout;
+  double computing = 0;
+};
+struct NodeContention {
+  LayoutTime emptier, fuller;
+  std::size_t ranks_per_host = 0;  // of the emptier
+};
+struct ReplicatedWork {
+  std::optional<LayoutTime> same_ranks;  // on another number of hosts; without it, the hosts are no fuller
+};
+struct SlowerCode {
+  enum class Lead : std::uint8_t { none, more_cores, library, program, arguments, masked_arguments } lead{};
+  std::string file;  // of the library or program
+  CodeKind kind{};   // that grew most
+  double kind_seconds = 0;
+};
+struct UnknownComputing {
+  enum class Doubt : std::uint8_t { no_samples, more_traffic, work_or_cores, work_or_full_hosts } doubt{};
+  std::size_t ranks_per_host = 0;  // of the base
+};
+
+// No reason of its own: it goes with those of the communication.
+struct OtherTraffic {
+  bool in_bytes = false;  // or else in calls
+  std::uint64_t own = 0, other = 0;
+};
+
+using Any =
+    std::variant<Remainder, LateRank, BeforeInit, SlowInit, SlowLauncher, SlowFinalize, Paused, SharedCore,
+                 TooManyThreads, UnknownCpuWait, Oversubscribed, Quota, OtherProcess, FileSleep, OtherSleep,
+                 UnknownSleep, SmallRequests, OtherFileCalls, Bandwidth, Latency, SlowLink, Congestion,
+                 TcpFallback, BelowNominal, UnknownTransfers, SlowAlgorithm, TcpWithinHost, LargeMessages,
+                 SmallMessages, CostlyCalls, UnknownHosts, UnknownTransport, Pipeline, MovingImbalance, Noise,
+                 UnknownTurns, MoreWork, SlowHost, WorkOrHardware, HyperThreads, PageFaults, SystemCalls,
+                 FileWork, RaisesMean, IdleCores, SerialSection, NodeContention, ReplicatedWork, SlowerCode,
+                 UnknownComputing>;
+
+}  // namespace mpiwhy::evidence

@@ -1,0 +1,174 @@
+#include "analyzer/rules/extra_computing.hpp"
+
+#include "analyzer/model/cores.hpp"
+#include "analyzer/rules/arguments.hpp"
+#include "analyzer/rules/code_changes.hpp"
+#include "analyzer/rules/losses.hpp"
+
+namespace mpiwhy {
+namespace {
+
+double computing_of(const Run& run) { return run.causes.or_zero(Cause::compute); }
+evidence::LayoutTime layout_time_of(const Run& run) { return {layout_of(run), computing_of(run)}; }
+std::size_t cores_per_host(const Run& run) { return run.job->ranks_per_host() * threads_of(run); }
+bool have_like_cpus(const Run& a, const Run& b) {
+  return a.job->hosts[0].cpu_model == b.job->hosts[0].cpu_model;
+}
+bool have_profiles(const Comparison& runs) { return runs.run.has_profile() && runs.base.has_profile(); }
+
+std::vector<CodeShare> slower_functions(const Comparison& runs) {
+  if (!have_profiles(runs)) return {};
+  return grown_code(code_of(runs.run), code_of(runs.base), runs.factor);
+}
+
+// What shows within one run, as far as it grew.
+Explanations grown_reasons(const Comparison& runs, double least) {
+  if (!have_profiles(runs)) return {};
+  Explanations found = explanations_of(runs.run, Cause::compute);
+  const Explanations earlier = explanations_of(runs.base, Cause::compute);
+  for (Explanation& one : found) {
+    const auto same = std::ranges::find(earlier, one.reason, &Explanation::reason);
+    if (same != earlier.end()) one.seconds -= runs.factor * same->seconds;
+  }
+  std::erase_if(found, [&](const Explanation& one) {
+    return one.seconds < least || (one.reason == Reason::idle_cores && runs.is_scaling);
+  });
+  return found;
+}
+
+struct Filling {
+  const Run *emptier, *fuller;
+
+  // 0 where the two differ no more than repeats do.
+  double cost() const {
+    const double more = computing_of(*fuller) - computing_of(*emptier);
+    return more > least_finding_share * computing_of(*emptier) ? more : 0;
+  }
+};
+
+std::optional<Filling> filling_of(const Comparison& runs) {
+  const Run* other = runs.same_ranks;
+  if (other == nullptr || !other->sampled() || !have_like_cpus(runs.run, *other)) return std::nullopt;
+  return other->job->hosts.size() > runs.run.job->hosts.size() ? Filling{other, &runs.run}
+                                                               : Filling{&runs.run, other};
+}
+
+// As much as the same ranks save on more hosts.
+std::optional<Explanation> node_contention(const Comparison& runs, double unexplained) {
+  const auto filling = filling_of(runs);
+  if (!filling || filling->fuller != &runs.run || cores_per_host(runs.run) <= cores_per_host(runs.base))
+    return std::nullopt;
+  return Explanation{
+      .reason = Reason::node_contention,
+      .seconds = std::min(filling->cost(), unexplained),
+      .evidence = evidence::NodeContention{layout_time_of(*filling->emptier), layout_time_of(runs.run),
+                                           filling->emptier->job->ranks_per_host()}};
+}
+
+// What more ranks lose where neither full hosts nor other CPUs can be the reason.
+std::optional<Explanation> replicated_work(const Comparison& runs, double unexplained) {
+  if (!runs.is_scaling || runs.run.job->ranks.size() <= runs.base.job->ranks.size() ||
+      !have_like_cpus(runs.run, runs.base))
+    return std::nullopt;
+  evidence::ReplicatedWork seen;
+  if (cores_per_host(runs.run) > cores_per_host(runs.base)) {
+    const auto filling = filling_of(runs);
+    if (!filling || (filling->cost() > 0 && cores_per_host(*filling->emptier) > cores_per_host(runs.base)))
+      return std::nullopt;
+    seen.same_ranks = layout_time_of(*runs.same_ranks);
+  }
+  return Explanation{.reason = Reason::replicated_work, .seconds = unexplained, .evidence = seen};
+}
+
+// By how much the program has grown apart from one function, as a share; empty if there is little else.
+std::optional<double> growth_beside(const Comparison& runs, const std::string& function) {
+  const auto rest_of = [&](const Run& run) {
+    double rest = 0;
+    for (const FunctionSpread& code : code_of(run)) rest += code.name == function ? 0 : code.seconds;
+    return rest;
+  };
+  const double before = rest_of(runs.base);
+  if (before <= least_finding_share * computing_of(runs.base)) return std::nullopt;
+  return std::max(rest_of(runs.run) / (runs.factor * before) - 1, 0.0);
+}
+
+evidence::SlowerCode lead_to(const Comparison& runs, const CodeShare& function) {
+  using Lead = evidence::SlowerCode::Lead;
+  const auto [kind, seconds] = grown_kind(runs.run, runs.base, runs.factor);
+  evidence::SlowerCode seen{.kind = kind, .kind_seconds = seconds};
+  if (runs.is_scaling) {
+    seen.lead = Lead::more_cores;
+  } else if (const auto file = changed_file(runs.run, runs.base, function)) {
+    seen.lead = *file == runs.run.job->program ? Lead::program : Lead::library;
+    seen.file = *file;
+  } else if (const Sameness arguments = sameness_of(runs.run.job->arguments, runs.base.job->arguments);
+             arguments != Sameness::same) {
+    seen.lead = arguments == Sameness::different ? Lead::arguments : Lead::masked_arguments;
+  }
+  return seen;
+}
+
+// Slower cores slow all functions alike. So unless the code or its arguments changed on like CPUs, a few
+// functions explain only what they grew beyond the rest, and the first must have grown clearly more.
+std::optional<Explanation> slower_code(const Comparison& runs, double unexplained) {
+  constexpr std::size_t few = 10;
+  std::vector<CodeShare> slower = slower_functions(runs);
+  if (slower.empty()) return std::nullopt;
+  using Lead = evidence::SlowerCode::Lead;
+  const evidence::SlowerCode seen = lead_to(runs, slower[0]);
+  const bool has_changed =
+      seen.lead == Lead::library || seen.lead == Lead::program || seen.lead == Lead::arguments;
+  if (!has_changed || !have_like_cpus(runs.run, runs.base)) {
+    const auto common = growth_beside(runs, slower[0].name);
+    if (!common) return std::nullopt;
+    const CodeShare first = slower[0];
+    slower = grown_code(code_of(runs.run), code_of(runs.base), runs.factor * (1 + *common));
+    const auto beyond = std::ranges::find(slower, first.name, &CodeShare::name);
+    if (beyond == slower.end() || 2 * beyond->seconds <= first.seconds) return std::nullopt;
+  }
+  double covered = 0;
+  for (const CodeShare& code : std::span(slower).first(std::min(slower.size(), few))) covered += code.seconds;
+  if (2 * covered < unexplained) return std::nullopt;
+  return Explanation{
+      .reason = Reason::slower_code, .seconds = std::min(covered, unexplained), .evidence = seen};
+}
+
+evidence::UnknownComputing open_question(const Comparison& runs) {
+  using Doubt = evidence::UnknownComputing::Doubt;
+  if (runs.has_more_traffic) return {Doubt::more_traffic};
+  if (!runs.run.sampled() || !runs.base.sampled()) return {Doubt::no_samples};
+  const std::size_t per_host = runs.base.job->ranks_per_host();
+  const bool fills_hosts = runs.is_scaling && runs.run.job->ranks.size() > runs.base.job->ranks.size() &&
+                           runs.run.job->ranks_per_host() > per_host;
+  return {fills_hosts ? Doubt::work_or_full_hosts : Doubt::work_or_cores, per_host};
+}
+
+}  // namespace
+
+Loss extra_computing(const Comparison& comparison, double seconds) {
+  const double least = least_finding_share * seconds;
+  Explanations found = grown_reasons(comparison, least);
+  const auto unexplained = [&] { return seconds - seconds_of(found); };
+  // A function that faults has grown too, and must not be blamed for that a second time.
+  if (2 * unexplained() < seconds) {
+    if (unexplained() >= least) found.push_back({.seconds = unexplained()});
+    return loss_of(Cause::compute, seconds, std::move(found));
+  }
+  const std::size_t within_one_run = found.size();
+  if (comparison.run.sampled() && comparison.base.sampled() && !comparison.has_more_traffic) {
+    for (const auto rule : {node_contention, replicated_work, slower_code}) {
+      if (auto one = rule(comparison, unexplained()); one && one->seconds >= least)
+        found.push_back(std::move(*one));
+    }
+  }
+  if (unexplained() >= least)
+    found.push_back({.seconds = unexplained(), .evidence = open_question(comparison)});
+  const std::span compared = std::span(found).subspan(within_one_run);
+  for (Explanation& one : compared) {
+    for (const RankFigures& rank : comparison.run.ranks) one.ranks.push_back(rank.rank);
+  }
+  std::ranges::max_element(compared, {}, &Explanation::seconds)->code = slower_functions(comparison);
+  return loss_of(Cause::compute, seconds, std::move(found));
+}
+
+}  // namespace mpiwhy

@@ -1,0 +1,14 @@
+#pragma once
+
+// What a finding says of its whole cause, around its first reason.
+
+#include "analyzer/wording/phrases.hpp"
+
+namespace mpiwhy::wording {
+
+// Ends in a space, or is empty.
+std::string opening_for(const Run& run, Cause cause);
+// Each begins with a space, or is empty.
+Sentences closing_for(const Run& run, Cause cause);
+
+}  // namespace mpiwhy::wording

@@ -1,0 +1,16 @@
+#pragma once
+
+// From what the rules conclude to what answers give.
+
+#include "analyzer/model/explanation.hpp"
+#include "analyzer/model/run.hpp"
+
+namespace mpiwhy {
+
+// The largest reason speaks first, then each other that would be a finding by itself.
+Finding finding_of(const Run& run, const Loss& loss);
+
+// In the order of `losses_of`.
+std::vector<Finding> findings_of(const Run& run);
+
+}  // namespace mpiwhy

@@ -1,0 +1,97 @@
+#pragma once
+
+#include "analyzer/wording/subject.hpp"
+
+namespace mpiwhy::wording {
+
+inline std::string in_kernel(const Subject& it, const evidence::KernelWork& seen, std::string_view what) {
+  const bool is_assumed = it.found.basis == Basis::assumed;
+  return fmt::format("{} {}{}, of {} outside MPI.{}", phrases::spent(it.run, it.found.ranks, seen.time),
+                     is_assumed ? "in the kernel, presumably " : "", what, time(seen.outside_mpi),
+                     is_assumed ? " Recording with `--sampler timer` would settle that." : "");
+}
+
+inline Sentences say(const Subject& it, const evidence::PageFaults& seen) {
+  const bool samples_see_kernel = it.job.ranks[seen.rank].sampling == Sampling::perf;
+  return {fmt::format("{} Rank {} had {}{}.{}", in_kernel(it, seen, "on page faults"), seen.rank,
+                      words::counted(seen.faults, "fault"),
+                      seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "",
+                      samples_see_kernel ? it.functions("The samples place") : ""),
+          it.has_remedy()
+              ? fmt::format("The program gets fresh memory again and again. If it does so through malloc, "
+                            "let malloc keep it: try {}.",
+                            it.remedy())
+              : "Most are the first touch of the memory that the program keeps, which is paid once."};
+}
+
+inline Sentences say(const Subject& it, const evidence::SystemCalls& seen) {
+  Sentences text{in_kernel(it, seen, "in system calls"),
+                 "See whether a setting of the program makes those calls less often."};
+  if (seen.io_calls > 0) {
+    text.evidence += fmt::format(" Rank {} made {} reads and writes, of {} on average.", seen.rank,
+                                 words::number(seen.io_calls), size(seen.io_bytes / seen.io_calls));
+    text.advice =
+        "Have the program use fewer, larger files and requests. Scratch files cost less in /dev/shm.";
+  }
+  if (it.job.ranks[seen.rank].sampling == Sampling::perf_user)
+    text.advice += " Recording with `--sampler timer` names the functions that make the calls.";
+  else
+    text.evidence += it.functions("The samples place");
+  return text;
+}
+
+inline Sentences say(const Subject& it, const evidence::FileWork& seen) {
+  std::vector<std::string> needs;
+  if (seen.converting_text > Time{})
+    needs.push_back(time(seen.converting_text) + " to turn numbers into text or back");
+  if (seen.moving_data > Time{}) needs.push_back(time(seen.moving_data) + " to copy data");
+  return {
+      fmt::format(
+          "{} The job wrote {} and read {}. Rank {} needed {}; that is not time spent waiting for a disk.{}",
+          in_kernel(it, seen, "on files"), size(seen.written_bytes), size(seen.read_bytes), seen.rank,
+          words::list(needs), it.functions("The samples place")),
+      fmt::format("{} less often, or {}.",
+                  seen.read_bytes > seen.written_bytes ? "Read input" : "Write output",
+                  seen.converting_text > seen.moving_data ? "in a binary format" : "less of it")};
+}
+
+inline Sentences say(const Subject&, const evidence::RaisesMean&) {
+  return {
+      "This is the same work as under the imbalance. Besides making the other ranks wait, it raises the mean "
+      "rank's computing.",
+      "The advice for the imbalance saves this too."};
+}
+
+inline Sentences say(const Subject& it, const evidence::IdleCores& seen) {
+  const std::string text = fmt::format(
+      "{} had {}{} and kept {} busy. OMP_NUM_THREADS was {}, and rank {} spent {} of its {} in OpenMP's "
+      "parallel regions. {}",
+      it.who(), words::counted(seen.cores, "core"), it.found.ranks.size() > 1 ? " each" : "", seen.threads,
+      it.omp_threads(), seen.rank, time(seen.in_regions), time(seen.computing),
+      it.found.basis == Basis::assumed ? "One run cannot show whether the rest would divide among more cores."
+                                       : "The seconds are for those regions, if they divide evenly.");
+  if (it.has_remedy()) return {text, fmt::format("Give each core a thread: try {}.", it.remedy())};
+  if (seen.is_threaded())
+    return {
+        text,
+        fmt::format("The program chose its number of threads itself. Set it to {} in its input or arguments.",
+                    seen.cores)};
+  return {text,
+          fmt::format(
+              "Run {} ranks on the same cores, or turn on the program's own threads, or ask for fewer cores.",
+              it.job.ranks.size() * seen.cores / seen.threads)};
+}
+
+inline Sentences say(const Subject& it, const evidence::SerialSection& seen) {
+  return {
+      fmt::format("On {}, the main thread worked alone for up to {} of {}, while the rank's other {} had "
+                  "nothing to do.{}",
+                  phrases::ranks_on_hosts(it.run, it.found.ranks), time(seen.alone), time(seen.computing),
+                  seen.threads == 2 ? "thread" : words::counted(seen.threads - 1, "thread"),
+                  it.functions("Alone, it spent")),
+      fmt::format(
+          "Threads do not share that work, but ranks may. `mpiwhy sweep --layouts {},{}x{}x1` measures that.",
+          layout_of(it.run), it.job.hosts.size(), it.job.ranks_per_host() * seen.threads)};
+}
+
+}  // namespace mpiwhy::wording

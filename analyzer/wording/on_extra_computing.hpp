@@ -1,0 +1,90 @@
+#pragma once
+
+#include "analyzer/advice/remedies.hpp"
+#include "analyzer/wording/subject.hpp"
+
+namespace mpiwhy::wording {
+
+inline std::string extra_functions(const Subject& it) {
+  return it.functions("The mean rank spends an extra");
+}
+
+inline Sentences say(const Subject& it, const evidence::NodeContention& seen) {
+  return {
+      fmt::format(
+          "The same ranks compute for {} at {} and {} at {}: the cores slow down as a host fills, as they "
+          "do when they share memory bandwidth or are hyper-threads.{}",
+          words::seconds(seen.emptier.computing), seen.emptier.layout, words::seconds(seen.fuller.computing),
+          seen.fuller.layout, extra_functions(it)),
+      fmt::format("Ask for more hosts, and put fewer ranks on each: try {}.",
+                  spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
+}
+
+inline Sentences say(const Subject& it, const evidence::ReplicatedWork& seen) {
+  const std::string why =
+      seen.same_ranks ? fmt::format("At {} the same ranks still compute for {}", seen.same_ranks->layout,
+                                    words::seconds(seen.same_ranks->computing))
+                      : "Its hosts are no fuller than the base run's";
+  return {fmt::format("{}, so full hosts are not the reason.{}", why, extra_functions(it)),
+          "Part of the work is done by every rank, or grows with their number. A larger problem uses this "
+          "many ranks better."};
+}
+
+inline Sentences say(const Subject& it, const evidence::SlowerCode& seen) {
+  using Lead = evidence::SlowerCode::Lead;
+  const std::string text = fmt::format("The time in {} is {} longer.{}", words_of(seen.kind).phrase,
+                                       words::seconds(seen.kind_seconds), extra_functions(it));
+  switch (seen.lead) {
+    case Lead::more_cores:
+      return {"The rest of the program scales clearly better." + extra_functions(it),
+              "See whether the program has a setting that divides that work, or does less of it."};
+    case Lead::library:
+      return {text, fmt::format("The slower run loads {}, and the other does not. Try the other run's "
+                                "library, through `module` or LD_LIBRARY_PATH.",
+                                seen.file)};
+    case Lead::program:
+      return {text,
+              fmt::format(
+                  "The slower run's {} is another build. Compare the two builds' sources and compiler flags.",
+                  seen.file)};
+    case Lead::arguments:
+      return {text, "The runs' arguments differ: see which of them makes the program spend more time there."};
+    default:
+      return {
+          text,
+          fmt::format(
+              "Compare the runs' {}input files for a setting that makes the program spend more time there. "
+              "If they are the same, repeat both on the same hosts.",
+              seen.lead == Lead::masked_arguments ? "arguments and " : "")};
+  }
+}
+
+inline Sentences say(const Subject& it, const evidence::UnknownComputing& seen) {
+  using Doubt = evidence::UnknownComputing::Doubt;
+  const std::size_t ranks = it.job.ranks.size();
+  switch (seen.doubt) {
+    case Doubt::no_samples: return {"The ranks spend that time outside MPI.", record_to_settle};
+    case Doubt::more_traffic:
+      return {
+          "The ranks spend that time outside MPI. Packing and using the extra data may take it; the traces "
+          "cannot tell that from other work." +
+              extra_functions(it),
+          "Cure the traffic first, and compare again."};
+    case Doubt::work_or_full_hosts:
+      return {"These runs cannot tell work that does not divide from cores that slow down as a host fills." +
+                  extra_functions(it),
+              fmt::format("Record the same {} ranks on {} hosts ({}) and add that run. If they compute "
+                          "faster there, it is the hosts; if not, the work.",
+                          ranks, (ranks + seen.ranks_per_host - 1) / seen.ranks_per_host,
+                          spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
+    case Doubt::work_or_cores: break;
+  }
+  return {
+      "The ranks are on their CPUs for that time, outside MPI. A trace cannot tell more work from slower "
+      "cores." +
+          extra_functions(it),
+      "Run both again on the same hosts with the same input. If the gap stays, compare them with `perf "
+      "stat`."};
+}
+
+}  // namespace mpiwhy::wording

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "analyzer/wording/subject.hpp"
+
+namespace mpiwhy::wording {
+
+inline constexpr const char* sample_to_settle =
+    "Record a longer run, with sampling on, to see the system call and the file; `mpiwhy doctor` says "
+    "whether this host allows sampling.";
+
+inline std::string slept(const Subject& it, Time longest, std::string_view how,
+                         const std::optional<evidence::SleepPlace>& place = {}) {
+  std::string text =
+      fmt::format("{} slept outside MPI for {}{}{}.", it.who(), it.up_to(), time(longest), how);
+  if (place)
+    text +=
+        fmt::format(" It was mostly in {}{}, called from {}.", phrases::system_call(place->system_call),
+                    place->has_other_files ? " and others" : "", phrases::function(it.run, place->caller));
+  return text;
+}
+
+inline Sentences say(const Subject& it, const evidence::FileSleep& seen) {
+  const std::string how = seen.bytes > 0 ? " while reading or writing " + size(seen.bytes) : " on files";
+  return {slept(it, seen.longest, how + phrases::file_system(it.run, seen.rank), seen.place),
+          "Try the job's files on a local disk or in /dev/shm, or write output less often. If that cures "
+          "it, show these figures to whoever runs the file server."};
+}
+
+inline Sentences say(const Subject& it, const evidence::OtherSleep& seen) {
+  if (seen.place)
+    return {slept(it, seen.longest, ", and not on a file", seen.place),
+            "See whether a setting of the program shortens or removes that wait."};
+  return {
+      slept(it, seen.longest, ", and read or wrote nothing meanwhile"),
+      fmt::format("Look there for a sleep, a lock, or a wait for a device or another process; opening files "
+                  "and paging look the same from here. {}",
+                  sample_to_settle)};
+}
+
+inline Sentences say(const Subject& it, const evidence::UnknownSleep& seen) {
+  return {slept(it, seen.longest, ". The trace does not settle whether files held it up"), sample_to_settle};
+}
+
+inline Sentences say(const Subject&, const evidence::SmallRequests& seen) {
+  return {fmt::format("{} moved only {} each on average.", words::counted(seen.calls, "call"),
+                      size(seen.bytes / seen.calls)),
+          "Make the requests larger: have the program gather its data and write it at once. Each request has "
+          "a fixed cost, whatever its size."};
+}
+
+inline Sentences say(const Subject&, const evidence::OtherFileCalls&) {
+  return {"Small requests do not explain that time.",
+          "Try writing output less often, or to a faster file system; on Lustre, stripe the folder with `lfs "
+          "setstripe -c`."};
+}
+
+}  // namespace mpiwhy::wording
