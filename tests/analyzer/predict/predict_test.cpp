@@ -1,5 +1,5 @@
 #include "analyzer/predict/prediction.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "analyzer/compare/same_work.hpp"
 
 #include "analyzer/compare/scaling.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,5 +1,5 @@
 #include "analyzer/wording/phrases.hpp"
-#include "tests/analyzer/traces/sampled_code.hpp"
+#include "tests/analyzer/fixture/sampled_code.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,8 +1,8 @@
-#include "tests/analyzer/traces/random_run.hpp"
+#include "tests/analyzer/replay/random_run.hpp"
 
 #include <random>
 
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,6 +1,6 @@
 // What an earlier or a later release may have written.
 
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

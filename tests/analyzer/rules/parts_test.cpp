@@ -1,5 +1,5 @@
 #include "analyzer/compare/diff.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/rules/arguments.hpp"
 #include "formats/secrets/words.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

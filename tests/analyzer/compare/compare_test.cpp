@@ -1,7 +1,7 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/compare/timed_scaling.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

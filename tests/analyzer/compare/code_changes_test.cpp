@@ -1,6 +1,6 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
-#include "tests/analyzer/traces/sampled_code.hpp"
+#include "tests/analyzer/fixture/sampled_code.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/analyzer/traces/fixture.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "analyzer/predict/prediction.hpp"
 #include "analyzer/replay/replay.hpp"
-#include "tests/analyzer/traces/fixture.hpp"
-#include "tests/analyzer/traces/random_run.hpp"
+#include "tests/analyzer/fixture/fixture.hpp"
+#include "tests/analyzer/replay/random_run.hpp"
 
 namespace mpiwhy::test {
 namespace {

@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(links_tests tests/analyzer/fixture)

@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(phases_tests tests/analyzer/fixture)

@@ -1,0 +1,1 @@
+mpiwhy_unit_tests(rules_tests analyzer/compare analyzer/model analyzer/wording tests/analyzer/fixture)
