@@ -35,9 +35,9 @@ struct KindSums {
   bool is_slow() const { return slow_calls > 1 && 2 * slow_calls > calls; }
 };
 
-class Sharer {
+class TimeSplitter {
  public:
-  Sharer(const Observed& seen, const Needs& needs, bool tells_bytes_from_latency)
+  TimeSplitter(const Observed& seen, const Needs& needs, bool tells_bytes_from_latency)
       : seen_(seen), needs_(needs), tells_(tells_bytes_from_latency) {
     for (std::size_t i = 0; i < seen.transfers.size(); ++i) {
       const Transfer& transfer = seen.transfers[i];
@@ -62,27 +62,25 @@ class Sharer {
 
   // In seconds; what is missing from `time` has no known reason.
   TransferShares split(std::size_t index, double time) const {
-    const Transfer& transfer = seen_.transfers[index];
-    const double healthy = least_time(index, needs_.healthy), found = least_time(index, needs_.as_found);
+    if (least_time(index, needs_.as_found) <= 0) return {};
     TransferShares shares;
-    if (found <= 0) return shares;
-    if (is_far_slower(index) && !transfer.disturbed) {
-      if (!transfer.members.empty() && kinds_.at(kind_of(transfer)).is_slow()) {
+    if (is_far_slower(index) && !seen_.transfers[index].disturbed) {
+      const double explained = std::min(time, by_good_algorithm(index));
+      if (has_slow_algorithm(index)) {
         if (needs_.are_upper_bounds) return {.slow_collective = time};
-        shares.slow_collective = time - std::min(time, by_good_algorithm(index));
+        shares.slow_collective = time - explained;
       }
-      time = std::min(time, by_good_algorithm(index));
+      time = explained;
     }
-    // Without the latency, what an algorithm takes beyond its bytes' time may be either's doing.
-    if (!transfer.firm && seen_.latency == 0 && seen_.nominal > 0)
-      time = std::min(time, needs_.healthy[index] * seen_.usual / seen_.nominal + found - healthy);
-    // What was hidden behind work stays hidden on a healthy network.
-    const double lost = std::min(time, std::max(time, found) * (1 - healthy / found));
-    (needs_.with_slow_links[index] > needs_.healthy[index] ? shares.slow_link : shares.congestion) = lost;
-    const double for_bytes = needs_.healthy[index];
-    if (tells_ || transfer.block >= steady_bytes || for_bytes >= slowest_latency)
-      shares.bandwidth = (time - lost) * for_bytes / healthy;
-    shares.latency = (time - lost) * (1 - for_bytes / healthy);
+    time = std::min(time, most_without_latency(index));
+    const double to_faults = lost_to_faults(index, time);
+    const bool has_slow_link = needs_.with_slow_links[index] > needs_.healthy[index];
+    (has_slow_link ? shares.slow_link : shares.congestion) = to_faults;
+
+    const double when_healthy = time - to_faults;
+    const double share_of_bytes = needs_.healthy[index] / least_time(index, needs_.healthy);
+    if (shows_bandwidth(index)) shares.bandwidth = when_healthy * share_of_bytes;
+    shares.latency = when_healthy * (1 - share_of_bytes);
     return shares;
   }
 
@@ -97,6 +95,25 @@ class Sharer {
 
   double least_time(std::size_t index, std::span<const double> needs) const {
     return seen_.transfers[index].least_steps() * seen_.latency + needs[index];
+  }
+  bool has_slow_algorithm(std::size_t index) const {
+    const Transfer& transfer = seen_.transfers[index];
+    return !transfer.members.empty() && kinds_.at(kind_of(transfer)).is_slow();
+  }
+  // Without the latency, what an algorithm takes beyond its bytes' time may be either's doing.
+  double most_without_latency(std::size_t index) const {
+    if (seen_.transfers[index].firm || seen_.latency != 0 || seen_.nominal <= 0) return HUGE_VAL;
+    const double at_nominal_rate = needs_.healthy[index] * seen_.usual / seen_.nominal;
+    return at_nominal_rate + least_time(index, needs_.as_found) - least_time(index, needs_.healthy);
+  }
+  // What was hidden behind work stays hidden on a healthy network.
+  double lost_to_faults(std::size_t index, double exposed) const {
+    const double as_found = least_time(index, needs_.as_found);
+    const double share_of_faults = 1 - least_time(index, needs_.healthy) / as_found;
+    return std::min(exposed, std::max(exposed, as_found) * share_of_faults);
+  }
+  bool shows_bandwidth(std::size_t index) const {
+    return tells_ || seen_.transfers[index].block >= steady_bytes || needs_.healthy[index] >= slowest_latency;
   }
   // A rooted one scatters its data and gathers it again.
   double by_good_algorithm(std::size_t index) const {
@@ -139,8 +156,8 @@ std::vector<bool> mostly_senders(const Observed& seen) {
 
 TransferShares share_out(const Observed& seen, const Needs& needs, bool tells_bytes_from_latency,
                          SlowCollective& slowest) {
-  const Sharer sharer(seen, needs, tells_bytes_from_latency);
-  slowest = sharer.slowest();
+  const TimeSplitter splitter(seen, needs, tells_bytes_from_latency);
+  slowest = splitter.slowest();
   const std::vector<bool> senders = mostly_senders(seen);
   const auto for_each_rank_in = [&](const Transfer& transfer, const auto& visit) {
     for (const Member& member : transfer.shares) visit(member.rank);
@@ -151,7 +168,7 @@ TransferShares share_out(const Observed& seen, const Needs& needs, bool tells_by
   std::vector<double> by_rank(seen.job.ranks.size());
   for (std::size_t i = 0; i < seen.transfers.size(); ++i)
     for_each_rank_in(seen.transfers[i],
-                     [&](Rank rank) { by_rank[rank] += seen.transfers[i].weight * sharer.time_in(i); });
+                     [&](Rank rank) { by_rank[rank] += seen.transfers[i].weight * splitter.time_in(i); });
   const double least = nearly_most * std::ranges::max(by_rank);
   double all = 0;
   for (const double time : by_rank) all += time >= least ? time : 0;
@@ -161,7 +178,7 @@ TransferShares share_out(const Observed& seen, const Needs& needs, bool tells_by
     for_each_rank_in(seen.transfers[i], [&](Rank rank) {
       weight += by_rank[rank] >= least ? seen.transfers[i].weight / all : 0;
     });
-    const TransferShares own = sharer.split(i, sharer.time_in(i));
+    const TransferShares own = splitter.split(i, splitter.time_in(i));
     using Shares = TransferShares;
     for (const auto part : {&Shares::latency, &Shares::bandwidth, &Shares::slow_link, &Shares::congestion,
                             &Shares::slow_collective})
