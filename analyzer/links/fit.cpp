@@ -6,8 +6,8 @@
 namespace mpiwhy::links {
 namespace {
 
-// No host of the last fifteen years passes data through its memory more slowly, nor a small message.
-constexpr double slowest_copy_rate = 2e9, slowest_local_latency = 5e-6;
+// No host of the last fifteen years passes data through its memory more slowly.
+constexpr double slowest_copy_rate = 2e9;
 
 // Links that never held a call up show less than they can do. So it is the middle one of the quickest.
 ShownRate usual_of(std::vector<ShownRate> rates) {

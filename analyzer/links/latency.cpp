@@ -9,7 +9,7 @@ namespace mpiwhy::links {
 namespace {
 
 constexpr double usual = 0.25, quickest = 0.1;
-// Of fewer transfers, all may have been late.
+// Of fewer transfers, all may have been late, unless they were as quick as memory.
 constexpr std::size_t fewest_transfers = 3;
 
 using PartPair = std::pair<std::uint32_t, std::uint32_t>;
@@ -72,10 +72,10 @@ void fit_from_messages(const std::map<PartPair, std::vector<double>>& times, boo
     usual_times.push_back((quantile(own, usual) + quantile(others, usual)) / 2);
     least_times.push_back((quantile(own, quickest) + quantile(others, quickest)) / 2);
   }
-  if (messages < fewest_transfers) return;
+  if (messages == 0) return;
   const double latency = median(usual_times);
   const double error = (quantile(usual_times, 1 - usual) - quantile(usual_times, usual)) / 2;
-  if (error >= latency) return;
+  if (error >= latency || (messages < fewest_transfers && latency > slowest_local_latency)) return;
   fit.latency = latency;
   fit.least_latency = std::max(median(least_times), 0.0);
   fit.latency_error = error;

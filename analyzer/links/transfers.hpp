@@ -11,6 +11,8 @@ namespace mpiwhy::links {
 
 // Up to here a message's time is its latency.
 inline constexpr std::uint64_t latency_bound_bytes = 1024;
+// No host of the last fifteen years passes such a message through its memory more slowly.
+inline constexpr double slowest_local_latency = 5e-6;
 // From here on neither latency nor a shaper's burst hides the link's rate.
 inline constexpr double steady_bytes = 256 << 10;
 
