@@ -1,10 +1,11 @@
-"""Plants causes of slowness, and scores mpiwhy's findings against control runs that lack them.
-Prints a Markdown table. The exit status is 1 if a case is missed."""
+"""Plants causes of slowness, and scores mpiwhy's findings against control runs that lack them. Each run is
+scored by itself, as a user meets it. Prints a Markdown table. The exit status is 1 if any run is missed."""
 
+import statistics
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from operator import attrgetter
 from pathlib import Path
 
 from .cases import CASES, Case, Run
@@ -14,30 +15,21 @@ from .session import print_table, recorded, run_chosen
 
 SINGLE_TOLERANCE = 0.10
 MIX_TOLERANCE = 0.20
-HEALTHY_LIMIT = 0.10
 
 
 @dataclass(frozen=True)
 class Observation:
     seconds: float  # the wall time, or for a scaling case the loss
     findings: list[Json]
-    causes_s: dict[str, float]
     trace: Path
 
 
 @dataclass(frozen=True)
-class Line:
-    """A planted cause beside the finding that stands in its place."""
+class Score:
+    """Of one run."""
 
-    planted: str
-    measured_s: float  # the difference to the control run; for a healthy run, its wall time
-    found: str
-    found_s: float
-    in_control_s: float = 0  # what mpiwhy charges to the same cause in the control run
-    function: str = ""  # the finding's first
-
-    def error(self) -> float:
-        return self.found_s / self.measured_s - 1
+    miss: str = ""  # what was found in place of the planted causes; for a healthy run, any finding
+    error: float | None = None  # of the seconds, if the causes are right; the worst of a mix
 
 
 def observe(case: Case, run: Run, trace: Path) -> Observation:
@@ -45,12 +37,12 @@ def observe(case: Case, run: Run, trace: Path) -> Observation:
     if not case.beside:
         report = answer("report", trace)
         in_launcher = report["launch_s"] if "startup/launcher" in case.planted else 0
-        return Observation(report["wall_s"] + in_launcher, report["findings"], report["causes_s"], trace)
+        return Observation(report["wall_s"] + in_launcher, report["findings"], trace)
     assert isinstance(run, Job)
     others = [recorded(run.but(hosts=hosts, ranks_per_host=ranks), Path(f"{trace}-{hosts}x{ranks}"))
               for hosts, ranks in case.beside]
     scaled = answer("scaling", trace, *others)["runs"][0]
-    return Observation(scaled["loss_s"], scaled["findings"], scaled["causes_s"], trace)
+    return Observation(scaled["loss_s"], scaled["findings"], trace)
 
 
 def label(finding: Json) -> str:
@@ -68,62 +60,76 @@ def seconds_of(finding: Json, findings: list[Json]) -> float:
                      if other is finding or (uneven and other["reason"] == finding["reason"])))
 
 
-def measure(case: Case, folder: Path, repeats: int) -> list[Line]:
+def score_of(case: Case, findings: list[Json], truths: list[float], wall_s: float) -> Score:
+    if not case.planted:
+        return Score(", ".join(f"{label(one)} {one['seconds'] / wall_s:.0%}" for one in findings))
+    found = [label(finding) for finding in findings[:len(case.planted)]]
+    if found != list(case.planted):
+        return Score(" and ".join(found) or "nothing")
+    if case.names and not fnmatch(function_in(findings), case.names):
+        return Score(f"in {function_in(findings)}")
+    errors = [seconds_of(finding, findings) / truth - 1 for finding, truth in zip(findings, truths)]
+    return Score(error=max(errors, key=abs))
+
+
+def measure(case: Case, folder: Path, repeats: int) -> list[Score]:
     """Planted and control runs alternate, so that a drift in the machine's speed touches both alike."""
     roles = ("planted", "control", "second-control")
     rounds = [[observe(case, run, folder / f"{role}-{number}") for role, run in zip(roles, case.runs)]
               for number in range(1, repeats + 1)]
-    typical = [sorted(role, key=attrgetter("seconds"))[repeats // 2] for role in zip(*rounds)]
-    findings = typical[0].findings
-    if case.in_diff:
-        findings = answer("diff", typical[1].trace, typical[0].trace)["findings"]
-    found = [(label(finding), seconds_of(finding, findings)) for finding in findings] + [("nothing", 0.0)] * 2
-    if not case.planted:
-        return [Line("nothing", typical[0].seconds, *found[0])]
-    return [Line(planted, typical[place].seconds - typical[place + 1].seconds, *found[place],
-                 in_control_s=typical[place + 1].causes_s[planted.split("/")[0]],
-                 function=function_in(findings))
-            for place, planted in enumerate(case.planted)]
+    controls = [statistics.median(one.seconds for one in role) for role in list(zip(*rounds))[1:]]
+    scores = []
+    for planted, *others in rounds:
+        findings = planted.findings
+        if case.in_diff:
+            findings = answer("diff", others[0].trace, planted.trace)["findings"]
+        truths = [more - less for more, less in zip([planted.seconds, *controls], controls)]
+        scores.append(score_of(case, findings, truths, planted.seconds))
+    return scores
 
 
-def verdict(case: Case, line: Line) -> str:
-    if not case.planted:
-        return "ok" if line.found_s <= HEALTHY_LIMIT * line.measured_s else "FALSE ALARM"
-    if line.found != line.planted:
-        return "WRONG CAUSE"
-    if case.names and not fnmatch(line.function, case.names):
-        return "WRONG NAME"
+def has_right_size(case: Case, score: Score) -> bool:
     tolerance = SINGLE_TOLERANCE if len(case.planted) == 1 else MIX_TOLERANCE
-    return "ok" if abs(line.error()) <= tolerance else "WRONG SIZE"
+    return score.error is not None and abs(score.error) <= tolerance
 
 
-def rows_of(case: Case, lines: list[Line]) -> list[list[str]]:
-    if not case.planted:
-        line = lines[0]
-        return [[case.name, case.description, "nothing", line.found, "", f"{line.found_s:.2f}",
-                 f"{line.found_s / line.measured_s:.0%} of the run", "", verdict(case, line)]]
-    named = f", in `{lines[0].function}`" if case.names else ""
-    return [[case.name if first else "", case.description if first else "second cause", line.planted,
-             ("the same" if line.found == line.planted else line.found) + named, f"{line.measured_s:.2f}",
-             f"{line.found_s:.2f}", f"{line.error():+.0%}", f"{line.in_control_s:.2f}", verdict(case, line)]
-            for first, line in zip((True, False), lines)]
+def row_of(case: Case, scores: list[Score]) -> list[str]:
+    errors = [score.error for score in scores if score.error is not None]
+    misses = Counter(score.miss for score in scores if score.miss)
+    return [case.name, case.description, " and ".join(case.planted) or "nothing",
+            f"{len(scores) - misses.total()} of {len(scores)}",
+            f"{sum(has_right_size(case, one) for one in scores)} of {len(scores)}" if case.planted else "",
+            f"{min(errors):+.0%} to {max(errors):+.0%}" if errors else "",
+            "; ".join(f"{miss} ({count})" for miss, count in misses.items())]
+
+
+def summary_of(runs: list[tuple[Case, Score]]) -> str:
+    """A case that runs under both ways of sampling is one job."""
+    def jobs(some: list[tuple[Case, Score]]) -> int:
+        return len({case.name.split(".")[0] for case, _ in some})
+
+    faulty = [(case, score) for case, score in runs if case.planted]
+    healthy = [(case, score) for case, score in runs if not case.planted]
+    return (f"Different faults: {jobs(faulty)}. Of their {len(faulty)} runs, "
+            f"{sum(not score.miss for _, score in faulty)} get the right cause and reason first, and "
+            f"{sum(has_right_size(*run) for run in faulty)} also the right seconds.\n"
+            f"Different healthy jobs: {jobs(healthy)}. Of their {len(healthy)} runs, "
+            f"{sum(bool(score.miss) for _, score in healthy)} get a finding.")
 
 
 def main() -> int:
     results = run_chosen("examples/scoreboard", __doc__, list(CASES),
                          lambda name, folder, repeats: measure(CASES[name], folder, repeats))
-    rows, verdicts = [], []
-    for name, lines in results.items():
-        if isinstance(lines, Unavailable):
-            rows.append([name, f"not run: {lines}"])
+    rows, runs = [], []
+    for name, scores in results.items():
+        if isinstance(scores, Unavailable):
+            rows.append([name, f"not run: {scores}"])
         else:
-            rows += rows_of(CASES[name], lines)
-            verdicts.append(verdict(CASES[name], lines[0]))
-    print_table(["Case", "Run", "Planted", "Found", "Control run says (s)", "mpiwhy says (s)", "Error",
-                 "Same cause in the control (s)", "Verdict"], rows)
-    print(f"\nBy their first finding, {verdicts.count('ok')} of {len(verdicts)} cases are right; "
-          f"{verdicts.count('WRONG SIZE')} more have the right cause and reason, but not the right size.")
-    return 0 if set(verdicts) <= {"ok"} else 1
+            rows.append(row_of(CASES[name], scores))
+            runs += [(CASES[name], score) for score in scores]
+    print_table(["Case", "Run", "Planted", "Right cause", "Right seconds", "Error", "Found instead"], rows)
+    print(f"\n{summary_of(runs)}")
+    return int(any(score.miss or (case.planted and not has_right_size(case, score)) for case, score in runs))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def run_chosen(program: str, about: str | None, names: Sequence[str],
     parser.add_argument("patterns", metavar="CASE", nargs="*", default=["*"],
                         help="a name, or a pattern such as 'lammps-*' (default: all)")
     parser.add_argument("--repeats", type=int, choices=range(1, 100, 2), default=3, metavar="N",
-                        help="an odd number of rounds, whose median counts (default: 3)")
+                        help="an odd number of rounds (default: 3)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER",
                         help="keep the traces here; those that are there already are used, not run again")
     options = parser.parse_args()
