@@ -56,7 +56,7 @@ two_threads = Job("halo --work=1.2 --steps=200 --threads=2", bound=False, thread
 FAULTS = {
     **{name: from_scoreboard(name) for name in (
         "shared-core", "threads", "tcp-within-host", "lammps-shared-core", "lammps-tcp", "idle-cores.timer",
-        "page-faults.timer", "page-faults-on-one.timer")},
+        "page-faults.perf-user", "page-faults-on-one.timer")},
     **{name: on_one_host(name) for name in (
         "slow-link", "delayed-link", "many-round-trips", "slow-link-overlapped", "lammps-slow-link")},
     "round-robin": Fault(round_robin, round_robin.but(launcher_options=())),
@@ -91,11 +91,13 @@ def row_of(name: str, folder: Path, repeats: int) -> list[str]:
     kept = [run for run in runs[1:] if run["kept"]]
     if fault.steps == 0 or not kept:
         return [name, "none", f"{before:.2f}", "", "", "", "", "ok" if fault.steps == len(kept) else "MISSED"]
-    error = max((run["saving_s"] / run["predicted_saving_s"] - 1 for run in kept), key=abs)
+    errors = [run["saving_s"] / run["predicted_saving_s"] - 1 for run in kept if run["predicted_saving_s"]]
+    error = max(errors, key=abs, default=0)
     recovered = (before - after) / (before - statistics.median(controls))
     return [name, "; ".join(f"`{run['change']}`" for run in kept), f"{before:.2f}",
-            *(", ".join(f"{run[key]:.2f}" for run in kept) for key in ("predicted_saving_s", "saving_s")),
-            f"{error:+.0%}", f"{recovered:.0%}",
+            *(", ".join(f"{run[key]:.2f}" if run[key] else "none" for run in kept)
+              for key in ("predicted_saving_s", "saving_s")),
+            f"{error:+.0%}" if errors else "", f"{recovered:.0%}",
             "TOO LITTLE" if recovered < LEAST_RECOVERED else "WRONG SIZE" if abs(error) > PROMISE_TOLERANCE
             else "ok"]
 

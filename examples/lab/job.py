@@ -45,8 +45,9 @@ class Job:
                  [*rights, str(MPIWHY), "record", *options, "-o", str(trace.absolute()), "--"])
 
     def tune(self, folder: Path, *options: str) -> Json:
+        rights, _ = self.sampling()
         tuner = [str(MPIWHY), "tune", *options, "--format", "json", "-o", str(folder.absolute()), "--"]
-        result: Json = json.loads(self.run(tuner, []))
+        result: Json = json.loads(self.run([*rights, *tuner], []))
         return result
 
     def run(self, around: list[str], inside: list[str]) -> str:

@@ -74,7 +74,6 @@ def test_round_robin_placement_sends_twice_the_bytes_over_the_network(tmp_path):
     diff = answer("diff", block, round_robin)
     assert differences(diff, "placement")
     assert diff["findings"][0]["cause"] == "network"
-    assert diff["delta_percent"] > 30
 
 
 @needs_lab

@@ -77,18 +77,14 @@ def test_it_keeps_its_descriptors_and_its_address_space(threads, most_mebibytes,
         return [int(word) for word in done.stdout.split()]
 
     bare, recorded = files_and_kibibytes(""), files_and_kibibytes(LIBRARY)
-    assert bare[0] - recorded[0] <= 1024 // 64  # the samplers
+    assert bare[0] - recorded[0] <= 1024 // 64  # the scheduler's counters
     assert recorded[1] - bare[1] < most_mebibytes * 1024
     assert assert_agrees_with_ledger(tmp_path)["complete"]
 
 
-def test_among_65536_call_paths_a_call_costs_far_less_than_a_stack_walk(tmp_path):
-    def cpu_seconds(scenario, calls):
-        timed = ["/usr/bin/time", "-f", "%U", "env", f"LD_PRELOAD={LIBRARY}", "MPIWHY_QUIET=1"]
-        return float(launch(tmp_path, [*timed, MPICH.built("scenarios"), scenario, calls]).stderr)
-
-    # At 25 microseconds a call, the recursion took a hundred times as long as the plain loop.
-    assert cpu_seconds("recursion", 30) < 20 * cpu_seconds("ring", 30 << 16)
+def test_past_the_limit_of_call_paths_all_calls_count(tmp_path):
+    launch(tmp_path, MPICH.scenario(1, "recursion", 2))
+    assert assert_agrees_with_ledger(tmp_path)["functions"]["MPI_Send"]["calls"] == 2 << 16
 
 
 def test_a_library_that_we_forward_to_outlives_its_dlclose(tmp_path):

@@ -42,6 +42,16 @@ def without(keys, answer):
     return answer
 
 
+def by_innermost_caller(sites):
+    """Release 0.1.0 did not tell a wrapper's callers apart."""
+    sums = {}
+    for site in sites:
+        own = sums.setdefault((site["function"], site["caller"], site["file"], site["line"]),
+                              {"calls": 0, "seconds": 0.0})
+        own.update({key: value + site[key] for key, value in own.items()})
+    return sums
+
+
 def assert_keeps(now, then, where=()):
     """`now` has all of `then`, and may have more keys."""
     if (SENTENCES | LOOSE) & set(where):
@@ -74,7 +84,13 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
     now = json.loads(ask("json"))
     if "differences" in now:  # a new kind
         now["differences"] = [one for one in now["differences"] if one["kind"] != "traffic"]
-    assert_keeps(now, without(CORRECTED.get(stored["question"], ()), stored["answer"]))
+    then = without(CORRECTED.get(stored["question"], ()), stored["answer"])
+    if release.name == "0.1.0" and "functions" in then:
+        if stored["question"] in ("report messages", "report communicators"):
+            del then["critical_path"]  # it is by site, and these have wrappers
+        for answer in (now, then):
+            answer["call_sites"] = by_innermost_caller(answer["call_sites"]) if "wall_s" in then else None
+    assert_keeps(now, then)
     assert ask("csv").startswith(stored["csv_columns"])
 
 

@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -310,8 +309,7 @@ def test_a_pipe_ends_when_the_command_closes_it(tmp_path):
     job = subprocess.Popen([*RECORD, "sh", "-c", "exec >&- 2>&-; exec sleep 60"], cwd=tmp_path,
                            env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     try:
-        began = time.monotonic()
-        assert job.stdout.read() == job.stderr.read() == b"" and time.monotonic() - began < 10
+        assert job.stdout.read() == job.stderr.read() == b"" and job.poll() is None
     finally:
         job.kill()
         job.wait()

@@ -5,7 +5,6 @@ import pytest
 from lab.cluster_scoreboard import RIGHT, score_of
 from lab.job import Job
 from lab.product import PROGRAMS, Unavailable
-from lab.scoreboard import label
 from product import INPUTS, MPIWHY, answer, needs_inputs, run
 from recording import MPICH, OPEN_MPI, Archive, launch, on_each_mpi, record
 from two_host_lab import needs_lab
@@ -57,22 +56,27 @@ def test_tcp_that_ucx_chose_is_seen(tmp_path):
 
 
 @needs_lab
-@pytest.mark.parametrize("state, reason",
-                         [("4: ACTIVE", "network/tcp_fallback"), ("1: DOWN", "network/latency")])
-def test_tcp_beside_an_idle_rdma_port_is_blamed(state, reason, tmp_path):
-    port = tmp_path / "class/infiniband/mlx5_0/ports/1"
-    (port / "counters").mkdir(parents=True)
-    for name, text in {"state": state, "rate": "100 Gb/sec (4X EDR)", "counters/port_xmit_data": "7",
-                       "counters/port_rcv_data": "9"}.items():
-        (port / name).write_text(text + "\n")
+@pytest.mark.parametrize("ports, blamed", [
+    ([("4: ACTIVE", "InfiniBand", "100 Gb/sec (4X EDR)")], "mlx5_0"),
+    ([("1: DOWN", "InfiniBand", "100 Gb/sec (4X EDR)")], None),
+    ([("4: ACTIVE", "Ethernet", "25 Gb/sec (1X EDR)")], None),
+    ([("4: ACTIVE", "Ethernet", "25 Gb/sec (1X EDR)"), ("4: ACTIVE", "InfiniBand", "20 Gb/sec (4X DDR)")],
+     "mlx5_1")])
+def test_tcp_is_blamed_only_beside_an_idle_fabric(ports, blamed, tmp_path):
+    for number, (state, layer, rate) in enumerate(ports):
+        port = tmp_path / f"class/infiniband/mlx5_{number}/ports/1"
+        (port / "counters").mkdir(parents=True)
+        for name, text in {"state": state, "link_layer": layer, "rate": rate, "counters/port_xmit_data": "7",
+                           "counters/port_rcv_data": "9"}.items():
+            (port / name).write_text(text + "\n")
     with_port = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /sys/class && exec "$@"',
                  tmp_path / "class"]
     run(*Job("", hosts=2, ranks_per_host=1).launcher(), *with_port, MPIWHY, "record", "-o",
         tmp_path / "trace",
         PROGRAMS / "halo", "--work=0.1", "--pieces=300", "--bytes=2400")
     finding = first_finding(tmp_path / "trace", "network")
-    assert label(finding) == reason
-    assert ("mlx5_0:1, and carried 0 B" in finding["evidence"]) == ("ACTIVE" in state)
+    assert (finding["reason"] == "tcp_fallback") == bool(blamed)
+    assert (f"{blamed}:1, and carried 0 B" in finding["evidence"]) == bool(blamed)
 
 
 def built(problem, folder, compiler="mpicc.openmpi"):

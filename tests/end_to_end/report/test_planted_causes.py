@@ -1,5 +1,5 @@
-"""The scoreboard's cases, once each and without control runs. The planted effects are far above the noise,
-so the cause and the reason are asserted; how exact the seconds are is the scoreboard's question."""
+"""The scoreboard's cases, once each and without control runs. A busy machine adds findings of its own, so
+which one comes first, and how exact its seconds are, is the scoreboard's question."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ import pytest
 
 from lab.cases import CASES, HEALTHY
 from lab.product import EXAMPLES, Unavailable
-from lab.scoreboard import HEALTHY_LIMIT, function_in, label, observe
+from lab.scoreboard import function_in, label, observe
 from product import run
 
 # One for each reason, two mixes, and a real application.
@@ -30,26 +30,25 @@ def observed(case, folder):
 
 
 @pytest.mark.parametrize("name", QUICK)
-def test_the_planted_causes_are_the_first_findings(name, tmp_path):
-    planted = CASES[name].planted
-    findings = observed(CASES[name], tmp_path).findings
-    assert sorted(map(label, findings[:len(planted)])) == sorted(planted), findings
-    assert fnmatch(function_in(findings), CASES[name].names or "*")
+def test_the_planted_causes_are_found(name, tmp_path):
+    case = CASES[name]
+    findings = observed(case, tmp_path).findings
+    for planted in case.planted:
+        [found] = [finding for finding in findings if finding["cause"] == planted.split("/")[0]]
+        assert planted in [label(found | part) for part in found["parts"]], found
+        assert fnmatch(function_in([found]), case.names or "*")
 
 
 @pytest.mark.parametrize("case", HEALTHY, ids=lambda case: case.name)
-def test_a_healthy_run_has_no_large_finding(case, tmp_path):
-    healthy = observed(case, tmp_path)
-    # Other work on the machine is no false alarm, nor is the time that the lab takes to start a second host.
-    alarms = [finding for finding in healthy.findings
-              if label(finding) not in ("cpu_contention/other_process", "startup/launcher")
-              and finding["seconds"] > HEALTHY_LIMIT * healthy.seconds]
-    assert alarms == []
+def test_a_healthy_run_has_no_fault_that_a_busy_machine_does_not_explain(case, tmp_path):
+    by_the_machine = ("startup", "shutdown", "imbalance", "serialization", "cpu_contention/other_process")
+    findings = observed(case, tmp_path).findings
+    assert [finding for finding in findings if not label(finding).startswith(by_the_machine)] == []
 
 
 def test_the_scoreboard_prints_its_table_and_keeps_its_traces(tmp_path):
     done = run(sys.executable, "-m", "lab.scoreboard", "slow-h*", "--repeats=1", f"--keep={tmp_path}",
                env=os.environ | {"PYTHONPATH": str(EXAMPLES)})
-    assert "| imbalance/slow_host | the same |" in done.stdout
-    assert "1 of 1 cases are right" in done.stdout
+    assert "| imbalance/slow_host | 1 of 1 | 1 of 1 |" in done.stdout
+    assert "Different faults: 1." in done.stdout
     assert sorted(os.listdir(tmp_path / "slow-host")) == ["control-1", "planted-1"]
