@@ -7,7 +7,7 @@
 #include "analyzer/compare/same_work.hpp"
 #include "analyzer/experiments/trial_folder.hpp"
 #include "analyzer/launch/job_command.hpp"
-#include "analyzer/launch/supervisor.hpp"
+#include "analyzer/launch/running/supervisor.hpp"
 
 namespace mpiwhy::experiments {
 

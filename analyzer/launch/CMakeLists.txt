@@ -1,2 +1,1 @@
-mpiwhy_library(analyzer/model formats/base formats/folder formats/journal formats/secrets formats/text
-  system::elf)
+mpiwhy_library(analyzer/model formats/base formats/folder formats/journal formats/secrets formats/text)

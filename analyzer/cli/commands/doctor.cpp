@@ -4,7 +4,7 @@
 
 #include "analyzer/cli/command_line.hpp"
 #include "analyzer/cli/commands/command.hpp"
-#include "analyzer/launch/doctor.hpp"
+#include "analyzer/launch/doctor/doctor.hpp"
 #include "analyzer/launch/installation.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"

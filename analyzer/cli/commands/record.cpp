@@ -4,7 +4,7 @@
 
 #include "analyzer/cli/command_line.hpp"
 #include "analyzer/cli/commands/command.hpp"
-#include "analyzer/launch/preload.hpp"
+#include "analyzer/launch/running/preload.hpp"
 #include "formats/journal/options.hpp"
 
 namespace mpiwhy::commands {

@@ -1,4 +1,4 @@
-#include "analyzer/launch/missing_trace.hpp"
+#include "analyzer/launch/running/missing_trace.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "analyzer/launch/preload.hpp"
+#include "analyzer/launch/running/preload.hpp"
 
 #include <fmt/format.h>
 #include <sys/utsname.h>
@@ -12,7 +12,7 @@
 #include "analyzer/launch/exports.hpp"
 #include "analyzer/launch/installation.hpp"
 #include "analyzer/launch/open_mpi_hosts.hpp"
-#include "analyzer/launch/watcher.hpp"
+#include "analyzer/launch/running/watcher.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/journal/notes.hpp"
 #include "formats/journal/options.hpp"

@@ -1,4 +1,4 @@
-#include "analyzer/launch/supervisor.hpp"
+#include "analyzer/launch/running/supervisor.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "analyzer/launch/trace_sightings.hpp"
+#include "analyzer/launch/running/trace_sightings.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

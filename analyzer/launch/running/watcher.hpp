@@ -8,7 +8,7 @@
 
 #include <optional>
 
-#include "analyzer/launch/missing_trace.hpp"
+#include "analyzer/launch/running/missing_trace.hpp"
 
 namespace mpiwhy::launch {
 

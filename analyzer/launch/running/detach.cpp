@@ -1,4 +1,4 @@
-#include "analyzer/launch/detach.hpp"
+#include "analyzer/launch/running/detach.hpp"
 
 #include <fmt/format.h>
 #include <sys/prctl.h>

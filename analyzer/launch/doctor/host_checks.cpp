@@ -1,4 +1,4 @@
-#include "analyzer/launch/doctor.hpp"
+#include "analyzer/launch/doctor/doctor.hpp"
 #include "formats/journal/sampling.hpp"
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "analyzer/launch/watcher.hpp"
+#include "analyzer/launch/running/watcher.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -14,8 +14,8 @@
 #include <chrono>
 #include <csignal>
 
-#include "analyzer/launch/detach.hpp"
-#include "analyzer/launch/trace_sightings.hpp"
+#include "analyzer/launch/running/detach.hpp"
+#include "analyzer/launch/running/trace_sightings.hpp"
 #include "analyzer/launch/variables.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/folder/listing.hpp"

@@ -1,0 +1,1 @@
+mpiwhy_library(formats/base formats/journal system::elf)
