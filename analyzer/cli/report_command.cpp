@@ -41,18 +41,18 @@ void report(const std::string& program, const std::vector<std::string>& words, E
   std::optional<Output> output;
   std::optional<double> link;
   std::vector<char> trace;
-  Look look;
+  MeasureOptions options;
   all_or_none(exchange, [&] {
     const auto line = exchange.self() == 0 ? parse(report_syntax(program), words) : std::nullopt;
     if (!line) return;
     output.emplace(*line);
     link = bytes_per_second(*line, "link");
-    look = {output->shows_pictures(), line->has("live"), part_in(*line)};
+    options = {output->shows_pictures(), line->has("live"), part_in(*line)};
     trace.assign(line->arguments[0].c_str(), line->arguments[0].c_str() + line->arguments[0].size() + 1);
   });
   trace = all_gather(exchange, trace);
   if (trace.empty()) return;
-  Run run = measure(trace.data(), exchange, all_gather(exchange, std::vector{look})[0]);
+  Run run = measure(trace.data(), exchange, all_gather(exchange, std::vector{options})[0]);
   if (!output) return;
   const Report result = make_report(std::move(run), link);
   output->emit(answer_of(result));

@@ -54,26 +54,26 @@ ReadableTrace::ReadableTrace(const std::string& trace, Way way) : path_(trace) {
   for (const std::string& warning : recovery.warnings) print_warning(warning);
 }
 
-Run measure(const std::string& trace, Exchange& exchange, const Look& look) {
+Run measure(const std::string& trace, Exchange& exchange, const MeasureOptions& options) {
   using Way = ReadableTrace::Way;
   const bool speaks = exchange.self() == 0;
   std::optional<ReadableTrace> readable;
   all_or_none(exchange, [&] {
     // Workers on other hosts would not see a temporary folder.
-    if (look.live && exchange.workers() > 1)
+    if (options.live && exchange.workers() > 1)
       throw UsageError("--live works in one process only: use mpiwhy report --live");
     if (speaks)
-      readable.emplace(trace, look.live ? Way::live : exchange.workers() == 1 ? Way::any : Way::in_place);
+      readable.emplace(trace, options.live ? Way::live : exchange.workers() == 1 ? Way::any : Way::in_place);
   });
   Progress progress;
   const auto show = [&](std::string_view stage, double fraction) {
     if (speaks) progress.show(stage, fraction);
   };
   return Study(readable ? readable->path() : trace, exchange,
-               {.pictures = look.pictures,
+               {.pictures = options.pictures,
                 .progress = show,
                 .name = trace,
-                .selection = {look.part, readable && readable->is_running()}})
+                .selection = {options.part, readable && readable->is_running()}})
       .measure();
 }
 

@@ -32,13 +32,13 @@ class ReadableTrace {
   std::unique_ptr<std::string, RemoveFolder> temporary_;
 };
 
-// Recovers and measures, with a progress bar on a terminal.
-struct Look {
+struct MeasureOptions {
   bool pictures = false;
   bool live = false;
   std::optional<Interval> part;
 };
-Run measure(const std::string& trace, Exchange& exchange, const Look& look = {});
+// Recovers and measures, with a progress bar on a terminal.
+Run measure(const std::string& trace, Exchange& exchange, const MeasureOptions& options = {});
 Run measure(const std::string& trace);
 
 // Whether the arguments are traces. Throws InputError if only some are.

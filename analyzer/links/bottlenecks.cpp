@@ -27,7 +27,7 @@ class Search {
   bool has_excess() const {
     double all = 0;
     for (const Transfer& transfer : seen_.transfers)
-      all += testifies(transfer) ? transfer.weight * transfer.exposed() : 0;
+      all += shows_rate(transfer) ? transfer.weight * transfer.exposed() : 0;
     return excess_ > least_excess * all;
   }
 
@@ -78,7 +78,7 @@ class Search {
   }
 
  private:
-  static bool testifies(const Transfer& transfer) {
+  static bool shows_rate(const Transfer& transfer) {
     return transfer.firm && !transfer.disturbed && transfer.block > latency_bound_bytes;
   }
 
@@ -87,7 +87,7 @@ class Search {
     const Transfer& transfer = seen_.transfers[index];
     const double steps = static_cast<double>(transfer.flights.size() + transfer.members.size()) + 2;
     const bool is_slow = transfer.exposed() > clearly_slower * healthy_[index] + steps * seen_.latency;
-    return testifies(transfer) && is_slow ? transfer.weight * std::max(transfer.exposed() - need, 0.0) : 0;
+    return shows_rate(transfer) && is_slow ? transfer.weight * std::max(transfer.exposed() - need, 0.0) : 0;
   }
   double excess_over(std::span<const double> needs) const {
     double excess = 0;
@@ -120,8 +120,8 @@ class Search {
     std::map<std::pair<std::uint32_t, std::uint32_t>, double> balance;  // below 0 if the way is slow
     for (std::size_t i = 0; i < seen_.transfers.size(); ++i) {
       const Transfer& transfer = seen_.transfers[i];
-      if (!testifies(transfer)) continue;
-      // What was late for another reason, or hidden behind work, says nothing for a way.
+      if (!shows_rate(transfer)) continue;
+      // Transfers that were delayed otherwise, or overlapped with work, do not count.
       const double vote = little * transfer.weight * transfer.exposed() - excess_in(i, healthy_[i]);
       for (const Flight& flight : transfer.flights)
         balance[{hosts[flight.sender], hosts[flight.receiver]}] += vote;

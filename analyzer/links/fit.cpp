@@ -9,7 +9,7 @@ namespace {
 // No host of the last fifteen years passes data through its memory more slowly.
 constexpr double slowest_copy_rate = 2e9;
 
-// Links that never held a call up show less than they can do. So it is the middle one of the quickest.
+// A link that was never saturated shows too low a rate, so the usual one is taken from among the fastest.
 ShownRate usual_of(std::vector<ShownRate> rates) {
   const double large = std::min(steady_bytes, std::ranges::max(rates, {}, &ShownRate::bytes).bytes / 2);
   std::erase_if(rates, [&](const ShownRate& shown) { return shown.bytes < large; });

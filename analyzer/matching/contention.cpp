@@ -11,7 +11,7 @@ constexpr double usual_copy_rate = 5e9;
 // Even TCP does better within a host; a slower fit has measured a partner's wait for a CPU.
 constexpr LinkFit slowest_local_link{.bandwidth = 250e6, .least_latency = 50e-6};
 
-struct Suspect {
+struct StalledCall {
   const Call& call;
   const Stall& stall;
   Time partners_queued{};
@@ -26,21 +26,21 @@ Time time_for(const LinkFit& link, double bytes) {
 // Within a host the ranks' CPUs do the moving, so their wait for one is lost time. Between hosts the wire
 // works on regardless, and only the last wait is: the one after the data came. That holds as far as the wire
 // explains the transfer at all.
-Time contention_in(const Suspect& suspect, const LinkFits& links) {
-  const Time transfer = suspect.call.transfer();
-  if (suspect.call.file) return std::min(transfer, suspect.stall.queued);
+Time contention_in(const StalledCall& stalled, const LinkFits& links) {
+  const Time transfer = stalled.call.transfer();
+  if (stalled.call.file) return std::min(transfer, stalled.stall.queued);
   // A call that lost its CPU for long spent its own turns spinning for a partner that had none.
-  const bool contended = is_contended(suspect.stall.queued, suspect.call.leave - suspect.call.enter);
-  const Time most = contended ? transfer : std::min(transfer, suspect.stall.queued + suspect.partners_queued);
-  const LinkFit& link = suspect.call.network ? links.network : links.local;
-  Time needed = time_for(link, suspect.bytes);
-  if (!suspect.call.network) {
-    if (!link.bandwidth) needed += from_seconds(suspect.bytes / usual_copy_rate);
-    needed = std::min(needed, time_for(slowest_local_link, suspect.bytes));
+  const bool contended = is_contended(stalled.stall.queued, stalled.call.leave - stalled.call.enter);
+  const Time most = contended ? transfer : std::min(transfer, stalled.stall.queued + stalled.partners_queued);
+  const LinkFit& link = stalled.call.network ? links.network : links.local;
+  Time needed = time_for(link, stalled.bytes);
+  if (!stalled.call.network) {
+    if (!link.bandwidth) needed += from_seconds(stalled.bytes / usual_copy_rate);
+    needed = std::min(needed, time_for(slowest_local_link, stalled.bytes));
   }
-  if (suspect.call.network) {
-    const Time wire = from_seconds(usual_over_quickest * seconds(time_for(link, suspect.link_bytes)));
-    needed = std::max(needed, std::min(wire, transfer - suspect.stall.one_wait));
+  if (stalled.call.network) {
+    const Time wire = from_seconds(usual_over_quickest * seconds(time_for(link, stalled.link_bytes)));
+    needed = std::max(needed, std::min(wire, transfer - stalled.stall.one_wait));
   }
   return std::clamp(transfer - needed, Time{}, most);
 }
@@ -53,14 +53,14 @@ void charge_rank(Timeline& timeline, std::vector<Interference> interference, dou
   for (auto next = interference.begin(); next != interference.end();) {
     Stall stall = timeline.stall_of(next->call);
     stall.call = next->call;
-    Suspect suspect{timeline.calls[stall.call], stall};
+    StalledCall stalled{timeline.calls[stall.call], stall};
     for (; next != interference.end() && next->call == stall.call; ++next) {
       const auto bytes = static_cast<double>(next->bytes);
-      suspect.partners_queued = std::max(suspect.partners_queued, next->partners_queued);
-      suspect.bytes = std::max(suspect.bytes, bytes);
-      suspect.link_bytes += next->whole_link ? bytes : bytes * ranks_on_host;
+      stalled.partners_queued = std::max(stalled.partners_queued, next->partners_queued);
+      stalled.bytes = std::max(stalled.bytes, bytes);
+      stalled.link_bytes += next->whole_link ? bytes : bytes * ranks_on_host;
     }
-    stall.contention = contention_in(suspect, links);
+    stall.contention = contention_in(stalled, links);
     stalls.push_back(stall);
   }
   for (const Stall& stall : stalls) timeline.calls[stall.call].stalled = true;

@@ -12,7 +12,7 @@
 namespace mpiwhy {
 namespace {
 
-constexpr std::size_t eras = 16;
+constexpr std::size_t time_bins = 16;
 constexpr std::size_t longest_series = 768, shortest_series = 24;
 // Random delays are far less alike than this at any lag.
 constexpr double least_correlation = 0.5;
@@ -24,7 +24,7 @@ struct Piece {
 
 struct RankTurns {
   std::unordered_map<std::uint64_t, Time> means;
-  std::array<Time, eras> lasting{};  // of its main thread: work that took as long the time before
+  std::array<Time, time_bins> lasting{};  // of its main thread: work that took as long the time before
   Time delays{}, brief_delays{}, main_piece{};
   bool is_random = false, is_regular = false;  // neither, if there are too few steps to tell
 };
@@ -62,7 +62,7 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
       const double place =
           std::clamp(part_of(timeline.calls[call].enter - working.begin, working.length()), 0.0, 1.0);
       if (&thread == timeline.threads.data())
-        turns.lasting[std::min(static_cast<std::size_t>(place * eras), eras - 1)] += lasting;
+        turns.lasting[std::min(static_cast<std::size_t>(place * time_bins), time_bins - 1)] += lasting;
     }
   }
   std::pair<Time, Time> main_piece{};  // its total and its mean
@@ -89,13 +89,13 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
 }
 
 struct AllTurns {
-  std::array<Time, eras> most_in_era{};
+  std::array<Time, time_bins> most_in_bin{};
   Time most_lasting{}, most_useful{}, delays{}, random_delays{}, regular_delays{}, main_piece{};
 };
 
 AllTurns joined(AllTurns all, const AllTurns& more) {
-  std::ranges::transform(all.most_in_era, more.most_in_era, all.most_in_era.begin(), std::ranges::max);
-  return {all.most_in_era,
+  std::ranges::transform(all.most_in_bin, more.most_in_bin, all.most_in_bin.begin(), std::ranges::max);
+  return {all.most_in_bin,
           std::max(all.most_lasting, more.most_lasting),
           std::max(all.most_useful, more.most_useful),
           all.delays + more.delays,
@@ -135,9 +135,9 @@ Turns study_turns(const Graph& graph) {
   if (lost <= Time{}) return {};
 
   Turns turns{std::clamp(part_of(built_in, lost), 0.0, 1.0)};
-  // An era's border may give one rank a step more than another.
-  const Time drift = std::reduce(all.most_in_era.begin(), all.most_in_era.end()) - all.most_lasting -
-                     static_cast<int>(eras) * all.main_piece;
+  // A bin's border may give one rank a step more than another.
+  const Time drift = std::reduce(all.most_in_bin.begin(), all.most_in_bin.end()) - all.most_lasting -
+                     static_cast<int>(time_bins) * all.main_piece;
   // Work that drifts also moves between call sites, so their means keep some of the drift.
   if (drift > built_in) turns.every_step = 0;
   turns.drift = std::clamp(part_of(drift, lost), 0.0, 1 - turns.every_step);

@@ -243,21 +243,21 @@ class TimelineBuilder final : private otf2::EventSink {
   void sample(Time time, const otf2::Sample& values) override {
     if (tells_time_off_cpu(values))
       samples_[timeline_.threads.size()].push_back(
-          {time, values, uses_sockets_ ? socket_bytes_ : 0, job_.is_long && is_silent()});
+          {time, values, uses_sockets_ ? socket_bytes_ : 0, job_.is_long && is_paused()});
   }
 
   void code_sample(const otf2::CodeSample& sample) override { timeline_.code_samples.push_back(sample); }
 
   void recording(Time time, bool on) override {
-    if (on != is_silent()) return;
-    if (!on) return silences_.push_back({time, std::nullopt, current() + 1});
-    silences_.back().on = time;
+    if (on != is_paused()) return;
+    if (!on) return paused_spans_.push_back({time, std::nullopt, current() + 1});
+    paused_spans_.back().on = time;
     // A tool that switches inside its wrappers shows the Enter of one call and the Leave of another.
-    if (is_in_call_ && silences_.back().next == current() + 1)
+    if (is_in_call_ && paused_spans_.back().next == current() + 1)
       timeline_.calls.back().enter = timeline_.calls.back().ready = time;
   }
 
-  bool is_silent() const { return !silences_.empty() && !silences_.back().on; }
+  bool is_paused() const { return !paused_spans_.empty() && !paused_spans_.back().on; }
 
   CallIndex later_of(CallIndex a, CallIndex b) const {
     return b == no_call || (a != no_call && timeline_.calls[a].enter > timeline_.calls[b].enter) ? a : b;
@@ -277,7 +277,7 @@ class TimelineBuilder final : private otf2::EventSink {
                         .stray = summary.stray,
                         .backwards = summary.backwards,
                         .unknown = summary.unknown};
-    const auto gaps = pauses_.add_thread(timeline_, first, summary.last, std::exchange(silences_, {}));
+    const auto gaps = pauses_.add_thread(timeline_, first, summary.last, std::exchange(paused_spans_, {}));
     timeline_.gaps.insert(timeline_.gaps.end(), gaps.begin(), gaps.end());
     if (const auto own = samples_.find(timeline_.threads.size()); own != samples_.end() && !gaps.empty())
       own->second = with_window_edges(own->second, gaps);
@@ -403,7 +403,7 @@ class TimelineBuilder final : private otf2::EventSink {
   SiteFigures* site_ = nullptr;
   SiteFigures uncounted_;
   std::map<CallIndex, std::uint64_t> numbers_;  // of the collectives that they begin
-  std::vector<Silence> silences_;               // of the thread that is being read
+  std::vector<PausedSpan> paused_spans_;        // of the thread that is being read
   CallIndex init_ = no_call, finalize_ = no_call, last_session_end_ = no_call;
   int open_models_ = 0;             // MPI_Init's, and sessions
   std::uint64_t socket_bytes_ = 0;  // what MPI may itself have passed to read() and write()

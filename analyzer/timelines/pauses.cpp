@@ -5,13 +5,13 @@
 namespace mpiwhy {
 
 std::vector<Interval> PauseFinder::add_thread(const Timeline& timeline, CallIndex first, Time end,
-                                              std::span<const Silence> silences) {
+                                              std::span<const PausedSpan> paused_spans) {
   const auto is = [&](CallIndex call, FunctionKind kind) {
     return call >= first && call < timeline.calls.size() && kinds_[timeline.calls[call].function] == kind;
   };
   std::vector<Interval> gaps;
   CallIndex resumer = no_call;  // a call that ends one pause does not begin the next
-  for (const auto& [off, on, next] : silences) {
+  for (const auto& [off, on, next] : paused_spans) {
     const bool was_asked_for = is(next - 1, FunctionKind::control) && next - 1 != resumer;
     // A long recording marks its gaps with the same records, but between any two calls.
     const bool ends_as_a_pause = !on || is(next, FunctionKind::control) || is(next, FunctionKind::finalize);

@@ -9,7 +9,7 @@
 namespace mpiwhy {
 
 // Between a thread's MeasurementOff and MeasurementOn.
-struct Silence {
+struct PausedSpan {
   Time off{};
   std::optional<Time> on;  // none if the thread's events end first
   CallIndex next = 0;      // the thread's first call after it
@@ -22,7 +22,7 @@ class PauseFinder {
   // Of a thread whose calls begin at `first`, are the timeline's last, and end at `end`.
   // Returns those that are no pauses, but a long recording's gaps.
   std::vector<Interval> add_thread(const Timeline& timeline, CallIndex first, Time end,
-                                   std::span<const Silence> silences);
+                                   std::span<const PausedSpan> paused_spans);
   // Fills the timeline's pauses, once it has all threads and their gaps.
   void finish(Timeline& timeline);
 

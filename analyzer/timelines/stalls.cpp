@@ -97,14 +97,14 @@ class StallSpreader {
       if (length < long_interval) return in_call ? 2 : 3;
       return length >= least_first ? 0 : 1;
     };
-    std::array<Time, 4> room{};
-    for_each_interval(window,
-                      [&](CallIndex, bool in_call, Time length) { room[tier(in_call, length)] += length; });
-    std::array<double, room.size()> share{};
+    std::array<Time, 4> capacity{};
+    for_each_interval(
+        window, [&](CallIndex, bool in_call, Time length) { capacity[tier(in_call, length)] += length; });
+    std::array<double, capacity.size()> share{};
     Time left = off_cpu;
-    for (std::size_t i = 0; i < room.size(); ++i) {
-      const Time taken = std::min(left, room[i]);
-      share[i] = part_of(taken, room[i]);
+    for (std::size_t i = 0; i < capacity.size(); ++i) {
+      const Time taken = std::min(left, capacity[i]);
+      share[i] = part_of(taken, capacity[i]);
       left -= taken;
     }
     Time asleep{};

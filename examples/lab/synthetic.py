@@ -8,7 +8,7 @@ import otf2  # type: ignore[import]
 SECOND = 10**9
 MICROSECOND = 10**3
 STEPS = 50
-# The members of the scheduler's metric, as formats/base/archive_names.hpp lists them.
+# The members of the scheduler's metric, as formats/archive/names.hpp lists them.
 SAMPLED = ("thread_cpu", "run_queue", "timeslices", "voluntary_switches", "process_cpu", "io_bytes", "cpu")
 
 

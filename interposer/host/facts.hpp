@@ -14,7 +14,7 @@
 
 namespace mpiwhy::interposer {
 
-// Named as in archive_names.hpp. An empty value stands for one that the host could not tell.
+// Named as in formats/archive/names.hpp. An empty value stands for one that the host could not tell.
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
 // The variables on the allow-list. Read them before MPI_Init, which sets some itself.

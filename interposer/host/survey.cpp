@@ -86,7 +86,7 @@ std::map<std::size_t, CpuTicks> cpu_ticks() {
 
 }  // namespace
 
-Surveyor::Surveyor(bool speaks_for_host)
+FactMonitor::FactMonitor(bool speaks_for_host)
     : speaks_for_host_(speaks_for_host),
       main_thread_(static_cast<int>(syscall(SYS_gettid))),
       started_ns_(read_nanoseconds(CLOCK_MONOTONIC)),
@@ -97,7 +97,7 @@ Surveyor::Surveyor(bool speaks_for_host)
 }
 
 // The tightest limit of the process's cgroup and its ancestors, under either version of cgroups.
-void Surveyor::find_cpu_quota() {
+void FactMonitor::find_cpu_quota() {
   std::int64_t tightest = 0;
   for (const std::string& line : split(read_file("/proc/self/cgroup"), '\n')) {
     const auto fields = split(line, ':');
@@ -119,17 +119,17 @@ void Surveyor::find_cpu_quota() {
   throttled_at_start_ = throttled_ns();
 }
 
-std::int64_t Surveyor::throttled_ns() const {
+std::int64_t FactMonitor::throttled_ns() const {
   const std::string statistics = read_file(limiting_cgroup_ + "/cpu.stat");
   return 1000 * to_number(text_after(statistics, "throttled_usec")) +
          to_number(text_after(statistics, "throttled_time"));
 }
 
-void Surveyor::look_at_affinity() {
+void FactMonitor::look_at_affinity() {
   if (std::string cpus = allowed_cpus(main_thread_); !cpus.empty()) values_[property::cpus] = std::move(cpus);
 }
 
-void Surveyor::look_at_usage() {
+void FactMonitor::look_at_usage() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const auto system_ns = [](const rusage& of) {
@@ -140,13 +140,13 @@ void Surveyor::look_at_usage() {
   values_[property::peak_memory_bytes] = std::to_string(1024 * usage.ru_maxrss);
 }
 
-void Surveyor::start_counting() {
+void FactMonitor::start_counting() {
   if (!speaks_for_host_) return;
   ticks_at_start_ = cpu_ticks();
   rdma_bytes_at_start_ = count_rdma_bytes();
 }
 
-void Surveyor::look_at_cpus() {
+void FactMonitor::look_at_cpus() {
   constexpr std::int64_t fewest_ticks = 10;  // that tell a share
   std::string tenths;
   for (const auto& [cpu, now] : cpu_ticks()) {
@@ -160,7 +160,7 @@ void Surveyor::look_at_cpus() {
   values_[property::cpu_loads] = tenths;
 }
 
-void Surveyor::look_at_ports() {
+void FactMonitor::look_at_ports() {
   if (!values_.contains(property::link_bits_per_second)) {
     const FastestLinks fastest = fastest_links();
     values_[property::link_bits_per_second] = fastest.bits_per_second;
@@ -173,7 +173,7 @@ void Surveyor::look_at_ports() {
     values_[property::rdma_bytes] = std::to_string(*bytes - *rdma_bytes_at_start_);
 }
 
-void Surveyor::look_at_proc() {
+void FactMonitor::look_at_proc() {
   look_at_usage();
   if (!limiting_cgroup_.empty())
     values_[property::throttled_ns] = std::to_string(throttled_ns() - throttled_at_start_);
@@ -198,7 +198,7 @@ void Surveyor::look_at_proc() {
   values_[property::transport] = joined(transports_);
 }
 
-void Surveyor::look_at_connections() {
+void FactMonitor::look_at_connections() {
   const Permit allowed = permit(ability::sockets);
   if (!allowed) return;
   const TcpBytes tcp = count_tcp_bytes(launcher_ports_);
@@ -209,7 +209,7 @@ void Surveyor::look_at_connections() {
   values_[property::transport] = joined(transports_);
 }
 
-journal::Survey Surveyor::findings() const {
+journal::Survey FactMonitor::findings() const {
   journal::Survey survey{};
   std::size_t used = 0;
   for (const auto& [name, value] : values_) {

@@ -18,9 +18,9 @@ struct CpuTicks {
 };
 
 // Follows the facts that change during a run. Make it on the main thread, after MPI_Init.
-class Surveyor {
+class FactMonitor {
  public:
-  explicit Surveyor(bool speaks_for_host);
+  explicit FactMonitor(bool speaks_for_host);
 
   // Takes the first reading of the host's counters, which may be slow.
   void start_counting();

@@ -8,8 +8,8 @@
 namespace mpiwhy::interposer {
 
 Heartbeat::Heartbeat(journal::Process& process, bool speaks_for_host)
-    : process_(process), surveyor_(speaks_for_host) {
-  process_.survey.replace(surveyor_.findings());
+    : process_(process), monitor_(speaks_for_host) {
+  process_.survey.replace(monitor_.findings());
   const std::scoped_lock lock(mutex_);
   running_ = thread_.start([this] { run(); });
 }
@@ -18,7 +18,7 @@ void Heartbeat::run() {
   using namespace std::chrono_literals;
 
   const bool may_open_files = leave_the_applications_descriptors();
-  if (may_open_files) surveyor_.start_counting();
+  if (may_open_files) monitor_.start_counting();
   std::chrono::milliseconds age = 0ms;
   std::chrono::milliseconds next_survey = 250ms;
   for (;;) {
@@ -31,9 +31,9 @@ void Heartbeat::run() {
     age += pause;
     if (age < next_survey) continue;
     next_survey = age + std::min<std::chrono::milliseconds>(2 * age, 60s);
-    surveyor_.look_at_affinity();
-    if (may_open_files) surveyor_.look_at_proc();
-    process_.survey.replace(surveyor_.findings());
+    monitor_.look_at_affinity();
+    if (may_open_files) monitor_.look_at_proc();
+    process_.survey.replace(monitor_.findings());
   }
 }
 
@@ -49,10 +49,10 @@ void Heartbeat::finish() {
   lock.unlock();
   finishing_.notify_one();
   if (was_running) thread_.join();
-  surveyor_.look_at_affinity();
-  surveyor_.look_at_proc();
-  surveyor_.look_at_connections();
-  process_.survey.replace(surveyor_.findings());
+  monitor_.look_at_affinity();
+  monitor_.look_at_proc();
+  monitor_.look_at_connections();
+  process_.survey.replace(monitor_.findings());
 }
 
 }  // namespace mpiwhy::interposer

@@ -23,7 +23,7 @@ class Heartbeat {
   void run();
 
   formats::journal::Process& process_;
-  Surveyor surveyor_;
+  FactMonitor monitor_;
   OwnThread thread_;
   bool running_ = false;
   std::mutex mutex_;

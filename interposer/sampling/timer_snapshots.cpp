@@ -24,7 +24,7 @@ namespace mpiwhy::interposer {
 namespace {
 
 // Filled by the thread's handler, and emptied by the stack sampler.
-struct Catch {
+struct SnapshotQueue {
   std::int64_t period_ns = 0;
   std::atomic<std::uint64_t> filled = 0, emptied = 0;
   std::array<Snapshot, snapshots_held> snapshots;
@@ -44,7 +44,7 @@ KernelAction glibcs_action{};
 void take_snapshot(int signal, siginfo_t* info, void* context) {
   if (info->si_code != SI_TIMER) return glibcs_action.handler(signal, info, context);
   const KeepErrno keep;
-  auto& caught = *static_cast<Catch*>(info->si_value.sival_ptr);
+  auto& caught = *static_cast<SnapshotQueue*>(info->si_value.sival_ptr);
   if (caught.filled - caught.emptied == snapshots_held) return;
   const mcontext_t& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
 #ifdef __aarch64__
@@ -112,7 +112,7 @@ class TimerSnapshots final : public SnapshotSource {
     const std::scoped_lock lock(running_timers().mutex);
     running_timers().stop(thread_);
     if (read_nanoseconds(cpu_clock_of(thread_)) != 0) [[maybe_unused]]
-      const Catch* kept = caught_.release();
+      const SnapshotQueue* kept = caught_.release();
   }
 
   bool start(std::int64_t period_ns) {
@@ -142,7 +142,7 @@ class TimerSnapshots final : public SnapshotSource {
 
  private:
   int thread_;
-  std::unique_ptr<Catch> caught_{new Catch};
+  std::unique_ptr<SnapshotQueue> caught_{new SnapshotQueue};
 };
 
 }  // namespace

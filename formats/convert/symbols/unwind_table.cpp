@@ -9,7 +9,7 @@
 namespace mpiwhy::formats::convert {
 namespace {
 
-using Base = Recipe::Base;
+using Base = RegisterRule::Base;
 
 // DWARF's numbers for the registers.
 #ifdef __aarch64__
@@ -27,35 +27,35 @@ Base base_in(Dwarf_Word number) {
 }
 
 // The few forms of expression that compilers use. The result is the address of a register's value.
-Recipe recipe_of(std::span<const Dwarf_Op> steps) {
-  Recipe recipe;
+RegisterRule rule_of(std::span<const Dwarf_Op> steps) {
+  RegisterRule rule;
   for (const Dwarf_Op& step : steps) {
-    if (recipe.is_stored) return {};
+    if (rule.is_stored) return {};
     if (step.atom == DW_OP_call_frame_cfa)
-      recipe = {Base::frame};
+      rule = {Base::frame};
     else if (step.atom == DW_OP_bregx)
-      recipe = {base_in(step.number), static_cast<std::int64_t>(step.number2)};
+      rule = {base_in(step.number), static_cast<std::int64_t>(step.number2)};
     else if (step.atom >= DW_OP_breg0 && step.atom <= DW_OP_breg31)
-      recipe = {base_in(step.atom - DW_OP_breg0), static_cast<std::int64_t>(step.number)};
+      rule = {base_in(step.atom - DW_OP_breg0), static_cast<std::int64_t>(step.number)};
     else if (step.atom == DW_OP_plus_uconst)
-      recipe.offset += static_cast<std::int64_t>(step.number);
+      rule.offset += static_cast<std::int64_t>(step.number);
     else if (step.atom == DW_OP_deref)
-      recipe.is_stored = true;
+      rule.is_stored = true;
     else
       return {};
   }
-  return recipe;
+  return rule;
 }
 
 // A register that has no rule still has its value.
-Recipe recipe_for_register(Dwarf_Frame* frame, int number) {
+RegisterRule rule_for_register(Dwarf_Frame* frame, int number) {
   std::array<Dwarf_Op, 3> room{};
   Dwarf_Op* steps = nullptr;
   std::size_t count = 0;
   if (dwarf_frame_register(frame, number, room.data(), &steps, &count) != 0) return {};
   if (count == 0) return {base_in(number)};
-  Recipe recipe = recipe_of({steps, count});
-  return std::exchange(recipe.is_stored, true) ? Recipe() : recipe;
+  RegisterRule rule = rule_of({steps, count});
+  return std::exchange(rule.is_stored, true) ? RegisterRule() : rule;
 }
 
 template <class Visit>
@@ -107,9 +107,9 @@ Unwinding UnwindTable::at(std::uint64_t file_offset) const {
   found.function = function_around(address).value_or(found.function);
   Dwarf_Op* steps = nullptr;
   std::size_t count = 0;
-  if (dwarf_frame_cfa(frame, &steps, &count) == 0) found.frame = recipe_of({steps, count});
-  found.return_address = recipe_for_register(frame, dwarf_frame_info(frame, nullptr, nullptr, nullptr));
-  found.fp = recipe_for_register(frame, fp_register);
+  if (dwarf_frame_cfa(frame, &steps, &count) == 0) found.frame = rule_of({steps, count});
+  found.return_address = rule_for_register(frame, dwarf_frame_info(frame, nullptr, nullptr, nullptr));
+  found.fp = rule_for_register(frame, fp_register);
   return found;
 }
 

@@ -11,7 +11,7 @@ struct Dwarf_CFI_s;
 namespace mpiwhy::formats::convert {
 
 // Where to find a value of the calling frame: a base and an offset, which may then be read from the stack.
-struct Recipe {
+struct RegisterRule {
   enum class Base : std::uint8_t { unknown, sp, fp, lr, frame };  // `frame` is the caller's stack pointer
   Base base{};
   std::int64_t offset = 0;
@@ -21,7 +21,7 @@ struct Recipe {
 // How to leave a function from one of its instructions.
 struct Unwinding {
   std::uint64_t function = 0;  // where it starts, in the file's own addresses
-  Recipe frame, return_address, fp;
+  RegisterRule frame, return_address, fp;
 };
 
 // The call frame information of one file. libdw's own unwinder would work each frame out anew, for each

@@ -37,11 +37,11 @@ void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word
     slots_[now.sp + (slot >> journal::address_bits) * sizeof slot] = journal::address_in(slot);
   std::uint64_t callers_sp = 0;
   // 0 for what is not known.
-  const auto follow = [&](const Recipe& recipe) -> std::uint64_t {
+  const auto follow = [&](const RegisterRule& rule) -> std::uint64_t {
     const std::uint64_t base =
-        std::array{std::uint64_t{0}, now.sp, now.fp, now.lr, callers_sp}[static_cast<int>(recipe.base)];
-    const std::uint64_t value = base == 0 ? 0 : base + recipe.offset;
-    if (!recipe.is_stored) return value;
+        std::array{std::uint64_t{0}, now.sp, now.fp, now.lr, callers_sp}[static_cast<int>(rule.base)];
+    const std::uint64_t value = base == 0 ? 0 : base + rule.offset;
+    if (!rule.is_stored) return value;
     const auto slot = slots_.find(value);
     return slot != slots_.end() && (value - stack.registers.sp) / sizeof(journal::Word) < stack.words_seen
                ? slot->second
