@@ -124,6 +124,7 @@ class Tuner {
     std::optional<Fix> best;
     tuning_.ending = "mpiwhy has no other flag or variable to propose.";
     for (const Finding& finding : tuning_.left) {
+      if (best && finding.basis == Basis::assumed) break;
       std::vector<Fix> fixes = finding.other_fixes;
       if (finding.fix) fixes.insert(fixes.begin(), *finding.fix);
       const auto fix =

@@ -61,21 +61,24 @@ std::map<PartPair, std::vector<double>> times_of_lone_messages(const Parts& part
 }
 
 // What one clock adds to a flight, it takes from the flight back. A flight with none back may be all offset.
-void fit_from_messages(const std::map<PartPair, std::vector<double>>& times, bool one_clock, LinkFit& fit) {
+void fit_from_messages(std::map<PartPair, std::vector<double>> times, bool one_clock, LinkFit& fit) {
+  // Among many pairs, the median leaves out one that was late.
+  if (times.size() < 2 * fewest_transfers)
+    std::erase_if(times, [](const auto& entry) {
+      return entry.second.size() < fewest_transfers && quantile(entry.second, usual) > slowest_local_latency;
+    });
   std::vector<double> usual_times, least_times;
-  std::size_t messages = 0;
   for (const auto& [pair, own] : times) {
     const auto back = times.find({pair.second, pair.first});
     if (back == times.end() && !one_clock) continue;
     const std::vector<double>& others = back == times.end() ? own : back->second;
-    messages += own.size();
     usual_times.push_back((quantile(own, usual) + quantile(others, usual)) / 2);
     least_times.push_back((quantile(own, quickest) + quantile(others, quickest)) / 2);
   }
-  if (messages == 0) return;
+  if (usual_times.empty()) return;
   const double latency = median(usual_times);
   const double error = (quantile(usual_times, 1 - usual) - quantile(usual_times, usual)) / 2;
-  if (error >= latency || (messages < fewest_transfers && latency > slowest_local_latency)) return;
+  if (error >= latency) return;
   fit.latency = latency;
   fit.least_latency = std::max(median(least_times), 0.0);
   fit.latency_error = error;

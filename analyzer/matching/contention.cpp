@@ -8,8 +8,8 @@ constexpr double usual_over_quickest = 2;
 
 // Bytes per second, for a trace in which no message within a host was left in peace.
 constexpr double usual_copy_rate = 5e9;
-// Even TCP does better within a host; a slower fit has measured a partner's wait for a CPU.
-constexpr LinkFit slowest_local_link{.bandwidth = 250e6, .least_latency = 50e-6};
+// A slower fit has measured a partner's wait for a CPU.
+constexpr LinkFit slowest_local_link{.bandwidth = slowest_local_rate, .least_latency = slowest_local_message};
 
 struct StalledCall {
   const Call& call;

@@ -174,7 +174,7 @@ struct KernelWork {
 struct PageFaults : KernelWork {
   std::uint64_t faults = 0;
   std::optional<std::uint64_t> peak_bytes;
-  bool are_first_touches = false;  // mostly
+  double share_of_first_touches = 0;
 };
 struct SystemCalls : KernelWork {
   std::uint64_t io_calls = 0, io_bytes = 0;  // 0 if they are too few to matter

@@ -111,8 +111,6 @@ struct Scheduling {
   Time awaiting_children{};  // while they computed
 };
 
-inline constexpr double small_page_bytes = 4096;
-
 // What the kernel counted for the main thread.
 struct KernelCounts {
   bool known = false, knows_io = false;

@@ -43,6 +43,7 @@ struct Host {
   std::optional<std::uint32_t> cpus, cores;
   std::optional<std::string> cpu_model;
   std::optional<double> memory_bytes, link_bytes_per_second;
+  double page_bytes = 4096;
   std::optional<Time> page_fault;           // what the kernel needs here to hand out a page and take it back
   std::optional<RdmaPort> rdma_port;        // the best active one
   std::optional<std::uint64_t> rdma_bytes;  // of all jobs on the host

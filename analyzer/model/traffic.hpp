@@ -67,6 +67,9 @@ struct LinkFit {
   bool is_least = false;  // the bandwidth is from collectives that may have moved more than they must
 };
 
+// Even TCP does better within a host. A call that takes longer was busy with something else than its data.
+inline constexpr double slowest_local_rate = 250e6, slowest_local_message = 50e-6;
+
 struct LinkFits {
   LinkFit local, network;
 };

@@ -7,7 +7,7 @@ namespace {
 
 // The most that starting a send can cost its rank; a send that took longer was held up by the link.
 constexpr double slowest_send = 100e-6;
-constexpr double slowest_copy_rate = 500e6;
+constexpr double slowest_send_rate = 500e6;
 
 }  // namespace
 
@@ -90,7 +90,7 @@ void Simulation::add(const CollectiveTransfer& collective, Waits& waits) {
 
 void Simulation::charge_start(Node node, std::uint64_t bytes) {
   modelled_[node] = true;
-  own_cost_[node] += static_cast<float>(slowest_send + static_cast<double>(bytes) / slowest_copy_rate);
+  own_cost_[node] += static_cast<float>(slowest_send + static_cast<double>(bytes) / slowest_send_rate);
 }
 
 }  // namespace mpiwhy::predict

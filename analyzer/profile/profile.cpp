@@ -188,11 +188,11 @@ class RankProfiler {
   // most of its time, they share all of it.
   void split_by_counts() {
     const KernelCounts& counts = figures_.kernel;
-    const Time price = job_.host_of(timeline_.rank()).page_fault.value_or(assumed_fault);
+    const Host& host = job_.host_of(timeline_.rank());
+    const Time price = host.page_fault.value_or(assumed_fault);
     const Time for_faults = price * static_cast<Time::rep>(counts.page_faults);
-    const Time for_data = has_large_requests()
-                              ? scaled(price, static_cast<double>(counts.io_bytes) / small_page_bytes)
-                              : Time{};
+    const Time for_data =
+        has_large_requests() ? scaled(price, static_cast<double>(counts.io_bytes) / host.page_bytes) : Time{};
     const Time for_pages = for_faults + for_data;
     const Time explained = dearest_page * for_pages >= kernel_ ? kernel_ : for_pages;
     work_.page_faults = scaled(explained, part_of(for_faults, for_pages));

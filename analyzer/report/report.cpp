@@ -128,7 +128,7 @@ views::Table causes_table(const Report& report) {
          {std::string(reason ? row_of(*reason).name : "")},
          {finding.evidence},
          {finding.advice},
-         {std::string(found == report.findings.end() ? "" : name_of(finding.basis))}});
+         {std::string(finding.parts.empty() ? "" : name_of(finding.parts[0].basis))}});
   }
   return table;
 }

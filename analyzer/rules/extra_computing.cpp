@@ -4,6 +4,7 @@
 #include "analyzer/rules/arguments.hpp"
 #include "analyzer/rules/code_changes.hpp"
 #include "analyzer/rules/losses.hpp"
+#include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -12,7 +13,8 @@ double computing_of(const Run& run) { return run.causes.or_zero(Cause::compute);
 evidence::LayoutTime layout_time_of(const Run& run) { return {layout_of(run), computing_of(run)}; }
 std::size_t cores_per_host(const Run& run) { return run.job->ranks_per_host() * threads_of(run); }
 bool have_like_cpus(const Run& a, const Run& b) {
-  return a.job->hosts[0].cpu_model == b.job->hosts[0].cpu_model;
+  const auto is_like = [&](const Host& host) { return host.cpu_model == a.job->hosts[0].cpu_model; };
+  return std::ranges::all_of(a.job->hosts, is_like) && std::ranges::all_of(b.job->hosts, is_like);
 }
 bool have_profiles(const Comparison& runs) { return runs.run.has_profile() && runs.base.has_profile(); }
 
@@ -21,17 +23,18 @@ std::vector<CodeShare> slower_functions(const Comparison& runs) {
   return grown_code(code_of(runs.run), code_of(runs.base), runs.factor);
 }
 
+// Unused cores cost a share of whatever the job computes. They explain a change only if the base used more.
+bool may_explain_change(const Comparison& runs, std::optional<Reason> reason) {
+  if (reason == Reason::idle_cores) return !runs.is_scaling && cores_of(runs.base) > cores_of(runs.run);
+  return reason != Reason::hyper_threads || rules::ranks_on_hyper_threads(runs.base).empty();
+}
+
 // What shows within one run, as far as it grew.
 Explanations grown_reasons(const Comparison& runs, double least) {
   if (!have_profiles(runs)) return {};
-  Explanations found = explanations_of(runs.run, Cause::compute);
-  const Explanations earlier = explanations_of(runs.base, Cause::compute);
-  for (Explanation& one : found) {
-    const auto same = std::ranges::find(earlier, one.reason, &Explanation::reason);
-    if (same != earlier.end()) one.seconds -= runs.factor * same->seconds;
-  }
+  Explanations found = grown_explanations(runs.run, runs.base, runs.factor, Cause::compute);
   std::erase_if(found, [&](const Explanation& one) {
-    return one.seconds < least || (one.reason == Reason::idle_cores && runs.is_scaling);
+    return one.seconds < least || !may_explain_change(runs, one.reason);
   });
   return found;
 }
@@ -77,7 +80,8 @@ std::optional<Explanation> replicated_work(const Comparison& runs, double unexpl
       return std::nullopt;
     seen.same_ranks = layout_time_of(*runs.same_ranks);
   }
-  return Explanation{.reason = Reason::replicated_work, .seconds = unexplained, .evidence = seen};
+  return Explanation{
+      .reason = Reason::replicated_work, .seconds = unexplained, .basis = Basis::modelled, .evidence = seen};
 }
 
 // By how much the program has grown apart from one function, as a share; empty if there is little else.

@@ -23,34 +23,42 @@ Basis basis_of_pages(const Run& run, Rank rank) {
   return run.job->host_of(rank).page_fault ? Basis::modelled : Basis::assumed;
 }
 
-// The first touch of each page stays. The job ends when its busiest rank does.
-double saved_by_keeping_memory(const Run& run) {
+// Of the rank's faults; each page that it keeps needs one.
+double share_of_first_touches(const Run& run, const RankFigures& rank) {
+  const auto peak = static_cast<double>(run.job->ranks[rank.rank].peak_memory_bytes.value_or(0));
+  return std::min(
+      peak / run.job->host_of(rank.rank).page_bytes / static_cast<double>(rank.kernel.page_faults + 1), 1.0);
+}
+
+// The job ends when its busiest rank does.
+Time saved_by_keeping_memory(const Run& run) {
   const auto without_them = [&](const RankFigures& rank) {
-    const auto peak = static_cast<double>(run.job->ranks[rank.rank].peak_memory_bytes.value_or(0));
-    const double first_touches = peak / small_page_bytes / static_cast<double>(rank.kernel.page_faults + 1);
-    return rank.useful - scaled(rank.work.page_faults, std::max(1 - first_touches, 0.0));
+    return rank.useful - scaled(rank.work.page_faults, 1 - share_of_first_touches(run, rank));
   };
-  return seconds(run.most(&RankFigures::useful) - run.most(without_them));
+  return run.most(&RankFigures::useful) - run.most(without_them);
 }
 
 void page_faults(const Run& run, const Concerned& users, Explanation& found) {
   const Process& process = run.job->ranks[users.worst->rank];
   if (process.sampling == Sampling::perf)
     found.code = shares(code_of(run, &CodeTime::in_page_faults, users.ranks));
-  const double saves = saved_by_keeping_memory(run);
-  const bool are_first_touches = !is_notable(from_seconds(saves), users.most);
   found.basis = basis_of_pages(run, users.worst->rank);
   found.evidence = evidence::PageFaults{work_of(users), users.worst->kernel.page_faults,
-                                        process.peak_memory_bytes, are_first_touches};
-  if (!are_first_touches) found.offer(advice::keep_memory(*run.job), Saving::of(saves));
+                                        process.peak_memory_bytes, share_of_first_touches(run, *users.worst)};
+  if (const Time saves = saved_by_keeping_memory(run); is_notable(saves, users.most))
+    found.offer(advice::keep_memory(*run.job), Saving::of(seconds(saves)));
 }
 
 void system_calls(const Run& run, const Concerned& users, Explanation& found) {
   const KernelCounts& counts = users.worst->kernel;
   // A system call takes microseconds; fewer than one a millisecond are not what took the time.
   const bool on_files = counts.io_calls > 0 && users.most / counts.io_calls < std::chrono::milliseconds(1);
-  // Unseen, they are what the counted pages are too few for.
-  found.basis = std::min(basis_of_pages(run, users.worst->rank), Basis::modelled);
+  // Without samples of the kernel, they are what is left once the pages are priced. A wrong price matters
+  // only if the pages take much.
+  const Work& work = users.worst->work;
+  found.basis = basis_of_pages(run, users.worst->rank);
+  if (!is_notable(work.page_faults + work.moving_data, users.most))
+    found.basis = std::min(found.basis, Basis::modelled);
   found.code = shares(code_of(run, &CodeTime::in_system_calls, users.ranks));
   found.evidence =
       evidence::SystemCalls{work_of(users), on_files ? counts.io_calls : 0, on_files ? counts.io_bytes : 0};

@@ -6,8 +6,6 @@
 namespace mpiwhy::rules {
 namespace {
 
-// Even TCP does better within a host. A call that takes longer was busy with something else than its data.
-constexpr double slowest_rate = 250e6, slowest_small_message = 50e-6;
 // A collective takes a few dozen latencies at most.
 constexpr double most_latencies = 50;
 
@@ -40,10 +38,10 @@ Explanations by_size(const Run& run, double unexplained) {
   // Both ends spend the time.
   const advice::Volume volume = advice::volume_within_hosts(run);
   const auto ends = static_cast<double>(2 * volume.messages + volume.collectives * run.job->ranks_per_host());
-  const bool bytes_explain = seconds(large) <= 2 * static_cast<double>(volume.bytes) / slowest_rate;
+  const bool bytes_explain = seconds(large) <= 2 * static_cast<double>(volume.bytes) / slowest_local_rate;
   const bool count_explains =
       seconds(small) <=
-      ends * std::max(most_latencies * run.links.local.latency.value_or(0), slowest_small_message);
+      ends * std::max(most_latencies * run.links.local.latency.value_or(0), slowest_local_message);
   const Time by_bytes = bytes_explain ? large : Time{}, by_count = count_explains ? small : Time{};
   const auto part = [&](Time time) { return unexplained * part_of(time, transfer); };
   Explanations found = {

@@ -65,6 +65,16 @@ Explanations explanations_of(const Run& run, Cause cause) {
   return found;
 }
 
+Explanations grown_explanations(const Run& run, const Run& base, double factor, Cause cause) {
+  Explanations found = explanations_of(run, cause);
+  const Explanations earlier = explanations_of(base, cause);
+  for (Explanation& one : found) {
+    const auto same = std::ranges::find(earlier, one.reason, &Explanation::reason);
+    if (same != earlier.end()) one.seconds = std::max(one.seconds - factor * same->seconds, 0.0);
+  }
+  return found;
+}
+
 Loss loss_of(Cause cause, double seconds, Explanations explanations) {
   if (seconds_of(explanations) <= 0) explanations.push_back({.seconds = seconds});
   scale_to(explanations, seconds);
@@ -75,16 +85,10 @@ Loss loss_of(Cause cause, double seconds, Explanations explanations) {
 std::optional<Loss> extra_loss(const Run& run, const Run& base, double factor, Cause cause, double seconds,
                                double in_launcher) {
   if (doubt_about(run, cause)) return std::nullopt;
-  const Explanations own = explanations_of(run, cause);
-  if (own.empty()) return std::nullopt;
-  // A reason that both runs have explains only as much as it grew.
-  const Explanations earlier = explanations_of(base, cause);
-  Explanations grown = own;
-  for (Explanation& one : grown) {
-    const auto same = std::ranges::find(earlier, one.reason, &Explanation::reason);
-    if (same != earlier.end()) one.seconds = std::max(one.seconds - factor * same->seconds, 0.0);
-  }
-  return with_launcher(run, cause, seconds - in_launcher, in_launcher, seconds_of(grown) > 0 ? grown : own);
+  Explanations found = grown_explanations(run, base, factor, cause);
+  if (found.empty()) return std::nullopt;
+  if (seconds_of(found) <= 0) found = explanations_of(run, cause);
+  return with_launcher(run, cause, seconds - in_launcher, in_launcher, std::move(found));
 }
 
 std::vector<Loss> losses_of(const Run& run) {

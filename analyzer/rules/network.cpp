@@ -67,10 +67,12 @@ std::optional<Explanation> tcp_fallback(const Run& run, double seconds) {
         std::min(port_rate, host.rdma_port && host.has_fast_port() ? host.rdma_port->bytes_per_second : 0);
   if (uses_tcp_between_hosts(run) != true || port_rate <= run.links.network.achieved.value_or(0))
     return std::nullopt;
+  const Saving saving = advice::saved_by_rdma(run, seconds, port_rate);
+  if (saving.at_most <= 0) return std::nullopt;
   Explanation found{.reason = Reason::tcp_fallback,
                     .seconds = seconds,
                     .evidence = evidence::TcpFallback{tcp_bytes_of(run, &Transports::tcp_remote_bytes)}};
-  found.offer(advice::any_transport(*run.job), advice::saved_by_rdma(run, seconds, port_rate));
+  found.offer(advice::any_transport(*run.job), saving);
   return found;
 }
 

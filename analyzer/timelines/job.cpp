@@ -201,6 +201,7 @@ class JobReader {
   void read_topology(Host& host) {
     if (host.core_of_hyper_thread.empty()) host.core_of_hyper_thread = first_cpus_in(property::hyper_threads);
     if (const auto cost = number<Time::rep>(property::page_fault_ns)) host.page_fault = Time(*cost);
+    host.page_bytes = std::max(number(property::page_bytes).value_or(0), host.page_bytes);
     if (!host.rdma_bytes) host.rdma_bytes = number<std::uint64_t>(property::rdma_bytes);
     const std::string tenths = text(property::cpu_loads).value_or("");
     for (std::uint32_t cpu = 0; cpu < tenths.size(); ++cpu) {

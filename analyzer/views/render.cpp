@@ -9,7 +9,10 @@ namespace mpiwhy::views {
 std::string title_of(const Finding& finding) {
   const std::string_view label = words_of(finding.cause).label;
   const auto reason = finding.reason();
-  return reason ? fmt::format("{} ({})", label, row_of(*reason).label) : std::string(label);
+  if (!reason) return std::string(label);
+  const bool only_reason_is_assumed =
+      finding.parts[0].basis == Basis::assumed && finding.basis != Basis::assumed;
+  return fmt::format("{} ({}{})", label, only_reason_is_assumed ? "presumably " : "", row_of(*reason).label);
 }
 
 std::string size_of(const Finding& finding, double total_seconds) {

@@ -13,15 +13,18 @@ inline std::string in_kernel(const Subject& it, const evidence::KernelWork& seen
 
 inline Sentences say(const Subject& it, const evidence::PageFaults& seen) {
   const bool samples_see_kernel = it.job.ranks[seen.rank].sampling == Sampling::perf;
-  return {fmt::format("{} Rank {} had {}{}.{}", in_kernel(it, seen, "on page faults"), seen.rank,
-                      words::counted(seen.faults, "fault"),
-                      seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "",
-                      samples_see_kernel ? it.functions("The samples place") : ""),
-          it.has_remedy()
-              ? fmt::format("The program gets fresh memory again and again. If it does so through malloc, "
-                            "let malloc keep it: try {}.",
-                            it.remedy())
-              : "Most are the first touch of the memory that the program keeps, which is paid once."};
+  const std::string text = fmt::format("{} Rank {} had {}{}.{}", in_kernel(it, seen, "on page faults"),
+                                       seen.rank, words::counted(seen.faults, "fault"),
+                                       seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "",
+                                       samples_see_kernel ? it.functions("The samples place") : "");
+  if (it.has_remedy())
+    return {text, fmt::format("The program gets fresh memory again and again. If it does so through malloc, "
+                              "let malloc keep it: try {}.",
+                              it.remedy())};
+  return {text, 2 * seen.share_of_first_touches > 1
+                    ? "Most are the first touch of the memory that the program keeps, which is paid once."
+                    : "The program gets fresh memory again and again. Curing that saves little while other "
+                      "ranks take as long."};
 }
 
 inline Sentences say(const Subject& it, const evidence::SystemCalls& seen) {
@@ -59,7 +62,7 @@ inline Sentences say(const Subject&, const evidence::RaisesMean&) {
   return {
       "This is the same work as under the imbalance. Besides making the other ranks wait, it raises the mean "
       "rank's computing.",
-      "The advice for the imbalance saves this too."};
+      "Follow the advice for the imbalance."};
 }
 
 inline Sentences say(const Subject& it, const evidence::IdleCores& seen) {

@@ -33,13 +33,14 @@ inline Sentences say(const Subject& it, const evidence::Oversubscribed& seen) {
                   phrases::hosts(it.run, seen.ranks), seen.is_one_host ? "" : ", which are one machine",
                   elsewhere_too(it, seen));
   if (!it.has_remedy())
-    return {text, fmt::format(
-                      "More cores would cure it. On these {}, fewer ranks are faster only if they have less "
-                      "work in all; `mpiwhy sweep` measures that.",
-                      seen.cores)};
+    return {text,
+            fmt::format("More cores would cure it. On {}, fewer ranks are faster only if they have less "
+                        "work in all; `mpiwhy sweep` measures that.",
+                        words::counted(seen.cores, "core"))};
   const char* why = it.advises(Action::ranks_per_host) ? "The other hosts have room:"
-                    : it.advises(Action::yield) ? "Ranks that wait keep the CPUs busy. Short of more cores,"
-                                                : "Run no more ranks than there are cores:";
+                    : it.advises(Action::yield)
+                        ? "Ranks that wait keep the CPUs busy. Short of more cores,"
+                        : "Run no more ranks than there are cores, if they then have the same work in all:";
   return {text, fmt::format("{} try {}.", why, it.remedy())};
 }
 
@@ -69,11 +70,12 @@ inline Sentences say(const Subject& it, const evidence::TooManyThreads& seen) {
             fmt::format("More cores would cure it, {} for each rank. Fewer threads are faster only if they "
                         "have less work in all; `mpiwhy sweep` measures that.",
                         seen.threads_each())};
-  return {text, fmt::format("{}: try {}.",
-                            it.advises(Action::threads)
-                                ? "Run no more threads than there are cores"
-                                : "The job has a core for each thread, but does not use them",
-                            it.remedy())};
+  return {text,
+          fmt::format("{}: try {}.",
+                      it.advises(Action::threads)
+                          ? "Run no more threads than there are cores, if they then have the same work in all"
+                          : "The job has a core for each thread, but does not use them",
+                      it.remedy())};
 }
 
 inline Sentences say(const Subject& it, const evidence::Quota& seen) {

@@ -25,7 +25,7 @@ inline Sentences say(const Subject& it, const evidence::ReplicatedWork& seen) {
       seen.same_ranks ? fmt::format("At {} the same ranks still compute for {}", seen.same_ranks->layout,
                                     words::seconds(seen.same_ranks->computing))
                       : "Its hosts are no fuller than the base run's";
-  return {fmt::format("{}, so full hosts are not the reason.{}", why, extra_functions(it)),
+  return {fmt::format("{}, so full hosts do not explain this time.{}", why, extra_functions(it)),
           "Part of the work is done by every rank, or grows with their number. A larger problem uses this "
           "many ranks better."};
 }

@@ -69,8 +69,9 @@ inline constexpr std::string_view unsampled_threads = "mpiwhy::unsampled_threads
 // The program and its libraries, a line each: the build id in hexadecimal (perhaps empty), a space, the path.
 inline constexpr std::string_view libraries = "mpiwhy::libraries";
 
-// What the host's kernel needs to hand out a fresh page and take it back. One of a host's ranks has it.
+// What the host's kernel needs to hand out a fresh page and take it back. One of a host's ranks has these.
 inline constexpr std::string_view page_fault_ns = "mpiwhy::page_fault_ns";
+inline constexpr std::string_view page_bytes = "mpiwhy::page_bytes";
 
 // Where the data of its uneven and neighbourhood collectives went, by a sample of them: pairs of a world rank
 // and its bytes, parted by spaces. The rank -1 stands for calls with too many peers to list.

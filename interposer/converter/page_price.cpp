@@ -35,9 +35,12 @@ std::string describe_page_price() {
     prices.push_back((cpu_ns() - start) / pages);
   }
   const std::int64_t price = quantile(prices, 0.5);
-  return price > 0
-             ? std::string(formats::archive::property::page_fault_ns) + ' ' + std::to_string(price) + '\n'
-             : "";
+  if (price <= 0) return "";
+  const auto line = [](std::string_view name, std::int64_t value) {
+    return std::string(name) + ' ' + std::to_string(value) + '\n';
+  };
+  return line(formats::archive::property::page_fault_ns, price) +
+         line(formats::archive::property::page_bytes, page);
 }
 
 }  // namespace mpiwhy::interposer

@@ -84,6 +84,18 @@ TEST_F(Code, SlowerCodeIsOnlyWhatAFunctionGrewBeyondTheRest) {
   EXPECT_EQ(finding.parts[1].reason, std::nullopt);
 }
 
+TEST_F(Code, CoresThatBothRunsLeaveUnusedExplainNoChange) {
+  const Properties topology = {{property::hyper_threads, "0,4;1,5;2,6;3,7"}};
+  const auto rank = [](Time lists) { return RankPlan{{{lists, {in("lists")}}, {2s, {in("forces")}}}}; };
+  const auto idle =
+      compare::diff_of({run_with({rank(2s)}, {}, {"0-3"})}, {run_with({rank(6s)}, {}, {"0-3"})});
+  const auto shared = compare::diff_of({run_with({rank(2s), rank(2s)}, topology, {"0", "4"})},
+                                       {run_with({rank(6s), rank(6s)}, topology, {"0", "4"})});
+  for (const compare::Diff* diff : {&idle, &shared})
+    EXPECT_THAT(diff->findings.at(0).parts,
+                testing::ElementsAre(testing::Field(&Part::reason, Reason::slower_code)));
+}
+
 TEST_F(Code, AllFunctionsSlowingAlikeIsSlowerCodeOnlyIfTheProgramChanged) {
   const auto run = [&](Time length, const std::string& build) {
     return run_with({{{{length, {in("lists")}}, {length, {in("forces")}}}}},

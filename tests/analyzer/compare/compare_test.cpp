@@ -46,7 +46,7 @@ TEST_F(Comparing, FullHostsAndReplicatedWorkEachGetWhatTheRunsShow) {
                          .parts;
   EXPECT_THAT(parts,
               testing::ElementsAre(
-                  testing::FieldsAre(Reason::replicated_work, 2.5, Basis::measured, testing::SizeIs(4)),
+                  testing::FieldsAre(Reason::replicated_work, 2.5, Basis::modelled, testing::SizeIs(4)),
                   testing::FieldsAre(Reason::node_contention, 1.5, Basis::measured, testing::SizeIs(4))));
 }
 

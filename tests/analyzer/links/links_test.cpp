@@ -99,16 +99,23 @@ TEST_F(Links, ShowNoLatencyInOneLateMessage) {
   }
 }
 
-TEST_F(Links, ShowNoLatencyWhereItMayAllBeTheClocksOffset) {
-  Trace trace = new_trace({0, 1});
-  auto &sender = trace.thread(0).init(0s, 0s), &receiver = trace.thread(1).init(0s, 0s);
-  for (int i = 0; i < 20; ++i) {
-    sender.call("MPI_Send", i * 1ms, i * 1ms, {Send{1, 8}});
-    receiver.call("MPI_Recv", i * 1ms, i * 1ms + 500us, {Receive{0, 8}});
-  }
-  sender.finalize(20ms, 20ms);
-  receiver.finalize(20ms, 20ms);
-  EXPECT_EQ(run_of(trace).links.network.latency, std::nullopt);
+// A hundred messages of 20 us, between hosts that each have a clock of their own.
+TEST_F(Links, ShowALatencyOnlyIfEnoughMessagesCameBack) {
+  const auto latency = [&](int answers, Time flight) {
+    Trace trace = new_trace({0, 1});
+    auto& sender = trace.thread(0).init(0s, 0s);
+    for (int i = 0; i < 100; ++i) sender.call("MPI_Send", i * 1ms, i * 1ms, {Send{1, 8}});
+    for (int i = 1; i <= answers; ++i) sender.call("MPI_Recv", i * 1s, i * 1s + flight, {Receive{1, 8}});
+    sender.finalize(9s, 9s);
+    auto& receiver = trace.thread(1).init(0s, 0s);
+    for (int i = 0; i < 100; ++i) receiver.call("MPI_Recv", i * 1ms, i * 1ms + 20us, {Receive{0, 8}});
+    for (int i = 1; i <= answers; ++i) receiver.call("MPI_Send", i * 1s, i * 1s, {Send{0, 8}});
+    receiver.finalize(9s, 9s);
+    return run_of(trace).links.network.latency;
+  };
+  EXPECT_EQ(latency(0, 0s), std::nullopt);
+  EXPECT_EQ(latency(1, 330ms), std::nullopt);
+  EXPECT_NEAR(latency(3, 30us).value_or(0), 25e-6, 1e-9);
 }
 
 // TCP moves the message at 8 Gbit/s.

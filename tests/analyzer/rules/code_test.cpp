@@ -54,6 +54,17 @@ TEST_F(Code, UnseenPageFaultsArePricedAtTheirOwnHostsCost) {
   EXPECT_FALSE(unknown.remedies.at(0).fix.value_or(Fix()).saving.promised);
 }
 
+// A million faults for 10,000 pages, on two ranks that the third outlasts.
+TEST_F(Code, FaultsWhoseCureSavesNothingAreNotCalledFirstTouches) {
+  const RankPlan faulting{{{6s, {in("solve")}}, {4s, {in("fill")}, Doing::in_kernel}},
+                          {{field::page_faults, 999'999}}};
+  const mpiwhy::Run run =
+      run_with({faulting, faulting, {{{10s, {in("solve")}}}}}, {{property::peak_memory_bytes, "40960000"}});
+  EXPECT_DOUBLE_EQ(evidence_of<evidence::PageFaults>(run).share_of_first_touches, 0.01);
+  EXPECT_THAT(explanation_of(run).remedies, testing::IsEmpty());
+  EXPECT_THAT(make_report(run).findings.at(0).advice, HasSubstr("again and again"));
+}
+
 TEST_F(Code, FileIoIsOnlyTheTimeInReadsAndWrites) {
   const RankPlan rank{{{5s, {in("solve")}},
                        {1s, {in_libc("__libc_write"), in("save")}, Doing::system_call},
