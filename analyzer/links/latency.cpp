@@ -9,10 +9,11 @@ namespace mpiwhy::links {
 namespace {
 
 constexpr double usual = 0.25, quickest = 0.1;
-// Of fewer transfers, all may have been late, unless they were as quick as memory.
+// Of fewer transfers, all may have been late.
 constexpr std::size_t fewest_transfers = 3;
 
 using PartPair = std::pair<std::uint32_t, std::uint32_t>;
+using PairTimes = std::map<PartPair, std::vector<double>>;
 
 // One that shares its time with another between the same ranks measures their queue.
 std::set<const Flight*> queued_flights(std::span<const Transfer> transfers) {
@@ -34,9 +35,8 @@ std::set<const Flight*> queued_flights(std::span<const Transfer> transfers) {
 }
 
 // A call's end is the arrival of the message that started last.
-std::map<PartPair, std::vector<double>> times_of_lone_messages(const Parts& parts,
-                                                               std::span<const Transfer> transfers,
-                                                               std::span<const Flow> flows, double rate) {
+PairTimes times_of_lone_messages(const Parts& parts, std::span<const Transfer> transfers,
+                                 std::span<const Flow> flows, double rate) {
   std::vector<double> loads(transfers.size());
   for (const Flow& flow : flows) {
     const std::span<const Flight> flights = transfers[flow.transfer].flights;
@@ -44,7 +44,7 @@ std::map<PartPair, std::vector<double>> times_of_lone_messages(const Parts& part
       loads[flow.transfer] = std::max(loads[flow.transfer], flow.load);
   }
   const std::set<const Flight*> queued = queued_flights(transfers);
-  std::map<PartPair, std::vector<double>> times;
+  PairTimes times;
   for (std::size_t i = 0; i < transfers.size(); ++i) {
     if (transfers[i].flights.empty() || transfers[i].block > latency_bound_bytes || transfers[i].disturbed)
       continue;
@@ -60,13 +60,23 @@ std::map<PartPair, std::vector<double>> times_of_lone_messages(const Parts& part
   return times;
 }
 
+// Among many pairs, the median leaves out one that was late. Among few, so must this: a direction with few
+// messages counts only if they were as quick as memory, or about as quick as those that came back.
+PairTimes without_doubtful(const PairTimes& times) {
+  PairTimes kept;
+  for (const auto& [pair, own] : times) {
+    const auto back = times.find({pair.second, pair.first});
+    const double likely =
+        std::max(slowest_local_latency, back == times.end() ? 0 : 2 * quantile(back->second, usual));
+    if (times.size() >= 2 * fewest_transfers || own.size() >= fewest_transfers ||
+        quantile(own, usual) <= likely)
+      kept[pair] = own;
+  }
+  return kept;
+}
+
 // What one clock adds to a flight, it takes from the flight back. A flight with none back may be all offset.
-void fit_from_messages(std::map<PartPair, std::vector<double>> times, bool one_clock, LinkFit& fit) {
-  // Among many pairs, the median leaves out one that was late.
-  if (times.size() < 2 * fewest_transfers)
-    std::erase_if(times, [](const auto& entry) {
-      return entry.second.size() < fewest_transfers && quantile(entry.second, usual) > slowest_local_latency;
-    });
+void fit_from_messages(const PairTimes& times, bool one_clock, LinkFit& fit) {
   std::vector<double> usual_times, least_times;
   for (const auto& [pair, own] : times) {
     const auto back = times.find({pair.second, pair.first});
@@ -127,7 +137,7 @@ void fit_latency(const Job& job, const Parts& parts, std::span<const Transfer> t
                  std::span<const Flow> flows, double rate, LinkFit& fit) {
   const bool between_hosts = parts == hosts_of_ranks(job) && job.hosts.size() > 1;
   const bool one_clock = !between_hosts || std::ranges::max(job.hosts, {}, &Host::machine).machine == 0;
-  fit_from_messages(times_of_lone_messages(parts, transfers, flows, rate), one_clock, fit);
+  fit_from_messages(without_doubtful(times_of_lone_messages(parts, transfers, flows, rate)), one_clock, fit);
   if (between_hosts) fit_from_collectives(parts, transfers, fit);
 }
 
