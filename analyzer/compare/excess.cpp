@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "analyzer/model/finding.hpp"
 #include "analyzer/rules/arguments.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/caveats.hpp"

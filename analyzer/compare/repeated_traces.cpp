@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "analyzer/rules/completeness.hpp"
-#include "analyzer/rules/losses.hpp"
 
 namespace mpiwhy::compare {
 

@@ -61,18 +61,18 @@ PairTimes times_of_lone_messages(const Parts& parts, std::span<const Transfer> t
 }
 
 // Among many pairs, the median leaves out one that was late. Among few, so must this: a direction with few
-// messages counts only if they were as quick as memory, or about as quick as those that came back.
-PairTimes without_doubtful(const PairTimes& times) {
-  PairTimes kept;
-  for (const auto& [pair, own] : times) {
-    const auto back = times.find({pair.second, pair.first});
-    const double likely =
-        std::max(slowest_local_latency, back == times.end() ? 0 : 2 * quantile(back->second, usual));
-    if (times.size() >= 2 * fewest_transfers || own.size() >= fewest_transfers ||
-        quantile(own, usual) <= likely)
-      kept[pair] = own;
-  }
-  return kept;
+// messages counts only if they were as quick as memory, or if another direction took a like time.
+PairTimes without_doubtful(PairTimes times) {
+  constexpr double alike = 3;
+  if (times.size() >= 2 * fewest_transfers) return times;
+  std::vector<double> all;
+  for (const auto& [pair, own] : times) all.push_back(quantile(own, usual));
+  std::erase_if(times, [&](const auto& entry) {
+    const double own = quantile(entry.second, usual);
+    return entry.second.size() < fewest_transfers && own > slowest_local_latency &&
+           std::ranges::count_if(all, [&](double other) { return alike * other >= own; }) == 1;
+  });
+  return times;
 }
 
 // What one clock adds to a flight, it takes from the flight back. A flight with none back may be all offset.

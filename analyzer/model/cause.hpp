@@ -34,6 +34,9 @@ inline constexpr std::array all_causes = {Cause::startup,
                                           Cause::imbalance,
                                           Cause::compute};
 
+// A cause below this share of the wall time, the loss or the change is no finding: runs differ by as much.
+inline constexpr double least_finding_share = 0.05;
+
 struct CauseWords {
   std::string_view name;     // in JSON and CSV
   std::string_view label;    // in headings and legends

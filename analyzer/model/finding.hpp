@@ -15,9 +15,6 @@ namespace mpiwhy {
 // A table of rates shows that a cause is there, but not its seconds. JSON has null for this.
 inline constexpr double unknown_seconds = std::numeric_limits<double>::quiet_NaN();
 
-// A cause below this share of the wall time, the loss or the change is no finding: runs differ by as much.
-inline constexpr double least_finding_share = 0.05;
-
 // How a figure is known, the firmest first.
 enum class Basis : std::uint8_t {
   measured,  // by a replay, or a count of samples

@@ -22,6 +22,13 @@ SiteFigures file_calls_of(const Run& run) {
   return all;
 }
 
+Time long_launch(const Run& run) {
+  // Launchers need a few tenths of a second to start even one rank.
+  constexpr Time usual = std::chrono::milliseconds(500);
+  const Time launch = run.launch.value_or(Time{});
+  return launch >= usual && part_of(launch, run.whole_wall()) >= least_finding_share ? launch : Time{};
+}
+
 std::optional<double> communication_ratio(const Run& run) {
   const double compute = run.mean_seconds(&RankFigures::compute);
   return compute > 0 ? std::optional(run.mean_seconds(&RankFigures::communication) / compute) : std::nullopt;

@@ -90,6 +90,8 @@ inline bool is_file_call(const Run& run, const SiteFigures& site) {
 }
 SiteFigures file_calls_of(const Run& run);
 std::optional<double> communication_ratio(const Run& run);
+// The time in the launcher if it is worth a finding, or else 0.
+Time long_launch(const Run& run);
 
 // A function over all ranks. Its `seconds` are the mean.
 struct FunctionSpread : CodeShare {

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "analyzer/model/finding.hpp"
 #include "analyzer/phases/passes.hpp"
 #include "analyzer/replay/replay.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "analyzer/model/finding.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/phrases.hpp"

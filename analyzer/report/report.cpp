@@ -2,7 +2,6 @@
 
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/rules/completeness.hpp"
-#include "analyzer/rules/losses.hpp"
 #include "analyzer/views/json.hpp"
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/findings.hpp"

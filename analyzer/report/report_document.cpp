@@ -4,7 +4,6 @@
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/rules/completeness.hpp"
-#include "analyzer/rules/losses.hpp"
 #include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
 

@@ -48,13 +48,6 @@ std::optional<Loss> lost_computing(const Run& run, double least) {
 
 }  // namespace
 
-Time long_launch(const Run& run) {
-  // Launchers need a few tenths of a second to start even one rank.
-  constexpr Time usual = std::chrono::milliseconds(500);
-  const Time launch = run.launch.value_or(Time{});
-  return launch >= usual && part_of(launch, run.whole_wall()) >= least_finding_share ? launch : Time{};
-}
-
 Explanations explanations_of(const Run& run, Cause cause) {
   Explanations found;
   for (const auto& [its_cause, rule] : rules::all_rules) {

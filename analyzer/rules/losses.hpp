@@ -26,7 +26,4 @@ Explanations grown_explanations(const Run& run, const Run& base, double factor, 
 // Sorts the explanations, and scales them to `seconds`.
 Loss loss_of(Cause cause, double seconds, Explanations explanations);
 
-// The time in the launcher if it is worth a finding, or else 0.
-Time long_launch(const Run& run);
-
 }  // namespace mpiwhy

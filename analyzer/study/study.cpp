@@ -3,7 +3,6 @@
 #include <map>
 
 #include "analyzer/matching/passes.hpp"
-#include "analyzer/model/finding.hpp"
 #include "analyzer/profile/passes.hpp"
 #include "analyzer/timelines/block.hpp"
 #include "analyzer/timelines/function_kind.hpp"

@@ -2,10 +2,12 @@
 
 // From what the rules conclude to what answers give.
 
-#include "analyzer/model/explanation.hpp"
+#include "analyzer/model/finding.hpp"
 #include "analyzer/model/run.hpp"
 
 namespace mpiwhy {
+
+struct Loss;
 
 // The largest reason speaks first, then each other that would be a finding by itself.
 Finding finding_of(const Run& run, const Loss& loss);

@@ -1,3 +1,4 @@
+#include "tests/analyzer/fixture/explanations.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {

@@ -1,4 +1,5 @@
 #include "analyzer/model/cores.hpp"
+#include "tests/analyzer/fixture/explanations.hpp"
 #include "tests/analyzer/fixture/sampled_code.hpp"
 
 namespace mpiwhy::test {

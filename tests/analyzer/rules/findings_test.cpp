@@ -1,5 +1,6 @@
 #include "analyzer/model/transport.hpp"
 #include "analyzer/wording/caveats.hpp"
+#include "tests/analyzer/fixture/explanations.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
