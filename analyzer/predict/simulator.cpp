@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "analyzer/predict/simulation.hpp"
 #include "analyzer/predict/wires.hpp"

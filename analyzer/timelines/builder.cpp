@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analyzer/timelines/memory.hpp"
+#include "analyzer/timelines/passes.hpp"
 #include "analyzer/timelines/pauses.hpp"
 #include "analyzer/timelines/pending_requests.hpp"
 #include "formats/base/input_error.hpp"

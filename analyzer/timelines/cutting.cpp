@@ -3,6 +3,7 @@
 
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "analyzer/timelines/passes.hpp"
 

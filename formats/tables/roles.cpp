@@ -1,3 +1,5 @@
+#include <array>
+
 #include "formats/tables/columns.hpp"
 
 namespace mpiwhy::formats::tables {

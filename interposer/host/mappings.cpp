@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 
 #include "formats/journal/items.hpp"
 #include "interposer/host/system.hpp"
