@@ -131,6 +131,9 @@ struct TcpWithinHost {
 };
 struct LargeMessages {};
 struct SmallMessages {};
+struct ForcedAlgorithm {
+  std::uint16_t function = 0;  // of those with one, that took longest
+};
 struct CostlyCalls {};
 struct UnknownHosts {};
 struct UnknownTransport {};
@@ -235,9 +238,9 @@ using Any =
                  TooManyThreads, UnknownCpuWait, Oversubscribed, Quota, OtherProcess, FileSleep, OtherSleep,
                  UnknownSleep, SmallRequests, OtherFileCalls, Bandwidth, Latency, SlowLink, Congestion,
                  TcpFallback, BelowNominal, UnknownTransfers, SlowAlgorithm, TcpWithinHost, LargeMessages,
-                 SmallMessages, CostlyCalls, UnknownHosts, UnknownTransport, Pipeline, MovingImbalance, Noise,
-                 UnknownTurns, MoreWork, SlowHost, WorkOrHardware, HyperThreads, PageFaults, SystemCalls,
-                 FileWork, RaisesMean, IdleCores, SerialSection, NodeContention, ReplicatedWork, SlowerCode,
-                 UnknownComputing>;
+                 SmallMessages, ForcedAlgorithm, CostlyCalls, UnknownHosts, UnknownTransport, Pipeline,
+                 MovingImbalance, Noise, UnknownTurns, MoreWork, SlowHost, WorkOrHardware, HyperThreads,
+                 PageFaults, SystemCalls, FileWork, RaisesMean, IdleCores, SerialSection, NodeContention,
+                 ReplicatedWork, SlowerCode, UnknownComputing>;
 
 }  // namespace mpiwhy::evidence

@@ -75,6 +75,7 @@ struct SiteFigures {
   Time waited{};
   Waits waits;
   Transfers transfers;
+  Time local_bulk{};  // of `transfers.local`
   Time asleep_before{};
   Slices slices = 0;  // in which a rank was in such a call, or computed on its way to one
 
@@ -82,7 +83,7 @@ struct SiteFigures {
     slices |= more.slices;
     using Self = SiteFigures;
     add_fields(*this, more, &Self::calls, &Self::sent, &Self::received, &Self::time, &Self::waited,
-               &Self::waits, &Self::transfers, &Self::asleep_before);
+               &Self::waits, &Self::transfers, &Self::local_bulk, &Self::asleep_before);
   }
 };
 

@@ -41,6 +41,7 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     SiteFigures& site = sites[call.site()];
     site.waited += call.ready - call.enter;
     site.transfers.*kind += transfer;
+    if (call.bulk && kind == &Transfers::local) site.local_bulk += transfer;
     site.asleep_before += stall.gap_asleep;
     site.slices |= slices_from(slice_at(work_start), slice_at(call.leave));
   }

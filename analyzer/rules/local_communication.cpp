@@ -1,5 +1,6 @@
 #include "analyzer/advice/remedies.hpp"
 #include "analyzer/advice/transport_savings.hpp"
+#include "analyzer/model/algorithms.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/rules/rules.hpp"
 
@@ -26,6 +27,27 @@ Explanation slow_algorithm(const Run& run, double seconds) {
   return found;
 }
 
+// A forced algorithm may cost many times the usual one, and still be no slower than the data on a slow host.
+struct ForcedCalls {
+  Time large{}, small{};
+  std::uint16_t longest = 0;  // function
+};
+
+ForcedCalls forced_calls_of(const Run& run) {
+  std::map<std::uint16_t, SiteFigures> by_function;
+  for (const SiteFigures& site : run.sites) by_function[site.site.function] += site;
+  ForcedCalls forced;
+  Time most{};
+  for (const auto& [function, calls] : by_function) {
+    if (!forces_algorithm(*run.job, run.job->functions[function])) continue;
+    forced.large += calls.local_bulk;
+    forced.small += calls.transfers.local - calls.local_bulk;
+    if (calls.transfers.local > most)
+      std::tie(most, forced.longest) = std::pair(calls.transfers.local, function);
+  }
+  return forced;
+}
+
 // Only where the count or the bytes of the messages account for the time.
 Explanations by_size(const Run& run, double unexplained) {
   const Time transfer = run.sum(&RankFigures::transfers).local, in_bulk = run.sum(&RankFigures::bulk).local;
@@ -33,7 +55,17 @@ Explanations by_size(const Run& run, double unexplained) {
   // The slow collective's share is of the calls that complete something; it cannot pass its class of size.
   const Time slow = std::min(scaled(transfer, run.fabric.local_shares.slow_collective),
                              slow_is_large ? in_bulk : transfer - in_bulk);
-  const Time large = in_bulk - (slow_is_large ? slow : Time{}), small = transfer - slow - large;
+  const Time slow_large = slow_is_large ? slow : Time{}, slow_small = slow - slow_large;
+  // The slow collective may be among the forced ones.
+  const ForcedCalls forced = forced_calls_of(run);
+  const bool slow_is_forced =
+      slow > Time{} &&
+      forces_algorithm(*run.job, run.job->functions[run.fabric.local_slow_collective.function]);
+  const auto without = [&](Time all, Time in_slow, Time in_forced) {
+    return std::max(all - (slow_is_forced ? std::max(in_slow, in_forced) : in_slow + in_forced), Time{});
+  };
+  const Time large = without(in_bulk, slow_large, forced.large);
+  const Time small = without(transfer - in_bulk, slow_small, forced.small);
 
   // Both ends spend the time.
   const advice::Volume volume = advice::volume_within_hosts(run);
@@ -46,8 +78,14 @@ Explanations by_size(const Run& run, double unexplained) {
   const auto part = [&](Time time) { return unexplained * part_of(time, transfer); };
   Explanations found = {
       {.reason = Reason::volume, .seconds = part(by_bytes), .evidence = evidence::LargeMessages{}},
-      {.reason = Reason::small_messages, .seconds = part(by_count), .evidence = evidence::SmallMessages{}},
-      {.seconds = part(large + small - by_bytes - by_count), .evidence = evidence::CostlyCalls{}}};
+      {.reason = Reason::small_messages, .seconds = part(by_count), .evidence = evidence::SmallMessages{}}};
+  const Time costly = large + small - by_bytes - by_count, in_forced = transfer - slow - large - small;
+  Explanation rest{.seconds = part(costly + in_forced), .evidence = evidence::CostlyCalls{}};
+  if (in_forced > costly) {
+    rest.evidence = evidence::ForcedAlgorithm{forced.longest};
+    rest.offer(advice::usual_algorithms(*run.job), Saving::up_to(part(in_forced)));
+  }
+  found.push_back(std::move(rest));
   if (slow > Time{}) found.push_back(slow_algorithm(run, part(slow)));
   return found;
 }

@@ -4,6 +4,7 @@
 
 #include "analyzer/advice/remedies.hpp"
 #include "analyzer/launch/launcher.hpp"
+#include "analyzer/model/algorithms.hpp"
 #include "analyzer/model/words.hpp"
 
 namespace mpiwhy::wording {
@@ -54,17 +55,11 @@ std::string spelled(const Run& run, const Remedy& remedy) {
 }
 
 std::string other_algorithm(const Job& job, std::string_view function) {
-  std::string name(function.substr(function.find('_') + 1));
-  for (char& letter : name)
-    letter = static_cast<char>(job.mpi == MpiFamily::open_mpi ? std::tolower(letter) : std::toupper(letter));
-  switch (job.mpi) {
-    case MpiFamily::open_mpi:
-      return fmt::format(
-          "others, with `--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_{}_algorithm N`", name);
-    case MpiFamily::intel: return fmt::format("others, with I_MPI_ADJUST_{}", name);
-    case MpiFamily::unknown: return "the others that your MPI has";
-    default: return fmt::format("others, with MPIR_CVAR_{}_INTRA_ALGORITHM", name);
-  }
+  const auto setting = algorithm_setting(job.mpi, function);
+  if (!setting) return "the others that your MPI has";
+  if (job.mpi != MpiFamily::open_mpi) return "others, with " + *setting;
+  return fmt::format("others, with `--mca coll_tuned_use_dynamic_rules 1 --mca {} N`",
+                     setting->substr(std::string_view("OMPI_MCA_").size()));
 }
 
 std::string avoid_hosts(const Job& job, std::span<const std::string> hosts) {

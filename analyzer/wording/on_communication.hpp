@@ -126,6 +126,14 @@ inline Sentences say(const Subject&, const evidence::SmallMessages&) {
                       on_fewer_ranks)};
 }
 
+inline Sentences say(const Subject& it, const evidence::ForcedAlgorithm& seen) {
+  return {
+      fmt::format("This run chose the algorithm of {} itself. The trace does not show whether that or the "
+                  "data takes the time.",
+                  it.job.functions[seen.function]),
+      fmt::format("Let MPI choose: run the job {}.", it.has_remedy() ? it.remedy() : "without that setting")};
+}
+
 inline Sentences say(const Subject&, const evidence::CostlyCalls&) {
   return {"The messages' number and size do not explain that time.",
           "Look at the call site named above for a costly datatype or operation, and run `osu_bw` within one "

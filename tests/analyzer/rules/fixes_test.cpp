@@ -1,3 +1,4 @@
+#include "tests/analyzer/fixture/explanations.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -32,6 +33,21 @@ class Fixes : public TraceTest {
     trace.thread(0).init(0s, 0s).call("MPI_Send", 0s, 1s, {Send{1, bytes}}).finalize(1s, 1s);
     trace.thread(1).init(0s, 0s).call("MPI_Recv", 0s, 1s, {Receive{0, bytes}}).finalize(1s, 1s);
     return report_of(trace).findings.at(0);
+  }
+  // Of 1 s in ten broadcasts of 100 MB, and 0.5 s in a message of 1 GB.
+  Loss broadcasts(const Described& properties) {
+    constexpr std::uint64_t block = 100'000'000;
+    Trace trace = new_trace({0, 0});
+    describe(trace, properties);
+    for (const Rank rank : {0, 1}) {
+      auto& thread = trace.thread(rank).init(0s, 0s);
+      for (Time now{}; now < 1s; now += 100ms)
+        thread.call("MPI_Bcast", now, now + 100ms,
+                    {Collective{OTF2_COLLECTIVE_OP_BCAST, rank == 0 ? 2 * block : 0, block, 0}});
+      thread.call("MPI_Sendrecv", 1s, 1500ms, {Send{1 - rank, 10 * block}, Receive{1 - rank, 10 * block}})
+          .finalize(1500ms, 1500ms);
+    }
+    return losses_of(run_of(trace)).at(0);
   }
   static Fix fix_of(const Finding& finding) { return finding.fix.value_or(Fix{{"none"}}); }
 };
@@ -104,6 +120,37 @@ TEST_F(Fixes, OneRunDoesNotSayThatFewerRanksAreSlower) {
         .finalize(10s, 10s);
   EXPECT_THAT(report_of(trace).findings.at(0).advice,
               testing::EndsWith("measures whether fewer ranks are faster."));
+}
+
+TEST_F(Fixes, TimeInAForcedAlgorithmIsNotPutDownToTheData) {
+  for (const Described& forced :
+       {Described{{"mpi_family", "openmpi"},
+                  {"OMPI_MCA_coll_tuned_use_dynamic_rules", "true"},
+                  {"OMPI_MCA_coll_tuned_bcast_algorithm", "pipeline"}},
+        Described{{"mpi_family", "mpich"}, {"MPIR_CVAR_BCAST_INTRA_ALGORITHM", "nb"}},
+        Described{{"mpi_family", "intelmpi"}, {"I_MPI_ADJUST_BCAST", "3"}}}) {
+    const Explanations found = broadcasts(forced).explanations;
+    EXPECT_EQ(found.at(0).reason, std::nullopt);
+    EXPECT_NEAR(found.at(0).seconds, 1, 1e-9);
+    const Saving saving = found.at(0).remedies.at(0).fix.value_or(Fix()).saving;
+    EXPECT_EQ(saving.promised, std::nullopt);
+    EXPECT_NEAR(saving.at_most, 1, 1e-9);
+    EXPECT_EQ(found.at(1).reason, Reason::volume);
+    EXPECT_NEAR(found.at(1).seconds, 0.5, 1e-9);
+  }
+}
+
+TEST_F(Fixes, ASettingThatDoesNotChooseThatAlgorithmRaisesNoDoubt) {
+  for (const Described& usual :
+       {Described{{"mpi_family", "openmpi"}, {"OMPI_MCA_coll", "^hcoll"}},
+        Described{{"mpi_family", "openmpi"}, {"OMPI_MCA_coll_tuned_bcast_algorithm", "3"}},
+        Described{{"mpi_family", "mpich"}, {"MPIR_CVAR_BCAST_INTRA_ALGORITHM", "auto"}},
+        Described{{"mpi_family", "openmpi"}, {"I_MPI_ADJUST_BCAST", "3"}},
+        Described{{"mpi_family", "intelmpi"}, {"I_MPI_ADJUST_ALLREDUCE", "3"}}}) {
+    const Explanation found = broadcasts(usual).explanations.at(0);
+    EXPECT_EQ(found.reason, Reason::volume);
+    EXPECT_NEAR(found.seconds, 1.5, 1e-9);
+  }
 }
 
 TEST_F(Fixes, IntelsLauncherIsToldToOverruleSlurm) {

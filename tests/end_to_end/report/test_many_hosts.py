@@ -91,11 +91,14 @@ def test_tcp_under_mpich_is_seen(tmp_path):
     assert first_finding(tmp_path / "trace", "local_communication")["reason"] == "tcp_within_host"
 
 
+# Whether 8,192 segments are slower than a slow host's memory depends on the machine. 65,536 are, on any.
 @needs_inputs
-def test_a_bad_broadcast_algorithm_is_named_with_its_settings(tmp_path):
-    launch(tmp_path, OPEN_MPI.command(2, built("coll", tmp_path), 600, 65536),
+@pytest.mark.parametrize("segment, steps, reasons", [(8, 100, {"slow_collective"}),
+                                                     (64, 600, {"slow_collective", None})])
+def test_a_bad_broadcast_algorithm_is_named_with_its_settings(segment, steps, reasons, tmp_path):
+    launch(tmp_path, OPEN_MPI.command(2, built("coll", tmp_path), steps, 65536),
            OMPI_MCA_coll_tuned_use_dynamic_rules="1", OMPI_MCA_coll_tuned_bcast_algorithm="3",
-           OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize="64")
+           OMPI_MCA_coll_tuned_bcast_algorithm_segmentsize=str(segment))
     finding = first_finding(tmp_path / "trace", "local_communication")
-    assert finding["reason"] == "slow_collective"
+    assert finding["reason"] in reasons
     assert "MPI_Bcast" in finding["evidence"] and "coll_tuned_bcast_algorithm" in finding["advice"]
