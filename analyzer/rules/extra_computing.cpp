@@ -32,7 +32,8 @@ bool may_explain_change(const Comparison& runs, std::optional<Reason> reason) {
 // What shows within one run, as far as it grew.
 Explanations grown_reasons(const Comparison& runs, double least) {
   if (!have_profiles(runs)) return {};
-  Explanations found = grown_explanations(runs.run, runs.base, runs.factor, Cause::compute);
+  Explanations found =
+      grown_explanations(explanations_of(runs.run, Cause::compute), runs.base, runs.factor, Cause::compute);
   std::erase_if(found, [&](const Explanation& one) {
     return one.seconds < least || !may_explain_change(runs, one.reason);
   });

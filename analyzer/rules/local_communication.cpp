@@ -10,15 +10,15 @@ namespace {
 // A collective takes a few dozen latencies at most.
 constexpr double most_latencies = 50;
 
-Explanation slow_algorithm(const Run& run, double seconds) {
+using CallsByFunction = std::map<std::uint16_t, SiteFigures>;
+
+// `spent` is all ranks' time in that function's transfers within hosts.
+Explanation slow_algorithm(const Run& run, double seconds, Time spent) {
   const SlowCollective& slow = run.fabric.local_slow_collective;
   Explanation found{.reason = Reason::slow_local_collective,
                     .seconds = seconds,
                     .basis = Basis::modelled,
                     .evidence = evidence::SlowAlgorithm{slow, true}};
-  Time spent{};
-  for (const SiteFigures& site : run.sites)
-    spent += site.site.function == slow.function ? site.transfers.local : Time{};
   const double now = std::min(mpiwhy::seconds(spent) / static_cast<double>(run.ranks.size()),
                               run.causes.or_zero(Cause::local_communication));
   const auto calls = static_cast<std::uint64_t>(now / slow.took);
@@ -33,13 +33,11 @@ struct ForcedCalls {
   std::uint16_t longest = 0;  // function
 };
 
-ForcedCalls forced_calls_of(const Run& run) {
-  std::map<std::uint16_t, SiteFigures> by_function;
-  for (const SiteFigures& site : run.sites) by_function[site.site.function] += site;
+ForcedCalls forced_calls_of(const Job& job, const CallsByFunction& by_function) {
   ForcedCalls forced;
   Time most{};
   for (const auto& [function, calls] : by_function) {
-    if (!forces_algorithm(*run.job, run.job->functions[function])) continue;
+    if (!forces_algorithm(job, job.functions[function])) continue;
     forced.large += calls.local_bulk;
     forced.small += calls.transfers.local - calls.local_bulk;
     if (calls.transfers.local > most)
@@ -56,11 +54,12 @@ Explanations by_size(const Run& run, double unexplained) {
   const Time slow = std::min(scaled(transfer, run.fabric.local_shares.slow_collective),
                              slow_is_large ? in_bulk : transfer - in_bulk);
   const Time slow_large = slow_is_large ? slow : Time{}, slow_small = slow - slow_large;
+  CallsByFunction by_function;
+  for (const SiteFigures& site : run.sites) by_function[site.site.function] += site;
+  const ForcedCalls forced = forced_calls_of(*run.job, by_function);
   // The slow collective may be among the forced ones.
-  const ForcedCalls forced = forced_calls_of(run);
-  const bool slow_is_forced =
-      slow > Time{} &&
-      forces_algorithm(*run.job, run.job->functions[run.fabric.local_slow_collective.function]);
+  const std::uint16_t slow_function = run.fabric.local_slow_collective.function;
+  const bool slow_is_forced = slow > Time{} && forces_algorithm(*run.job, run.job->functions[slow_function]);
   const auto without = [&](Time all, Time in_slow, Time in_forced) {
     return std::max(all - (slow_is_forced ? std::max(in_slow, in_forced) : in_slow + in_forced), Time{});
   };
@@ -86,7 +85,8 @@ Explanations by_size(const Run& run, double unexplained) {
     rest.offer(advice::usual_algorithms(*run.job), Saving::up_to(part(in_forced)));
   }
   found.push_back(std::move(rest));
-  if (slow > Time{}) found.push_back(slow_algorithm(run, part(slow)));
+  if (slow > Time{})
+    found.push_back(slow_algorithm(run, part(slow), by_function[slow_function].transfers.local));
   return found;
 }
 

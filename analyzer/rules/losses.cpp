@@ -58,8 +58,7 @@ Explanations explanations_of(const Run& run, Cause cause) {
   return found;
 }
 
-Explanations grown_explanations(const Run& run, const Run& base, double factor, Cause cause) {
-  Explanations found = explanations_of(run, cause);
+Explanations grown_explanations(Explanations found, const Run& base, double factor, Cause cause) {
   const Explanations earlier = explanations_of(base, cause);
   for (Explanation& one : found) {
     const auto same = std::ranges::find(earlier, one.reason, &Explanation::reason);
@@ -78,10 +77,10 @@ Loss loss_of(Cause cause, double seconds, Explanations explanations) {
 std::optional<Loss> extra_loss(const Run& run, const Run& base, double factor, Cause cause, double seconds,
                                double in_launcher) {
   if (doubt_about(run, cause)) return std::nullopt;
-  Explanations found = grown_explanations(run, base, factor, cause);
-  if (found.empty()) return std::nullopt;
-  if (seconds_of(found) <= 0) found = explanations_of(run, cause);
-  return with_launcher(run, cause, seconds - in_launcher, in_launcher, std::move(found));
+  const Explanations own = explanations_of(run, cause);
+  if (own.empty()) return std::nullopt;
+  const Explanations grown = grown_explanations(own, base, factor, cause);
+  return with_launcher(run, cause, seconds - in_launcher, in_launcher, seconds_of(grown) > 0 ? grown : own);
 }
 
 std::vector<Loss> losses_of(const Run& run) {

@@ -19,9 +19,9 @@ std::optional<Loss> extra_loss(const Run& run, const Run& base, double factor, C
 // By the cause's rules, in their order.
 Explanations explanations_of(const Run& run, Cause cause);
 
-// The same, each less `factor` times its seconds in `base`: a reason that both runs have explains only as
-// much as it grew.
-Explanations grown_explanations(const Run& run, const Run& base, double factor, Cause cause);
+// Those of a run, each less `factor` times its seconds in `base`: a reason that both runs have explains only
+// as much as it grew.
+Explanations grown_explanations(Explanations found, const Run& base, double factor, Cause cause);
 
 // Sorts the explanations, and scales them to `seconds`.
 Loss loss_of(Cause cause, double seconds, Explanations explanations);

@@ -59,7 +59,7 @@ std::string other_algorithm(const Job& job, std::string_view function) {
   if (!setting) return "the others that your MPI has";
   if (job.mpi != MpiFamily::open_mpi) return "others, with " + *setting;
   return fmt::format("others, with `--mca coll_tuned_use_dynamic_rules 1 --mca {} N`",
-                     setting->substr(std::string_view("OMPI_MCA_").size()));
+                     setting->substr(launch::mca_prefix.size()));
 }
 
 std::string avoid_hosts(const Job& job, std::span<const std::string> hosts) {
