@@ -5,6 +5,7 @@
 #include "analyzer/compare/repeated_traces.hpp"
 #include "analyzer/compare/speedup.hpp"
 #include "analyzer/compare/traffic_changes.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/extra_computing.hpp"
 #include "analyzer/rules/losses.hpp"
@@ -49,6 +50,7 @@ void negate(Finding& finding) {
   finding.seconds = -finding.seconds;
   for (Part& part : finding.parts) part.seconds = -part.seconds;
   for (CodeShare& code : finding.code) code.seconds = -code.seconds;
+  for (PlaceShare& place : finding.places) place.scale(-1);
 }
 
 std::optional<Loss> loss_of_slower(const Diff& diff, const Run& slower, const Run& faster, Cause cause) {
@@ -209,6 +211,10 @@ Diff compared(Run a, Run b, RepeatTimes repeats, const WorkRules& rules) {
   diff.functions = largest_changes(functions);
   diff.call_sites = largest_changes(sites);
   if (a.has_profile() && b.has_profile()) diff.code = largest_changes(code);
+  diff.places = diff.delta >= 0 ? grown_places(places_of(b), places_of(a), 1)
+                                : grown_places(places_of(a), places_of(b), 1);
+  diff.places.resize(std::min(diff.places.size(), most_movers));
+  for (PlaceShare& place : diff.places) place.scale(diff.delta >= 0 ? 1 : -1);
   diff.a = std::move(a);
   diff.b = std::move(b);
   if (!diff.other_work && !diff.repeats.hides_change()) diff.findings = findings_for(diff);

@@ -25,6 +25,7 @@ struct Diff {
   CauseSeconds causes;
   std::vector<Finding> findings;
   std::vector<Mover> functions, call_sites, code;  // the largest changes first
+  PlaceShares places;  // that are longer in the slower run; their seconds are B's less A's
   std::vector<Difference> differences;
   std::string verdict;
   std::vector<std::string> warnings;

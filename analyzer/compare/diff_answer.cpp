@@ -1,4 +1,5 @@
 #include "analyzer/compare/diff.hpp"
+#include "analyzer/compare/grown_places.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/rules/arguments.hpp"
@@ -43,6 +44,7 @@ Json diff_json(const Diff& diff) {
           {"same_work", !diff.other_work},
           {"causes_s", views::to_json(diff.causes)},
           {"findings", views::to_json(diff.findings)},
+          {"places", views::to_json(diff.places)},
           {"differences", views::to_json(diff.differences)},
           {"may_differ_unseen", may_differ_unseen(*diff.a.job, *diff.b.job)},
           {"functions", movers_json(diff.functions)},
@@ -102,6 +104,9 @@ views::Document diff_document(const Diff& diff) {
                                             {"B", side(diff.b, diff.repeats.b.size())}}}}}}};
   if (diff.identical) return document;
   auto& sections = document.sections;
+  if (const views::Facts places = grown_places_of(diff.places, diff.delta);
+      diff.is_comparable() && !places.lines.empty())
+    sections.push_back({diff.delta >= 0 ? "Places that grew" : "Places that shrank", {places}, true});
   if (diff.causes[Cause::compute])
     sections.push_back(
         {"The change by cause", {views::CauseBars{{{"B less A", diff.causes}}, "Change in wall time"}}});

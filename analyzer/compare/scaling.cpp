@@ -2,6 +2,7 @@
 #include "analyzer/compare/excess.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/repeats.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/extra_computing.hpp"
 #include "analyzer/rules/losses.hpp"
@@ -95,6 +96,7 @@ std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scale
   for (const Cause cause : main_causes(scaled.causes, scaled.loss)) {
     const double lost = scaled.causes.or_zero(cause);
     const double own = scaled.run.causes.or_zero(cause), in_base = base.run.causes.or_zero(cause);
+    if (is_brief_start_or_end(cause, own)) continue;
     if (cause == Cause::compute) {
       if (!computes_more(scaled.run, base.run, factor, lost)) continue;
       const Comparison comparison{scaled.run, base.run, factor, same_ranks_elsewhere(scaling, scaled), true};
@@ -218,6 +220,10 @@ Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules) {
     if (scaled.is_compared) {
       scaled.compare_with(base, weak);
       scaled.causes = loss_by_cause(scaling, base, scaled);
+      constexpr std::size_t most_places = 10;
+      scaled.places = grown_places(places_of(scaled.run), places_of(scaling.runs[scaling.base].run),
+                                   scaled.ideal_factor(base, weak));
+      scaled.places.resize(std::min(scaled.places.size(), most_places));
     }
     // A weak-scaling run is given its larger problem in its arguments.
     for (std::string& mismatch : mismatches(scaling.runs[scaling.base].run, scaled.run, !weak)) {

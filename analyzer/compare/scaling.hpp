@@ -17,6 +17,7 @@ struct ScaledRun : Timed {
   std::optional<double> spread;   // of the loss, from repeats of this layout or the base's
   CauseSeconds causes;            // they sum to the loss
   std::vector<Finding> findings;
+  PlaceShares places;  // by how much they are above perfect scaling
 
   std::size_t ranks() const { return run.job->ranks.size(); }
   std::size_t host_count() const { return run.job->hosts.size(); }

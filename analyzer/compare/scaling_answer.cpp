@@ -1,3 +1,4 @@
+#include "analyzer/compare/grown_places.hpp"
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/views/json.hpp"
@@ -40,6 +41,7 @@ Json scaling_json(const Scaling& scaling) {
                     {"loss_s", views::or_null(if_compared(scaled, &Timed::loss))},
                     {"spread_s", views::or_null(scaled.spread)},
                     {"causes_s", views::to_json(scaled.causes)},
+                    {"places", views::to_json(scaled.places)},
                     {"findings", views::to_json(scaled.findings)}});
   }
   Json extrapolated;
@@ -133,6 +135,8 @@ void add_reasons(std::span<const ScaledRun* const> losers, views::Sections& sect
     }
     sections.push_back({fmt::format("Why {} loses {}", scaled->layout, words::seconds(scaled->loss)),
                         {views::Findings{shown, scaled->loss}}});
+    if (const views::Facts places = grown_places_of(scaled->places, scaled->loss); !places.lines.empty())
+      sections.push_back({"Places that grew in " + scaled->layout, {places}, true});
   }
 }
 

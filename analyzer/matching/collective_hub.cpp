@@ -68,6 +68,8 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
     return a < b || (!(b < a) && std::tie(a.ref.worker, a.ref.node) < std::tie(b.ref.worker, b.ref.node));
   });
   note_traffic();
+  if (members[0].end != members[0].begin.call)
+    common_.last_to_wait = std::ranges::max(members, {}, &Arrival::enter).rank;
 
   if (pattern == Pattern::scan && !common_.unmatched) return settle_scan();
   const bool to_root = flows_to_root(pattern);

@@ -42,6 +42,8 @@ struct Release {
   Moment source;  // may not exist
   Time others_queued{};
   std::uint64_t bytes = 0;
+  Rank last_to_wait =
+      no_rank;  // of a non-blocking one: the member that was last to enter its completing call
 };
 
 // Settles collectives whose arrivals are all at hand.

@@ -121,6 +121,9 @@ void apply(Graph& graph, Traffic& traffic, const Release& release) {
       (interference.empty() || interference.back().call != release.end)) {
     interference.push_back({release.end, release.others_queued, release.bytes, true});
   }
+  if (release.last_to_wait != no_rank && release.last_to_wait != release.rank &&
+      call.transfer() >= slow_transfer)
+    timeline.slow_transfers.push_back({release.end, release.last_to_wait});
   if (!release.source.exists()) return;
 
   call.cut = release.cut;

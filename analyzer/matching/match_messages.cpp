@@ -26,6 +26,12 @@ void for_each_peer(const Block& block, Rank rank, std::span<const MessageEnd> en
   }
 }
 
+struct LooseNeed {
+  CallIndex call;
+  Moment peer;
+  bool needs_progress = false;  // the peer had begun the operation, and left it alone since
+};
+
 // Matches one rank's ends. It writes only `ready` in the rank's calls, which no other rank's matcher reads.
 class RankMatcher {
  public:
@@ -42,7 +48,15 @@ class RankMatcher {
     for_each_pair<&RankMatcher::on_send>(portion.sends, &Timeline::receives);
     if (!portion.is_last) return;
     // Last, so that the standard waits above are whole.
-    for (const auto& [call, peer] : releases_) graph_.depend_loosely(timeline_, call, peer);
+    for (const auto& [call, peer, needs_progress] : releases_) {
+      const Call& waiting = timeline_.calls[call];
+      const Time ready = waiting.ready;
+      graph_.depend_loosely(timeline_, call, peer);
+      if (needs_progress && waiting.ready - ready >= slow_transfer)
+        timeline_.progress_waits.push_back(
+            {call, static_cast<float>(part_of(waiting.ready - ready, waiting.ready - waiting.enter))});
+    }
+    std::ranges::stable_sort(timeline_.progress_waits, {}, &ProgressWait::call);
   }
 
   Traffic found;
@@ -102,10 +116,9 @@ class RankMatcher {
   void note_release(const MessageEnd& end, const Party& peer) {
     const Call& call = timeline_.calls[end.end];
     if (!peer.end.exists() || peer.end.call == peer.begin.call || peer.end.time <= call.ready) return;
-    if (end.bytes >= surely_rendezvous ? peer.end.precedes(call.leave)
-                                       : was_released_by(peer.end, call.ready, call.leave)) {
-      releases_.emplace_back(end.end, peer.end);
-    }
+    const bool was_released = was_released_by(peer.end, call.ready, call.leave);
+    if (was_released || (end.bytes >= surely_rendezvous && peer.end.precedes(call.leave)))
+      releases_.push_back({end.end, peer.end, was_released && peer.begin.time < peer.end.time});
   }
 
   void on_receive(const MessageEnd& end, const Party* sender, bool network) {
@@ -121,7 +134,10 @@ class RankMatcher {
       return note_flight(end, *sender, network);
     }
     if (sender->begin.precedes(call.leave)) add_wait(end.end, sender->begin, &Waits::late_sender);
-    if (end.bytes >= bulk_bytes) note_release(end, *sender);
+    if (end.bytes >= bulk_bytes)
+      note_release(end, *sender);
+    else if (call.transfer() >= slow_transfer)
+      timeline_.slow_transfers.push_back({end.end, end.peer});
     note_interference(end, *sender);
     note_flight(end, *sender, network);
   }
@@ -177,7 +193,7 @@ class RankMatcher {
     Moment last_taken;
     for (; !backlog_.empty() && backlog_.front().precedes(call.leave); backlog_.pop_front())
       last_taken = backlog_.front();
-    if (was_released_by(last_taken, call.ready, call.leave)) releases_.emplace_back(end.end, last_taken);
+    if (was_released_by(last_taken, call.ready, call.leave)) releases_.push_back({end.end, last_taken});
     if (receiver.end.exists() && receiver.end.time > call.leave) backlog_.push_back(receiver.end);
   }
 
@@ -209,7 +225,7 @@ class RankMatcher {
   const Party* next_remote_ = nullptr;
   const Traffic& traffic_;
   std::vector<Interference>& interference_;
-  std::vector<std::pair<CallIndex, Moment>> releases_;
+  std::vector<LooseNeed> releases_;
   std::deque<Moment> backlog_;  // the receives of the channel's earlier messages that are still to come
   std::pair<Rank, Channel> backlog_channel_;
 };

@@ -21,4 +21,7 @@ LinkFits fit_links(Block& block, Traffic& traffic, Fabric& fabric);
 // and stores it as Stall::contention.
 void charge_contention(Graph& graph, Traffic& traffic, const LinkFits& links);
 
+// Marks the slow transfers that ended as soon as their partner came back into MPI.
+void find_unprogressed(Block& block, const LinkFits& links);
+
 }  // namespace mpiwhy

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <tuple>
+
+#include "formats/archive/names.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -23,26 +26,6 @@ bool contains_any(std::string_view text, std::string_view words) {
   return any_word(words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
-// How the libraries' file names begin.
-constexpr std::array<std::pair<CodeKind, std::string_view>, 9> libraries = {{
-    {CodeKind::mpi,
-     "libmpi. libmpich libmpifort libmpicxx libmpiwhy libmpi_mpifh libmpi_usempi libmpi_cxx libmpi_abi "
-     "libmpi_gnu libmpi_cray libmpi_intel libmpi_nvidia libopen-pal libopen-rte libpmi mca_ libmca_ "
-     "libucp. libucs. libuct libucm. libfabric libpsm backend-libmpi"},
-    {CodeKind::system,
-     "libc. libc- libm. libm- libmvec libpthread libdl. libdl- librt. librt- ld- libstdc++ libc++ libgcc_s "
-     "libgfortran libquadmath libifcore libimf libsvml libintlc [vdso]"},
-    {CodeKind::kernel, "[kernel]"},
-    {CodeKind::blas,
-     "libblas libcblas libopenblas libscipy_openblas liblapack libflexiblas libblis libflame libatlas libmkl "
-     "libarmpl libsci_ libessl"},
-    {CodeKind::fft, "libfftw"},
-    {CodeKind::allocator, "libtcmalloc libjemalloc libtbbmalloc libmimalloc"},
-    {CodeKind::openmp, "libgomp libomp. libiomp libnvomp"},
-    {CodeKind::interpreter, "python libpython libR. libjulia libperl"},
-    {CodeKind::gpu, "libcuda libamdhip libhsa-runtime libze_"},
-}};
-
 constexpr std::size_t routine_letters = 5;
 
 // "zgemm_", or a part of it such as "zgemm_kernel_n".
@@ -52,14 +35,7 @@ bool is_blas_routine(std::string_view name) {
          (name.size() == routine_letters || name[routine_letters] == '_');
 }
 
-// For a library that was linked into the program.
-bool is_blas_name(std::string_view name) {
-  return starts_with_any(name, "mkl_blas_ mkl_lapack_ cblas_") || is_blas_routine(name);
-}
-
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-bool is_support(CodeKind kind) { return kind == CodeKind::system || kind == CodeKind::kernel; }
 
 // What a frame in the system's libraries is for.
 struct Purpose {
@@ -79,15 +55,34 @@ Purpose purpose_of(std::string_view name) {
 
 class Charger {
  public:
-  explicit Charger(const CallPaths& paths) : paths_(paths) {
+  Charger(const CallPaths& paths, std::span<const KnownFrame> known) : paths_(paths), known_(known) {
     for (const Place& place : paths.places) {
-      kinds_.push_back(kind_of(place));
+      kinds_.push_back(known[kinds_.size()].kind);
       purposes_.push_back(is_support(kinds_.back()) ? purpose_of(place.caller) : Purpose{});
     }
   }
 
   Charge charge(std::uint32_t path) const {
+    Charge result = charge_for(paths_.functions_on(path));
     const std::vector<std::uint32_t> frames = paths_.places_on(path);
+    result.has_caller =
+        std::ranges::any_of(frames, [&](std::uint32_t place) { return known_[place].library.empty(); });
+    if (const auto doing = activity_in(frames, paths_, known_)) {
+      result.activity = doing->first;
+      // A program that makes the system call itself is mostly opening many files, not one many times.
+      const std::string& function = paths_.places[doing->second].caller;
+      const bool is_system_call =
+          is_support(kinds_[doing->second]) &&
+          starts_with_any(function.substr(std::min(function.find_first_not_of('_'), function.size())),
+                          "open close creat libc_ GI_");
+      result.flushes =
+          doing->first == Activity::syncing || (doing->first == Activity::opening && !is_system_call);
+    }
+    return result;
+  }
+
+ private:
+  Charge charge_for(const std::vector<std::uint32_t>& frames) const {
     if (frames.empty()) return {};
     const auto has = [&](CodeKind kind) {
       return std::ranges::any_of(frames, [&](std::uint32_t place) { return kinds_[place] == kind; });
@@ -109,19 +104,25 @@ class Charger {
       if (result.kind != CodeKind::application && result.kind != CodeKind::interpreter) {
         while (frame + 1 != frames.end() && is_same_library(frame[0], frame[1])) ++frame;
       }
-      result.place = *frame;
+      const auto script = std::find_if(frame, frames.end(), [&](std::uint32_t place) {
+        return kinds_[place] != CodeKind::interpreter || is_script(place);
+      });
+      result.place = script != frames.end() && is_script(*script) ? *script : *frame;
     }
     if (converts_text) result.kind = CodeKind::io;
     if (yields && result.kind == CodeKind::blas) result.kind = CodeKind::openmp;
     return result;
   }
 
- private:
+  bool is_script(std::uint32_t place) const {
+    return paths_.places[place].library == formats::archive::script_library;
+  }
   bool is_same_library(std::uint32_t a, std::uint32_t b) const {
     return kinds_[a] == kinds_[b] && paths_.places[a].library == paths_.places[b].library;
   }
 
   const CallPaths& paths_;
+  std::span<const KnownFrame> known_;
   std::vector<CodeKind> kinds_;
   std::vector<Purpose> purposes_;
 };
@@ -146,25 +147,48 @@ CodeKindWords words_of(CodeKind kind) {
   return words.at(static_cast<std::size_t>(kind));
 }
 
-CodeKind kind_of(const Place& place) {
-  for (const auto& [kind, beginnings] : libraries) {
-    if (starts_with_any(file_name(place.library), beginnings)) return kind;
-  }
-  if (is_blas_name(place.caller)) return CodeKind::blas;
-  if (starts_with_any(place.caller, "fftw_ fftwf_")) return CodeKind::fft;
-  return starts_with_any(place.caller, "gomp_ GOMP_ __kmp") ? CodeKind::openmp : CodeKind::application;
+CodeKind kind_of(const Place& place) { return known_frame(place).kind; }
+
+std::vector<KnownFrame> known_frames_of(const CallPaths& paths) {
+  std::vector<KnownFrame> known(paths.places.size());
+  // A function has a place for each of its lines.
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, KnownFrame> functions;
+  std::ranges::transform(paths.places, known.begin(), [&](const Place& place) {
+    const auto [entry, is_new] = functions.try_emplace({place.caller, place.file, place.library});
+    return is_new ? entry->second = known_frame(place) : entry->second;
+  });
+  return known;
 }
 
-std::vector<Charge> charges_of(const CallPaths& paths) {
-  const Charger charger(paths);
+std::vector<Charge> charges_of(const CallPaths& paths, std::span<const KnownFrame> known) {
+  const Charger charger(paths, known);
   std::vector<Charge> charges;
   charges.reserve(paths.steps.size());
   for (std::uint32_t path = 0; path < paths.steps.size(); ++path) charges.push_back(charger.charge(path));
   return charges;
 }
 
+std::optional<std::pair<Activity, std::uint32_t>> activity_in(std::span<const std::uint32_t> frames,
+                                                              const CallPaths& paths,
+                                                              std::span<const KnownFrame> known) {
+  std::optional<std::pair<Activity, std::uint32_t>> found;
+  bool only_interpreter = true, copies = false;
+  for (const std::uint32_t place : frames) {
+    const KnownFrame& frame = known[place];
+    if (frame.is_own()) break;
+    only_interpreter = only_interpreter && (frame.kind == CodeKind::interpreter || is_support(frame.kind));
+    const std::optional<Activity> own = frame.grows && copies ? Activity::allocating : frame.activity;
+    copies = copies || frame.activity == Activity::copying;
+    if (!own || (own == Activity::interpreting && !only_interpreter)) continue;
+    if (!found || *own < found->first ||
+        (*own == found->first && !paths.places[place].is_nameless() && own != Activity::interpreting))
+      found = {*own, place};
+  }
+  return found;
+}
+
 std::uint32_t entry_to_library(const CallPaths& paths, std::uint32_t path) {
-  const std::vector<std::uint32_t> frames = paths.places_on(path);
+  const std::vector<std::uint32_t> frames = paths.functions_on(path);
   auto frame = std::ranges::find_if_not(
       frames, [&](std::uint32_t place) { return is_support(kind_of(paths.places[place])); });
   if (frame == frames.end()) return frames.empty() ? 0 : frames.back();
@@ -180,21 +204,6 @@ CodeShare share_of(const Place& place, CodeKind kind, double seconds) {
   const bool is_routine = kind == CodeKind::blas && is_blas_routine(place.caller);
   return {is_routine ? place.caller.substr(0, routine_letters) + '_' : without_parameters(place.caller),
           std::string(file_name(place.library)), kind, seconds};
-}
-
-std::string without_parameters(std::string name) {
-  constexpr std::string_view anonymous = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = name.find(anonymous)) != std::string::npos;)
-    name.erase(at, anonymous.size());
-  // A template's name comes with its return type, and its arguments may hold anything.
-  std::size_t begin = 0, end = 0;
-  for (int depth = 0; end < name.size() && (end == 0 || depth > 0 || name[end] != '('); ++end) {
-    if (name.compare(end, 8, "operator") == 0) return name.substr(begin, name.find('(', end + 9) - begin);
-    depth += name[end] == '<' ? 1 : name[end] == '>' ? -1 : 0;
-    if (depth == 0 && name[end] == ' ' && name.find(">(", end) != std::string::npos) begin = end + 1;
-  }
-  name = name.substr(begin, end - begin);
-  return name.ends_with("{lambda") ? name + '}' : name;
 }
 
 }  // namespace mpiwhy

@@ -2,28 +2,15 @@
 
 // What the samples of the code show: who is charged for a stack, and the sums by function.
 
+#include <span>
 #include <string>
 #include <vector>
 
+#include "analyzer/libraries/libraries.hpp"
 #include "formats/base/call_paths.hpp"
 #include "formats/base/units.hpp"
 
 namespace mpiwhy {
-
-enum class CodeKind : std::uint8_t {
-  application,
-  blas,
-  fft,
-  allocator,
-  io,      // turning numbers into text and back
-  openmp,  // threads that spin for want of work
-  interpreter,
-  gpu,
-  system,
-  kernel,
-  child,
-  mpi
-};
 
 struct CodeKindWords {
   std::string_view name;    // in JSON
@@ -40,9 +27,21 @@ struct Charge {
   bool under_openmp = false;  // in a parallel region, or in the runtime itself
   bool maps_memory = false;   // in mmap or its kin
   bool moves_data = false;    // in read, write or their kin
+  std::optional<Activity> activity;
+  bool flushes = false;     // syncs a file, or has a library open or close one
+  bool has_caller = false;  // a frame of the user's own code
 };
+// By place.
+std::vector<KnownFrame> known_frames_of(const CallPaths& paths);
 // By path.
-std::vector<Charge> charges_of(const CallPaths& paths);
+std::vector<Charge> charges_of(const CallPaths& paths, std::span<const KnownFrame> known);
+
+// Of places on a stack, innermost first, up to the user's own code: what they do, and the outermost that does
+// it.
+std::optional<std::pair<Activity, std::uint32_t>> activity_in(std::span<const std::uint32_t> frames,
+                                                              const CallPaths& paths,
+                                                              std::span<const KnownFrame> known);
+inline bool is_support(CodeKind kind) { return kind == CodeKind::system || kind == CodeKind::kernel; }
 
 // By its library and its name.
 CodeKind kind_of(const Place& place);
@@ -69,11 +68,31 @@ struct SleepTime {
   Time time{};
 };
 
+// How a thread spends a moment.
+enum class Spending : std::uint8_t {
+  running,
+  system_call,
+  page_fault,
+  asleep,
+  // In an MPI call, once it has stopped waiting.
+  local,
+  network,
+  file,
+  unsampled,  // on its way to a call
+  startup,
+  shutdown,
+};
+constexpr bool is_in_call(Spending how) { return how >= Spending::local && how <= Spending::file; }
+
 struct StackTime {
   Rank rank = 0;  // no_rank for the sum of those that are not kept one by one
   std::uint32_t path = 0;
-  bool asleep = false;
+  Spending how{};
   Time time{};
+  std::uint32_t caller = 0;               // a path that shows who called it, if `path` does not
+  std::optional<std::uint16_t> function;  // of MPI, where `path` is a call's
+
+  bool is_asleep() const { return how == Spending::asleep; }
 };
 
 struct Profile {
@@ -81,6 +100,7 @@ struct Profile {
   std::vector<SleepTime> sleeps;
   std::vector<StackTime> stacks;
   std::vector<StackTime> init_stacks;  // in MPI_Init, once the last rank has entered it; summed over ranks
+  std::vector<StackTime> call_stacks;  // in calls, once they have stopped waiting; summed over ranks
 };
 
 // A function as answers name it.
@@ -90,8 +110,5 @@ struct CodeShare {
   double seconds = 0;
 };
 CodeShare share_of(const Place& place, CodeKind kind, double seconds);
-
-// A C++ function's parameters only add length.
-std::string without_parameters(std::string name);
 
 }  // namespace mpiwhy

@@ -29,6 +29,7 @@ struct Turns {
   double drift = 0;       // the rank with most work changes over the run
   double brief = 0;       // single pieces of work take longer, in no pattern
   double in_order = 0;    // they do so in a pattern that repeats
+  Time chance{};          // the standard deviation that such delays give a rank's sum of work
 };
 
 struct Course {

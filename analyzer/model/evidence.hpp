@@ -97,6 +97,9 @@ struct SmallRequests {
   std::uint64_t calls = 0, bytes = 0;
 };
 struct OtherFileCalls {};
+struct Flushes {
+  std::uint64_t calls = 0, bytes = 0;  // of MPI's file calls; 0 for the program's own
+};
 
 // Communication
 
@@ -138,8 +141,32 @@ struct CostlyCalls {};
 struct UnknownHosts {};
 struct UnknownTransport {};
 
+// How the program uses MPI
+
+struct Packing {
+  bool is_for_files = false;
+};
+struct LongQueues {
+  Time per_message{};
+};
+struct RootTraffic {
+  Rank root = 0;
+  std::uint64_t bytes = 0;
+  bool sends = false;  // more than it receives
+};
+struct NoProgress {
+  bool is_one_sided = false;
+};
+struct ManyCalls {
+  enum class Kind : std::uint8_t { messages, tasks, collectives, one_sided, queries, polls, set_up } kind{};
+  std::uint16_t function = 0;
+  std::uint64_t calls = 0, bytes = 0;
+  bool pickles = false;
+};
+
 // Taking turns
 
+struct OneAtATime {};
 struct Pipeline {};
 struct MovingImbalance {
   enum class Over : std::uint8_t { run, parts_of_a_step, steps } moves_over{};
@@ -156,6 +183,11 @@ struct Unevenness {
 struct MoreWork : Unevenness {
   bool may_be_slower_core = false;
 };
+struct SerialStage {
+  Rank rank = 0;
+  Time alone{};
+};
+struct UnevenCores {};
 struct SlowHost : Unevenness {
   std::vector<std::uint32_t> hosts;
   bool has_other_cpu = false;  // than the idlest rank's
@@ -168,24 +200,26 @@ struct HyperThreads {
   std::optional<Unevenness> unevenness;  // if other ranks have a core to themselves
 };
 
-// The kernel's work, on the rank that had most of it
+// The kernel's work or a library's, on the rank that had most of it
 
-struct KernelWork {
+struct Overhead {
   Rank rank = 0;
   Time time{}, outside_mpi{};
 };
-struct PageFaults : KernelWork {
+struct PageFaults : Overhead {
   std::uint64_t faults = 0;
   std::optional<std::uint64_t> peak_bytes;
   double share_of_first_touches = 0;
 };
-struct SystemCalls : KernelWork {
+struct SystemCalls : Overhead {
   std::uint64_t io_calls = 0, io_bytes = 0;  // 0 if they are too few to matter
 };
-struct FileWork : KernelWork {
+struct FileWork : Overhead {
   Time converting_text{}, moving_data{};
   std::uint64_t written_bytes = 0, read_bytes = 0;  // of the job
 };
+struct Pickling : Overhead {};
+struct Allocation : Overhead {};
 // The mean rank's part of what only some ranks have.
 struct RaisesMean {};
 
@@ -241,6 +275,7 @@ using Any =
                  SmallMessages, ForcedAlgorithm, CostlyCalls, UnknownHosts, UnknownTransport, Pipeline,
                  MovingImbalance, Noise, UnknownTurns, MoreWork, SlowHost, WorkOrHardware, HyperThreads,
                  PageFaults, SystemCalls, FileWork, RaisesMean, IdleCores, SerialSection, NodeContention,
-                 ReplicatedWork, SlowerCode, UnknownComputing>;
+                 ReplicatedWork, SlowerCode, UnknownComputing, Flushes, Packing, LongQueues, RootTraffic,
+                 NoProgress, ManyCalls, OneAtATime, SerialStage, UnevenCores, Pickling, Allocation>;
 
 }  // namespace mpiwhy::evidence

@@ -17,6 +17,7 @@ struct Explanation {
   evidence::Any evidence;
   std::vector<CodeShare> code;
   std::vector<Remedy> remedies;  // the first is the advice; `tune` tries the others if that fails
+  PlaceShares places;            // only their proportions count; if empty, those of its cause
 
   // A remedy that saves nothing is left out, and an assumed figure promises nothing.
   void offer(std::optional<Remedy> remedy, Saving saving) {

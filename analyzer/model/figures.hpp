@@ -56,6 +56,7 @@ struct Waits {
 struct Transfers {
   Time network{}, local{}, file{};
 
+  Time total() const { return network + local + file; }
   void operator+=(const Transfers& more) {
     add_fields(*this, more, &Transfers::network, &Transfers::local, &Transfers::file);
   }
@@ -76,14 +77,20 @@ struct SiteFigures {
   Waits waits;
   Transfers transfers;
   Time local_bulk{};  // of `transfers.local`
-  Time asleep_before{};
+  Time asleep_before{}, work_before{};
+  // Parts of the transfers.
+  Time unprogressed{};  // in which the data stood still, as the partner was outside MPI
+  Time looped{};        // of calls in a loop that does little else
+  Time exchanged{};     // of those, in a loop that both sends and receives messages
+  std::uint64_t looped_calls = 0;
   Slices slices = 0;  // in which a rank was in such a call, or computed on its way to one
 
   void operator+=(const SiteFigures& more) {
     slices |= more.slices;
     using Self = SiteFigures;
     add_fields(*this, more, &Self::calls, &Self::sent, &Self::received, &Self::time, &Self::waited,
-               &Self::waits, &Self::transfers, &Self::local_bulk, &Self::asleep_before);
+               &Self::waits, &Self::transfers, &Self::local_bulk, &Self::asleep_before, &Self::work_before,
+               &Self::unprogressed, &Self::looped, &Self::exchanged, &Self::looped_calls);
   }
 };
 
@@ -130,9 +137,20 @@ struct Work {
   Time in_parallel_regions{};
   Time serial{};                                      // while its team had nothing to do
   Time page_faults{}, system_calls{}, moving_data{};  // in the kernel
-  Time converting_text{};
+  Time converting_text{}, pickling{}, allocating{};
+  Time flushing{};  // again and again; none of the above
   bool sleep_seen = false;
   Time asleep_on_files{};
+  Time asleep_flushing{};      // of that
+  Time packing{}, matching{};  // inside MPI
+  Time arranging_file_data{};  // in its file calls, neither in the kernel nor copying or polling
+};
+
+// What the recorder's fixed loop took on the rank's core; 0 if it was timed too seldom.
+struct CoreSpeed {
+  double mean_ns = 0;
+  double variation = 0;  // its standard deviation, as a share of the mean
+  double unseen = 0;     // the share of the time that lies far from any timing
 };
 
 // How long a rank has not advanced, at the end of its trace. To advance is to end a call that communicates.
@@ -166,6 +184,7 @@ struct RankFigures {
   Scheduling scheduling;
   KernelCounts kernel;
   Work work;
+  CoreSpeed core_speed;
   Quality quality;
   Standstill standstill;
 

@@ -7,6 +7,7 @@
 
 #include "analyzer/model/code.hpp"
 #include "analyzer/model/fix.hpp"
+#include "analyzer/model/places.hpp"
 #include "analyzer/model/reason.hpp"
 #include "formats/base/units.hpp"
 
@@ -48,6 +49,7 @@ struct Finding {
   std::optional<std::pair<double, double>> when;  // seconds since the start; empty for the whole run
   std::optional<Fix> fix;                         // of its parts, the one that saves most
   std::vector<Fix> other_fixes;                   // to try if that fails
+  PlaceShares places;                             // of its seconds
 
   std::optional<Reason> reason() const { return parts.empty() ? std::nullopt : parts[0].reason; }
   // "the network's bandwidth", "ranks bound to the same core"; for a verdict, so no reason that is assumed.

@@ -140,7 +140,8 @@ struct Job {
 
   std::vector<std::string> functions;  // MPI's, by their C names, sorted
   CallPaths paths;
-  std::vector<Charge> charges;                            // by path, if the code was sampled
+  std::vector<KnownFrame> known;                          // by place
+  std::vector<Charge> charges;                            // by path, if the code was sampled or has regions
   std::map<std::string, std::string> libraries;           // build ids by path, of all ranks
   std::set<std::string> unmodelled_functions;             // their communication is only timed
   std::map<std::string, FunctionFigures> untraced_calls;  // after the timelines' ends, summed over ranks

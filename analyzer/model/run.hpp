@@ -5,11 +5,12 @@
 #include <functional>
 #include <memory>
 
-#include "analyzer/model/activity.hpp"
 #include "analyzer/model/cause.hpp"
 #include "analyzer/model/course.hpp"
 #include "analyzer/model/fabric.hpp"
 #include "analyzer/model/job.hpp"
+#include "analyzer/model/places.hpp"
+#include "analyzer/model/rank_state.hpp"
 
 namespace mpiwhy {
 
@@ -36,6 +37,7 @@ struct Run {
   std::vector<SiteFigures> paths, sites;
   std::map<Site, std::uint32_t> told_apart_by;  // by path: the place, where a wrapper serves several sites
   Profile profile;
+  Places places;
   std::vector<Unfinished> unfinished;
   std::set<std::string> unmodelled;  // functions that were called, and whose communication is only timed
 
@@ -57,7 +59,7 @@ struct Run {
   std::vector<Edge> edges;  // by sender, then receiver
   LinkFits links;
   Fabric fabric;
-  ActivityGrid activity;  // empty unless asked for
+  StateGrid state_grid;  // empty unless asked for
 
   Time since_start(Time time) const { return time - start + part_from.value_or(Time{}); }
   Time whole_wall() const { return wall + untraced; }

@@ -21,6 +21,7 @@ std::vector<Time> slice_borders(const Extent& extent);
 void find_periods(Block& block, std::span<const Time> borders, std::span<const Stage> stages, Run& run);
 // Of the first rank; whole on worker 0.
 std::optional<Step> find_step(const Block& block);
-Turns study_turns(const Graph& graph);
+// Without `replays`, only its `chance`.
+Turns study_turns(const Graph& graph, bool replays);
 
 }  // namespace mpiwhy

@@ -19,12 +19,14 @@ constexpr double least_correlation = 0.5;
 struct Piece {
   Time total{}, last{}, delays{}, brief_delays{};
   std::int64_t count = 0;
+  double variance = 0;  // of its total, from the brief changes between one time and the next
 };
 
 struct RankTurns {
   std::unordered_map<std::uint64_t, Time> means;
   std::array<Time, time_bins> lasting{};  // of its main thread: work that took as long the time before
   Time delays{}, brief_delays{}, main_piece{};
+  double variance = 0;
   bool is_random = false, is_regular = false;  // neither, if there are too few steps to tell
 };
 
@@ -53,6 +55,8 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
     for (CallIndex call = thread.first; call < thread.end; ++call) {
       const Time work = useful_before(timeline, thread, call);
       Piece& piece = pieces[work_before(timeline, call)];
+      const Time change = piece.count > 0 ? std::chrono::abs(work - piece.last) : Time{};
+      if (change < brief) piece.variance += seconds(change) * seconds(change) / 2;
       const Time lasting = std::min(work, std::exchange(piece.last, work));
       piece.total += work;
       const Time delay = piece.count++ > 0 ? work - lasting : Time{};
@@ -69,7 +73,10 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
   for (const auto& [key, piece] : pieces) {
     turns.means[key] = piece.total / piece.count;
     turns.delays += piece.delays;
-    if (std::cmp_greater_equal(piece.count, shortest_series)) turns.brief_delays += piece.brief_delays;
+    if (std::cmp_greater_equal(piece.count, shortest_series)) {
+      turns.brief_delays += piece.brief_delays;
+      turns.variance += piece.variance;
+    }
     if (piece.count > 1) main_piece = std::max(main_piece, {piece.total, piece.total / piece.count});
     most_delayed = std::max(most_delayed, {piece.delays, key});
   }
@@ -90,6 +97,7 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
 struct AllTurns {
   std::array<Time, time_bins> most_in_bin{};
   Time most_lasting{}, most_useful{}, delays{}, random_delays{}, regular_delays{}, main_piece{};
+  Time chance{};  // summed over ranks
 };
 
 AllTurns joined(AllTurns all, const AllTurns& more) {
@@ -100,12 +108,13 @@ AllTurns joined(AllTurns all, const AllTurns& more) {
           all.delays + more.delays,
           all.random_delays + more.random_delays,
           all.regular_delays + more.regular_delays,
-          std::max(all.main_piece, more.main_piece)};
+          std::max(all.main_piece, more.main_piece),
+          all.chance + more.chance};
 }
 
 }  // namespace
 
-Turns study_turns(const Graph& graph) {
+Turns study_turns(const Graph& graph, bool replays) {
   Block& block = graph.block;
   const Extent extent = extent_of(block);
   std::vector<std::unordered_map<std::uint64_t, Time>> means(block.timelines.size());
@@ -122,18 +131,21 @@ Turns study_turns(const Graph& graph) {
     }
     means[graph.index_of(timeline)] = std::move(own.means);
     const std::scoped_lock lock(mutex);
-    all = joined(all, {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), most_useful,
-                       own.delays, own.is_random ? own.brief_delays : Time{},
-                       own.is_regular ? own.delays : Time{}, own.main_piece});
+    all = joined(
+        all, {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), most_useful, own.delays,
+              own.is_random ? own.brief_delays : Time{}, own.is_regular ? own.delays : Time{}, own.main_piece,
+              own.is_random ? from_seconds(std::sqrt(own.variance)) : Time{}});
   });
   all = all_reduce(block.exchange, all, joined);
+  Turns turns{.chance = all.chance / extent.ranks};
+  if (!replays) return turns;
   Removed steady = all_losses;
   steady.steady_work = &means;
   const Time lost = replay(graph, extent.start, all_losses).makespan - all.most_useful;
   const Time built_in = replay(graph, extent.start, steady).makespan - all.most_useful;
-  if (lost <= Time{}) return {};
+  if (lost <= Time{}) return turns;
 
-  Turns turns{std::clamp(part_of(built_in, lost), 0.0, 1.0)};
+  turns.every_step = std::clamp(part_of(built_in, lost), 0.0, 1.0);
   // A bin's border may give one rank a step more than another.
   const Time drift = std::reduce(all.most_in_bin.begin(), all.most_in_bin.end()) - all.most_lasting -
                      static_cast<int>(time_bins) * all.main_piece;

@@ -11,6 +11,9 @@ class PathWalker {
              const std::function<void(Rank, Time, Time)>& on_stretch)
       : graph_(graph), groups_(groups), on_stretch_(on_stretch), work_(graph.needs.size()) {
     for (const auto& needs : graph.needs) cursors_.push_back(needs.size());
+    for (Timeline& timeline : graph.block.timelines)
+      timeline.critical_samples.resize(timeline.code_samples.size());
+    sample_cursors_.resize(cursors_.size());
   }
 
   // Returns where the path goes on at another worker, if it does.
@@ -28,40 +31,68 @@ class PathWalker {
     return std::nullopt;
   }
 
-  std::vector<CriticalWork> work() const {
-    std::vector<CriticalWork> all;
+  CriticalPath path() const {
+    CriticalPath all;
     for (Rank i = 0; i < work_.size(); ++i) {
-      for (const auto& [key, time] : work_[i])
-        all.push_back({graph_.block.first_rank + i, key.first, key.second, time});
+      const Rank rank = graph_.block.first_rank + i;
+      std::map<Key, Time> by_group;
+      for (const auto& [key, times] : work_[i]) {
+        const auto& [site, is_end] = key;
+        by_group[{is_end ? Site{} : groups_.site_of_path.at(site), is_end}] += times.before;
+        const auto add = [&, &site = site, is_end = is_end](std::vector<StackTime>& to, Spending how,
+                                                            Time time) {
+          if (time > Time{})
+            to.push_back(
+                {rank, site.path, how, time, 0, is_end ? std::nullopt : std::optional(site.function)});
+        };
+        add(all.times, Spending::unsampled, times.before - times.asleep);
+        add(all.times, Spending::asleep, times.asleep);
+        add(all.times, Spending::local, times.transfers.local);
+        add(all.times, Spending::network, times.transfers.network);
+        add(all.times, Spending::file, times.transfers.file);
+        add(all.stalls, Spending::local, times.stalled);
+      }
+      for (const auto& [key, time] : by_group) all.work.push_back({rank, key.first, key.second, time});
     }
     return all;
   }
 
  private:
   using Key = std::pair<Site, bool>;
+  struct Times {
+    Time before{}, asleep{};  // the latter is a part of the former
+    Transfers transfers;
+    Time stalled{};
+  };
   struct Recent {
     const Timeline* timeline;
     Key key;
-    Time* time;
+    Times* times;
   };
 
   // From a call's Enter back to a call that waited. Returns what that waited for; nothing at the rank's
   // start, or at a cut.
   std::optional<Node> walk_rank(Timeline& timeline, CallIndex call) {
     const Time to = timeline.calls[call].enter;
-    for (;;) {
+    for (Times* times = &times_of(timeline, timeline.calls[call]);;) {
       const Thread& thread = timeline.thread_of(call);
       const Call& entered = timeline.calls[call];
       const Time start = timeline.work_start(thread, call);
-      const Time paused = timeline.pauses.empty() ? Time{} : timeline.stall_of(call).gap_paused;
-      work_before(timeline, entered) += entered.enter - start - paused;
-      timeline.figures.critical -= paused;
+      times->before += entered.enter - start;
+      if (entered.stalled) {
+        const Stall stall = timeline.stall_of(call);
+        times->before -= stall.gap_paused;
+        times->asleep += std::min(stall.gap_asleep, entered.enter - start - stall.gap_paused);
+        timeline.figures.critical -= stall.gap_paused;
+      }
       const Handover* handover = timeline.handover_to(call);
       if (handover == nullptr && call == thread.first) {
         credit(timeline, start, to);
         return std::nullopt;
       }
       call = handover == nullptr ? call - 1 : handover->after;
+      times = &times_of(timeline, timeline.calls[call]);
+      add_call(timeline, call, *times);
       if (timeline.calls[call].cut) {
         credit(timeline, timeline.calls[call].ready, to);
         return std::nullopt;
@@ -74,19 +105,35 @@ class PathWalker {
     }
   }
 
-  Time& work_before(const Timeline& timeline, const Call& call) {
+  Times& times_of(const Timeline& timeline, const Call& call) {
     const Key key(call.site(), call.end_mark);
     Recent& recent = recent_[(timeline.rank() * 61 + call.path * 7 + call.function) % recent_.size()];
-    if (recent.timeline != &timeline || recent.key != key) {
-      const Site site = call.end_mark ? Site{} : groups_.site_of_path.at(call.site());
-      recent = {&timeline, key, &work_[graph_.index_of(timeline)][{site, call.end_mark}]};
-    }
-    return *recent.time;
+    if (recent.timeline != &timeline || recent.key != key)
+      recent = {&timeline, key, &work_[graph_.index_of(timeline)][key]};
+    return *recent.times;
+  }
+
+  static void add_call(const Timeline& timeline, CallIndex index, Times& times) {
+    const Call& call = timeline.calls[index];
+    (call.file      ? times.transfers.file
+     : call.network ? times.transfers.network
+                    : times.transfers.local) += call.transfer();
+    if (call.ready - call.enter < slow_transfer) return;
+    const auto wait = std::ranges::lower_bound(timeline.progress_waits, index, {}, &ProgressWait::call);
+    if (wait != timeline.progress_waits.end() && wait->call == index)
+      times.stalled += scaled(call.ready - call.enter, wait->share);
   }
 
   void credit(Timeline& timeline, Time from, Time to) {
     timeline.figures.critical += to - from;
     if (on_stretch_) on_stretch_(timeline.rank(), from, to);
+    // Most stretches are far shorter than the time between two samples, so the last position saves a search.
+    const auto& samples = timeline.code_samples;
+    std::size_t& next = sample_cursors_[graph_.index_of(timeline)];
+    if ((next > 0 && samples[next - 1].time >= from) || (next < samples.size() && samples[next].time < from))
+      next = std::ranges::lower_bound(samples, from, {}, &formats::otf2::CodeSample::time) - samples.begin();
+    for (std::size_t i = next; i < samples.size() && samples[i].time < to; ++i)
+      timeline.critical_samples[i] = true;
   }
 
   // None where the call waited for something beyond the end of a window.
@@ -110,9 +157,9 @@ class PathWalker {
   const Graph& graph_;
   const SiteGroups& groups_;
   const std::function<void(Rank, Time, Time)>& on_stretch_;
-  std::vector<std::map<Key, Time>> work_;  // by timeline
+  std::vector<std::map<Key, Times>> work_;  // by timeline
   std::array<Recent, 256> recent_{};
-  std::vector<std::size_t> cursors_;
+  std::vector<std::size_t> cursors_, sample_cursors_;
 };
 
 NodeRef last_end_mark(const Graph& graph) {
@@ -126,8 +173,8 @@ NodeRef last_end_mark(const Graph& graph) {
 
 }  // namespace
 
-std::vector<CriticalWork> follow_critical_path(const Graph& graph, const SiteGroups& groups,
-                                               const std::function<void(Rank, Time, Time)>& on_stretch) {
+CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
+                                  const std::function<void(Rank, Time, Time)>& on_stretch) {
   Exchange& exchange = graph.block.exchange;
   PathWalker walker(graph, groups, on_stretch);
   std::vector<Node> batons;
@@ -140,7 +187,7 @@ std::vector<CriticalWork> follow_critical_path(const Graph& graph, const SiteGro
     }
     batons = deliver(exchange, std::move(passed));
   } while (all_reduce(exchange, batons.size(), std::plus()) > 0);
-  return walker.work();
+  return walker.path();
 }
 
 }  // namespace mpiwhy

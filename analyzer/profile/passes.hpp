@@ -9,10 +9,10 @@
 namespace mpiwhy {
 
 // Of this worker's ranks.
-ActivityGrid activity_of(const Block& block, Time start, Time wall);
-void mark_critical(ActivityGrid& grid, Rank rank, Time from, Time to);
+StateGrid state_grid_of(const Block& block, Time start, Time wall);
+void mark_critical(StateGrid& grid, Rank rank, Time from, Time to);
 // Sums all workers' grids into worker 0's.
-void combine(ActivityGrid& grid, Exchange& exchange);
+void combine(StateGrid& grid, Exchange& exchange);
 
 // In real codes one wrapper makes the calls for the whole program, so its callers must tell the sites apart.
 struct SiteGroups {
@@ -22,14 +22,21 @@ struct SiteGroups {
 // `paths` have the most time first.
 SiteGroups group_into_sites(const Job& job, std::span<const SiteFigures> paths);
 
+// Of one worker's ranks.
+struct CriticalPath {
+  std::vector<CriticalWork> work;
+  // By rank. The time between calls is `unsampled` or `asleep`, and has the next call's path.
+  std::vector<StackTime> times;
+  std::vector<StackTime> stalls;  // see ProgressWait; they are no part of the path
+};
 // Follows the measured run backwards from the last rank to finish, switching ranks wherever a call waited.
-// Adds each rank's share to its figures, calls `on_stretch` for each stretch on this worker's ranks, and
-// returns their work.
-std::vector<CriticalWork> follow_critical_path(
-    const Graph& graph, const SiteGroups& groups,
-    const std::function<void(Rank, Time from, Time to)>& on_stretch);
+// Adds each rank's share to its figures, marks its samples, and calls `on_stretch` for each stretch on this
+// worker's ranks.
+CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
+                                  const std::function<void(Rank, Time from, Time to)>& on_stretch);
 
-// Shares each rank's time outside MPI out among its sampled stacks, and fills its `work`. Whole on worker 0.
-Profile profile_of(Block& block, const Extent& extent);
+// Shares each rank's time outside MPI out among its sampled stacks or its regions, and fills its `work`.
+// Whole on worker 0. Likewise shares out the time between calls in `critical`.
+Profile profile_of(Block& block, const Extent& extent, std::vector<StackTime>& critical);
 
 }  // namespace mpiwhy

@@ -1,303 +1,16 @@
-// The timeline says exactly how long the main thread ran and slept outside MPI; the samples only say in what.
-// So its samples are scaled to those times. Other threads' count as they are.
-
-#include <cmath>
-
 #include "analyzer/profile/passes.hpp"
+#include "analyzer/profile/rank_profile.hpp"
 
 namespace mpiwhy {
 namespace {
 
-using formats::archive::Doing;
-using namespace std::chrono_literals;
-
 // A page can show this many flame graphs. The busiest rank's is kept too.
 constexpr std::size_t ranks_kept_apart = 16;
-// A thread with less of its rank's time is a helper.
-constexpr double least_share_of_a_worker = 0.1;
-// Samples that cover less of a sleep have missed it.
-constexpr double least_sleep_seen = 0.25;
-// The most that the kernel needs for a fault on a huge page, which it must clear.
-constexpr Time huge_fault = 500us;
-// For a trace that lacks its host's price of a page. What rests on it is marked as assumed.
-constexpr Time assumed_fault = 2500ns;
-// A page costs a program up to this many times the host's price, as its threads and caches are disturbed.
-constexpr int dearest_page = 2;
-// Below a sector, a read or write costs its call and not its bytes.
-constexpr std::uint64_t least_large_request = 512;
-
-bool is_asleep(Doing doing) {
-  return doing == Doing::asleep || doing == Doing::asleep_on_file || doing == Doing::awaiting_child;
-}
-
-struct Seen {
-  std::uint32_t path = 0;
-  Doing doing{};
-  std::uint16_t thread = 0;
-  auto operator<=>(const Seen&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
-};
-using Weights = std::map<Seen, Time>;
-
-Time total_of(const Weights& weights) {
-  Time total{};
-  for (const auto& [seen, time] : weights) total += time;
-  return total;
-}
-
-void scale_to(Weights& weights, Time total) {
-  const double factor = part_of(total, total_of(weights));
-  for (auto& [seen, time] : weights) time = scaled(time, factor);
-}
-
-class RankProfiler {
- public:
-  RankProfiler(const Job& job, Timeline& timeline, bool is_estimate)
-      : is_estimate_(is_estimate),
-        job_(job),
-        process_(job.ranks[timeline.rank()]),
-        timeline_(timeline),
-        figures_(timeline.figures),
-        work_(figures_.work) {}
-
-  Profile profile(Time last_init) && {
-    measure_gaps();
-    const Scheduling& scheduling = figures_.scheduling;
-    const Time other_threads = scheduling.process_cpu - scheduling.thread_cpu;
-    const double paused = part_of(figures_.paused, figures_.finalize_enter - figures_.init_leave);
-    work_.all_threads =
-        on_cpu_ + other_threads - scaled(other_threads, paused) + scheduling.awaiting_children;
-    if (job_.charges.empty() || process_.sampling == Sampling::none) return {};
-    work_.sampled = true;
-    sort_samples(last_init);
-    weigh_main_thread();
-    split_kernel_time();
-    count_threads();
-    add_functions();
-    add_sleeps();
-    return std::move(result_);
-  }
-
- private:
-  struct Function {
-    CodeTime sums;
-    std::map<std::uint16_t, Time> by_thread;
-    Time total{}, in_team{};
-  };
-  using Functions = std::map<std::pair<std::uint32_t, CodeKind>, Function>;
-
-  void measure_gaps() {
-    const Thread& main = timeline_.threads[0];
-    for (CallIndex i = main.first; i < main.end; ++i)
-      on_cpu_ += timeline_.calls[i].enter - timeline_.gap_start(main, i);
-    for (const Stall& stall : timeline_.stalls) {
-      if (stall.call >= main.end) break;
-      on_cpu_ -= stall.gap_queued + stall.gap_idle + stall.gap_recorder + stall.gap_paused;
-      asleep_ += stall.gap_asleep;
-    }
-    on_cpu_ = std::max(on_cpu_, Time{});
-  }
-
-  void sort_samples(Time last_init) {
-    const Thread& main = timeline_.threads[0];
-    CallIndex next = main.first;
-    Weights in_init;
-    for (const auto& [time, weight, path, thread, doing] : timeline_.code_samples) {
-      const Seen seen{path, doing, thread};
-      if (thread == 0 && time >= last_init && time < figures_.init_leave) in_init[seen] += weight;
-      if (time < figures_.init_leave || time >= figures_.finalize_enter || job_.charges[path].in_mpi)
-        continue;
-      while (next + 1 < main.end && timeline_.calls[next].leave <= time) ++next;
-      if (thread == 0 && time >= timeline_.calls[next].enter && !is_estimate_) continue;
-      if (!is_asleep(doing))
-        (thread == 0 ? main_ : others_)[seen] += weight;
-      else if (job_.charges[path].kind != CodeKind::openmp)
-        sleeps_[seen] += weight;
-    }
-    for (const auto& [seen, time] : in_init)
-      result_.init_stacks.push_back({no_rank, seen.path, is_asleep(seen.doing), time});
-  }
-
-  void weigh_main_thread() {
-    kernel_ = std::min({figures_.kernel.time, on_cpu_, process_.system_time.value_or(on_cpu_)});
-    const bool blind = process_.sampling == Sampling::perf_user;
-    scale_to(main_, on_cpu_ - (blind ? kernel_ : Time{}));
-    if (blind && kernel_ > Time{}) main_[{CallPaths::kernel, Doing::running}] += kernel_;
-
-    const Time children = std::min(figures_.scheduling.awaiting_children, figures_.useful);
-    Weights waits;
-    for (const auto& [seen, time] : sleeps_) {
-      if (seen.doing == Doing::awaiting_child) waits[seen] = time;
-    }
-    // What the children did not compute was sleep.
-    const Time awaited = total_of(waits);
-    for (const auto& [seen, time] : waits)
-      sleeps_[seen] = scaled(time, 1 - std::min(part_of(children, awaited), 1.0));
-    if (children == Time{}) return;
-    if (waits.empty()) waits[{CallPaths::child_processes, Doing::awaiting_child}] = children;
-    scale_to(waits, children);
-    main_.merge(waits);
-  }
-
-  Charge charge_of(const Seen& seen) const {
-    return seen.doing == Doing::awaiting_child ? Charge{job_.paths.innermost(seen.path), CodeKind::child}
-                                               : job_.charges[seen.path];
-  }
-  bool is_plain_system_call(const Seen& seen) const {
-    return seen.doing == Doing::system_call && !charge_of(seen).maps_memory &&
-           charge_of(seen).kind != CodeKind::openmp;
-  }
-
-  bool is_page_fault(const Seen& seen) const {
-    return seen.doing == Doing::in_kernel || charge_of(seen).maps_memory;
-  }
-
-  bool has_large_requests() const {
-    return figures_.kernel.io_bytes > 0 &&
-           figures_.kernel.io_bytes >= least_large_request * figures_.kernel.io_calls;
-  }
-
-  // Time that neither the counts nor the samples account for gets no reason.
-  void split_kernel_time() {
-    for (const auto& [seen, time] : main_) {
-      if (charge_of(seen).kind == CodeKind::io && seen.doing == Doing::running) work_.converting_text += time;
-    }
-    if (process_.sampling == Sampling::perf_user)
-      split_by_counts();
-    else
-      split_by_samples();
-  }
-
-  void split_by_samples() {
-    Time in_calls{}, moving{}, spinning{}, seen_in_faults{};
-    for (const auto& [seen, time] : main_) {
-      if (is_plain_system_call(seen)) in_calls += time;
-      if (is_plain_system_call(seen) && charge_of(seen).moves_data) moving += time;
-      if (is_page_fault(seen)) seen_in_faults += time;
-      if (charge_of(seen).kind == CodeKind::openmp && seen.doing == Doing::system_call) spinning += time;
-    }
-    work_.page_faults = std::clamp(kernel_ - in_calls - spinning, Time{},
-                                   huge_fault * static_cast<Time::rep>(figures_.kernel.page_faults));
-    // One tick of system time in a short window stands for many, while the samples cover the whole run.
-    if (is_estimate_ && process_.sampling == Sampling::perf)
-      work_.page_faults = std::min(work_.page_faults, seen_in_faults);
-    work_.moving_data = has_large_requests() ? moving : Time{};
-    work_.system_calls = in_calls - work_.moving_data;
-  }
-
-  // The kernel fills a page for each fault, and for each page's worth that is read or written. If that is
-  // most of its time, they share all of it.
-  void split_by_counts() {
-    const KernelCounts& counts = figures_.kernel;
-    const Host& host = job_.host_of(timeline_.rank());
-    const Time price = host.page_fault.value_or(assumed_fault);
-    const Time for_faults = price * static_cast<Time::rep>(counts.page_faults);
-    const Time for_data =
-        has_large_requests() ? scaled(price, static_cast<double>(counts.io_bytes) / host.page_bytes) : Time{};
-    const Time for_pages = for_faults + for_data;
-    const Time explained = dearest_page * for_pages >= kernel_ ? kernel_ : for_pages;
-    work_.page_faults = scaled(explained, part_of(for_faults, for_pages));
-    work_.moving_data = explained - work_.page_faults;
-    const Time rest = kernel_ - explained;
-    const bool may_be_huge_faults = huge_fault * static_cast<Time::rep>(counts.page_faults) > rest / 2 &&
-                                    counts.io_calls < counts.page_faults;
-    work_.system_calls = may_be_huge_faults ? Time{} : rest;
-  }
-
-  void count_threads() {
-    std::map<std::uint16_t, Time> working;
-    std::set<std::uint16_t> workers;
-    work_.all_threads = {};
-    for (const Weights* weights : {&main_, &others_}) {
-      for (const auto& [seen, time] : *weights) {
-        const Charge charge = charge_of(seen);
-        if (charge.under_openmp) workers.insert(seen.thread);
-        if (charge.kind == CodeKind::openmp) continue;
-        work_.all_threads += time;
-        if (charge.under_openmp && seen.thread == 0) work_.in_parallel_regions += time;
-        if (part_of(working[seen.thread] += time, figures_.useful) >= least_share_of_a_worker)
-          workers.insert(seen.thread);
-      }
-    }
-    // Threads that are started anew for each step are too brief to count, but their time is there.
-    const double threads =
-        std::max<double>(workers.size(), std::round(part_of(work_.all_threads, figures_.useful)));
-    work_.threads = std::max(std::lround(std::min(threads, process_.cpu_share.value_or(threads))), 1L);
-  }
-
-  Functions by_function() const {
-    Functions functions;
-    for (const Weights* weights : {&main_, &others_}) {
-      for (const auto& [seen, time] : *weights) {
-        const Charge charge = charge_of(seen);
-        Function& function = functions[{charge.place, charge.kind}];
-        function.total += time;
-        function.by_thread[seen.thread] += time;
-        if (seen.thread != 0) {
-          if (charge.under_openmp || function.by_thread.contains(0)) function.in_team += time;
-        } else if (is_plain_system_call(seen)) {
-          function.sums.in_system_calls += time;
-        } else if (is_page_fault(seen)) {
-          function.sums.in_page_faults += time;
-        }
-      }
-    }
-    return functions;
-  }
-
-  void add_functions() {
-    Functions functions = by_function();
-    Time in_team{}, elsewhere{};
-    for (auto& [key, function] : functions) {
-      const Time busiest =
-          std::ranges::max_element(function.by_thread, {}, [](auto& entry) { return entry.second; })->second;
-      CodeTime& sums = function.sums;
-      std::tie(sums.rank, sums.place, sums.kind) = std::tuple(timeline_.rank(), key.first, key.second);
-      sums.time = std::max(busiest, function.total / work_.threads);
-      if (sums.kind == CodeKind::openmp || work_.threads == 1) continue;
-      const Time alone = function.by_thread[0] - function.in_team / (work_.threads - 1);
-      sums.serial = std::max(alone, Time{});
-      work_.serial += alone;
-      in_team += function.in_team;
-      elsewhere += function.total - function.by_thread[0] - function.in_team;
-    }
-    // Threads with tasks of their own are no team that the main thread could share its work with.
-    if (work_.serial < Time{} || elsewhere > in_team) work_.serial = {};
-    for (const auto& [key, function] : functions) result_.functions.push_back(function.sums);
-    for (const Weights* weights : {&main_, &others_}) {
-      for (const auto& [seen, time] : *weights) {
-        const Function& function = functions[{charge_of(seen).place, charge_of(seen).kind}];
-        result_.stacks.push_back(
-            {timeline_.rank(), seen.path, false, scaled(time, part_of(function.sums.time, function.total))});
-      }
-    }
-  }
-
-  void add_sleeps() {
-    work_.sleep_seen = part_of(total_of(sleeps_), asleep_) >= least_sleep_seen;
-    if (!work_.sleep_seen) return;
-    scale_to(sleeps_, asleep_);
-    for (const auto& [seen, time] : sleeps_) {
-      const bool on_file = seen.doing == Doing::asleep_on_file;
-      if (on_file) work_.asleep_on_files += time;
-      result_.sleeps.push_back(
-          {timeline_.rank(), job_.paths.innermost(seen.path), job_.charges[seen.path].place, on_file, time});
-      result_.stacks.push_back({timeline_.rank(), seen.path, true, time});
-    }
-  }
-
-  bool is_estimate_;  // then the calls are not where they were, and only a stack tells a sample in MPI
-  const Job& job_;
-  const Process& process_;
-  const Timeline& timeline_;
-  RankFigures& figures_;
-  Work& work_;
-  Time on_cpu_{}, asleep_{}, kernel_{};  // of the main thread, outside MPI
-  Weights main_, others_, sleeps_;
-  Profile result_;
-};
 
 std::vector<StackTime> merged(std::vector<StackTime> parts) {
-  const auto key = [](const StackTime& stack) { return std::tuple(stack.rank, stack.path, stack.asleep); };
+  const auto key = [](const StackTime& stack) {
+    return std::tuple(stack.rank, stack.path, stack.how, stack.caller);
+  };
   std::ranges::sort(parts, {}, key);
   std::vector<StackTime> stacks;
   for (const StackTime& part : parts) {
@@ -310,38 +23,76 @@ std::vector<StackTime> merged(std::vector<StackTime> parts) {
 }
 
 template <typename Item>
-std::vector<Item> joined(std::vector<Profile>& ranks, std::vector<Item> Profile::*part) {
+std::vector<Item> joined(std::vector<RankProfile>& ranks, std::vector<Item> Profile::*part) {
   std::vector<Item> all;
-  for (Profile& rank : ranks) {
+  for (RankProfile& rank : ranks) {
     const std::vector<Item> own = std::move(rank.*part);
     all.insert(all.end(), own.begin(), own.end());
   }
   return all;
 }
 
+// The stacks take the place of the time between calls that they speak for.
+void share_out(std::vector<StackTime>& critical, const Block& block, std::span<const RankProfile> ranks) {
+  struct Sums {
+    Time in_gaps{}, in_stacks{}, without_stack{};
+    double shown() const { return part_of(in_stacks, in_stacks + without_stack); }
+  };
+  std::vector<std::array<Sums, 2>> sums(ranks.size());  // awake, and asleep
+  const auto sums_of = [&](const StackTime& part) -> Sums& {
+    return sums[part.rank - block.first_rank][part.is_asleep() ? 1 : 0];
+  };
+  for (const RankProfile& rank : ranks) {
+    for (const StackTime& stack : rank.critical)
+      (stack.how == Spending::unsampled ? sums_of(stack).without_stack : sums_of(stack).in_stacks) +=
+          stack.time;
+  }
+  for (StackTime& part : critical) {
+    if (is_in_call(part.how)) continue;
+    sums_of(part).in_gaps += part.time;
+    part.time -= scaled(part.time, sums_of(part).shown());
+    part.how = Spending::unsampled;
+  }
+  for (const RankProfile& rank : ranks) {
+    for (const StackTime& stack : rank.critical) {
+      const Sums& own = sums_of(stack);
+      if (stack.how != Spending::unsampled)
+        critical.emplace_back(stack).time =
+            scaled(own.in_gaps, part_of(stack.time, own.in_stacks + own.without_stack));
+    }
+  }
+  std::erase_if(critical, [](const StackTime& part) { return part.time <= Time{}; });
+  // So that sums do not depend on the number of workers.
+  std::ranges::stable_sort(critical, {}, &StackTime::rank);
+}
+
 }  // namespace
 
-Profile profile_of(Block& block, const Extent& extent) {
+Profile profile_of(Block& block, const Extent& extent, std::vector<StackTime>& critical) {
   const std::size_t stride = (block.job.ranks.size() + ranks_kept_apart - 1) / ranks_kept_apart;
   Rank busiest = no_rank;
   for (const Timeline& timeline : block.timelines) {
     if (timeline.figures.useful == extent.useful.most) busiest = std::min(busiest, timeline.rank());
   }
   busiest = all_reduce(block.exchange, busiest, std::ranges::min);
-  std::vector<Profile> ranks(block.timelines.size());
+  std::vector<RankProfile> ranks(block.timelines.size());
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
-    if (!timeline.figures.sampled) return;
-    Profile& own = ranks[timeline.rank() - block.first_rank] =
-        RankProfiler(block.job, timeline, block.windows && block.windows->has_gaps())
-            .profile(extent.last_init);
+    RankProfile& own = ranks[timeline.rank() - block.first_rank];
+    if (!block.job.recorded_by_mpiwhy)
+      own = regions_profile(block.job, timeline);
+    else if (timeline.figures.sampled)
+      own =
+          sampled_profile(block.job, timeline, extent.last_init, block.windows && block.windows->has_gaps());
     if (timeline.rank() % stride == 0 || timeline.rank() == busiest) return;
     for (StackTime& stack : own.stacks) stack.rank = no_rank;
   });
+  share_out(critical, block, ranks);
   Exchange& exchange = block.exchange;
   return {gather(exchange, joined(ranks, &Profile::functions)),
           gather(exchange, joined(ranks, &Profile::sleeps)),
           merged(gather(exchange, merged(joined(ranks, &Profile::stacks)))),
-          merged(gather(exchange, merged(joined(ranks, &Profile::init_stacks))))};
+          merged(gather(exchange, merged(joined(ranks, &Profile::init_stacks)))),
+          merged(gather(exchange, merged(joined(ranks, &Profile::call_stacks))))};
 }
 
 }  // namespace mpiwhy

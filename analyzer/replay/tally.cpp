@@ -24,7 +24,8 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     const Stall& stall = call.stalled ? *next_stall++ : no_stall;
     const Time work_start = timeline.work_start(thread, i);
     sum.handed_over += work_start - timeline.gap_start(thread, i);
-    sum.useful += all_losses.gap_of(call.enter - work_start, stall);
+    const Time work = all_losses.gap_of(call.enter - work_start, stall);
+    sum.useful += work;
     sum.paused += stall.gap_paused;
     figures.scheduling.asleep += stall.gap_asleep;
     if (call.end_mark) break;
@@ -42,6 +43,8 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     site.waited += call.ready - call.enter;
     site.transfers.*kind += transfer;
     if (call.bulk && kind == &Transfers::local) site.local_bulk += transfer;
+    if (call.unprogressed) site.unprogressed += transfer;
+    site.work_before += work;
     site.asleep_before += stall.gap_asleep;
     site.slices |= slices_from(slice_at(work_start), slice_at(call.leave));
   }

@@ -1,12 +1,14 @@
 #include "analyzer/report/report.hpp"
 
 #include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/views/json.hpp"
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/findings.hpp"
 #include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
+#include "analyzer/wording/places.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -59,6 +61,27 @@ std::string state_of(const Report& report) {
                      run.function_of(longest.site), phrases::time(run.since_start(longest.since)));
 }
 
+// Why there is none.
+std::string without_findings(const Run& run) {
+  const auto reaches = [&](Cause cause) {
+    return run.causes.or_zero(cause) >= least_finding_share * seconds(run.wall);
+  };
+  if (std::ranges::any_of(all_causes, [&](Cause cause) { return reaches(cause) && doubt_about(run, cause); }))
+    return "the trace cannot tell why the rest was lost";
+  if (reaches(Cause::imbalance) || reaches(Cause::serialization))
+    return "the ranks differ no more than chance and the speed of their cores explain";
+  return reaches(Cause::startup) || reaches(Cause::shutdown)
+             ? "no cause between MPI_Init and MPI_Finalize reaches 5%"
+             : "no other cause reaches 5%";
+}
+
+std::string largest_place(const Report& report) {
+  const auto place = std::ranges::find(report.places, false, &PlaceShare::is_start_or_end);
+  if (place == report.places.end() || report.hang || !place->before.empty()) return "";
+  return fmt::format(" The most time, {}, goes to {}.", words::seconds(place->seconds),
+                     wording::name_of(*place));
+}
+
 std::string verdict_of(const Report& report) {
   const Run& run = report.run;
   const double wall = seconds(run.wall);
@@ -75,12 +98,8 @@ std::string verdict_of(const Report& report) {
   const std::string computing =
       words::percent(wall > 0 ? (run.causes.or_zero(Cause::compute) - stalled) / whole : 0);
   if (report.findings.empty() || report.findings[0].basis == Basis::assumed) {
-    const bool doubts = std::ranges::any_of(all_causes, [&](Cause cause) {
-      return run.causes.or_zero(cause) >= least_finding_share * wall && doubt_about(run, cause);
-    });
-    verdict +=
-        fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),
-                    doubts ? "the trace cannot tell why the rest was lost" : "no other cause reaches 5%");
+    verdict += fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),
+                           without_findings(run));
     if (const auto reason = report.findings.empty() ? std::nullopt : report.findings[0].reason())
       verdict += fmt::format(" Some of it may be lost to {}, which this run cannot measure.",
                              row_of(*reason).phrase);
@@ -134,8 +153,20 @@ views::Table causes_table(const Report& report) {
 
 }  // namespace
 
+PlaceShares first_places(const PlaceShares& places) {
+  constexpr std::size_t fewest = 3, most = 5;
+  const double total = seconds_of(places);
+  PlaceShares first;
+  for (const PlaceShare& place : places) {
+    if (first.size() < most && place.seconds >= (first.size() < fewest ? 0.01 : least_finding_share) * total)
+      first.push_back(place);
+  }
+  return first;
+}
+
 Report make_report(Run run, std::optional<double> link) {
-  Report report{.findings = findings_of(run),
+  Report report{.places = places_of(run),
+                .findings = findings_of(run),
                 .warnings = caveats_of(run),
                 .functions = functions_of(run),
                 .code = code_of(run),
@@ -152,8 +183,10 @@ Report make_report(Run run, std::optional<double> link) {
     if (report.link_check->exceeds || report.link_check->one_host)
       report.warnings.push_back(report.link_check->explanation);
   }
+  if (std::string names = wording::on_missing_names(first_places(report.places)); !names.empty())
+    report.warnings.push_back(std::move(names));
   report.run = std::move(run);
-  report.verdict = verdict_of(report);
+  report.verdict = verdict_of(report) + largest_place(report);
   return report;
 }
 

@@ -20,6 +20,7 @@ struct LinkCheck {
 struct Report {
   Run run;
   std::string verdict;
+  PlaceShares places;
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
   std::map<std::string, FunctionFigures> functions;
@@ -30,6 +31,9 @@ struct Report {
   std::optional<LinkCheck> link_check;
   std::optional<Hang> hang;
 };
+
+// The few for the first screen.
+PlaceShares first_places(const PlaceShares& places);
 
 // `link` is in bytes per second.
 Report make_report(Run run, std::optional<double> link = std::nullopt);

@@ -6,6 +6,7 @@
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
+#include "analyzer/wording/places.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -65,6 +66,48 @@ Facts summary_facts(const Report& report) {
         "Cores", fmt::format("{:.4g} given, {:.1f} computing on average", *run.job->cpus_given, *busy));
   if (report.link_check) facts.lines.emplace_back("Link", report.link_check->explanation);
   return facts;
+}
+
+// To share work out is one remedy; to need less of it may be another.
+bool has_remedy_for(const Report& report, const PlaceShare& place) {
+  return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    return finding.reason() && finding.reason() != Reason::serial_stage && finding.reason() != Reason::work &&
+           !finding.places.empty() && finding.places[0].identity() == place.identity() &&
+           3 * finding.seconds >= place.seconds;
+  });
+}
+
+Section places_section(const Report& report) {
+  const Run& run = report.run;
+  const PlaceShares first = first_places(report.places);
+  Facts facts;
+  for (const PlaceShare& place : first) {
+    facts.lines.emplace_back(fmt::format("{}, {}", words::seconds(place.seconds),
+                                         words::percent(place.seconds / seconds(run.wall))),
+                             wording::described(place));
+  }
+  Section section{"Where in the code", {facts}, true};
+  // Less than a quarter of the run is not worth a guess.
+  const auto top = std::ranges::find(first, false, &PlaceShare::is_start_or_end);
+  const bool wants_hint =
+      top != first.end() && 4 * top->seconds >= seconds(run.wall) && !has_remedy_for(report, *top);
+  if (const std::string note =
+          wants_hint ? wording::hint_for(*top) : wording::on_scattered_activity(report.places);
+      !note.empty())
+    section.blocks.emplace_back(views::Paragraph{note});
+  return section;
+}
+
+Section all_places_section(const Report& report) {
+  Table table{{"Place", "Time", "Doing", "Ranks"}};
+  for (const PlaceShare& place : std::span(report.places).first(std::min(most_rows, report.places.size()))) {
+    const ActivityShare* doing = place.activity();
+    table.rows.push_back({{wording::name_of(place)},
+                          views::seconds_cell(place.seconds),
+                          {std::string(doing ? words_of(doing->activity).phrase : views::unknown_figure)},
+                          {words::ranges(place.ranks)}});
+  }
+  return {"Places on the critical path", {table}};
 }
 
 Section findings_section(const Report& report) {
@@ -148,7 +191,7 @@ Section ranks_section(const Run& run) {
   const bool waits = shows_waits(run);
   for (const RankFigures* rank : shown) {
     const auto& binding = run.job->ranks[rank->rank].binding;
-    ActivityTimes times = activities_of(*rank, run.start);
+    StateTimes times = states_of(*rank, run.start);
     table.rows.push_back({rank_cell(rank->rank),
                           {run.host_of(rank->rank)},
                           {binding ? binding->text : std::string(views::unknown_figure)},
@@ -188,7 +231,9 @@ Section code_section(const Report& report) {
     facts.lines.emplace_back(words::capitalized(std::string(words_of(kind).phrase)),
                              fmt::format("{} ({})", words::seconds(time), words::percent(time / total)));
   }
-  return {"Computing, per rank, from samples", {facts, table}};
+  return {report.run.job->recorded_by_mpiwhy ? "Computing, per rank, from samples"
+                                             : "Computing, per rank, by region",
+          {facts, table}};
 }
 
 Section kernel_section(const Run& run) {
@@ -343,6 +388,7 @@ views::Document report_document(const Report& report) {
   views::Document document{"mpiwhy report: " + run.name, report.verdict, {{"", {summary_facts(report)}}}};
   std::vector<Section>& sections = document.sections;
   if (!run.unfinished.empty() && (report.hang || !run.running)) sections.push_back(unfinished_section(run));
+  if (!report.places.empty()) sections.push_back(places_section(report));
   sections.push_back({run.estimate ? "Where the wall time went, as an estimate" : "Where the wall time went",
                       {views::CauseBars{{{run.name, run.causes}}}}});
   if (!report.findings.empty()) sections.push_back(findings_section(report));
@@ -350,6 +396,7 @@ views::Document report_document(const Report& report) {
     sections.emplace_back(std::move(section)).is_detail = true;
   };
   if (run.course.periods.size() > 1) add_detail(periods_section(run));
+  if (!report.places.empty()) add_detail(all_places_section(report));
   if (run.has_profile()) add_detail(code_section(report));
   add_detail(ranks_section(run));
   if (run.job->ranks[run.ranks[0].rank].system_time) add_detail(kernel_section(run));

@@ -9,9 +9,8 @@
 namespace mpiwhy {
 namespace {
 
-using views::Json, views::or_null;
+using views::Json, views::or_null, views::text_or_null;
 
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 Json known_if(bool known, Json value) { return known ? std::move(value) : Json(); }
 
 // Which waits the trace has the records for.
@@ -29,15 +28,9 @@ Json waits_json(const KnownWaits& known, const Waits& waits) {
 
 Json seconds_or_null(std::optional<Time> time) { return time ? Json(seconds(*time)) : Json(); }
 
-Json place_json(const Place& place) {
-  return {{"caller", text_or_null(place.caller)},
-          {"file", text_or_null(place.file)},
-          {"line", known_if(place.line != 0, place.line)}};
-}
-
 Json site_json(const Run& run, Site site) {
   Json json = {{"function", run.function_of(site)}};
-  json.update(place_json(run.job->paths.place_of(site.path)));
+  json.update(views::to_json(run.job->paths.place_of(site.path)));
   return json;
 }
 
@@ -60,7 +53,7 @@ Json code_json(const Report& report) {
 Json libraries_json(const Run& run) {
   std::map<std::string, Time> times;
   for (const StackTime& stack : run.profile.stacks) {
-    if (!stack.asleep) times[run.job->paths.place_of(stack.path).library] += stack.time;
+    if (!stack.is_asleep()) times[run.job->paths.place_of(stack.path).library] += stack.time;
   }
   std::vector<std::pair<std::string, std::string>> libraries(run.job->libraries.begin(),
                                                              run.job->libraries.end());
@@ -153,7 +146,7 @@ Json call_sites_json(const Run& run) {
     site["path"] = run.job->paths.callers_on(figures.site.path);
     const auto outer = run.told_apart_by.find(figures.site);
     site["via"] =
-        outer == run.told_apart_by.end() ? Json() : place_json(run.job->paths.places[outer->second]);
+        outer == run.told_apart_by.end() ? Json() : views::to_json(run.job->paths.places[outer->second]);
     site["calls"] = figures.calls;
     site["seconds"] = seconds(figures.time);
     site["waits_s"] = waits_json(waits_known, figures.waits);
@@ -297,6 +290,7 @@ Json report_json(const Report& report) {
   if (run.clipped_at)
     json["causes_s"]["untraced"] = run.causes.or_zero(Cause::untraced) + seconds(run.untraced);
   // Apart, because an initializer list would copy these large parts.
+  json["places"] = views::to_json(report.places);
   json["functions"] = functions_json(report);
   json["code"] = known_if(run.has_profile(), code_json(report));
   json["code_kinds_s"] = Json();

@@ -1,4 +1,5 @@
 #include "analyzer/advice/remedies.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/code_changes.hpp"
 #include "analyzer/rules/rules.hpp"
 
@@ -104,6 +105,39 @@ std::pair<std::optional<Reason>, evidence::Any> work_or_host(const Run& run, std
 }
 
 }  // namespace
+
+// Code that only the busiest rank runs. More of the same code is uneven work, and so is a child's.
+Explanations serial_stage(const Run& run, double unexplained) {
+  const RankFigures& busiest = *std::ranges::max_element(run.ranks, {}, &RankFigures::useful);
+  std::map<std::uint32_t, std::array<double, 2>> times;  // of the others, and its own
+  for (const Spent& spent : run.places.outside) {
+    if (spent.how != Spending::asleep)
+      times[spent.place][spent.rank == busiest.rank ? 1 : 0] += spent.seconds;
+  }
+  const double others_work = seconds(run.sum(&RankFigures::useful) - busiest.useful);
+  PlaceShares places = places_of(run, Cause::imbalance, [&](const Spent& spent) {
+    const auto [others, own] = times[spent.place];
+    return !spent.is_child && others < like_ranks_differ_by * own &&
+           others <= like_ranks_differ_by * others_work;
+  });
+  const auto ranks = static_cast<double>(run.ranks.size());
+  const double excess = seconds(busiest.useful) - run.mean_seconds(&RankFigures::useful),
+               alone = seconds_of(places);
+  // The others must have had nothing to do meanwhile, rather than tasks of their own.
+  const bool others_wait = std::ranges::all_of(run.ranks, [&](const RankFigures& rank) {
+    return &rank == &busiest || 2 * seconds(busiest.useful - rank.useful) >=
+                                    std::min(alone * ranks / (ranks - 1), seconds(busiest.useful));
+  });
+  if (places.empty() || 2 * alone < excess || !others_wait ||
+      unexplained < like_ranks_differ_by * run.causes.or_zero(Cause::imbalance))
+    return {};
+  return {{.reason = Reason::serial_stage,
+           .seconds = std::min(run.causes.or_zero(Cause::imbalance) * alone / excess, unexplained),
+           .ranks = {busiest.rank},
+           .evidence = evidence::SerialStage{busiest.rank, from_seconds(alone * ranks / (ranks - 1))},
+           .code = busiest_ranks_extra_code(run),
+           .places = std::move(places)}};
+}
 
 Explanations uneven_computing(const Run& run, double unexplained) {
   if (unexplained < like_ranks_differ_by * run.causes.or_zero(Cause::imbalance)) return {};

@@ -1,5 +1,7 @@
 #include "analyzer/rules/completeness.hpp"
 
+#include "analyzer/model/concerned.hpp"
+
 namespace mpiwhy {
 namespace {
 
@@ -91,6 +93,21 @@ std::optional<double> recorder_seconds(const Run& run) {
       [&](const RankFigures& rank) { return run.job->ranks[rank.rank].recorder_cost.value_or(Time{}); });
 }
 
+// One rank's polls may be a wait for another. If all poll for most of their time, none is waited for.
+bool polls_beside_work(const Run& run) {
+  Time polling{};
+  for (const SiteFigures& site : run.sites) {
+    const std::string& function = run.function_of(site.site);
+    if (function.starts_with("MPI_Test") || (function.starts_with("MPI_I") && function.ends_with("probe")))
+      polling += site.transfers.total();
+  }
+  const auto in_vain = [](const RankFigures& rank) { return rank.unexplained.total(); };
+  return 2 * polling > run.sum(in_vain) && is_complete(run) &&
+         concerned(run, in_vain).ranks.size() == run.ranks.size() &&
+         concerned(run, &RankFigures::useful).ranks.size() == run.ranks.size() &&
+         run.sum(in_vain) > run.sum(&RankFigures::waited) && run.job->recorded_by_mpiwhy;
+}
+
 std::optional<Doubt> doubt_about(const Run& run, Cause cause) {
   const bool rests_on_matching =
       cause == Cause::network || cause == Cause::local_communication || cause == Cause::serialization;
@@ -108,7 +125,8 @@ std::optional<Doubt> doubt_about(const Run& run, Cause cause) {
   if (cause == Cause::local_communication) kind = &Transfers::local;
   if (cause == Cause::mpi_io) kind = &Transfers::file;
   if (kind != nullptr &&
-      run.sum(&RankFigures::unexplained).*kind > run.sum(&RankFigures::transfers).*kind / 2)
+      run.sum(&RankFigures::unexplained).*kind > run.sum(&RankFigures::transfers).*kind / 2 &&
+      !polls_beside_work(run))
     return Doubt::unknown_partners;
   return std::nullopt;
 }

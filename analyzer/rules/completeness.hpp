@@ -25,6 +25,8 @@ std::vector<std::pair<std::string_view, std::uint64_t>> oddities_of(const Run& r
 std::uint64_t unknown_records_in(const Run& run);
 
 // What the recorder itself cost the mean rank, by its own estimate.
+bool polls_beside_work(const Run& run);
+
 std::optional<double> recorder_seconds(const Run& run);
 
 // Why a cause's time may really be something else.

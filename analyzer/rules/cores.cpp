@@ -1,6 +1,7 @@
 // Cores that the job has and does not use.
 
 #include "analyzer/advice/remedies.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
@@ -100,7 +101,16 @@ Explanations serial_section(const Run& run, double unexplained) {
            Basis::modelled,
            users.ranks,
            evidence::SerialSection{rank.work.threads, rank.work.serial, rank.useful},
-           {code.begin(), code.end()}}};
+           {code.begin(), code.end()},
+           {},
+           places_of(run, Cause::compute, [&](const Spent& spent) {
+             const std::string& function = run.places.all[spent.place].caller.caller;
+             return !code.empty() && std::ranges::any_of(code, [&](const FunctionSpread& one) {
+               return 3 * one.seconds >= code[0].seconds &&
+                      (plain_name(one.name) == function ||
+                       one.name == run.places.all[spent.place].from.caller);
+             });
+           })}};
 }
 
 Explanations hyper_threads(const Run& run, double unexplained) {

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/cores.hpp"
 #include "analyzer/rules/arguments.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/code_changes.hpp"
 #include "analyzer/rules/losses.hpp"
 #include "analyzer/rules/rules.hpp"
@@ -170,6 +171,8 @@ Loss extra_computing(const Comparison& comparison, double seconds) {
     found.push_back({.seconds = unexplained(), .evidence = open_question(comparison)});
   const std::span compared = std::span(found).subspan(within_one_run);
   for (Explanation& one : compared) {
+    one.places = grown_places(places_of(comparison.run, Cause::compute),
+                              places_of(comparison.base, Cause::compute), comparison.factor);
     for (const RankFigures& rank : comparison.run.ranks) one.ranks.push_back(rank.rank);
   }
   std::ranges::max_element(compared, {}, &Explanation::seconds)->code = slower_functions(comparison);

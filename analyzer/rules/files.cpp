@@ -1,3 +1,4 @@
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
@@ -7,6 +8,11 @@ namespace {
 constexpr std::uint64_t block_bytes = 4096;
 // A few small requests that take long show a slow file system, not a bad habit.
 constexpr std::uint64_t many_requests = 100;
+
+// A single disk writes this much a second, and needs about as long for a megabyte as for a flush. What the
+// data explains would be paid without the flushes too.
+constexpr double slowest_disk_rate = 100e6;
+constexpr std::uint64_t worth_a_flush = 1'000'000;
 
 // A rank's sleep by the system calls that it was seen in, or else by whether it moved bytes meanwhile. The
 // latter also counts sleep that turned out to be polling.
@@ -47,6 +53,40 @@ std::optional<evidence::SleepPlace> place_of_sleep(const Run& run, Explanation& 
 
 }  // namespace
 
+Explanations flushing_sleep(const Run& run, double unexplained) {
+  const Concerned users = concerned(run, [](const RankFigures& rank) { return rank.work.asleep_flushing; });
+  if (seconds(users.most) <= static_cast<double>(users.worst->kernel.written_bytes) / slowest_disk_rate)
+    return {};
+  const Time longest = run.most([](const RankFigures& rank) { return rank.scheduling.asleep; });
+  return {{.reason = Reason::flushes,
+           .seconds = unexplained * std::min(part_of(users.most, longest), 1.0),
+           .ranks = users.ranks,
+           .evidence = evidence::Flushes{},
+           .places = places_of(run, Cause::blocked, &Spent::flushes)}};
+}
+
+Explanations flushing_calls(const Run& run, double unexplained) {
+  const Concerned users = concerned_by(run, &Transfers::file);
+  const SiteFigures all = file_calls_of(run);
+  std::uint64_t flushes = 0;
+  for (const SiteFigures& site : run.sites) {
+    const std::string& function = run.function_of(site.site);
+    if (function == "MPI_File_sync" || function == "MPI_File_open") flushes += site.calls;
+  }
+  constexpr std::uint64_t many_flushes = 20;
+  if (flushes < many_flushes * users.ranks.size() || (all.sent + all.received) / flushes >= worth_a_flush)
+    return {};
+  PlaceShares places = places_of(run, Cause::mpi_io, &Spent::flushes);
+  const double share = seconds_of(places) / run.mean_seconds([](const RankFigures& rank) {
+    return rank.transfers.file + Time(1);
+  });
+  return {{.reason = Reason::flushes,
+           .seconds = unexplained * share,
+           .ranks = users.ranks,
+           .evidence = evidence::Flushes{flushes, all.sent + all.received},
+           .places = std::move(places)}};
+}
+
 Explanations sleep(const Run& run, double unexplained) {
   const Concerned untold = concerned(run, asleep_untold), on_files = concerned(run, asleep_with_io),
                   otherwise = concerned(run, asleep_without_io);
@@ -77,9 +117,25 @@ Explanations small_requests(const Run& run, double unexplained) {
   }
   if (small.calls == 0) return {};
   return {{.reason = Reason::small_requests,
-           .seconds = unexplained * part_of(small.transfers.file, file_calls_of(run).transfers.file),
+           .seconds = std::min(run.causes.or_zero(Cause::mpi_io) *
+                                   part_of(small.transfers.file, file_calls_of(run).transfers.file),
+                               unexplained),
            .ranks = users.ranks,
            .evidence = evidence::SmallRequests{small.calls, small.sent + small.received}}};
+}
+
+// Other MPIs' polling has no names, and cannot be told from this.
+Explanations file_datatype(const Run& run, double unexplained) {
+  const Concerned users =
+      concerned(run, [](const RankFigures& rank) { return rank.work.arranging_file_data; });
+  const double share = part_of(users.most, concerned_by(run, &Transfers::file).most);
+  if (run.job->mpi != MpiFamily::open_mpi || 2 * share < 1 ||
+      2 * unexplained < run.causes.or_zero(Cause::mpi_io))
+    return {};
+  return {{.reason = Reason::datatype,
+           .seconds = std::min(share, 1.0) * unexplained,
+           .ranks = users.ranks,
+           .evidence = evidence::Packing{true}}};
 }
 
 Explanations other_file_calls(const Run& run, double unexplained) {

@@ -2,6 +2,7 @@
 #include "analyzer/advice/transport_savings.hpp"
 #include "analyzer/model/algorithms.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/rules/call_patterns.hpp"
 #include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
@@ -109,6 +110,7 @@ Explanations local_communication(const Run& run, double unexplained) {
   Explanations found = by_transport(run, unexplained);
   const Concerned users = concerned_by(run, &Transfers::local);
   for (Explanation& one : found) one.ranks = users.ranks;
+  add_call_patterns(run, Cause::local_communication, found);
   return found;
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/rules/losses.hpp"
 
+#include "analyzer/rules/chance.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/rules.hpp"
 #include "analyzer/rules/time_span.hpp"
@@ -9,6 +10,9 @@ namespace {
 
 // Every program spends a little in the kernel. Less than this share of a finding's least size is left out.
 constexpr double least_part_of_a_finding = 0.5;
+
+// What chance and the cores' speed take is no fault of the job's. Past this share, the user must hear of it.
+constexpr double least_share_by_chance = 0.25;
 
 void scale_to(Explanations& explanations, double total) {
   const double all = seconds_of(explanations);
@@ -92,8 +96,13 @@ std::vector<Loss> losses_of(const Run& run) {
     const double priced = run.causes.or_zero(cause);
     const double in_wall = priced < least || doubt_about(run, cause) ? 0 : priced;
     const double in_launcher = cause == Cause::startup ? seconds(long_launch(run)) : 0;
-    if (in_wall + in_launcher > 0)
-      losses.push_back(with_launcher(run, cause, in_wall, in_launcher, explanations_of(run, cause)));
+    if (in_wall + in_launcher <= 0 || is_brief_start_or_end(cause, in_wall + in_launcher)) continue;
+    Explanations found = explanations_of(run, cause);
+    if (const double by_chance = discount_chance(run, cause, least, found); by_chance > 0) {
+      if (seconds_of(found) < least && by_chance < least_share_by_chance * seconds(run.wall)) continue;
+      found.push_back({.seconds = by_chance, .evidence = evidence::UnevenCores{}});
+    }
+    losses.push_back(with_launcher(run, cause, in_wall, in_launcher, std::move(found)));
   }
   if (auto loss = lost_computing(run, least)) losses.push_back(std::move(*loss));
   for (Loss& loss : losses) loss.when = time_span_of(run, loss.cause);

@@ -7,6 +7,11 @@
 
 namespace mpiwhy {
 
+// Every MPI needs some tenths of a second to start and to end. That is no fault, however short the job.
+inline bool is_brief_start_or_end(Cause cause, double seconds) {
+  return (cause == Cause::startup || cause == Cause::shutdown) && seconds < 1;
+}
+
 // Largest first, and those with assumed seconds last.
 std::vector<Loss> losses_of(const Run& run);
 

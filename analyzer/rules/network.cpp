@@ -6,6 +6,7 @@
 #include "analyzer/advice/transport_savings.hpp"
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/rules/call_patterns.hpp"
 #include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy::rules {
@@ -134,6 +135,7 @@ Explanations network(const Run& run, double unexplained) {
     if (&one != &largest && one.seconds < least_finding_share * per_share)
       largest.seconds += std::exchange(one.seconds, 0);
   }
+  add_call_patterns(run, Cause::network, found);
   return found;
 }
 

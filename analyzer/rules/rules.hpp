@@ -10,9 +10,10 @@ namespace mpiwhy::rules {
 
 using Rule = Explanations(const Run& run, double unexplained);
 
-Rule startup, shutdown, cpu_contention, sleep, small_requests, other_file_calls, network, local_communication,
-    pauses, turns, kernel_on_busiest_rank, uneven_computing, kernel_everywhere, idle_cores, serial_section,
-    hyper_threads;
+Rule startup, shutdown, cpu_contention, sleep, flushing_sleep, flushing_calls, small_requests, file_datatype,
+    other_file_calls, network, local_communication, pauses, no_progress, tasks_in_turns, overhead_in_turns,
+    one_at_a_time, turns, overhead_on_busiest_rank, serial_stage, uneven_computing, overhead_everywhere,
+    idle_cores, serial_section, hyper_threads;
 
 // In their order. The last rule of a cause takes what is left, but computing is lost only as far as a rule
 // shows it.
@@ -20,16 +21,24 @@ inline constexpr auto all_rules = std::to_array<std::pair<Cause, Rule*>>({
     {Cause::startup, startup},
     {Cause::shutdown, shutdown},
     {Cause::cpu_contention, cpu_contention},
+    {Cause::blocked, flushing_sleep},
     {Cause::blocked, sleep},
+    {Cause::mpi_io, flushing_calls},
     {Cause::mpi_io, small_requests},
+    {Cause::mpi_io, file_datatype},
     {Cause::mpi_io, other_file_calls},
     {Cause::network, network},
     {Cause::local_communication, local_communication},
     {Cause::untraced, pauses},
+    {Cause::serialization, no_progress},
+    {Cause::serialization, tasks_in_turns},
+    {Cause::serialization, overhead_in_turns},
+    {Cause::serialization, one_at_a_time},
     {Cause::serialization, turns},
-    {Cause::imbalance, kernel_on_busiest_rank},
+    {Cause::imbalance, overhead_on_busiest_rank},
+    {Cause::imbalance, serial_stage},
     {Cause::imbalance, uneven_computing},
-    {Cause::compute, kernel_everywhere},
+    {Cause::compute, overhead_everywhere},
     {Cause::compute, serial_section},
     {Cause::compute, idle_cores},
     {Cause::compute, hyper_threads},

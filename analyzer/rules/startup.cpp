@@ -30,9 +30,9 @@ std::optional<evidence::SlowInit::Library> busiest_library(const Run& run, Time 
   for (const StackTime& stack : run.profile.init_stacks) {
     const std::uint32_t entry = entry_to_library(paths, stack.path);
     Library& library = libraries[paths.places[entry].library];
-    (stack.asleep ? library.asleep : library.running) += stack.time;
+    (stack.is_asleep() ? library.asleep : library.running) += stack.time;
     library.entries[entry] += stack.time;
-    if (stack.asleep) library.system_calls[paths.innermost(stack.path)] += stack.time;
+    if (stack.is_asleep()) library.system_calls[paths.innermost(stack.path)] += stack.time;
     all += stack.time;
   }
   if (libraries.empty() || 2 * all < inside * std::ssize(run.ranks)) return std::nullopt;

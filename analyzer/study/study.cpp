@@ -3,7 +3,9 @@
 #include <map>
 
 #include "analyzer/matching/passes.hpp"
+#include "analyzer/places/locating.hpp"
 #include "analyzer/profile/passes.hpp"
+#include "analyzer/replay/call_loops.hpp"
 #include "analyzer/timelines/block.hpp"
 #include "analyzer/timelines/function_kind.hpp"
 #include "formats/base/input_error.hpp"
@@ -90,13 +92,18 @@ Study::Study(const std::string& trace, Exchange& exchange, StudyOptions options)
   graph_.seal();
   links_ = fit_links(block_, traffic_, fabric_);
   charge_contention(graph_, traffic_, links_);
+  find_unprogressed(block_, links_);
   step_ = find_step(block_);
   // `predict` needs the calls' true durations, and scales its own answer.
   if (has_gaps() && !options_.keep_transfers) {
-    turns_ = study_turns(graph_);
+    turns_ = study_turns(graph_, true);
     factors_ = stretch_windows(graph_);
   }
-  block_.for_each_rank(tally);
+  const std::vector<Direction> directions = directions_of(*job_);
+  block_.for_each_rank([&](Timeline& timeline, SiteTable& sites) {
+    tally(timeline, sites);
+    find_call_loops(timeline, directions, sites);
+  });
 }
 
 Run Study::measure() {
@@ -112,8 +119,8 @@ Run Study::measure() {
   }
   std::function<void(Rank, Time, Time)> on_stretch;
   if (options_.pictures) {
-    run.activity = activity_of(block_, run.start, run.wall);
-    on_stretch = [&](Rank rank, Time from, Time to) { mark_critical(run.activity, rank, from, to); };
+    run.state_grid = state_grid_of(block_, run.start, run.wall);
+    on_stretch = [&](Rank rank, Time from, Time to) { mark_critical(run.state_grid, rank, from, to); };
   }
   run.paths = merged(all_gather(exchange, merged(block_.sites(), std::identity())), std::identity());
   if (factors_) {
@@ -122,18 +129,23 @@ Run Study::measure() {
   }
   SiteGroups groups = group_into_sites(*job_, run.paths);
   run.sites = merged(run.paths, [&](Site path) { return groups.site_of_path.at(path); });
-  run.profile = profile_of(block_, extent);
+  CriticalPath critical;
   const std::vector<Time> borders = slice_borders(extent);
   const std::vector<Stage> stages = price_causes(graph_, extent, borders, options_.progress, run, [&] {
-    run.critical_work = largest(gather(exchange, largest(follow_critical_path(graph_, groups, on_stretch))));
+    critical = follow_critical_path(graph_, groups, on_stretch);
   });
+  run.critical_work = largest(gather(exchange, largest(critical.work)));
+  run.profile = profile_of(block_, extent, critical.times);
   find_periods(block_, borders, stages, run);
   run.course.step = step_;
   // Less is no finding, even where two runs are compared.
-  const bool takes_turns =
-      run.causes.or_zero(Cause::serialization) >= least_finding_share / 2 * seconds(run.wall);
-  run.course.turns = factors_ || !takes_turns ? turns_ : study_turns(graph_);
-  if (options_.pictures) combine(run.activity, exchange);
+  const auto matters = [&](Cause cause) {
+    return run.causes.or_zero(cause) >= least_finding_share / 2 * seconds(run.wall);
+  };
+  run.course.turns = factors_ || !(matters(Cause::serialization) || matters(Cause::imbalance))
+                         ? turns_
+                         : study_turns(graph_, matters(Cause::serialization));
+  if (options_.pictures) combine(run.state_grid, exchange);
 
   gather_ranks(block_, run);
   std::erase_if(run.unfinished,
@@ -142,7 +154,8 @@ Run Study::measure() {
   if (run.part_from.value_or(Time{}) == Time{}) run.launch = launch_of(run);
   run.unmodelled = job_->unmodelled_functions;
   for (const SiteFigures& site : run.sites) {
-    if (kind_of(run.function_of(site.site)) == FunctionKind::unmodelled)
+    const FunctionKind kind = kind_of(run.function_of(site.site));
+    if (kind == FunctionKind::unmodelled || kind == FunctionKind::window_lock)
       run.unmodelled.insert(run.function_of(site.site));
   }
   run.edges = merged(gather(exchange, std::move(traffic_.edges)));
@@ -156,6 +169,10 @@ Run Study::measure() {
     run.fabric.hosts[from].messages.sent += edge.bytes;
     run.fabric.hosts[to].messages.received += edge.bytes;
   }
+  critical.times = gather(exchange, std::move(critical.times));
+  critical.stalls = gather(exchange, std::move(critical.stalls));
+  if (exchange.self() == 0)
+    run.places = places_of(run, std::move(critical.times), std::move(critical.stalls));
   return run;
 }
 

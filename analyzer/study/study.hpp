@@ -8,7 +8,7 @@
 namespace mpiwhy {
 
 struct StudyOptions {
-  bool pictures = false;        // fill Run::activity
+  bool pictures = false;        // fill Run::state_grid
   bool keep_transfers = false;  // fill Graph::transfers
   ProgressReport progress;
   std::optional<std::string> name;  // as the user gave it, if the archive is elsewhere

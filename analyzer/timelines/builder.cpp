@@ -86,6 +86,8 @@ class TimelineBuilder final : private otf2::EventSink {
     });
     if (timeline_.has_polls) merge_polls(timeline_, kinds_, folded_);
     find_handovers(timeline_);
+    if (samples_.contains(0)) timeline_.figures.core_speed = core_speed_in(samples_.at(0), part_);
+    if (!job_.charges.empty()) find_callers(job_, timeline_.code_samples);
     release_spare(timeline_.calls);
     release_spare(timeline_.sends);
     release_spare(timeline_.receives);
@@ -158,7 +160,9 @@ class TimelineBuilder final : private otf2::EventSink {
       case FunctionKind::window_sync:
         call.network = std::exchange(remote_access_pending_, false);
         call.bulk = std::exchange(bulk_access_pending_, false);
+        if (target_ != no_rank) note_if_slow(current());
         break;
+      case FunctionKind::window_lock: last_lock_ = current(); [[fallthrough]];
       case FunctionKind::unmodelled: call.unexplained = true; break;
       case FunctionKind::wait: call.unexplained = call.unexplained || !call.has_effect; break;
       // Other tools leave out the records of some calls that do communicate.
@@ -226,6 +230,8 @@ class TimelineBuilder final : private otf2::EventSink {
     Call& call = timeline_.calls.back();
     call.has_effect = true;
     call.network = crosses_hosts(target);
+    target_ = target;
+    if (last_lock_ != no_call && target != no_rank) note_if_slow(std::exchange(last_lock_, no_call));
     call.bulk = sent + received >= bulk_bytes;
     bulk_access_pending_ = bulk_access_pending_ || call.bulk;
     remote_access_pending_ = remote_access_pending_ || call.network;
@@ -256,6 +262,11 @@ class TimelineBuilder final : private otf2::EventSink {
     // A tool that switches inside its wrappers shows the Enter of one call and the Leave of another.
     if (is_in_call_ && paused_spans_.back().next == current() + 1)
       timeline_.calls.back().enter = timeline_.calls.back().ready = time;
+  }
+
+  void note_if_slow(CallIndex call) {
+    if (timeline_.calls[call].transfer() >= slow_transfer)
+      timeline_.slow_transfers.push_back({call, target_});
   }
 
   bool is_paused() const { return !paused_spans_.empty() && !paused_spans_.back().on; }
@@ -406,6 +417,8 @@ class TimelineBuilder final : private otf2::EventSink {
   std::map<CallIndex, std::uint64_t> numbers_;  // of the collectives that they begin
   std::vector<PausedSpan> paused_spans_;        // of the thread that is being read
   CallIndex init_ = no_call, finalize_ = no_call, last_session_end_ = no_call;
+  CallIndex last_lock_ = no_call;   // until an access names its target
+  Rank target_ = no_rank;           // of the last one-sided access
   int open_models_ = 0;             // MPI_Init's, and sessions
   std::uint64_t socket_bytes_ = 0;  // what MPI may itself have passed to read() and write()
   bool uses_sockets_ = false;

@@ -128,6 +128,7 @@ class Cutter {
              timeline_.calls[handover.after].leave == timeline_.calls[handover.call].enter;
     });
     for (Unfinished& unfinished : timeline_.unfinished) unfinished.call = renumbered(unfinished.call);
+    for (SlowTransfer& slow : timeline_.slow_transfers) slow.call = renumbered(slow.call);
     for (Interval& pause : timeline_.pauses)
       pause = {windows_.squeezed(pause.begin), windows_.squeezed(pause.end)};
     timeline_.pauses = united(std::move(timeline_.pauses));

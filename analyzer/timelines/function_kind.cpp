@@ -23,9 +23,10 @@ FunctionKind kind_of(std::string_view function) {
   if (name.starts_with("File_")) return FunctionKind::file;
   if (name.starts_with("Win_flush") || among({"Win_fence", "Win_unlock", "Win_unlock_all"}))
     return FunctionKind::window_sync;
-  if (among({"Win_start", "Win_complete", "Win_wait", "Win_test", "Win_lock", "Win_lock_all", "Comm_spawn",
-             "Comm_spawn_multiple", "Comm_accept", "Comm_connect", "Comm_join", "Pready", "Pready_range",
-             "Pready_list", "Parrived", "Psend_init", "Precv_init"})) {
+  if (name.starts_with("Win_lock")) return FunctionKind::window_lock;
+  if (among({"Win_start", "Win_complete", "Win_wait", "Win_test", "Comm_spawn", "Comm_spawn_multiple",
+             "Comm_accept", "Comm_connect", "Comm_join", "Pready", "Pready_range", "Pready_list", "Parrived",
+             "Psend_init", "Precv_init"})) {
     return FunctionKind::unmodelled;
   }
   return FunctionKind::plain;

@@ -18,6 +18,7 @@ enum class FunctionKind : std::uint8_t {
   file,
   neighbourhood,  // a collective that needs only some members
   window_sync,    // completes earlier one-sided calls
+  window_lock,    // unmodelled too
   unmodelled,     // may wait for other processes in a way that no record shows
 };
 

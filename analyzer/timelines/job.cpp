@@ -67,7 +67,9 @@ class JobReader {
     job_.paths = definitions_.paths;
     job_.duplicate_definitions = definitions_.duplicates;
     job_.unknown_records += definitions_.unknown_records;
-    if (definitions_.references.code_metric) job_.charges = charges_of(job_.paths);
+    job_.known = known_frames_of(job_.paths);
+    if (definitions_.references.code_metric || !job_.recorded_by_mpiwhy)
+      job_.charges = charges_of(job_.paths, job_.known);
     // Release 0.1.0 had only these, and its traces lack nothing that they ever had.
     for (std::size_t field = 0; field <= formats::archive::cpu; ++field) {
       if (std::ranges::any_of(definitions_.references.sample_layouts,

@@ -61,6 +61,12 @@ void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const Tim
 // What the kernel did for the main thread between these samples, and how much of it outside MPI.
 KernelCounts count_kernels_work(const Timeline& timeline, std::span<const TimedSample> samples);
 
+CoreSpeed core_speed_in(std::span<const TimedSample> samples, Interval part);
+
+// A stack may end before the user's code: it is too deep, or assembly language hides its callers. Such a
+// sample gets the caller of the nearest one in the same library that has one.
+void find_callers(const Job& job, std::span<formats::otf2::CodeSample> samples);
+
 Standstill standstill_of(const Job& job, const Timeline& timeline);
 
 struct FoldedPolls {

@@ -41,6 +41,7 @@ class PollMerger {
     renumber(timeline_.sends);
     renumber(timeline_.receives);
     renumber(timeline_.collectives);
+    for (SlowTransfer& slow : timeline_.slow_transfers) slow.call = new_index_[slow.call];
     for (Unfinished& unfinished : timeline_.unfinished) unfinished.call = new_index_[unfinished.call];
   }
 

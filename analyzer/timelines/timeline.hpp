@@ -37,8 +37,9 @@ struct Call {
   bool blocks : 1 = false;       // completes one, or is a blocking send
   bool collective : 1 = false;   // a blocking one
   bool ends_started_collective : 1 = false;
-  bool cut : 1 = false;       // see Graph::Cut
-  bool end_mark : 1 = false;  // no call: the instant at which the thread entered MPI_Finalize, or ended
+  bool unprogressed : 1 = false;  // its transfer stood still until a partner came back into MPI
+  bool cut : 1 = false;           // see Graph::Cut
+  bool end_mark : 1 = false;      // no call: the instant at which the thread entered MPI_Finalize, or ended
 
   Site site() const { return {function, path}; }
   Time transfer() const { return leave - ready; }
@@ -99,6 +100,20 @@ struct Handover {
   CallIndex after = 0;
 };
 
+// A call that took long, and a rank whose help it may have needed.
+struct SlowTransfer {
+  CallIndex call = 0;
+  Rank partner = 0;
+};
+// A quicker one is no loss, even if a partner held it up.
+inline constexpr Time slow_transfer = std::chrono::microseconds(200);
+
+// A call whose operation both ranks had begun, and that still waited for the partner to come back into MPI.
+struct ProgressWait {
+  CallIndex call = 0;
+  float share = 0;  // of its wait
+};
+
 // The calls [first, end), the last of which is an end mark.
 struct Thread {
   CallIndex first = 0;
@@ -117,6 +132,9 @@ struct Timeline {
   std::vector<Unfinished> unfinished;
   std::vector<Interval> pauses;  // in which the program had switched the recording off; united
   std::vector<formats::otf2::CodeSample> code_samples;  // by time
+  std::vector<bool> critical_samples;        // beside those: whether the critical path was on this rank then
+  std::vector<SlowTransfer> slow_transfers;  // until they are looked into
+  std::vector<ProgressWait> progress_waits;  // by call
 
   std::vector<Interval> gaps;                     // of a long recording, in any thread
   std::vector<Absence> absences;                  // until the windows are weighed

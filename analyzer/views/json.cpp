@@ -23,6 +23,33 @@ Json to_json(const LinkFit& link) {
           {"may_be_faster", link.is_least}};
 }
 
+Json to_json(const Place& frame) {
+  return {{"caller", text_or_null(frame.caller)},
+          {"file", text_or_null(frame.file)},
+          {"line", frame.line == 0 ? Json() : Json(frame.line)}};
+}
+
+Json to_json(const PlaceShares& places) {
+  Json list = Json::array();
+  for (const PlaceShare& place : places) {
+    Json& entry = list.emplace_back(to_json(place.caller));
+    const ActivityShare* doing = place.activity();
+    entry["entry"] = text_or_null(place.entry);
+    entry["library"] = text_or_null(place.library);
+    entry["activity"] = doing ? Json(words_of(doing->activity).name) : Json();
+    entry["seconds"] = place.seconds;
+    entry["ranks"] = place.ranks;
+    entry["through"] = place.through.caller.empty() ? Json() : to_json(place.through);
+    entry["from"] = place.from.caller.empty() ? Json() : to_json(place.from);
+    entry["before"] = text_or_null(place.before);
+    entry["activities"] = Json::array();
+    for (const auto& [activity, function, seconds] : place.activities)
+      entry["activities"].push_back(
+          {{"activity", words_of(activity).name}, {"function", function}, {"seconds", seconds}});
+  }
+  return list;
+}
+
 Json to_json(const std::vector<Finding>& findings) {
   Json list = Json::array();
   for (const Finding& finding : findings) {
@@ -38,6 +65,7 @@ Json to_json(const std::vector<Finding>& findings) {
     entry["code"] = Json::array();
     for (const CodeShare& code : finding.code)
       entry["code"].push_back({{"name", code.name}, {"library", code.library}, {"seconds", code.seconds}});
+    entry["places"] = to_json(finding.places);
     entry["evidence"] = finding.evidence;
     entry["advice"] = finding.advice;
     entry["fix"] = finding.fix ? fix_json(*finding.fix) : Json();

@@ -16,6 +16,10 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json(nullptr);
 }
 
+inline Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json to_json(const Place& frame);
+Json to_json(const PlaceShares& places);
 Json to_json(const std::vector<Finding>& findings);
 Json to_json(const CauseSeconds& causes);
 Json to_json(const LinkFit& link);

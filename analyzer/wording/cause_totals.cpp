@@ -1,7 +1,5 @@
 #include "analyzer/wording/cause_totals.hpp"
 
-#include <fmt/ranges.h>
-
 #include "analyzer/wording/subject.hpp"
 
 namespace mpiwhy::wording {
@@ -41,23 +39,10 @@ std::string with_instant_messages(const Run& run) {
       words::seconds(seconds(busiest) + run.causes.or_zero(Cause::serialization)), time(busiest));
 }
 
-std::string longest_turns(const Run& run) {
-  constexpr std::size_t steps_named = 3;
-  constexpr double least_step_named = 0.1;  // of the longest; a sentence has no room for trifles
-  std::vector<std::string> steps;
-  for (const CriticalWork& work :
-       std::span(run.critical_work).first(std::min(steps_named, run.critical_work.size()))) {
-    if (part_of(work.time, run.critical_work[0].time) < least_step_named) break;
-    steps.push_back(fmt::format("{} on rank {} before {}", time(work.time), work.rank,
-                                work.before_end ? "its end" : phrases::call(run, work.site)));
-  }
-  return fmt::format(" The longest turns are {}.{}", fmt::join(steps, "; "), phrases::others_wait(run));
-}
-
 std::string after_the_sleep(const Run& run) {
   const SiteFigures* next = top_site(run, &SiteFigures::asleep_before);
   const Time longest = run.most([](const RankFigures& rank) { return rank.scheduling.asleep; });
-  if (next == nullptr || !is_notable(next->asleep_before, longest)) return "";
+  if (next == nullptr || !run.profile.sleeps.empty() || !is_notable(next->asleep_before, longest)) return "";
   return fmt::format(" It is mostly on the way to {}.", phrases::call(run, next->site));
 }
 
@@ -74,20 +59,21 @@ std::string opening_for(const Run& run, Cause cause) {
 }
 
 Sentences closing_for(const Run& run, Cause cause) {
-  const auto mostly_in = [&](Time Transfers::*kind) {
-    return Sentences{phrases::mostly_in(run, [&](const SiteFigures& site) { return site.transfers.*kind; })};
-  };
   switch (cause) {
     case Cause::blocked: return {after_the_sleep(run)};
-    case Cause::mpi_io: return mostly_in(&Transfers::file);
-    case Cause::network: return mostly_in(&Transfers::network);
-    case Cause::local_communication: return mostly_in(&Transfers::local);
     case Cause::imbalance: return {phrases::others_wait(run)};
     // Without samples, a rank that is late may have slept or lost its CPU.
     case Cause::serialization:
-      return {longest_turns(run), run.sampled() ? "" : fmt::format(" {}", record_to_settle)};
+      return {phrases::others_wait(run), run.sampled() ? "" : fmt::format(" {}", record_to_settle)};
     default: return {};
   }
+}
+
+std::string on_places(Cause cause, const PlaceShares& places) {
+  // The others are the host's or MPI's doing, wherever they strike.
+  const bool is_in_code =
+      cause != Cause::startup && cause != Cause::shutdown && cause != Cause::cpu_contention;
+  return is_in_code && !places.empty() ? fmt::format(" Where: {}.", largest_of(places)) : "";
 }
 
 }  // namespace mpiwhy::wording

@@ -10,5 +10,6 @@ namespace mpiwhy::wording {
 std::string opening_for(const Run& run, Cause cause);
 // Each begins with a space, or is empty.
 Sentences closing_for(const Run& run, Cause cause);
+std::string on_places(Cause cause, const PlaceShares& places);
 
 }  // namespace mpiwhy::wording

@@ -1,8 +1,10 @@
 #include "analyzer/wording/findings.hpp"
 
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/losses.hpp"
 #include "analyzer/wording/cause_totals.hpp"
 #include "analyzer/wording/on_balance.hpp"
+#include "analyzer/wording/on_calls.hpp"
 #include "analyzer/wording/on_communication.hpp"
 #include "analyzer/wording/on_computing.hpp"
 #include "analyzer/wording/on_contention.hpp"
@@ -19,8 +21,21 @@ std::optional<Fix> advised_fix(const Explanation& found) {
   return found.remedies.empty() ? std::nullopt : found.remedies[0].fix;
 }
 
-Sentences sentences_for(const Run& run, const Explanation& found) {
-  const wording::Subject subject{run, *run.job, found};
+// They sum to its seconds, unless it has none.
+PlaceShares places_for(const Run& run, Cause cause, const Explanation& found) {
+  PlaceShares places = found.places.empty() ? places_of(run, cause) : found.places;
+  if (found.reason == Reason::launcher) return {};
+  if (cause == Cause::startup)
+    std::erase_if(places, [&](const PlaceShare& place) {
+      return place.before.empty() != (found.reason == Reason::mpi_init);
+    });
+  const double total = seconds_of(places);
+  for (PlaceShare& place : places) place.scale(found.seconds / total);
+  return places;
+}
+
+Sentences sentences_for(const Run& run, const Explanation& found, const PlaceShares& places) {
+  const wording::Subject subject{run, *run.job, found, places};
   Sentences text = std::visit([&](const auto& seen) { return wording::say(subject, seen); }, found.evidence);
   if (const auto fix = advised_fix(found)) {
     const auto [promised, at_most] = fix->saving;
@@ -33,8 +48,9 @@ Sentences sentences_for(const Run& run, const Explanation& found) {
   return text;
 }
 
-void add_further_reason(const Run& run, const Explanation& next, Finding& finding) {
-  const Sentences text = sentences_for(run, next);
+void add_further_reason(const Run& run, const Explanation& next, const PlaceShares& places,
+                        Finding& finding) {
+  const Sentences text = sentences_for(run, next, places);
   const std::string seconds = words::seconds(next.seconds);
   if (next.seconds == 0) {
     finding.evidence += " Also, and not counted here: " + text.evidence;
@@ -82,7 +98,8 @@ Finding finding_of(const Run& run, const Loss& loss) {
   const double least = least_finding_share *
                        (seconds(run.wall) + (launcher == loss.explanations.end() ? 0 : launcher->seconds));
   const Explanation& first = loss.explanations[0];
-  const Sentences own = sentences_for(run, first), closing = wording::closing_for(run, loss.cause);
+  PlaceShares places = places_for(run, loss.cause, first);
+  const Sentences own = sentences_for(run, first, places), closing = wording::closing_for(run, loss.cause);
   Finding finding{.cause = loss.cause,
                   .seconds = loss.seconds,
                   .basis = loss.basis,
@@ -94,9 +111,14 @@ Finding finding_of(const Run& run, const Loss& loss) {
                   .fix = advised_fix(first)};
   for (const Explanation& next : std::span(loss.explanations).subspan(1)) {
     if (next.seconds > 0) finding.parts.push_back({next.reason, next.seconds, next.basis, next.ranks});
+    const PlaceShares its_places = places_for(run, loss.cause, next);
+    places.insert(places.end(), its_places.begin(), its_places.end());
     if (next.seconds >= least || (next.seconds == 0 && next.basis == Basis::assumed))
-      add_further_reason(run, next, finding);
+      add_further_reason(run, next, its_places, finding);
   }
+  finding.places = by_identity(places);
+  finding.evidence += wording::on_places(loss.cause, finding.places);
+  finding.places.resize(std::min(finding.places.size(), most_functions));
   add_other_fixes(loss, least, finding);
   std::ranges::stable_sort(finding.code, std::greater(), &CodeShare::seconds);
   finding.code.resize(std::min(finding.code.size(), most_functions));

@@ -36,18 +36,54 @@ inline Sentences say(const Subject&, const evidence::UnknownTurns&) {
           "steps to compare."};
 }
 
+inline Sentences say(const Subject& it, const evidence::OneAtATime&) {
+  return {
+      "The ranks run the same code one after another, and pass each other no more than a signal or a number.",
+      fmt::format(
+          "Let all ranks run {} at once, and pass the number afterwards: MPI_Exscan gives each rank its "
+          "offset. If they take turns at a file, let each write its own part.",
+          it.line())};
+}
+
+// Empty unless a rank hardly computes at all.
+inline std::string on_idle_rank(const Subject& it) {
+  constexpr int hardly = 20;
+  const RankFigures& idlest = *std::ranges::min_element(it.run.ranks, {}, &RankFigures::useful);
+  const auto is_idle = [&](const RankFigures& rank) {
+    return hardly * rank.useful < it.run.most(&RankFigures::useful);
+  };
+  return std::ranges::count_if(it.run.ranks, is_idle) == 1
+             ? fmt::format(" If rank {} only hands out tasks, give it some too.", idlest.rank)
+             : "";
+}
+
+inline Sentences say(const Subject& it, const evidence::SerialStage& seen) {
+  const std::size_t others = it.run.ranks.size() - 1;
+  return {fmt::format("{} works alone for {} while {}.", it.who(), time(seen.alone),
+                      others == 1 ? "the other rank waits" : words::number(others) + " ranks wait"),
+          fmt::format("Let every rank do its own part of the work in {}, or do it less often.{}", it.line(),
+                      on_idle_rank(it))};
+}
+
+inline Sentences say(const Subject&, const evidence::UnevenCores&) {
+  return {
+      "The ranks differ no more than the speed of their cores did, or than chance allows. The trace shows no "
+      "uneven work.",
+      "Run it again. If the loss stays, ask for whole physical cores on hosts that no other job uses."};
+}
+
 inline std::string uneven(const Subject& it, const evidence::Unevenness& seen) {
-  return fmt::format("{} {} for {}{}, against a mean of {} and {} on rank {}.{}", it.who(),
+  return fmt::format("{} {} for {}{}, against a mean of {} and {} on rank {}.", it.who(),
                      it.run.sampled() ? "computed" : "ran outside MPI", it.up_to(), time(seen.most),
-                     time(seen.mean), time(seen.least), seen.idlest,
-                     it.functions(fmt::format("Beyond the mean, rank {} spent", seen.busiest)));
+                     time(seen.mean), time(seen.least), seen.idlest);
 }
 
 inline Sentences say(const Subject& it, const evidence::MoreWork& seen) {
   return {
       uneven(it, seen),
       fmt::format("Spread the work more evenly: turn on the program's load balancing, or choose a rank count "
-                  "that divides the problem evenly.{}",
+                  "that divides the problem evenly.{}{}",
+                  on_idle_rank(it),
                   seen.may_be_slower_core ? " In a virtual machine, run it again first: if other ranks are "
                                             "slow then, it is the cores' speed that varies."
                                           : "")};

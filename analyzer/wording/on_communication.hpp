@@ -7,13 +7,33 @@ namespace mpiwhy::wording {
 // One run does not show how its computing divides.
 inline constexpr const char* on_fewer_ranks = "`mpiwhy sweep` measures whether fewer ranks are faster.";
 
-inline std::string less_traffic(const Subject& it, std::string_view what_predict_shows) {
+// Messages between neighbours carry a domain's boundary; a collective's data is the program's choice.
+inline std::string fewer_bytes(const Subject& it) {
+  const ActivityShare* doing = it.places.empty() ? nullptr : it.places[0].activity();
+  const std::string call = it.places.empty()                         ? ""
+                           : it.places[0].library == "MPI" || !doing ? it.places[0].entry
+                                                                     : doing->function;
+  const auto has = [&](const char* part) { return call.find(part) != std::string::npos; };
+  if (has("cast") || has("educe") || has("ather") || has("lltoall"))
+    return fmt::format("In {}, send only what the other ranks need, and only when it has changed.",
+                       it.line());
+  return fmt::format(
+      "Send less from {}. If that is a domain's boundary, check the decomposition: each rank's part should "
+      "be compact, with few neighbours.",
+      it.line());
+}
+
+inline std::string fewer_messages(const Subject& it) {
+  return fmt::format("If {} sends its items one by one, send one message for all.", it.line());
+}
+
+inline std::string less_traffic(const Subject& it, const std::string& in_code,
+                                std::string_view what_predict_shows) {
   if (it.has_remedy())
     return fmt::format("One host has the cores and the memory for all ranks: try {}.", it.remedy());
   return fmt::format(
-      "A larger problem has less traffic for its work. `mpiwhy predict {}` shows what {} would save, and "
-      "`mpiwhy sweep` whether fewer hosts are faster.",
-      words::shell_word(it.run.name), what_predict_shows);
+      "{} `mpiwhy predict {}` shows what {} would save, and `mpiwhy sweep` whether fewer hosts are faster.",
+      in_code, words::shell_word(it.run.name), what_predict_shows);
 }
 
 inline Sentences say(const Subject& it, const evidence::Bandwidth& seen) {
@@ -23,11 +43,12 @@ inline Sentences say(const Subject& it, const evidence::Bandwidth& seen) {
               ? fmt::format(
                     "With ranks that talk to each other on one host, {} would cross instead of {}: try {}.",
                     size(seen.bytes_with_map), size(seen.bytes_crossing), it.remedy())
-              : less_traffic(it, "a faster link")};
+              : less_traffic(it, fewer_bytes(it), "a faster link")};
 }
 
 inline Sentences say(const Subject& it, const evidence::Latency&) {
-  return {"Each transfer pays the latency, however small it is.", less_traffic(it, "a lower latency")};
+  return {"Each transfer pays the latency, however small it is.",
+          less_traffic(it, fewer_messages(it), "a lower latency")};
 }
 
 inline Sentences say(const Subject& it, const evidence::SlowLink& seen) {
@@ -115,15 +136,14 @@ inline Sentences say(const Subject& it, const evidence::TcpWithinHost& seen) {
                                         show_transport(it.job))};
 }
 
-inline Sentences say(const Subject&, const evidence::LargeMessages&) {
+inline Sentences say(const Subject& it, const evidence::LargeMessages&) {
   return {fmt::format("Messages of {} bytes or more take that time.", words::number(bulk_bytes)),
-          fmt::format("A larger problem has less boundary for the same work. {}", on_fewer_ranks)};
+          fmt::format("{} {}", fewer_bytes(it), on_fewer_ranks)};
 }
 
-inline Sentences say(const Subject&, const evidence::SmallMessages&) {
+inline Sentences say(const Subject& it, const evidence::SmallMessages&) {
   return {fmt::format("Messages under {} bytes take that time.", words::number(bulk_bytes)),
-          fmt::format("Each rank has little work between its messages; a larger problem has more. {}",
-                      on_fewer_ranks)};
+          fmt::format("{} {}", fewer_messages(it), on_fewer_ranks)};
 }
 
 inline Sentences say(const Subject& it, const evidence::ForcedAlgorithm& seen) {

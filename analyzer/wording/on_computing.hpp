@@ -4,7 +4,7 @@
 
 namespace mpiwhy::wording {
 
-inline std::string in_kernel(const Subject& it, const evidence::KernelWork& seen, std::string_view what) {
+inline std::string spent_on(const Subject& it, const evidence::Overhead& seen, std::string_view what) {
   const bool is_assumed = it.found.basis == Basis::assumed;
   return fmt::format("{} {}{}, of {} outside MPI.{}", phrases::spent(it.run, it.found.ranks, seen.time),
                      is_assumed ? "in the kernel, presumably " : "", what, time(seen.outside_mpi),
@@ -12,11 +12,9 @@ inline std::string in_kernel(const Subject& it, const evidence::KernelWork& seen
 }
 
 inline Sentences say(const Subject& it, const evidence::PageFaults& seen) {
-  const bool samples_see_kernel = it.job.ranks[seen.rank].sampling == Sampling::perf;
-  const std::string text = fmt::format("{} Rank {} had {}{}.{}", in_kernel(it, seen, "on page faults"),
+  const std::string text = fmt::format("{} Rank {} had {}{}.", spent_on(it, seen, "on page faults"),
                                        seen.rank, words::counted(seen.faults, "fault"),
-                                       seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "",
-                                       samples_see_kernel ? it.functions("The samples place") : "");
+                                       seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "");
   if (it.has_remedy())
     return {text, fmt::format("The program gets fresh memory again and again. If it does so through malloc, "
                               "let malloc keep it: try {}.",
@@ -28,7 +26,7 @@ inline Sentences say(const Subject& it, const evidence::PageFaults& seen) {
 }
 
 inline Sentences say(const Subject& it, const evidence::SystemCalls& seen) {
-  Sentences text{in_kernel(it, seen, "in system calls"),
+  Sentences text{spent_on(it, seen, "in system calls"),
                  "See whether a setting of the program makes those calls less often."};
   if (seen.io_calls > 0) {
     text.evidence += fmt::format(" Rank {} made {} reads and writes, of {} on average.", seen.rank,
@@ -36,10 +34,6 @@ inline Sentences say(const Subject& it, const evidence::SystemCalls& seen) {
     text.advice =
         "Have the program use fewer, larger files and requests. Scratch files cost less in /dev/shm.";
   }
-  if (it.job.ranks[seen.rank].sampling == Sampling::perf_user)
-    text.advice += " Recording with `--sampler timer` names the functions that make the calls.";
-  else
-    text.evidence += it.functions("The samples place");
   return text;
 }
 
@@ -50,12 +44,30 @@ inline Sentences say(const Subject& it, const evidence::FileWork& seen) {
   if (seen.moving_data > Time{}) needs.push_back(time(seen.moving_data) + " to copy data");
   return {
       fmt::format(
-          "{} The job wrote {} and read {}. Rank {} needed {}; that is not time spent waiting for a disk.{}",
-          in_kernel(it, seen, "on files"), size(seen.written_bytes), size(seen.read_bytes), seen.rank,
-          words::list(needs), it.functions("The samples place")),
-      fmt::format("{} less often, or {}.",
-                  seen.read_bytes > seen.written_bytes ? "Read input" : "Write output",
-                  seen.converting_text > seen.moving_data ? "in a binary format" : "less of it")};
+          "{} The job wrote {} and read {}. Rank {} needed {}; that is not time spent waiting for a disk.",
+          spent_on(it, seen, "on files"), size(seen.written_bytes), size(seen.read_bytes), seen.rank,
+          words::list(needs)),
+      fmt::format(
+          "{} less often, or {}.{}", seen.read_bytes > seen.written_bytes ? "Read input" : "Write output",
+          seen.converting_text > seen.moving_data ? "in a binary format" : "less of it",
+          it.found.ranks.size() == 1 && it.run.ranks.size() > 1 ? " Or let every rank do its own part."
+                                                                : "")};
+}
+
+inline Sentences say(const Subject& it, const evidence::Pickling& seen) {
+  const bool is_python = it.places.empty() || it.places[0].caller.file.ends_with(".py");
+  return {spent_on(it, seen, "turning objects into bytes and back"),
+          fmt::format("In {}, send what does not change only once, and arrays as they are: {}.", it.line(),
+                      is_python ? "mpi4py's capitalized methods (Send, Bcast, Allreduce) do not pickle them"
+                                : "give plain types an MPI datatype, as BOOST_IS_MPI_DATATYPE does")};
+}
+
+inline Sentences say(const Subject& it, const evidence::Allocation& seen) {
+  const bool fills_matrix = !it.places.empty() && it.places[0].entry.starts_with("Mat");
+  return {
+      spent_on(it, seen, "allocating, growing and freeing memory"),
+      fmt::format("Reserve the room that {} needs once, before the loop, and reuse it{}.", it.line(),
+                  fills_matrix ? ": preallocate the matrix's rows, as with MatXAIJSetPreallocation" : "")};
 }
 
 inline Sentences say(const Subject&, const evidence::RaisesMean&) {
@@ -88,10 +100,9 @@ inline Sentences say(const Subject& it, const evidence::IdleCores& seen) {
 inline Sentences say(const Subject& it, const evidence::SerialSection& seen) {
   return {
       fmt::format("On {}, the main thread worked alone for up to {} of {}, while the rank's other {} had "
-                  "nothing to do.{}",
+                  "nothing to do.",
                   phrases::ranks_on_hosts(it.run, it.found.ranks), time(seen.alone), time(seen.computing),
-                  seen.threads == 2 ? "thread" : words::counted(seen.threads - 1, "thread"),
-                  it.functions("Alone, it spent")),
+                  seen.threads == 2 ? "thread" : words::counted(seen.threads - 1, "thread")),
       fmt::format(
           "Threads do not share that work, but ranks may. `mpiwhy sweep --layouts {},{}x{}x1` measures that.",
           layout_of(it.run), it.job.hosts.size(), it.job.ranks_per_host() * seen.threads)};

@@ -48,6 +48,22 @@ inline Sentences say(const Subject&, const evidence::SmallRequests& seen) {
           "a fixed cost, whatever its size."};
 }
 
+inline Sentences say(const Subject& it, const evidence::Flushes& seen) {
+  const ActivityShare* doing = it.places.empty() ? nullptr : it.places[0].activity();
+  const bool reopens = doing != nullptr && doing->activity == Activity::opening;
+  const char* done = reopens ? "opened and closed" : "flushed";
+  return {
+      seen.calls > 0 ? fmt::format("Files are {} {} times, with {} each time.", done,
+                                   words::number(seen.calls), size(seen.bytes / seen.calls))
+                     : fmt::format("On {}, files are {} again and again.",
+                                   phrases::ranks_on_hosts(it.run, it.found.ranks), done),
+      reopens
+          ? fmt::format(
+                "Open the file once, outside the loop around {}, and keep it open or keep what was read.",
+                it.line())
+          : fmt::format("In {}, flush once at the end or at a checkpoint, not after each write.", it.line())};
+}
+
 inline Sentences say(const Subject&, const evidence::OtherFileCalls&) {
   return {"Small requests do not explain that time.",
           "Try writing output less often, or to a faster file system; on Lustre, stripe the folder with `lfs "

@@ -5,23 +5,29 @@
 
 namespace mpiwhy::phrases {
 
-namespace {
-
-std::string described(const Place& place) {
+std::string source(const Place& place) {
   std::string source = std::filesystem::path(place.file).filename();
   if (place.line != 0) source += fmt::format(":{}", place.line);
   if (place.caller.empty() || place.caller == place.file) return source;
   const std::string name = without_parameters(place.caller);
-  return source.empty() ? name : fmt::format("{} ({})", name, source);
+  return source.empty() || source.find("+0x") != std::string::npos ? name
+                                                                   : fmt::format("{} ({})", name, source);
 }
-
-}  // namespace
 
 std::string place(const Run& run, Site site) {
   const CallPaths& paths = run.job->paths;
+  const auto is_users = [&](std::uint32_t frame) { return run.job->known[frame].library.empty(); };
+  const std::vector<std::uint32_t> frames = paths.places_on(site.path);
+  const auto own = std::ranges::find_if(frames, is_users);
+  if (own != frames.begin() && own != frames.end()) {
+    const auto entry = std::find_if(std::make_reverse_iterator(own), frames.rend(),
+                                    [&](std::uint32_t frame) { return !paths.places[frame].is_nameless(); });
+    return source(paths.places[*own]) +
+           (entry == frames.rend() ? "" : " through " + plain_name(paths.places[*entry].caller));
+  }
   const auto outer = run.told_apart_by.find(site);
-  if (outer == run.told_apart_by.end()) return described(paths.place_of(site.path));
-  return fmt::format("{} through {}", described(paths.places[outer->second]),
+  if (outer == run.told_apart_by.end()) return source(paths.place_of(site.path));
+  return fmt::format("{} through {}", source(paths.places[outer->second]),
                      without_parameters(paths.place_of(site.path).caller));
 }
 
@@ -95,15 +101,6 @@ std::vector<std::string> host_names(const Job& job, std::span<const std::uint32_
 std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks) {
   if (!run.job->hosts_known) return words::ranks(ranks);
   return fmt::format("{} on {}", words::ranks(ranks), hosts(run, ranks));
-}
-
-std::string mostly_in(const Run& run, const std::function<Time(const SiteFigures&)>& figure) {
-  const SiteFigures* top = top_site(run, figure);
-  if (top == nullptr) return "";
-  Time total{};
-  for (const SiteFigures& site : run.sites) total += figure(site);
-  return fmt::format(" The largest part ({}) is in {}.",
-                     words::percent(seconds(figure(*top)) / seconds(total)), call(run, top->site));
 }
 
 std::string others_wait(const Run& run) {

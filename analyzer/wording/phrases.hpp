@@ -21,7 +21,9 @@ namespace mpiwhy::phrases {
 inline std::string time(Time value) { return words::seconds(seconds(value)); }
 inline std::string size(std::uint64_t bytes) { return words::bytes(static_cast<double>(bytes)); }
 
-// "exchange (halo.c:42)"; empty if unknown. If a wrapper serves several sites,
+// "exchange (halo.c:42)"; empty if unknown.
+std::string source(const Place& place);
+// The same for a call. If a library or a wrapper serves several sites,
 // "solve (cg.f90:80) through mp_sum".
 std::string place(const Run& run, Site site);
 // "MPI_Waitall in exchange (halo.c:42)"
@@ -43,9 +45,6 @@ std::string hosts(const Run& run, std::span<const Rank> ranks);
 std::vector<std::string> host_names(const Job& job, std::span<const std::uint32_t> hosts);
 // "ranks 0-3 on node1"
 std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks);
-
-// " The largest part (80%) is in MPI_Waitall in ...", or empty.
-std::string mostly_in(const Run& run, const std::function<Time(const SiteFigures&)>& figure);
 
 // " Ranks wait longest in ...", or empty.
 std::string others_wait(const Run& run);

@@ -5,6 +5,7 @@
 #include "analyzer/model/explanation.hpp"
 #include "analyzer/wording/commands.hpp"
 #include "analyzer/wording/phrases.hpp"
+#include "analyzer/wording/places.hpp"
 
 namespace mpiwhy::wording {
 
@@ -15,12 +16,21 @@ struct Subject {
   const Run& run;
   const Job& job;
   const Explanation& found;
+  const PlaceShares& places;  // they sum to its seconds
 
   // "Ranks 0-3 on node1"
   std::string who() const { return words::capitalized(phrases::ranks_on_hosts(run, found.ranks)); }
   const char* up_to() const { return found.ranks.size() == 1 ? "" : "up to "; }
   std::string functions(std::string_view opening) const {
     return phrases::functions(run, opening, found.code);
+  }
+  // Of the user's code that makes the calls or does the work.
+  std::string line() const {
+    const std::string text =
+        places.empty()
+            ? ""
+            : phrases::source(places[0].through.caller.empty() ? places[0].caller : places[0].through);
+    return text.empty() ? "the program" : text;
   }
   std::string omp_threads() const { return job.setting("OMP_NUM_THREADS").value_or("not set"); }
 

@@ -103,8 +103,9 @@ def noise(draw: Draw) -> ClusterCase:
 
 def farm(draw: Draw) -> ClusterCase:
     size = draw.kilobytes(512, 2048)
-    return draw.bandwidth("task farm; the master's link is full",
-                          draw.job("farm", draw.cluster(), 128 * size, 0.3, bytes=size, steps=8))
+    job = draw.job("farm", draw.cluster(), 128 * size, 0.3, bytes=size, steps=8)
+    return replace(draw.bandwidth("task farm; the master's link is full", job),
+                   planted="network/root_bottleneck")
 
 
 def large_reduction(draw: Draw, work: float) -> SimulatedJob:

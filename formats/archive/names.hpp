@@ -122,7 +122,8 @@ inline constexpr std::string_view unknown_items = "mpiwhy::unknown_items";
 namespace attribute {
 // On Enter. Each call path has its own SourceCodeLocation definition, and one CallingContext definition that
 // refers to it, whose region is the calling function. Without debug information the file is
-// "library+0xoffset" and the line is 0. The region's description is the path of its library.
+// "library+0xoffset" and the line is 0. The region's description is the path of its library, and its file
+// and line are where the function begins. An inlined function's region has the role CODE.
 inline constexpr std::string_view call_site = "SOURCE_CODE_LOCATION";
 // On the Enter of folded polls, both uint64: how many calls, and the ticks spent inside them.
 inline constexpr std::string_view folded_calls = "mpiwhy::folded_calls";
@@ -141,9 +142,9 @@ inline constexpr std::string_view handshake = "mpiwhy::handshake";
 inline constexpr std::string_view collective_number = "mpiwhy::collective_number";
 }  // namespace attribute
 
-// The scheduler's metrics, all uint64. All but `cpu` accumulate. A sample stands just before the Enter or
-// Leave that ends a long interval, with that event's time; MPI_Init's Leave and MPI_Finalize's Enter always
-// have one.
+// The scheduler's metrics, all uint64. All but `cpu` and `probe_ns` accumulate. A sample stands just before
+// the Enter or Leave that ends a long interval, with that event's time; MPI_Init's Leave and MPI_Finalize's
+// Enter always have one.
 //
 // An archive names the fields that it has, in any order. A journal has them by number, so new ones go at the
 // end.
@@ -161,13 +162,14 @@ enum SampleField : unsigned {
   written_bytes,    // the part of io_bytes that was written
   io_calls,         // that moved io_bytes
   children_cpu_ns,  // of the process's children that have been waited for
+  probe_ns,         // that a fixed loop took just then, which shows the speed of the core
   sample_field_count
 };
 inline constexpr std::array<std::string_view, sample_field_count> sample_metrics = {
-    "mpiwhy::thread_cpu",  "mpiwhy::run_queue",   "mpiwhy::timeslices",    "mpiwhy::voluntary_switches",
-    "mpiwhy::process_cpu", "mpiwhy::io_bytes",    "mpiwhy::cpu",           "mpiwhy::storage_wait",
-    "mpiwhy::system_time", "mpiwhy::page_faults", "mpiwhy::written_bytes", "mpiwhy::io_calls",
-    "mpiwhy::children_cpu"};
+    "mpiwhy::thread_cpu",   "mpiwhy::run_queue",   "mpiwhy::timeslices",    "mpiwhy::voluntary_switches",
+    "mpiwhy::process_cpu",  "mpiwhy::io_bytes",    "mpiwhy::cpu",           "mpiwhy::storage_wait",
+    "mpiwhy::system_time",  "mpiwhy::page_faults", "mpiwhy::written_bytes", "mpiwhy::io_calls",
+    "mpiwhy::children_cpu", "mpiwhy::core_probe"};
 
 using SampleValues = std::array<std::uint64_t, sample_field_count>;
 using SampleFields = std::bitset<sample_field_count>;
@@ -178,8 +180,8 @@ struct Sample {
 };
 
 // A sample of the code is a Metric on the rank's main thread, whichever thread it is of. It is no calling
-// context event, as those cannot be mixed with Enter and Leave. Its call_site attribute is the stack, whose
-// frames are whole functions.
+// context event, as those cannot be mixed with Enter and Leave. Its call_site attribute is the stack. Its
+// frames are lines if their file has debug information, and else whole functions, as all were up to 0.2.0.
 enum CodeField : unsigned {
   code_ns,      // the time that the sample stands for
   code_thread,  // 0 for the main thread
@@ -201,5 +203,8 @@ enum class Doing : std::uint8_t {
 };
 inline constexpr std::string_view kernel_library = "[kernel]";
 inline constexpr std::string_view script_library = "[Python]";
+// Another tool's regions name no library. These stand in for those that are not the program's own.
+inline constexpr std::string_view gpu_regions = "[GPU runtime]", barrier_regions = "[OpenMP barrier]",
+                                  other_regions = "[runtime]";
 
 }  // namespace mpiwhy::formats::archive

@@ -51,13 +51,17 @@ enum class Kind : std::uint8_t {
   file_closed,         // -, Handle
   exchange_receive,    // bytes, Route: what MPI_Isendrecv asked for
   abandoned,           // -: the open call, if there is one, will never return
-  script_frame,        // line, "function\0file": the latest site's next caller in a Python script
+  script_frame,        // line, "function\0file": the latest site's next caller in a Python script. In a
+                       // journal of samples it names a line; ids count from 1.
   // These are only in a rank's journal of samples, which has properties besides.
   mapping,    // -, Mapping, then the path
   waited_on,  // -, "system call\0file": belongs to the next stack
   stack,      // Doing, Stack, then the slots that have changed
   // Only in the pages of a long journal.
   collective_number,  // how many came before it on its communicator, -
+  // Only in a journal of samples.
+  script_stack,  // how many, the ids of the script's lines as uint32, innermost first: belongs to the next
+                 // stack
   first_unknown
 };
 

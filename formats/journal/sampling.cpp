@@ -38,7 +38,7 @@ std::pair<long, long> kernel_release() {
 
 }  // namespace
 
-PerfEvent open_perf_event(int thread, std::int64_t period_ns) {
+PerfEvent open_perf_event(int thread, std::int64_t period_ns, bool wakes) {
   perf_event_attr event{};
   event.size = sizeof event;
   event.type = PERF_TYPE_SOFTWARE;
@@ -47,6 +47,7 @@ PerfEvent open_perf_event(int thread, std::int64_t period_ns) {
   event.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   event.sample_regs_user = sampled_registers;
   event.sample_stack_user = sampled_stack_bytes;
+  event.wakeup_events = wakes ? 1 : 0;
   event.use_clockid = 1;
   event.clockid = CLOCK_MONOTONIC;
   event.exclude_hv = 1;

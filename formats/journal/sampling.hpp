@@ -16,8 +16,9 @@ struct PerfEvent {
 };
 
 // Samples a thread of this process by its CPU time. A sample has the monotonic time, the registers of
-// `Registers` in the kernel's order (x86-64: cx, fp, sp, pc; AArch64: fp, lr, sp, pc), and the stack.
-PerfEvent open_perf_event(int thread, std::int64_t period_ns);
+// `Registers` in the kernel's order (x86-64: cx, fp, sp, pc; AArch64: fp, lr, sp, pc), and the stack. If
+// it `wakes`, each sample ends a poll of the descriptor.
+PerfEvent open_perf_event(int thread, std::int64_t period_ns, bool wakes = false);
 
 // Whether this kernel sends a CPU timer's signal only on the way back to the program. An older one sends it
 // from the tick, and so can end a system call with EINTR.

@@ -59,11 +59,11 @@ void keep_all(Callbacks* on) {
   KEEP(LocationGroupProperty, [](Records& r, Id process, Id name, auto type, auto value) {
     if (type == OTF2_TYPE_STRING) r.properties.push_back({process, name, value.stringRef});
   });
-  KEEP(Region,
-       [](Records& r, Id id, Id name, Id, Id description, auto role, auto paradigm, auto, Id file, auto...) {
-         if (!r.regions.emplace(id, Records::Region{name, paradigm, role, file, description}).second)
-           ++r.definitions.duplicates;
-       });
+  KEEP(Region, [](Records& r, Id id, Id name, Id, Id description, auto role, auto paradigm, auto, Id file,
+                  std::uint32_t line, auto) {
+    if (!r.regions.emplace(id, Records::Region{name, paradigm, role, file, description, line}).second)
+      ++r.definitions.duplicates;
+  });
   KEEP(Group, [](auto&... arguments) { store_group(arguments...); });
   KEEP(Comm, [](Records& r, Id id, Id, Id group, auto...) { r.communicators[id] = {group, std::nullopt}; });
   KEEP(InterComm, [](Records& r, Id id, Id, Id one, Id other, auto...) {

@@ -29,6 +29,7 @@ struct DefinitionRecords {
     OTF2_RegionRole role;
     Id file;
     Id description;
+    std::uint32_t line;
   };
   struct Property {
     Id process, name, value;
@@ -56,5 +57,7 @@ struct DefinitionRecords {
 };
 
 void read_records(OTF2_Reader* reader, DefinitionRecords& records);
+// MPI's functions, and the call paths.
+void resolve_code(DefinitionRecords& records, Definitions& definitions);
 
 }  // namespace mpiwhy::formats::otf2

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <unordered_map>
 
@@ -82,87 +81,6 @@ void resolve_ranks(DefinitionRecords& records, Definitions& definitions) {
   // A tree of one unmarked node is a placeholder.
   definitions.hosts_known = !definitions.hosts.empty() && (marked || records.tree.size() > 1);
   if (!definitions.hosts_known) definitions.hosts = {"unknown"};
-}
-
-// "MPI_Send" for it and for Fortran's "mpi_send_"; nothing for a function that is not MPI's.
-std::optional<std::string> mpi_name(std::string name) {
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  name.erase(std::min(name.find_first_of("( "), name.size()));
-  name.erase(name.find_last_not_of('_') + 1);
-  const std::size_t prefix = name.starts_with("mpi_") ? 4 : name.starts_with("mpix_") ? 5 : 0;
-  if (prefix == 0) return std::nullopt;
-  for (std::size_t i = 0; i <= prefix; ++i) name[i] = static_cast<char>(std::toupper(name[i]));
-  return name;
-}
-
-class PlaceTable {
- public:
-  explicit PlaceTable(CallPaths& paths) : paths_(paths) {
-    index_of({});
-    index_of({.caller = "[kernel]", .library = std::string(archive::kernel_library)});
-    index_of({.caller = "[child processes]"});
-  }
-
-  std::uint32_t index_of(Place place) {
-    const auto [entry, added] = indices_.emplace(std::move(place), paths_.places.size());
-    if (added) {
-      paths_.places.push_back(entry->first);
-      paths_.steps.push_back({entry->second});
-    }
-    return entry->second;
-  }
-
- private:
-  CallPaths& paths_;
-  std::map<Place, std::uint32_t> indices_;
-};
-
-void resolve_regions(const DefinitionRecords& records, PlaceTable& places, Definitions& definitions) {
-  const auto is_mpi = [](const auto& entry) { return entry.second.paradigm == OTF2_PARADIGM_MPI; };
-  // Where MPI's regions are marked, a user's own "mpi_setup" is not one of them.
-  const bool marked = std::ranges::any_of(records.regions, is_mpi);
-
-  std::map<std::string, std::vector<std::uint32_t>> regions_by_function;
-  for (const auto& entry : records.regions) {
-    const auto& [id, region] = entry;
-    const auto name = !marked || is_mpi(entry) ? mpi_name(records.text(region.name)) : std::nullopt;
-    if (name) {
-      regions_by_function[*name].push_back(id);
-    } else if (region.role != OTF2_REGION_ROLE_ARTIFICIAL) {
-      definitions.references.path_of_region.set(
-          id, places.index_of({records.text(region.name), records.text(region.file)}));
-    }
-  }
-  if (regions_by_function.size() >= most_functions) {
-    throw InputError(definitions.anchor, fmt::format("more than {} MPI functions", most_functions - 1));
-  }
-  for (const auto& [name, regions] : regions_by_function) {
-    for (const auto id : regions)
-      definitions.references.function_of_region.set(id, definitions.functions.size());
-    definitions.functions.push_back(name);
-  }
-}
-
-// Each source code location stands for a whole path, which its calling context continues.
-void resolve_paths(DefinitionRecords& records, PlaceTable& places, Definitions& definitions) {
-  std::vector<CallPaths::Step> steps;
-  for (const auto& [id, source] : records.sources) {
-    const auto& [region, parent] =
-        records.callers.try_emplace(id, OTF2_UNDEFINED_REGION, OTF2_UNDEFINED_CALLING_CONTEXT).first->second;
-    Place place{.file = records.text(source.first), .line = source.second};
-    if (const auto function = records.regions.find(region); function != records.regions.end()) {
-      place.caller = records.text(function->second.name);
-      if (definitions.format_version) place.library = records.text(function->second.description);
-    }
-    const auto outer =
-        records.source_of_context.try_emplace(parent, OTF2_UNDEFINED_SOURCE_CODE_LOCATION).first->second;
-    steps.push_back({places.index_of(std::move(place)), outer});
-  }
-  IdMap& path_of_source = definitions.references.path_of_source;
-  std::uint32_t next = definitions.paths.steps.size();
-  for (const auto& [id, source] : records.sources) path_of_source.set(id, next++);
-  for (const auto& [place, outer] : steps)
-    definitions.paths.steps.push_back({place, path_of_source.find(outer).value_or(0)});
 }
 
 void resolve_communicators(const DefinitionRecords& records, Definitions& definitions) {
@@ -259,9 +177,7 @@ Definitions read_definitions(const std::filesystem::path& trace) {
     throw InputError(definitions.anchor, "the trace's clock has no resolution");
   }
   resolve_ranks(records, definitions);
-  PlaceTable places(definitions.paths);
-  resolve_regions(records, places, definitions);
-  resolve_paths(records, places, definitions);
+  resolve_code(records, definitions);
   resolve_communicators(records, definitions);
   resolve_extensions(records, definitions.references);
   return definitions;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "formats/otf2/library.hpp"
 
@@ -73,7 +74,14 @@ template <auto handle, Outside outside = Outside::stray, typename... Arguments>
                               [&](Translation& t) { inside<handle, outside>(t, std::tuple{arguments...}); });
 }
 
+// At each change of the regions.
+[[gnu::noinline]] void time_regions(Translation& t) {
+  const Time since = std::exchange(t.regions_since, t.summary.last);
+  if (t.call_depth == 0) t.region_times.add(t.definitions, t.regions, since, t.summary.last, t.sink);
+}
+
 void enter_region(Translation& t, Attributes attributes, U32 region) {
+  if (t.times_regions) time_regions(t);
   const References& references = t.definitions.references;
   const auto function = t.call_depth == 0 ? references.function_of_region.find(region) : std::nullopt;
   if (function) {
@@ -86,6 +94,7 @@ void enter_region(Translation& t, Attributes attributes, U32 region) {
       if (id == references.folded_calls) entry.calls = value.uint64;
       if (id == references.folded_ticks) entry.inside = duration_of(t, value.int64, t.clock_rate);
     }
+    if (t.times_regions) t.region_times.flush(t.sink);
     t.sink.enter(entry);
     t.call_depth = t.regions.size() + 1;
   }
@@ -95,6 +104,7 @@ void enter_region(Translation& t, Attributes attributes, U32 region) {
 void report_collective(Translation& t, Collective operation, std::optional<Request> request = std::nullopt);
 
 void leave_region(Translation& t, Attributes attributes, U32 region) {
+  if (t.times_regions) time_regions(t);
   if (t.regions.empty() || t.regions.back() != region) {
     // Bounded, so that a flood of unmatched Leaves on a deep stack stays linear.
     constexpr std::ptrdiff_t deepest_search = 64;
@@ -435,6 +445,7 @@ void decode(RecordStream& in, Translation& t) {
 }
 
 void Translation::finish() {
+  region_times.flush(sink);
   summary.unbalanced += regions.size();
   if (call_depth != 0) sink.leave(summary.last, std::string_view());
 }

@@ -7,6 +7,7 @@
 
 #include "formats/otf2/events.hpp"
 #include "formats/otf2/record_stream.hpp"
+#include "formats/otf2/region_times.hpp"
 
 namespace mpiwhy::formats::otf2 {
 
@@ -36,6 +37,10 @@ struct Translation {
   std::vector<std::uint32_t> regions;  // entered and not left
   std::size_t call_depth = 0;          // of the open MPI call in `regions`, from 1; 0 outside MPI
   std::unordered_map<std::uint64_t, bool> pending_writes;  // by I/O operation; false for a read
+
+  bool times_regions = false;  // of another tool's main thread
+  Time regions_since{};
+  RegionTimes region_times;
 
   std::vector<Attribute> attributes;  // of the library's current event
 

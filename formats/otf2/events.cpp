@@ -132,6 +132,8 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
   const LocalDefinitions local = read_local_definitions(reader, definitions_, thread);
   if (std::exchange(library_->last_rank, rank) != rank) library_->matched = {};
   Translation translation{definitions_, rank, sink, library_->matched, rate_of_clock(local)};
+  translation.times_regions =
+      !definitions_.format_version && thread.id == definitions_.ranks[rank].threads[0].id;
   std::uint64_t chunk_bytes = 0;
   std::uint64_t definition_chunk_bytes = 0;
   check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);

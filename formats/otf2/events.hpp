@@ -64,13 +64,14 @@ struct Collective {
 
 using archive::Sample;
 
-// Where one of the rank's threads was found.
+// Where one of the rank's threads was found; or time that the main thread spent in another tool's region.
 struct CodeSample {
   Time time;
   Time weight;
   std::uint32_t path = 0;
   std::uint16_t thread = 0;  // 0 is the main one; the others' numbers only tell them apart
   archive::Doing doing{};
+  std::uint32_t caller = 0;  // a path that shows who called it, if `path` does not
 };
 
 // Sees only outermost MPI calls, each entered and left, with times that never go back. All but the samples

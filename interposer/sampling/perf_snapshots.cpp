@@ -1,9 +1,17 @@
 // The kernel writes the snapshots into a buffer. The thread gets no signal.
+//
+// A script's frames are not on the stack. So there each snapshot wakes the stack sampler, which reads them a
+// few microseconds later.
 
 #include <linux/perf_event.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "formats/folder/raw_calls.hpp"
 #include "formats/journal/sampling.hpp"
@@ -46,11 +54,28 @@ Snapshot snapshot_of(const PerfSample& sample, std::int64_t period_ns) {
 
 class PerfSnapshots final : public SnapshotSource {
  public:
-  PerfSnapshots(void* mapping, bool sees_kernel, std::int64_t period_ns)
+  PerfSnapshots(void* mapping, journal::PerfEvent event, std::int64_t period_ns, python::ThreadState script)
       : state_(static_cast<perf_event_mmap_page*>(mapping)),
-        sees_kernel_(sees_kernel),
-        period_ns_(period_ns) {}
-  ~PerfSnapshots() override { formats::folder::raw::unmap(state_, mapped_bytes()); }
+        event_(event),
+        period_ns_(period_ns),
+        script_(script) {
+    if (script == 0) close_event();
+  }
+  ~PerfSnapshots() override {
+    close_event();
+    formats::folder::raw::unmap(state_, mapped_bytes());
+  }
+
+  bool follow_script(std::int64_t ns) override {
+    if (event_.descriptor < 0) return false;
+    pollfd watched{event_.descriptor, POLLIN};
+    timespec timeout{0, ns};
+    const long ready = syscall(SYS_ppoll, &watched, 1L, &timeout, nullptr, 0L);
+    if (ready < 0 ? errno != EINTR : (watched.revents & ~POLLIN) != 0) close_event();  // the thread has ended
+    if (watched.revents == POLLIN && captures_.size() < snapshots_held)
+      python::capture(script_, captures_.emplace_back(Capture{kernel_monotonic_ns()}).positions);
+    return true;
+  }
 
   void drain(const std::function<void(Snapshot)>& take) override {
     const char* buffer = reinterpret_cast<const char*>(state_) + mapped_bytes() - buffer_bytes;
@@ -66,20 +91,42 @@ class PerfSnapshots final : public SnapshotSource {
         std::memcpy(reinterpret_cast<char*>(&joined) + before_end, buffer, sizeof joined - before_end);
         sample = &joined;
       }
-      take(snapshot_of(*sample, period_ns_));
+      Snapshot snapshot = snapshot_of(*sample, period_ns_);
+      snapshot.script = script_at(snapshot.monotonic_ns);
+      take(snapshot);
     }
+    captures_.clear();
     __atomic_store_n(&state_->data_tail, end, __ATOMIC_RELEASE);
   }
 
   bool is_empty() const override {
     return __atomic_load_n(&state_->data_head, __ATOMIC_ACQUIRE) == state_->data_tail;
   }
-  const char* way() const override { return sees_kernel_ ? "perf" : "perf_user"; }
+  const char* way() const override { return event_.sees_kernel ? "perf" : "perf_user"; }
 
  private:
+  struct Capture {
+    std::int64_t monotonic_ns;
+    python::Positions positions;
+  };
+
+  // The mapping keeps the event alive.
+  void close_event() {
+    if (event_.descriptor >= 0) formats::folder::raw::close(std::exchange(event_.descriptor, -1));
+  }
+
+  // Null if the sampler had to wait for a CPU, and the script has moved on.
+  const python::Positions* script_at(std::int64_t monotonic_ns) const {
+    const auto next = std::ranges::lower_bound(captures_, monotonic_ns, {}, &Capture::monotonic_ns);
+    return next != captures_.end() && 2 * (next->monotonic_ns - monotonic_ns) < period_ns_ ? &next->positions
+                                                                                           : nullptr;
+  }
+
   perf_event_mmap_page* state_;
-  bool sees_kernel_;
+  journal::PerfEvent event_;
   std::int64_t period_ns_;
+  python::ThreadState script_;
+  std::vector<Capture> captures_;
 };
 
 }  // namespace
@@ -90,15 +137,16 @@ bool allows_perf() {
   return allowed && journal::open_perf_event(INT32_MAX, INT32_MAX).descriptor < 0 && errno == ESRCH;
 }
 
-// The mapping keeps the event alive.
-std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns) {
+std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns,
+                                               python::ThreadState script) {
   const Permit allowed = permit(ability::perf);
   if (!allowed) return nullptr;
-  const journal::PerfEvent event = journal::open_perf_event(thread, period_ns);
+  const journal::PerfEvent event = journal::open_perf_event(thread, period_ns, script != 0);
   if (event.descriptor < 0) return nullptr;
-  void* mapping = formats::folder::raw::map(mapped_bytes(), event.descriptor);
+  if (void* mapping = formats::folder::raw::map(mapped_bytes(), event.descriptor))
+    return std::make_unique<PerfSnapshots>(mapping, event, period_ns, script);
   formats::folder::raw::close(event.descriptor);
-  return mapping ? std::make_unique<PerfSnapshots>(mapping, event.sees_kernel, period_ns) : nullptr;
+  return nullptr;
 }
 
 }  // namespace mpiwhy::interposer

@@ -10,6 +10,7 @@
 #include <array>
 #include <atomic>
 #include <span>
+#include <utility>
 
 #include "interposer/host/clock.hpp"
 
@@ -56,6 +57,22 @@ constexpr std::array threads_own = {archive::voluntary_switches, archive::page_f
                                             1000 * (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
+// Independent additions fill the core, so they are slowed by its other hyper-thread, as by a lower clock
+// rate. The first try may miss the caches.
+[[gnu::noinline]] std::uint64_t probe_core() {
+  constexpr std::uint64_t turns = 512;
+  std::int64_t least_ns = INT64_MAX, now_ns = read_nanoseconds(CLOCK_MONOTONIC);
+  for (int tries = 0; tries < 2; ++tries) {
+    for (std::uint64_t turn = 0, a = 0, b = 0, c = 0, d = 0, e = 0, f = 0; turn < turns; ++turn) {
+      a += turn, b ^= turn, c += turn, d ^= turn, e += turn, f ^= turn;
+      asm volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f), "+r"(turn));
+    }
+    const std::int64_t before_ns = std::exchange(now_ns, read_nanoseconds(CLOCK_MONOTONIC));
+    least_ns = std::min(least_ns, now_ns - before_ns);
+  }
+  return least_ns;
+}
+
 }  // namespace
 
 void SchedulerCounters::close() {
@@ -85,6 +102,7 @@ void SchedulerCounters::open() {
 // for sleep.
 bool SchedulerCounters::read(const Delay& delay, journal::Sample& sample) {
   if (!schedstat_.still_ours()) return false;
+  sample.values[archive::probe_ns] = probe_core();
   read_usage(sample);
   sample.values[archive::voluntary_switches] -= delay.sleeps;
   sample.values[archive::storage_wait_ns] = delay.storage_ns;

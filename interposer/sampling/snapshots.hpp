@@ -8,6 +8,7 @@
 #include <span>
 
 #include "formats/journal/items.hpp"
+#include "interposer/sampling/python.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -17,6 +18,7 @@ struct Snapshot {
   formats::archive::Doing doing;
   formats::journal::Registers registers;
   std::span<const formats::journal::Word> stack;  // from sp up
+  const python::Positions* script = nullptr;
 };
 
 class SnapshotSource {
@@ -25,6 +27,9 @@ class SnapshotSource {
   // Hands over what has been caught since the last time.
   virtual void drain(const std::function<void(Snapshot)>& take) = 0;
   virtual bool is_empty() const = 0;
+  // Waits for the next snapshot, for `ns` at most, and notes where the script is then. False at once if there
+  // is no need.
+  virtual bool follow_script(std::int64_t /*ns*/) { return false; }
   // See archive::property::sampling.
   virtual const char* way() const = 0;
 };
@@ -33,8 +38,10 @@ class SnapshotSource {
 inline constexpr int snapshots_held = 15;
 
 // For a thread of this process. Null if the host does not allow it.
-std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns);
-std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns);
+std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns,
+                                               python::ThreadState script = 0);
+std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns,
+                                                python::ThreadState script = 0);
 
 // Whether the host is likely to allow perf events. That takes no time, unlike the first one.
 bool allows_perf();

@@ -16,6 +16,8 @@ namespace mpiwhy::interposer {
 namespace {
 
 constexpr std::int64_t millisecond_ns = 1'000'000;
+// While the sampler follows a script, it does not hear that it is wanted.
+constexpr std::int64_t longest_deaf_ns = 20 * millisecond_ns;
 constexpr std::size_t most_sampled_threads = 512;
 constexpr std::uint64_t rounds_between_checks = 32;
 // A thread that missed less than this part of a pause lost it to us, not to a sleep.
@@ -50,7 +52,7 @@ StackSampler::StackSampler(const Options& options, std::size_t ranks_on_host, Wr
   if (started_ && perf_buffers_ == 0 &&
       (options.sampling == Sampling::timer || journal::timers_spare_system_calls()) &&
       make_room_for_signals())
-    threads_[main_thread_].source = timer_snapshots(main_thread_, period_ns_);
+    threads_[main_thread_].source = timer_snapshots(main_thread_, period_ns_, script_);
 }
 
 void StackSampler::move_to(std::string path, journal::Header& main) {
@@ -121,7 +123,7 @@ void StackSampler::run() {
   const std::scoped_lock lock(threads_mutex_);
   if (leave_the_applications_descriptors()) {
     std::unique_ptr<SnapshotSource>& source = threads_[main_thread_].source;
-    if (perf_buffers_ > 0) source = perf_snapshots(main_thread_, period_ns_);
+    if (perf_buffers_ > 0) source = perf_snapshots(main_thread_, period_ns_, script_);
     source ? take_rounds() : leave_out(journal::Unsampled::for_signals);
   }
   stop();
@@ -154,10 +156,18 @@ void StackSampler::take_rounds() {
 // Returns the journal's path, if that has just become known.
 std::string StackSampler::pause_for(std::int64_t pause_ns) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(pause_ns);
+  const auto is_wanted = [&] { return stopping_ || is_behind_ || !path_.empty(); };
+  const auto main = script_ == 0 ? threads_.end() : threads_.find(main_thread_);
+  SnapshotSource* source = main == threads_.end() ? nullptr : main->second.source.get();
   for (;;) {
     threads_mutex_.unlock();
     std::unique_lock lock(mutex_);
-    changed_.wait_until(lock, deadline, [&] { return stopping_ || is_behind_ || !path_.empty(); });
+    for (bool follows = source != nullptr; follows && !is_wanted(); lock.lock()) {
+      const std::chrono::nanoseconds left = deadline - std::chrono::steady_clock::now();
+      lock.unlock();
+      follows = left.count() > 0 && source->follow_script(std::min(left.count(), longest_deaf_ns));
+    }
+    changed_.wait_until(lock, deadline, is_wanted);
     threads_mutex_.lock();
     if (!is_behind_) return std::exchange(path_, {});
     lock.unlock();
@@ -176,6 +186,7 @@ bool StackSampler::has_room() const {
 
 void StackSampler::drain_sources() {
   constexpr std::int64_t growth_in_archive = 24;
+  scripts_.forget_code();
   for (auto& entry : threads_) {
     Watched& thread = entry.second;
     if (!thread.source) continue;
@@ -218,6 +229,7 @@ void StackSampler::write(Snapshot snapshot, Watched& thread) {
   const std::int64_t made_up_ns = std::min(thread.missed_ns, period_ns_);
   thread.missed_ns -= made_up_ns;
   snapshot.lasted_ns = snapshot.lasted_ns * static_cast<std::int64_t>(thinning_) + made_up_ns;
+  if (snapshot.script) scripts_.write(*snapshot.script);
   stacks_.write(snapshot, thread.number);
 }
 
@@ -227,6 +239,10 @@ void StackSampler::look_at_main_thread(std::int64_t pause_ns) {
   const std::int64_t now_ns = kernel_monotonic_ns();
   std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)> stack;
   const std::size_t bytes = copy_own_memory(sleeper->registers.sp, std::as_writable_bytes(std::span(stack)));
+  python::Positions positions;
+  python::capture(script_, positions);
+  scripts_.forget_code();
+  scripts_.write(positions);
   ring_.put_texts(journal::Kind::waited_on, 0, sleeper->system_call, sleeper->subject);
   stacks_.write({now_ns, pause_ns * static_cast<std::int64_t>(thinning_), sleeper->doing, sleeper->registers,
                  std::span(stack).first(bytes / sizeof(journal::Word))},

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "interposer/host/options.hpp"
+#include "interposer/sampling/script_writer.hpp"
 #include "interposer/sampling/stack_writer.hpp"
 #include "interposer/storage/budget.hpp"
 
@@ -54,10 +55,12 @@ class StackSampler {
   const Options& options_;
   std::int64_t period_ns_;
   int main_thread_;
+  python::ThreadState script_ = python::own_thread_state();  // of that thread
   Budget& budget_;
   std::size_t perf_buffers_ = 0;  // that it may have at a time
   Ring ring_;
   StackWriter stacks_{ring_};
+  ScriptWriter scripts_{ring_};
   std::mutex threads_mutex_;  // its own thread holds it, but for its pauses
   std::map<int, Watched> threads_;
   std::uint32_t numbered_threads_ = 1;

@@ -26,6 +26,8 @@ namespace {
 // Filled by the thread's handler, and emptied by the stack sampler.
 struct SnapshotQueue {
   std::int64_t period_ns = 0;
+  python::ThreadState script = 0;
+  std::array<python::Positions, snapshots_held> positions;
   std::atomic<std::uint64_t> filled = 0, emptied = 0;
   std::array<Snapshot, snapshots_held> snapshots;
   std::array<std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)>, snapshots_held>
@@ -58,10 +60,14 @@ void take_snapshot(int signal, siginfo_t* info, void* context) {
   const std::size_t place = caught.filled % snapshots_held;
   const std::span stack(caught.stacks[place]);
   const std::size_t bytes = copy_own_memory(registers.sp, std::as_writable_bytes(stack));
-  caught.snapshots[place] = {kernel_monotonic_ns(), (1 + info->si_overrun) * caught.period_ns,
+  python::capture(caught.script, caught.positions[place]);
+  caught.snapshots[place] = {kernel_monotonic_ns(),
+                             (1 + info->si_overrun) * caught.period_ns,
                              follows_system_call(registers.pc, cx) ? formats::archive::Doing::system_call
                                                                    : formats::archive::Doing::running,
-                             registers, stack.first(bytes / sizeof(journal::Word))};
+                             registers,
+                             stack.first(bytes / sizeof(journal::Word)),
+                             &caught.positions[place]};
   ++caught.filled;
 }
 
@@ -115,7 +121,8 @@ class TimerSnapshots final : public SnapshotSource {
       const SnapshotQueue* kept = caught_.release();
   }
 
-  bool start(std::int64_t period_ns) {
+  bool start(std::int64_t period_ns, python::ThreadState script) {
+    caught_->script = script;
     caught_->period_ns = period_ns;
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
@@ -172,11 +179,12 @@ bool stop_all_timers() {
   return had_any;
 }
 
-std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns) {
+std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns,
+                                                python::ThreadState script) {
   static const bool has_signal = share_glibcs_signal();
   if (!has_signal) return nullptr;
   auto source = std::make_unique<TimerSnapshots>(thread);
-  return source->start(period_ns) ? std::move(source) : nullptr;
+  return source->start(period_ns, script) ? std::move(source) : nullptr;
 }
 
 }  // namespace mpiwhy::interposer

@@ -1,6 +1,6 @@
 #include "analyzer/model/words.hpp"
-#include "analyzer/report/pictures/activities.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/report/pictures/rank_states.hpp"
 #include "analyzer/views/axis.hpp"
 
 namespace mpiwhy::pictures {

@@ -37,11 +37,11 @@ void add_stacks(Frame& root, const Run& run, std::optional<Rank> rank, bool is_o
   std::map<std::pair<std::uint32_t, bool>, double> times;
   for (const StackTime& stack : run.profile.stacks) {
     if (!rank || stack.rank == rank)
-      times[{stack.path, stack.asleep}] +=
+      times[{stack.path, stack.is_asleep()}] +=
           seconds(stack.time) / static_cast<double>(rank ? 1 : run.ranks.size());
   }
   for (const auto& [stack, time] : times) {
-    std::vector<std::uint32_t> places = paths.places_on(stack.first);
+    std::vector<std::uint32_t> places = paths.functions_on(stack.first);
     Frame* frame = &root;
     for (; !places.empty(); places.pop_back()) {
       (is_other_run ? frame->in_other_run : frame->code.seconds) += time;
@@ -50,7 +50,7 @@ void add_stacks(Frame& root, const Run& run, std::optional<Rank> rank, bool is_o
       const auto [entry, added] =
           frame->callees.try_emplace((asleep ? "asleep in " : "") + without_parameters(place.caller));
       frame = &entry->second;
-      if (added) *frame = {share_of(place, kind_of(place), 0), asleep};
+      if (added) *frame = {share_of(place, run.job->known[places.back()].kind, 0), asleep};
     }
     (is_other_run ? frame->in_other_run : frame->code.seconds) += time;
   }

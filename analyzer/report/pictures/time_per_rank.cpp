@@ -1,7 +1,7 @@
 #include "analyzer/model/words.hpp"
-#include "analyzer/report/pictures/activities.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
+#include "analyzer/report/pictures/rank_states.hpp"
 #include "analyzer/views/axis.hpp"
 
 namespace mpiwhy::pictures {
@@ -11,10 +11,10 @@ constexpr double host_heading_height = 20;
 constexpr std::size_t most_host_headings = 16;
 constexpr double smallest_visible_share = 0.001;
 
-ActivityTimes mean_times(const RankRow& row, Time run_start) {
-  ActivityTimes times{};
+StateTimes mean_times(const RankRow& row, Time run_start) {
+  StateTimes times{};
   for (const RankFigures* rank : row.ranks)
-    std::ranges::transform(times, activities_of(*rank, run_start), times.begin(), std::plus());
+    std::ranges::transform(times, states_of(*rank, run_start), times.begin(), std::plus());
   for (Time& time : times) time /= static_cast<std::int64_t>(row.ranks.size());
   return times;
 }
@@ -37,7 +37,7 @@ std::optional<views::Picture> time_per_rank(const Run& run) {
     picture.caption = fmt::format("Each bar is the mean of {}. Rank {} on {} computed most.", grouping.unit,
                                   busiest, run.host_of(busiest));
   }
-  std::array<bool, drawn_activities.size()> is_used{};
+  std::array<bool, drawn_states.size()> is_used{};
   double top = 0;
   for (std::size_t i = 0, in_host = 0; i < grouping.rows.size(); ++i, ++in_host, top += height) {
     const RankRow& row = grouping.rows[i];
@@ -49,12 +49,12 @@ std::optional<views::Picture> time_per_rank(const Run& run) {
     }
     if (in_host % label_stride(height) == 0)
       picture.labels.push_back({{0, top + (height - gap) / 2}, row.label, views::Side::left});
-    ActivityTimes times = mean_times(row, run.start);
+    StateTimes times = mean_times(row, run.start);
     double reached = 0;
-    for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
-      const double length = seconds(time_in(times, drawn_activities[k]));
+    for (std::size_t k = 0; k < drawn_states.size(); ++k) {
+      const double length = seconds(time_in(times, drawn_states[k]));
       if (length < smallest_visible_share * axis.high) continue;
-      const views::Key key = key_of(drawn_activities[k]);
+      const views::Key key = key_of(drawn_states[k]);
       picture.boxes.push_back({{axis.share(reached), top},
                                {axis.share(reached + length), top + height - gap},
                                key.colour,
@@ -68,8 +68,8 @@ std::optional<views::Picture> time_per_rank(const Run& run) {
     const double x = axis.share(seconds(time_in(times, Cause::startup) + busiest));
     picture.strokes.push_back({{x, top}, {x, top + height - gap}, views::ink_colour});
   }
-  for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
-    if (is_used[k]) picture.legend.push_back(key_of(drawn_activities[k]));
+  for (std::size_t k = 0; k < drawn_states.size(); ++k) {
+    if (is_used[k]) picture.legend.push_back(key_of(drawn_states[k]));
   }
   if (is_merged)
     picture.legend.push_back({"End of the busiest rank's compute", views::ink_colour, views::Pen::thin});

@@ -2,9 +2,9 @@
 #include <numeric>
 
 #include "analyzer/model/words.hpp"
-#include "analyzer/report/pictures/activities.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
+#include "analyzer/report/pictures/rank_states.hpp"
 #include "analyzer/views/axis.hpp"
 #include "analyzer/wording/phrases.hpp"
 
@@ -14,23 +14,23 @@ namespace {
 // About a megabyte of markup.
 constexpr std::size_t most_timeline_boxes = 16'000;
 
-// A cell is split from top to bottom by its activities' shares, rounded to `levels` steps.
+// A cell is split from top to bottom by its states' shares, rounded to `levels` steps.
 class TimelinePainter {
  public:
-  TimelinePainter(const ActivityGrid& grid, double height, long levels)
+  TimelinePainter(const StateGrid& grid, double height, long levels)
       : grid_(grid), height_(height), levels_(levels) {
     for (std::size_t row = 0; row < grid.rows.parts; ++row) paint_row(row);
-    for (std::size_t k = 0; k < drawn_activities.size(); ++k) {
-      if (is_used_[k]) picture.legend.push_back(key_of(drawn_activities[k]));
+    for (std::size_t k = 0; k < drawn_states.size(); ++k) {
+      if (is_used_[k]) picture.legend.push_back(key_of(drawn_states[k]));
     }
   }
 
   views::Picture picture;
 
  private:
-  using Levels = std::array<long, drawn_activities.size()>;
+  using Levels = std::array<long, drawn_states.size()>;
 
-  static double x_of(std::size_t column) { return static_cast<double>(column) / ActivityGrid::columns; }
+  static double x_of(std::size_t column) { return static_cast<double>(column) / StateGrid::columns; }
 
   double y_of(std::size_t row, long level) const {
     const double drawn_height = height_ - (height_ >= 12 ? 3 : 0);
@@ -38,24 +38,24 @@ class TimelinePainter {
            drawn_height * static_cast<double>(level) / static_cast<double>(levels_);
   }
 
-  // Each level goes to the activity with the most time left, so a trifle never shows as a speck.
-  Levels levels_of(ActivityTimes cell) const {
+  // Each level goes to the state with the most time left, so a trifle never shows as a speck.
+  Levels levels_of(StateTimes cell) const {
     const Time per_level = std::accumulate(cell.begin(), cell.end(), Time()) / levels_;
     Levels levels{};
     for (long level = 0; level < levels_ && per_level > Time(); ++level) {
-      const auto* most = std::ranges::max_element(drawn_activities, {},
-                                                  [&](Activity activity) { return time_in(cell, activity); });
+      const auto* most =
+          std::ranges::max_element(drawn_states, {}, [&](RankState state) { return time_in(cell, state); });
       time_in(cell, *most) -= per_level;
-      ++levels[most - drawn_activities.begin()];
+      ++levels[most - drawn_states.begin()];
     }
     return levels;
   }
 
   void paint_row(std::size_t row) {
-    // Each activity's latest box, which grows while the next column looks the same.
-    std::array<std::optional<std::size_t>, drawn_activities.size()> open;
-    for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
-      const Levels levels = levels_of(grid_.cells[row * ActivityGrid::columns + column]);
+    // Each state's latest box, which grows while the next column looks the same.
+    std::array<std::optional<std::size_t>, drawn_states.size()> open;
+    for (std::size_t column = 0; column < StateGrid::columns; ++column) {
+      const Levels levels = levels_of(grid_.cells[row * StateGrid::columns + column]);
       long reached = 0;
       for (std::size_t k = 0; k < levels.size(); reached += levels[k++]) {
         if (levels[k] == 0) continue;
@@ -67,26 +67,26 @@ class TimelinePainter {
         }
         open[k] = picture.boxes.size();
         picture.boxes.push_back(
-            {{x_of(column), top}, {x_of(column + 1), bottom}, key_of(drawn_activities[k]).colour});
+            {{x_of(column), top}, {x_of(column + 1), bottom}, key_of(drawn_states[k]).colour});
         is_used_[k] = true;
       }
     }
   }
 
-  const ActivityGrid& grid_;
+  const StateGrid& grid_;
   double height_;
   long levels_;
-  std::array<bool, drawn_activities.size()> is_used_{};
+  std::array<bool, drawn_states.size()> is_used_{};
 };
 
-void draw_critical_path(views::Picture& picture, const ActivityGrid& grid, double height) {
+void draw_critical_path(views::Picture& picture, const StateGrid& grid, double height) {
   std::optional<std::size_t> open;
-  for (std::size_t column = 0; column < ActivityGrid::columns; ++column) {
+  for (std::size_t column = 0; column < StateGrid::columns; ++column) {
     const Rank rank = grid.critical_ranks[column];
     if (rank == no_rank) continue;
     const double y = (grid.rows.owner_of(rank) + 0.5) * height - (height >= 12 ? 1.5 : 0);
-    const views::Position from{static_cast<double>(column) / ActivityGrid::columns, y};
-    const views::Position to{static_cast<double>(column + 1) / ActivityGrid::columns, y};
+    const views::Position from{static_cast<double>(column) / StateGrid::columns, y};
+    const views::Position to{static_cast<double>(column + 1) / StateGrid::columns, y};
     if (open && picture.strokes[*open].to.y == y) {
       picture.strokes[*open].to = to;
       continue;
@@ -106,20 +106,20 @@ void draw_critical_path(views::Picture& picture, const ActivityGrid& grid, doubl
 }
 
 views::Readout readout_of(const Run& run, double height) {
-  const ActivityGrid& grid = run.activity;
+  const StateGrid& grid = run.state_grid;
   views::Readout readout{height};
   for (std::uint32_t row = 0; row < grid.rows.parts; ++row) {
     const Rank first = grid.rows.first_of(row), last = grid.rows.first_of(row + 1) - 1;
     readout.rows.push_back(first == last ? words::capitalized(phrases::ranks_on_hosts(run, {&first, 1}))
                                          : fmt::format("Ranks {}-{}", first, last));
   }
-  for (std::size_t column = 0; column < ActivityGrid::columns; ++column)
+  for (std::size_t column = 0; column < StateGrid::columns; ++column)
     readout.columns.push_back(
         phrases::time(run.since_start(grid.start + grid.column_width * static_cast<std::int64_t>(column))));
   std::map<std::string, std::size_t> known;
   for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
-    const auto length = [&](Activity activity) { return grid.cells[cell][index_of(activity)]; };
-    const Activity most = std::ranges::max(drawn_activities, {}, length);
+    const auto length = [&](RankState state) { return grid.cells[cell][index_of(state)]; };
+    const RankState most = std::ranges::max(drawn_states, {}, length);
     std::string text = length(most) > Time{} ? key_of(most).label : "Not running";
     if (const CallInCell& call = grid.longest_calls[cell]; call.length > Time{})
       text += "; longest call: " + phrases::call(run, call.site);
@@ -133,7 +133,7 @@ views::Readout readout_of(const Run& run, double height) {
 }  // namespace
 
 std::optional<views::Picture> timeline(const Run& run) {
-  const ActivityGrid& grid = run.activity;
+  const StateGrid& grid = run.state_grid;
   if (grid.cells.empty()) return std::nullopt;
   const std::size_t rows = grid.rows.parts;
   const double height = row_height(rows) + (rows <= 4 ? 14 : 0);
@@ -165,7 +165,7 @@ std::optional<views::Picture> timeline(const Run& run) {
   views::draw_x_axis(
       picture,
       views::span_axis(seconds(run.since_start(run.start)),
-                       seconds(run.since_start(run.start + grid.column_width * ActivityGrid::columns)),
+                       seconds(run.since_start(run.start + grid.column_width * StateGrid::columns)),
                        views::seconds_tick),
       static_cast<double>(rows) * height + 2);
   return picture;

@@ -16,7 +16,7 @@ namespace otf2 = formats::otf2;
 class StackSummer final : public otf2::EventSink {
  public:
   StackSummer(const otf2::Definitions& trace, const Selection& selection)
-      : selection_(selection), charges_(charges_of(trace.paths)) {}
+      : selection_(selection), charges_(charges_of(trace.paths, known_frames_of(trace.paths))) {}
 
   void enter(const otf2::Entry& /*entry*/) override { in_call_ = true; }
   void leave(Time /*time*/, std::optional<std::string_view> /*awaited*/) override { in_call_ = false; }
@@ -54,7 +54,7 @@ std::uint64_t write_folded(const otf2::Definitions& trace, const Selection& sele
   std::map<std::string, Time> stacks;
   for (const auto& [path, time] : summer.times) {
     std::vector<std::string> names;
-    for (const std::uint32_t place : trace.paths.places_on(path))
+    for (const std::uint32_t place : trace.paths.functions_on(path))
       names.push_back(frame_name(trace.paths.places[place]));
     if (!names.empty()) stacks[fmt::to_string(fmt::join(names.rbegin(), names.rend(), ";"))] += time;
   }

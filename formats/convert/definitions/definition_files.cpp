@@ -35,6 +35,7 @@ std::string_view unit_of(unsigned sample_field) {
     case archive::process_cpu_ns:
     case archive::storage_wait_ns:
     case archive::system_ns:
+    case archive::probe_ns:
     case archive::children_cpu_ns: return "s";
     case archive::io_bytes:
     case archive::written_bytes: return "bytes";
@@ -166,10 +167,15 @@ class GlobalDefinitions {
 
   void write_code() {
     for (Id id = 0; id < all_.regions.size(); ++id) {
-      const auto [name, role, library] = all_.regions.key(id);
+      const auto [name, role, library, file, line, is_inlined] = all_.regions.key(id);
       put(OTF2_GlobalDefWriter_WriteRegion, id, name, name, library,
-          otf2_role(role.value_or(journal::Role::plain)), role ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SAMPLING,
-          OTF2_REGION_FLAG_NONE, role ? text("MPI") : no_id, 0, 0);
+          is_inlined ? OTF2_RegionRole{OTF2_REGION_ROLE_CODE}
+                     : otf2_role(role.value_or(journal::Role::plain)),
+          role ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_SAMPLING, OTF2_REGION_FLAG_NONE,
+          role        ? text("MPI")
+          : file == 0 ? no_id
+                      : file,
+          line, 0);
     }
     // Scalasca looks for the region that a ProgramBegin stands for.
     Id region = all_.regions.size();
@@ -258,7 +264,8 @@ class GlobalDefinitions {
     };
     for (Id field = 0; field < archive::sample_field_count; ++field) {
       member(field, archive::sample_metrics[field],
-             field == archive::cpu ? OTF2_METRIC_ABSOLUTE_POINT : OTF2_METRIC_ACCUMULATED_START,
+             field == archive::cpu || field == archive::probe_ns ? OTF2_METRIC_ABSOLUTE_POINT
+                                                                 : OTF2_METRIC_ACCUMULATED_START,
              unit_of(field));
     }
     std::array<OTF2_MetricMemberRef, archive::code_field_count> code_members{};

@@ -76,35 +76,57 @@ std::string Definitions::libraries_text(const std::vector<Id>& ids) {
   return text;
 }
 
-Place Definitions::place_of(journal::Frame frame) {
-  if (frame.module == named_module) return named_places_.key(frame.offset);
-  Library& library = libraries_[frame.module];
-  if (!library.symbols) library.symbols.emplace(library.module);
-  return (frame.offset & whole_function) != 0
-             ? library.symbols->place_of_function(frame.offset & ~whole_function)
-             : library.symbols->place_of_call(frame.offset);
+const std::vector<Definitions::Context>& Definitions::contexts_of(journal::Frame frame) {
+  const auto [entry, is_new] = frames_.try_emplace(frame);
+  if (!is_new) return entry->second;
+  std::vector<NamedFrame> named;
+  if (frame.module == named_module) {
+    const Place& place = named_places_.key(frame.offset);
+    named = {{place, {place.library == archive::script_library ? place.file : ""}}};
+  } else {
+    Library& library = libraries_[frame.module];
+    Symbols& symbols = library.symbols ? *library.symbols : library.symbols.emplace(library.module);
+    named = (frame.offset & whole_function) != 0
+                ? std::vector<NamedFrame>{{symbols.place_of_function(frame.offset & ~whole_function)}}
+                : symbols.frames_of_call(frame.offset);
+  }
+  for (; !named.empty(); named.pop_back()) {
+    const auto& [place, declared, is_inlined] = named.back();
+    const Region region{strings[place.caller],  std::nullopt,  strings[place.library],
+                        strings[declared.file], declared.line, is_inlined};
+    entry->second.push_back({no_id, regions[region], strings[place.file], place.line});
+  }
+  return entry->second;
 }
 
 Id Definitions::context_of(const std::vector<journal::Frame>& path, const RankSummary& summary,
                            const std::vector<Id>& libraries) {
-  Id context = no_id;
-  for (std::size_t depth = path.size(); depth-- > 0;) {
-    const journal::Frame& own = path[depth];
-    const auto frame = own.module == named_module
-                           ? journal::Frame{named_module, named_places_[summary.named_places[own.offset]]}
-                           : journal::Frame{libraries[own.module], own.offset};
-    const Id parent = context;
-    context = context_ids_[{parent, frame}];
-    if (context < contexts.size()) continue;
-    const auto [place, is_new] = places_.try_emplace(frame);
-    if (is_new) {
-      const Place source = place_of(frame);
-      place->second = {no_id, regions[{strings[source.caller], std::nullopt, strings[source.library]}],
-                       strings[source.file], source.line};
-    }
-    contexts.emplace_back(place->second).parent = parent;
+  std::vector<const std::vector<Context>*> frames;
+  const auto is_scripts = [&](journal::Frame frame) {
+    return frame.module == named_module &&
+           summary.named_places[frame.offset].library == archive::script_library;
+  };
+  // A script's frames stand for those of the interpreter's loop, and for all that led to it.
+  bool is_past_loop = false;
+  for (const journal::Frame own : path) {
+    if (is_past_loop && !is_scripts(own)) continue;
+    frames.push_back(
+        &contexts_of(own.module == named_module
+                         ? journal::Frame{named_module, named_places_[summary.named_places[own.offset]]}
+                         : journal::Frame{libraries[own.module], own.offset}));
+    is_past_loop = is_past_loop ||
+                   (is_scripts(path.back()) && strings.key(regions.key(frames.back()->front().region).name) ==
+                                                   "_PyEval_EvalFrameDefault");
   }
-  return context;
+  Id parent = no_id;
+  for (; !frames.empty(); frames.pop_back()) {
+    for (const Context& frame : *frames.back()) {
+      const Id context = context_ids_[{parent, frame.region, frame.file, frame.line}];
+      if (context == contexts.size()) contexts.emplace_back(frame).parent = parent;
+      parent = context;
+    }
+  }
+  return parent;
 }
 
 std::string Definitions::awaited_text(std::uint32_t rank, const std::vector<KnownPeer>& peers) const {

@@ -32,9 +32,11 @@ struct Definitions {
     Id name;
     std::optional<journal::Role> role;  // empty for a function of the application
     Id library = 0;
-    bool operator<(const Region& other) const {
-      return std::tie(name, role, library) < std::tie(other.name, other.role, other.library);
-    }
+    Id file = 0;  // where the function begins
+    std::uint32_t line = 0;
+    bool is_inlined = false;
+    auto key() const { return std::tie(name, role, library, file, line, is_inlined); }
+    bool operator<(const Region& other) const { return key() < other.key(); }
   };
   // One frame of a call path. Its id serves for both its calling context and its source code location.
   struct Context {
@@ -84,7 +86,7 @@ struct Definitions {
 
   Id library_id(const journal::Module& module);
   std::string libraries_text(const std::vector<Id>& ids);
-  Place place_of(journal::Frame frame);
+  const std::vector<Context>& contexts_of(journal::Frame frame);
   Id context_of(const std::vector<journal::Frame>& path, const RankSummary& summary,
                 const std::vector<Id>& libraries);
   void add_site_totals();
@@ -94,8 +96,8 @@ struct Definitions {
   Numbering<std::tuple<std::string, std::uint64_t, std::int64_t>> module_ids_;
   std::vector<Library> libraries_;
   Numbering<Place> named_places_;
-  std::map<journal::Frame, Context> places_;
-  Numbering<std::pair<Id, journal::Frame>> context_ids_;
+  std::map<journal::Frame, std::vector<Context>> frames_;  // outermost first, and without their parents
+  Numbering<std::tuple<Id, Id, Id, std::uint32_t>> context_ids_;
   std::map<std::pair<Id, Id>, journal::SiteTotal> totals_;  // by the function's name and the path
   Numbering<std::uint64_t> window_ids_;
   Numbering<std::uint64_t> file_ids_;

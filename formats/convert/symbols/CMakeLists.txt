@@ -1,1 +1,1 @@
-mpiwhy_library(formats/convert formats/journal system::dw system::elf)
+mpiwhy_library(formats/convert formats/journal system::dw system::elf ${CMAKE_DL_LIBS})

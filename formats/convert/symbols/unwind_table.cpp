@@ -66,7 +66,7 @@ void for_each_segment(Elf* elf, Visit visit) {
 
 }  // namespace
 
-UnwindTable::UnwindTable(const journal::Module& module) : file_(module) {
+UnwindTable::UnwindTable(const journal::Module& module) : file_(module), has_lines_(file_.has_lines()) {
   // .eh_frame_hdr, as linkers write it: a version, three encodings, where .eh_frame is, and the count.
   constexpr std::array<unsigned char, 4> usual_head = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                                        DW_EH_PE_datarel | DW_EH_PE_sdata4};
@@ -101,6 +101,7 @@ Unwinding UnwindTable::at(std::uint64_t file_offset) const {
       address = file_offset - segment.p_offset + segment.p_vaddr;
   });
   Unwinding found{address / usual_alignment * usual_alignment};
+  if (has_lines_) found.instruction = address;
   Dwarf_Frame* frame = nullptr;
   if (dwarf_cfi_addrframe(frames_, address, &frame) != 0) return found;
   const Malloced<Dwarf_Frame> owned(frame, &std::free);

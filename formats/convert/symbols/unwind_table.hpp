@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/convert/symbols/symbols.hpp"
+#include "formats/convert/symbols/module_file.hpp"
 
 struct Dwarf_CFI_s;
 
@@ -22,6 +22,7 @@ struct RegisterRule {
 struct Unwinding {
   std::uint64_t function = 0;  // where it starts, in the file's own addresses
   RegisterRule frame, return_address, fp;
+  std::optional<std::uint64_t> instruction;  // likewise; only if the file can tell its line
 };
 
 // The call frame information of one file. libdw's own unwinder would work each frame out anew, for each
@@ -36,6 +37,7 @@ class UnwindTable {
   std::optional<std::uint64_t> function_around(std::uint64_t address) const;
 
   ModuleFile file_;
+  bool has_lines_;
   Dwarf_CFI_s* frames_ = nullptr;
   std::uint64_t index_address_ = 0;
   std::span<const std::array<std::int32_t, 2>> index_;  // of functions and their entries, from that address

@@ -24,9 +24,24 @@ const Unwinder::Step* Unwinder::step_at(std::uint64_t address) {
   const journal::Module module{path, mapping.file};
   const Unwinding unwinding =
       tables_.try_emplace(path, module).first->second.at(address - mapping.begin + mapping.file_offset);
-  return &(steps_[address] = {{paths_.module(module), unwinding.function | whole_function},
-                              unwinding,
-                              journal::ends_call_paths(path)});
+  // As if it were a return address, which is just past its call.
+  const std::uint64_t offset =
+      unwinding.instruction ? *unwinding.instruction + 1 : unwinding.function | whole_function;
+  return &(steps_[address] = {{paths_.module(module), offset}, unwinding, journal::ends_call_paths(path)});
+}
+
+// A path for each instruction would make the definitions grow with the samples. The first that are seen in a
+// function are likely its hottest, and later ones count for the nearest of those.
+journal::Frame Unwinder::innermost_frame(const Step& step) {
+  constexpr std::size_t most_in_a_function = 24;
+  if (!step.unwinding.instruction) return step.frame;
+  std::set<std::uint64_t>& kept = instructions_[{step.frame.module, step.unwinding.function}];
+  const std::uint64_t offset = step.frame.offset;
+  if (kept.size() < most_in_a_function) kept.insert(offset);
+  auto nearest = kept.lower_bound(offset);
+  if (nearest == kept.end() || (nearest != kept.begin() && offset - *std::prev(nearest) < *nearest - offset))
+    --nearest;
+  return {step.frame.module, *nearest};
 }
 
 void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word> changed_slots,
@@ -52,7 +67,7 @@ void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word
   std::vector<bool> in_c_library;
   // A return address may be past the end of its function.
   for (const Step* step = step_at(now.pc); step && frames.size() < most_frames; step = step_at(now.pc - 1)) {
-    frames.push_back(step->function);
+    frames.push_back(in_c_library.empty() ? innermost_frame(*step) : step->frame);
     in_c_library.push_back(step->in_c_library);
     callers_sp = follow(step->unwinding.frame);
     if (callers_sp < now.sp) break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "formats/convert/symbols/rank_paths.hpp"
@@ -7,7 +8,7 @@
 
 namespace mpiwhy::formats::convert {
 
-// Turns a rank's stacks into paths of whole functions. It must see the journal's items in their order.
+// Turns a rank's stacks into paths. It must see the journal's items in their order.
 class Unwinder {
  public:
   explicit Unwinder(RankPaths& paths) : paths_(paths) {}
@@ -23,17 +24,19 @@ class Unwinder {
     std::string path;
   };
   struct Step {
-    journal::Frame function;
+    journal::Frame frame;  // a whole function, unless its file has lines
     Unwinding unwinding;
     bool in_c_library;
   };
 
   const Step* step_at(std::uint64_t address);
+  journal::Frame innermost_frame(const Step& step);
 
   RankPaths& paths_;
   std::map<std::uint64_t, Code> code_;  // by where it ends
   std::map<std::string, UnwindTable> tables_;
   std::unordered_map<std::uint64_t, Step> steps_;
+  std::map<journal::Frame, std::set<std::uint64_t>> instructions_;  // that samples are kept at, by function
   std::unordered_map<std::uint64_t, journal::Word> slots_;
 };
 

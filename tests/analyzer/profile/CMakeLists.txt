@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(profile_tests analyzer/wording tests/analyzer/fixture)
+mpiwhy_unit_tests(profile_tests analyzer/rules analyzer/wording tests/analyzer/fixture)

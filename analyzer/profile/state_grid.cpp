@@ -4,20 +4,20 @@ namespace mpiwhy {
 
 namespace {
 
-constexpr std::size_t columns = ActivityGrid::columns;
+constexpr std::size_t columns = StateGrid::columns;
 
-void add_activity(ActivityGrid& grid, const Timeline& timeline) {
+void add_state(StateGrid& grid, const Timeline& timeline) {
   const Time start = grid.start;
   if (timeline.threads.empty()) return;
   const std::size_t first_cell = grid.rows.owner_of(timeline.rank()) * columns;
   Time now = timeline.figures.start - start;
   std::size_t column = 0;
-  const auto spend = [&](Activity activity, Time length, const Call* call = nullptr) {
+  const auto spend = [&](RankState state, Time length, const Call* call = nullptr) {
     for (const Time end = now + length; now < end && column < columns;) {
       const Time border = grid.column_width * static_cast<std::int64_t>(column + 1);
       if (now < border) {
         const Time part = std::min(end, border) - now;
-        time_in(grid.cells[first_cell + column], activity) += part;
+        time_in(grid.cells[first_cell + column], state) += part;
         CallInCell& longest = grid.longest_calls[first_cell + column];
         if (call != nullptr && !call->end_mark) longest = std::max(longest, {part, call->site()});
         now += part;
@@ -37,7 +37,7 @@ void add_activity(ActivityGrid& grid, const Timeline& timeline) {
     spend(Cause::compute, call.enter - start - now);
     spend(waiting_in_mpi, call.ready - call.enter, &call);
     spend(Cause::cpu_contention, stall.contention, &call);
-    const Activity moving = call.network ? Cause::network : Cause::local_communication;
+    const RankState moving = call.network ? Cause::network : Cause::local_communication;
     spend(call.file ? Cause::mpi_io : moving, call.leave - start - now, &call);
   }
   spend(Cause::shutdown, timeline.figures.end - start - now);
@@ -45,20 +45,20 @@ void add_activity(ActivityGrid& grid, const Timeline& timeline) {
 
 }  // namespace
 
-ActivityGrid activity_of(const Block& block, Time start, Time wall) {
+StateGrid state_grid_of(const Block& block, Time start, Time wall) {
   const std::size_t ranks = block.job.ranks.size();
-  const std::size_t rows = std::min(ranks, ActivityGrid::most_rows);
-  ActivityGrid grid{.start = start,
-                    .column_width = wall / static_cast<std::int64_t>(columns) + Time(1),
-                    .rows = {ranks, rows},
-                    .cells = std::vector<ActivityTimes>(rows * columns),
-                    .longest_calls = std::vector<CallInCell>(rows * columns),
-                    .critical_ranks = std::vector(columns, no_rank)};
-  for (const Timeline& timeline : block.timelines) add_activity(grid, timeline);
+  const std::size_t rows = std::min(ranks, StateGrid::most_rows);
+  StateGrid grid{.start = start,
+                 .column_width = wall / static_cast<std::int64_t>(columns) + Time(1),
+                 .rows = {ranks, rows},
+                 .cells = std::vector<StateTimes>(rows * columns),
+                 .longest_calls = std::vector<CallInCell>(rows * columns),
+                 .critical_ranks = std::vector(columns, no_rank)};
+  for (const Timeline& timeline : block.timelines) add_state(grid, timeline);
   return grid;
 }
 
-void mark_critical(ActivityGrid& grid, Rank rank, Time from, Time to) {
+void mark_critical(StateGrid& grid, Rank rank, Time from, Time to) {
   const auto first_middle_from = [&](Time time) {
     return std::min<std::size_t>((time - grid.start + grid.column_width / 2) / grid.column_width, columns);
   };
@@ -66,10 +66,10 @@ void mark_critical(ActivityGrid& grid, Rank rank, Time from, Time to) {
     grid.critical_ranks[column] = rank;
 }
 
-void combine(ActivityGrid& grid, Exchange& exchange) {
-  const std::vector<ActivityTimes> all_cells = gather(exchange, grid.cells);
+void combine(StateGrid& grid, Exchange& exchange) {
+  const std::vector<StateTimes> all_cells = gather(exchange, grid.cells);
   for (std::size_t i = grid.cells.size(); i < all_cells.size(); ++i) {
-    ActivityTimes& sum = grid.cells[i % grid.cells.size()];
+    StateTimes& sum = grid.cells[i % grid.cells.size()];
     std::ranges::transform(sum, all_cells[i], sum.begin(), std::plus());
   }
   const std::vector<CallInCell> all_calls = gather(exchange, grid.longest_calls);

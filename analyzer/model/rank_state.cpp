@@ -1,12 +1,12 @@
-#include "analyzer/model/activity.hpp"
+#include "analyzer/model/rank_state.hpp"
 
 namespace mpiwhy {
 
-ActivityTimes activities_of(const RankFigures& rank, Time run_start) {
+StateTimes states_of(const RankFigures& rank, Time run_start) {
   const Transfers& moved = rank.transfers;
   const Time accounted =
       rank.useful + rank.scheduling.asleep + rank.waited + moved.local + moved.network + moved.file;
-  ActivityTimes times{};
+  StateTimes times{};
   time_in(times, Cause::startup) = rank.init_leave - run_start;
   time_in(times, Cause::compute) = rank.useful;
   time_in(times, Cause::blocked) = rank.scheduling.asleep;

@@ -1,7 +1,9 @@
-// Computing that is really the kernel's work, or the writing of text. It is the same evidence on all ranks
+// Computing that is really the kernel's work, or a library's chore. It is the same evidence on all ranks
 // (compute) and on some (imbalance).
 
 #include "analyzer/advice/remedies.hpp"
+#include "analyzer/rules/call_patterns.hpp"
+#include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/code_changes.hpp"
 #include "analyzer/rules/rules.hpp"
 
@@ -13,7 +15,7 @@ constexpr Time slowest_text_byte = std::chrono::nanoseconds(500);
 
 std::vector<CodeShare> shares(const std::vector<FunctionSpread>& code) { return {code.begin(), code.end()}; }
 
-evidence::KernelWork work_of(const Concerned& users) {
+evidence::Overhead work_of(const Concerned& users) {
   return {users.worst->rank, users.most, users.worst->useful};
 }
 
@@ -77,42 +79,86 @@ void file_io(const Run& run, const Concerned& users, Explanation& found) {
                          run.sum([](const RankFigures& rank) { return rank.kernel.read_bytes; })};
 }
 
-struct KernelReason {
+void flushes(const Run& /*run*/, const Concerned& /*users*/, Explanation& found) {
+  found.evidence = evidence::Flushes{};
+}
+
+// Small objects cost their calls, and the pickling comes with each.
+void pickling(const Run& run, const Concerned& users, Explanation& found) {
+  std::map<std::uint32_t, Time> places;
+  for (const Spent& spent : run.places.outside) {
+    if (spent.activity == Activity::pickling) places[spent.place] += from_seconds(spent.seconds);
+  }
+  found.evidence = evidence::Pickling{work_of(users)};
+  auto calls =
+      many_calls_at(run, [&](std::uint32_t place) { return !places.empty() && place == largest_in(places); });
+  if (!calls) return;
+  calls->pickles = true;
+  found.reason = Reason::many_calls;
+  found.evidence = *calls;
+}
+
+void allocation(const Run& /*run*/, const Concerned& users, Explanation& found) {
+  found.evidence = evidence::Allocation{work_of(users)};
+}
+
+struct OverheadReason {
   Reason everywhere, uneven;
   std::function<Time(const RankFigures&)> figure;
   void (*add_evidence)(const Run&, const Concerned&, Explanation&);
+  SpentTest is_spent_so;
 
-  Explanation explain(const Run& run, Reason reason, double seconds) const {
+  Explanation explain(const Run& run, Cause cause, double seconds) const {
     const Concerned users = concerned(run, figure);
-    Explanation found{.reason = reason, .seconds = seconds, .ranks = users.ranks};
+    Explanation found{.reason = cause == Cause::imbalance ? uneven : everywhere,
+                      .seconds = seconds,
+                      .ranks = users.ranks,
+                      .places = places_of(run, cause, is_spent_so)};
     add_evidence(run, users, found);
     return found;
   }
 };
-using KernelReasons = std::array<KernelReason, 3>;
+using OverheadReasons = std::array<OverheadReason, 6>;
+
+SpentTest is_doing(Activity activity) {
+  return [=](const Spent& spent) { return spent.activity == activity; };
+}
 
 // One rank often writes the text that all have made.
-KernelReasons kernel_reasons(const Run& run) {
+OverheadReasons overhead_reasons(const Run& run) {
   const auto bytes =
       static_cast<Time::rep>(run.sum([](const RankFigures& rank) { return rank.kernel.io_bytes; }));
   const bool text_is_for_files =
       run.sum([](const RankFigures& rank) { return rank.work.converting_text; }) <= slowest_text_byte * bytes;
-  return {{{Reason::page_faults, Reason::uneven_page_faults,
-            [](const RankFigures& rank) { return rank.work.page_faults; }, page_faults},
-           {Reason::system_calls, Reason::uneven_system_calls,
-            [](const RankFigures& rank) { return rank.work.system_calls; }, system_calls},
-           {Reason::cached_file_io, Reason::uneven_file_io,
-            [=](const RankFigures& rank) {
-              return rank.work.moving_data + (text_is_for_files ? rank.work.converting_text : Time{});
-            },
-            file_io}}};
+  const auto in_work = [](Time Work::*part) {
+    return [=](const RankFigures& rank) { return rank.work.*part; };
+  };
+  const auto in_kernel = [](const Spent& spent) { return spent.how == Spending::system_call; };
+  return {
+      {{Reason::page_faults, Reason::uneven_page_faults, in_work(&Work::page_faults), page_faults,
+        [=](const Spent& spent) { return spent.how == Spending::page_fault || in_kernel(spent); }},
+       {Reason::system_calls, Reason::uneven_system_calls, in_work(&Work::system_calls), system_calls,
+        in_kernel},
+       {Reason::cached_file_io, Reason::uneven_file_io,
+        [=](const RankFigures& rank) {
+          return rank.work.moving_data + (text_is_for_files ? rank.work.converting_text : Time{});
+        },
+        file_io,
+        [=](const Spent& spent) {
+          return in_kernel(spent) || spent.activity == Activity::formatting ||
+                 spent.activity == Activity::moving_file_data;
+        }},
+       {Reason::flushes, Reason::flushes, in_work(&Work::flushing), flushes, &Spent::flushes},
+       {Reason::pickling, Reason::pickling, in_work(&Work::pickling), pickling, is_doing(Activity::pickling)},
+       {Reason::allocation, Reason::allocation, in_work(&Work::allocating), allocation,
+        is_doing(Activity::allocating)}}};
 }
 
 // Beyond the mean. A rank with twice the work has twice the page faults, and they are not why it is late.
-Time on_busiest_rank(const Run& run, const KernelReasons& reasons, const KernelReason& reason) {
+Time on_busiest_rank(const Run& run, const OverheadReasons& reasons, const OverheadReason& reason) {
   const auto own_work = [&](const RankFigures& rank) {
     Time work = rank.useful;
-    for (const KernelReason& one : reasons) work -= one.figure(rank);
+    for (const OverheadReason& one : reasons) work -= one.figure(rank);
     return std::max(work, Time{});
   };
   const RankFigures& busiest = *std::ranges::max_element(run.ranks, {}, &RankFigures::useful);
@@ -124,31 +170,45 @@ Time on_busiest_rank(const Run& run, const KernelReasons& reasons, const KernelR
 
 }  // namespace
 
-Explanations kernel_on_busiest_rank(const Run& run, double unexplained) {
+Explanations overhead_on_busiest_rank(const Run& run, double unexplained) {
   const Time excess = run.most(&RankFigures::useful) - run.sum(&RankFigures::useful) / std::ssize(run.ranks);
-  const KernelReasons reasons = kernel_reasons(run);
+  const OverheadReasons reasons = overhead_reasons(run);
   Explanations found;
-  for (const KernelReason& reason : reasons) {
+  for (const OverheadReason& reason : reasons) {
     const double share = part_of(on_busiest_rank(run, reasons, reason), excess);
     if (share < like_ranks_differ_by) continue;
-    Explanation& one = found.emplace_back(reason.explain(run, reason.uneven, share * unexplained));
+    Explanation& one = found.emplace_back(reason.explain(run, Cause::imbalance, share * unexplained));
     if (one.code.empty()) one.code = busiest_ranks_extra_code(run);
   }
   return found;
 }
 
+// One rank pickles while the other waits for the bytes, and then the other unpickles.
+Explanations overhead_in_turns(const Run& run, double unexplained) {
+  const double all = seconds_of(places_of(run, Cause::serialization));
+  for (const OverheadReason& reason : overhead_reasons(run)) {
+    if (reason.everywhere == Reason::pickling &&
+        is_notable(from_seconds(seconds_of(places_of(run, Cause::serialization, reason.is_spent_so))),
+                   from_seconds(all)) &&
+        run.sum(reason.figure) > Time{})
+      return {
+          reason.explain(run, Cause::serialization, std::min(unexplained, run.mean_seconds(reason.figure)))};
+  }
+  return {};
+}
+
 // What only a few ranks have matters as far as it makes them late.
-Explanations kernel_everywhere(const Run& run, double /*unexplained*/) {
-  const KernelReasons reasons = kernel_reasons(run);
+Explanations overhead_everywhere(const Run& run, double /*unexplained*/) {
+  const OverheadReasons reasons = overhead_reasons(run);
   Explanations found;
-  for (const KernelReason& reason : reasons) {
+  for (const OverheadReason& reason : reasons) {
     Time lost = from_seconds(run.mean_seconds(reason.figure));
     const bool is_rare = 2 * concerned(run, reason.figure).ranks.size() <= run.ranks.size();
     if (is_rare)
       lost = std::min({lost, on_busiest_rank(run, reasons, reason),
                        from_seconds(run.causes.or_zero(Cause::imbalance)) - Time(1)});
     if (lost <= Time{}) continue;
-    Explanation& one = found.emplace_back(reason.explain(run, reason.everywhere, seconds(lost)));
+    Explanation& one = found.emplace_back(reason.explain(run, Cause::compute, seconds(lost)));
     if (!is_rare) continue;
     one.evidence = evidence::RaisesMean{};
     one.remedies.clear();

@@ -1,0 +1,1 @@
+mpiwhy_library(formats/archive formats/base)

@@ -1,0 +1,1 @@
+mpiwhy_library(analyzer/libraries analyzer/model formats/archive)

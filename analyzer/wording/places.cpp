@@ -1,0 +1,122 @@
+#include "analyzer/wording/places.hpp"
+
+#include "analyzer/wording/phrases.hpp"
+
+namespace mpiwhy::wording {
+namespace {
+
+std::string_view remedy_for(Activity activity) {
+  switch (activity) {
+    case Activity::importing: return "Import less, or keep the modules on a faster disk";
+    case Activity::compressing:
+      return "Try a lower level, a quicker method or none; and chunks that are written and read whole, only "
+             "once";
+    case Activity::factorizing:
+      return "If the matrix stays the same, factorize it once and keep the result; if every rank factorizes "
+             "the same one, try a parallel or iterative solver";
+    case Activity::planning: return "Make each plan once and reuse it, or load FFTW's wisdom";
+    case Activity::throwing: return "Test for the usual case instead of throwing";
+    case Activity::formatting:
+      return "Make or parse that text once or less often, or keep the data in binary form";
+    case Activity::sorting: return "See whether the data can be sorted once and kept so";
+    case Activity::looking_up: return "Look it up once outside the loop, or use an index or a hash table";
+    case Activity::locking: return "Give each thread data of its own, or take the lock once for many items";
+    case Activity::reading_clock: return "Read the clock outside the inner loop";
+    case Activity::copying:
+      return "See whether the data can be used in place, or copied once outside the loop";
+    case Activity::interpreting:
+      return "Do the loop's work on whole arrays, or once if its result stays the same";
+    default: return {};
+  }
+}
+
+}  // namespace
+
+std::string name_of(const CodePlace& place) {
+  std::string name = phrases::source(place.caller);
+  if (!place.through.caller.empty()) name += " through " + phrases::source(place.through);
+  if (!place.before.empty())
+    return name.empty() ? "the code before " + place.before
+                        : fmt::format("the code before {} in {}", place.before, name);
+  if (place.entry.empty()) return name.empty() ? "code that the samples do not name" : name;
+  // A method's name says little without its package.
+  const bool is_method = place.caller.file.ends_with(".py") && place.library.find('.') == std::string::npos &&
+                         !place.library.starts_with('[') && place.library != "MPI" &&
+                         place.library != place.entry && place.entry != "import";
+  const std::string entry = is_method ? fmt::format("{}'s {}", place.library, place.entry) : place.entry;
+  return name.empty() ? entry : fmt::format("{} in {}", name, entry);
+}
+
+std::string described(const PlaceShare& place) {
+  constexpr double nearly_all = 0.9;
+  std::string text = name_of(place);
+  if (const ActivityShare* doing = place.activity();
+      doing && !place.is_start_or_end && doing->function != place.entry) {
+    text += fmt::format(": {}", words_of(doing->activity).phrase);
+    std::vector<std::string> details;
+    if (doing->activity != Activity::interpreting && doing->function.find("+0x") == std::string::npos)
+      details.push_back(doing->function);
+    if (doing->seconds / place.seconds < nearly_all)
+      details.push_back(words::percent(doing->seconds / place.seconds));
+    if (!details.empty())
+      text += fmt::format(" ({}{})", details[0], details.size() > 1 ? ", " + details[1] : "");
+  } else if (doing && !place.is_start_or_end && doing->activity != Activity::communicating) {
+    text += fmt::format(": {}", words_of(doing->activity).phrase);
+  }
+  if (!place.from.is_nameless()) text += "; from " + phrases::source(place.from);
+  return text;
+}
+
+std::string largest_of(const PlaceShares& places) {
+  constexpr std::size_t most_named = 2;
+  constexpr double least_named = 0.2;  // of the largest; a sentence has no room for trifles
+  std::vector<std::string> parts;
+  for (const PlaceShare& place : std::span(places).first(std::min(places.size(), most_named))) {
+    if (place.seconds >= least_named * places[0].seconds)
+      parts.push_back(fmt::format("{} in {}", words::seconds(place.seconds), name_of(place)));
+  }
+  return words::list(parts);
+}
+
+std::string hint_for(const PlaceShare& place) {
+  const ActivityShare* doing = place.activity();
+  if (doing == nullptr || place.library == "MPI" || remedy_for(doing->activity).empty()) return {};
+  return fmt::format("{} takes {} in {}; the trace cannot tell whether that is needed. {}.",
+                     words::capitalized(std::string(words_of(doing->activity).phrase)),
+                     words::seconds(doing->seconds), name_of(place), remedy_for(doing->activity));
+}
+
+std::string on_scattered_activity(const PlaceShares& places) {
+  std::map<Activity, double> totals;
+  std::map<Activity, std::map<std::string, double>> functions;
+  for (const PlaceShare& place : places) {
+    for (const ActivityShare& share : place.activities) {
+      if (place.is_start_or_end || share.activity == Activity::communicating) continue;
+      totals[share.activity] += share.seconds;
+      functions[share.activity][share.function] += share.seconds;
+    }
+  }
+  const auto value_of = [](const auto& entry) { return entry.second; };
+  const auto most = std::ranges::max_element(totals, {}, value_of);
+  if (most == totals.end() || most->second <= 3 * places[0].seconds / 2) return {};
+  const std::string& function = std::ranges::max_element(functions[most->first], {}, value_of)->first;
+  const std::string_view remedy = remedy_for(most->first);
+  return fmt::format("Over all places, {} goes to {}{}.{}", words::seconds(most->second),
+                     words_of(most->first).phrase,
+                     Place{function}.is_nameless() ? "" : ", most in " + function,
+                     remedy.empty() ? "" : fmt::format(" {}.", remedy));
+}
+
+std::string on_missing_names(const PlaceShares& places) {
+  for (const PlaceShare& place : places) {
+    const Place& frame = place.caller;
+    if (frame.library.empty() || !frame.is_nameless() || place.is_start_or_end) continue;
+    return fmt::format(
+        "{} is stripped of its functions' names. To get them, install its debug symbols (its -dbgsym or "
+        "-debuginfo package) or use a copy that is not stripped, and record again.",
+        frame.library.substr(frame.library.rfind('/') + 1));
+  }
+  return {};
+}
+
+}  // namespace mpiwhy::wording

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "analyzer/model/run.hpp"
+
+namespace mpiwhy::wording {
+
+// "assemble (fem.c:41) in MatSetValues"
+std::string name_of(const CodePlace& place);
+// The same, with what it does there and who called it.
+std::string described(const PlaceShare& place);
+// "1.2 s in assemble (fem.c:41) and 0.3 s in ...": the few that are no trifles, or empty.
+std::string largest_of(const PlaceShares& places);
+
+// What may be worth trying at a place that no finding explains. It states no cause. Empty for most.
+std::string hint_for(const PlaceShare& place);
+// An activity that takes clearly more than the first place does, or empty.
+std::string on_scattered_activity(const PlaceShares& places);
+// How to get the names that these places lack, or empty.
+std::string on_missing_names(const PlaceShares& places);
+
+}  // namespace mpiwhy::wording

@@ -1,0 +1,73 @@
+#include "formats/convert/symbols/module_file.hpp"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace mpiwhy::formats::convert {
+namespace {
+
+constexpr Dwfl_Callbacks usual_search = {.find_elf = dwfl_build_id_find_elf,
+                                         .find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address};
+
+bool has_line_section(Elf* elf) {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf, &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section));) {
+    GElf_Shdr header{};
+    const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    if (name && std::string_view(name).ends_with("debug_line")) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+ModuleFile::ModuleFile(const journal::Module& module)
+    : path_(module.path), session_(dwfl_begin(&usual_search), &dwfl_end) {
+  unsetenv("DEBUGINFOD_URLS");  // or the search for debug files would go on over the network
+  struct stat status {};
+  if (!session_ || stat(module.path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      static_cast<std::uint64_t>(status.st_size) != module.file.file_bytes ||
+      status.st_mtime != module.file.modified_s)
+    return;
+  module_ = dwfl_report_elf(session_.get(), module.path.c_str(), module.path.c_str(), -1, 0, true);
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+}
+
+Elf* ModuleFile::elf() const {
+  Dwarf_Addr bias = 0;
+  return dwfl_module_getelf(module_, &bias);
+}
+
+bool ModuleFile::is_glibcs() const {
+  return journal::ends_call_paths(path_) || path_.find("/libm.so") != std::string::npos ||
+         path_.find("/ld-") != std::string::npos;
+}
+
+bool ModuleFile::has_lines() const {
+  if (!elf() || is_glibcs()) return false;
+  if (has_line_section(elf())) return true;
+  GElf_Word checksum = 0;
+  const char* link = dwelf_elf_gnu_debuglink(elf(), &checksum);
+  char* found = nullptr;
+  const int descriptor =
+      dwfl_standard_find_debuginfo(module_, nullptr, path_.c_str(), 0, path_.c_str(), link, checksum, &found);
+  const Malloced<char> name(found, &std::free);
+  return descriptor >= 0 && close(descriptor) == 0;
+}
+
+std::string build_id_of(const journal::Module& module) {
+  const ModuleFile file(module);
+  const unsigned char* bytes = nullptr;
+  GElf_Addr address = 0;
+  const int count = file.elf() ? dwfl_module_build_id(file.module(), &bytes, &address) : 0;
+  std::string digits;
+  for (int index = 0; index < count; ++index)
+    digits += {"0123456789abcdef"[bytes[index] / 16], "0123456789abcdef"[bytes[index] % 16]};
+  return digits;
+}
+
+}  // namespace mpiwhy::formats::convert
