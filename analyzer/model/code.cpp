@@ -65,8 +65,9 @@ class Charger {
   Charge charge(std::uint32_t path) const {
     Charge result = charge_for(paths_.functions_on(path));
     const std::vector<std::uint32_t> frames = paths_.places_on(path);
-    result.has_caller =
-        std::ranges::any_of(frames, [&](std::uint32_t place) { return known_[place].library.empty(); });
+    result.has_caller = std::ranges::any_of(frames, [&](std::uint32_t place) {
+      return known_[place].library.empty() && !paths_.places[place].is_nameless();
+    });
     if (const auto doing = activity_in(frames, paths_, known_)) {
       result.activity = doing->first;
       // A program that makes the system call itself is mostly opening many files, not one many times.

@@ -118,7 +118,10 @@ void Locator::add_line(Group line, std::map<std::string, Group>& functions) {
       is_script && !heaviest(line, [](const Stack& stack) { return stack.entry.empty(); }).first;
   std::map<std::pair<std::string, std::string>, Group> calls;
   for (Stack* stack : line) {
-    if (!stack->before.empty() || (is_script ? is_one_call : !stack->entry.empty()))
+    // A sine is a part of the formula around it.
+    const bool is_formula =
+        stack->reading.activity && stack->reading.activity->first == Activity::math_functions;
+    if (!stack->before.empty() || (is_script ? is_one_call : !stack->entry.empty() && !is_formula))
       calls[{is_script ? "" : stack->entry, stack->before}].push_back(stack);
     else
       functions[frame.caller + '\n' + frame.file + '\n' + frame.library].push_back(stack);
@@ -133,7 +136,7 @@ void Locator::add_calls(const Group& calls) {
     std::map<Place, Group> by_line;
     for (Stack* stack : calls) {
       const Place frame = own_frame(*stack, depth);
-      if (!frame.is_nameless()) callers.insert(frame.caller);
+      if (!frame.is_nameless() && frame.caller != own_frame(*stack, 0).caller) callers.insert(frame.caller);
       by_line[frame].push_back(stack);
     }
     if (callers.size() < 2) continue;
@@ -161,7 +164,9 @@ void Locator::add_place(const Group& group, std::size_t depth) {
   // A script's line may call many functions, none of which then speaks for it.
   const auto [called, share] =
       heaviest(group, [](const Stack& stack) { return std::pair(stack.entry, stack.library); });
-  if (3 * share >= 1) std::tie(place.entry, place.library) = called;
+  const bool is_one_line =
+      heaviest(group, [&](const Stack& stack) { return own_frame(stack, 0); }).second > 0.5;
+  if (3 * share >= 1 && is_one_line) std::tie(place.entry, place.library) = called;
   for (Stack* stack : group) stack->place = places.size();
   places.push_back(std::move(place));
 }

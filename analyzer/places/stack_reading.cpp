@@ -9,16 +9,28 @@ bool StackReader::is_unknown(std::uint32_t frame) const {
   return frame != 0 && job_.known[frame].library.empty() && !place(frame).caller.starts_with('[');
 }
 
-// Of the caller's own stack, only the user's frames and the call that they make are believed.
+// Of the caller's own stack, only the user's frames and the call that they make are believed. If it does
+// other work, then only the function is, and neither its line nor its call.
 StackReader::Frames StackReader::frames_of(std::uint32_t path, std::uint32_t caller) const {
   Frames frames = job_.paths.places_on(path);
-  const Frames outer = job_.paths.places_on(caller);
+  Frames outer = job_.paths.places_on(caller);
   auto first = std::ranges::find_if(outer, [&](std::uint32_t frame) { return is_unknown(frame); });
   const auto entry = std::find_if(std::make_reverse_iterator(first), outer.rend(), [&](std::uint32_t frame) {
     return job_.known[frame].kind != CodeKind::interpreter;
   });
-  if (entry != outer.rend()) first = entry.base() - 1;
-  frames.insert(frames.end(), path == CallPaths::kernel ? outer.begin() : first, outer.end());
+  if (path == CallPaths::kernel) {
+    first = outer.begin();
+  } else if (entry != outer.rend()) {
+    const std::optional<Activity> own = job_.charges[path].activity, other = job_.charges[caller].activity;
+    if (own == other || !own || std::ranges::count(frames, *entry) > 0) {
+      first = entry.base() - 1;
+    } else if (first != outer.end()) {
+      std::uint32_t step = caller;
+      for (auto frame = outer.begin(); frame != first; ++frame) step = job_.paths.steps[step].outer;
+      *first = job_.paths.steps[step].function;
+    }
+  }
+  frames.insert(frames.end(), first, outer.end());
   return frames;
 }
 

@@ -38,7 +38,8 @@ class PathWalker {
       std::map<Key, Time> by_group;
       for (const auto& [key, times] : work_[i]) {
         const auto& [site, is_end] = key;
-        by_group[{is_end ? Site{} : groups_.site_of_path.at(site), is_end}] += times.before;
+        if (times.is_entered)
+          by_group[{is_end ? Site{} : groups_.site_of_path.at(site), is_end}] += times.before;
         const auto add = [&, &site = site, is_end = is_end](std::vector<StackTime>& to, Spending how,
                                                             Time time) {
           if (time > Time{})
@@ -63,6 +64,7 @@ class PathWalker {
     Time before{}, asleep{};  // the latter is a part of the former
     Transfers transfers;
     Time stalled{};
+    bool is_entered = false;  // the path has the work before it, and not only its end
   };
   struct Recent {
     const Timeline* timeline;
@@ -79,6 +81,7 @@ class PathWalker {
       const Call& entered = timeline.calls[call];
       const Time start = timeline.work_start(thread, call);
       times->before += entered.enter - start;
+      times->is_entered = true;
       if (entered.stalled) {
         const Stall stall = timeline.stall_of(call);
         times->before -= stall.gap_paused;

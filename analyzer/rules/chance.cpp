@@ -3,8 +3,11 @@
 namespace mpiwhy {
 namespace {
 
-// Programs feel a busy neighbour on their core more or less than the recorder's loop does.
-constexpr double most_sensitivity = 1.5;
+// Programs feel a busy neighbour on their core more or less than the recorder's loop does. One that waits for
+// the divider feels it most, but even that is not slowed by more than half.
+constexpr double usual_sensitivity = 1.5, most_sensitivity = 3, most_by_a_neighbour = 1.5;
+// The loop meets only some of a core's units, so this much of the speeds' variation is always left open.
+constexpr double least_unseen = 0.5;
 
 bool knows_speeds(const Run& run) {
   return std::ranges::all_of(run.ranks, [](const RankFigures& rank) { return rank.core_speed.mean_ns > 0; });
@@ -19,11 +22,14 @@ double usual_extreme(const Run& run) {
 double imbalance_at_even_speed(const Run& run) {
   const auto ranks = static_cast<double>(run.ranks.size());
   const double usual = run.sum([](const RankFigures& rank) { return rank.core_speed.mean_ns; }) / ranks;
-  constexpr int tries = 6;
+  const auto [idlest, busiest] = std::ranges::minmax(run.ranks, {}, &RankFigures::useful);
+  const double sensitivity =
+      busiest.useful <= scaled(idlest.useful, most_by_a_neighbour) ? most_sensitivity : usual_sensitivity;
+  constexpr int tries = 12;
   double least = HUGE_VAL;
   for (int step = 0; step <= tries; ++step) {
     const auto corrected = [&](const RankFigures& rank) {
-      return scaled(rank.useful, std::pow(usual / rank.core_speed.mean_ns, most_sensitivity * step / tries));
+      return scaled(rank.useful, std::pow(usual / rank.core_speed.mean_ns, sensitivity * step / tries));
     };
     least = std::min(least, seconds(run.most(corrected)) - run.mean_seconds(corrected));
   }
@@ -51,7 +57,7 @@ double seconds_by_chance(const Run& run, Cause cause) {
   const double unseen = std::ranges::max(run.ranks, {}, [](const RankFigures& rank) {
                           return rank.core_speed.unseen;
                         }).core_speed.unseen;
-  return at_random + unseen * by_speed +
+  return at_random + std::max(unseen, least_unseen) * by_speed +
          std::max(run.causes.or_zero(cause) - imbalance_at_even_speed(run), 0.0);
 }
 

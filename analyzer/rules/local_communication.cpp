@@ -38,7 +38,7 @@ ForcedCalls forced_calls_of(const Job& job, const CallsByFunction& by_function) 
   ForcedCalls forced;
   Time most{};
   for (const auto& [function, calls] : by_function) {
-    if (!forces_algorithm(job, job.functions[function])) continue;
+    if (calls.calls == 0 || !forces_algorithm(job, job.functions[function])) continue;
     forced.large += calls.local_bulk;
     forced.small += calls.transfers.local - calls.local_bulk;
     if (calls.transfers.local > most)
@@ -51,15 +51,24 @@ ForcedCalls forced_calls_of(const Job& job, const CallsByFunction& by_function) 
 Explanations by_size(const Run& run, double unexplained) {
   const Time transfer = run.sum(&RankFigures::transfers).local, in_bulk = run.sum(&RankFigures::bulk).local;
   const bool slow_is_large = run.fabric.local_slow_collective.bytes >= bulk_bytes;
-  // The slow collective's share is of the calls that complete something; it cannot pass its class of size.
-  const Time slow = std::min(scaled(transfer, run.fabric.local_shares.slow_collective),
-                             slow_is_large ? in_bulk : transfer - in_bulk);
-  const Time slow_large = slow_is_large ? slow : Time{}, slow_small = slow - slow_large;
   CallsByFunction by_function;
   for (const SiteFigures& site : run.sites) by_function[site.site.function] += site;
+  const std::uint16_t slow_function = run.fabric.local_slow_collective.function;
+  // The slow collective's share is of a sample of the calls. It cannot pass its class of size, nor the time
+  // in the calls that make or complete it.
+  Time in_its_calls = by_function[slow_function].transfers.local;
+  for (const auto& [function, calls] : by_function) {
+    if (calls.calls == 0) continue;
+    const bool may_complete = run.job->functions[slow_function].starts_with("MPI_I") &&
+                              run.job->functions[function].starts_with("MPI_Wait");
+    if (may_complete) in_its_calls += calls.transfers.local;
+  }
+  const Time slow = std::min({scaled(transfer, run.fabric.local_shares.slow_collective),
+                              slow_is_large ? in_bulk : transfer - in_bulk, in_its_calls});
+  const Time slow_large = slow_is_large ? slow : Time{}, slow_small = slow - slow_large;
+
   const ForcedCalls forced = forced_calls_of(*run.job, by_function);
   // The slow collective may be among the forced ones.
-  const std::uint16_t slow_function = run.fabric.local_slow_collective.function;
   const bool slow_is_forced = slow > Time{} && forces_algorithm(*run.job, run.job->functions[slow_function]);
   const auto without = [&](Time all, Time in_slow, Time in_forced) {
     return std::max(all - (slow_is_forced ? std::max(in_slow, in_forced) : in_slow + in_forced), Time{});

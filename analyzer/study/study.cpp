@@ -171,8 +171,7 @@ Run Study::measure() {
   }
   critical.times = gather(exchange, std::move(critical.times));
   critical.stalls = gather(exchange, std::move(critical.stalls));
-  if (exchange.self() == 0)
-    run.places = places_of(run, std::move(critical.times), std::move(critical.stalls));
+  if (exchange.self() == 0) run.places = places_of(run, std::move(critical.times), critical.stalls);
   return run;
 }
 

@@ -25,13 +25,21 @@ void find_callers(const Job& job, std::span<CodeSample> samples) {
     return sample.caller == 0 && !job.charges[sample.path].has_caller && !job.charges[sample.path].in_mpi;
   };
   if (std::ranges::none_of(samples, lacks_caller)) return;
-  std::map<std::string_view, std::vector<const CodeSample*>> with_callers;
+  using Samples = std::vector<const CodeSample*>;
+  std::map<std::string_view, Samples> by_code;
+  std::map<std::pair<std::string_view, std::optional<Activity>>, Samples> by_activity;
   for (const CodeSample& sample : samples) {
-    if (job.charges[sample.path].has_caller) with_callers[code_of(job, sample.path)].push_back(&sample);
+    const Charge& charge = job.charges[sample.path];
+    if (!charge.has_caller) continue;
+    const std::string_view code = code_of(job, sample.path);
+    by_code[code].push_back(&sample);
+    by_activity[{code, charge.activity}].push_back(&sample);
   }
   for (CodeSample& sample : samples) {
     if (!lacks_caller(sample)) continue;
-    const std::vector<const CodeSample*>& alike = with_callers[code_of(job, sample.path)];
+    const std::string_view code = code_of(job, sample.path);
+    const Samples& same = by_activity[{code, job.charges[sample.path].activity}];
+    const Samples& alike = same.empty() ? by_code[code] : same;
     auto nearest = std::ranges::lower_bound(alike, sample.time, {}, &CodeSample::time);
     if (nearest != alike.begin() &&
         (nearest == alike.end() || sample.time - nearest[-1]->time < (*nearest)->time - sample.time))

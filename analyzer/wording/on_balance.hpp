@@ -79,6 +79,12 @@ inline std::string uneven(const Subject& it, const evidence::Unevenness& seen) {
 }
 
 inline Sentences say(const Subject& it, const evidence::MoreWork& seen) {
+  // To balance a chore would only hide it.
+  if (const std::string_view less = it.places.empty() ? "" : remedy_at(it.places[0]);
+      !less.empty() && 2 * it.places[0].seconds > it.found.seconds)
+    return {uneven(it, seen),
+            fmt::format("Look at {} first. {}. If all of that is needed, spread the work more evenly.",
+                        it.line(), less)};
   return {
       uneven(it, seen),
       fmt::format("Spread the work more evenly: turn on the program's load balancing, or choose a rank count "

@@ -74,8 +74,18 @@ inline Sentences say(const Subject& it, const evidence::ManyCalls& seen) {
       case Kind::queries: return "ask once, before the loop, and keep the answer";
       case Kind::set_up: break;
     }
-    return "make it once, before the loop, and reuse it";
+    return "make the communicator, datatype or window once, not in each step, and reuse it";
   };
+  // The user cannot change a library's calls, only what it is asked to do.
+  if (const CodePlace* place = it.places.empty() ? nullptr : it.places.data();
+      place && !place->library.empty() && place->library != "MPI" && place->library != "mpi4py" &&
+      seen.kind != Kind::tasks && !seen.pickles) {
+    text.advice = fmt::format(
+        "{} makes these calls. In {}, call it once for many items and not in each step, or give it fewer and "
+        "larger pieces, such as chunks.{}",
+        place->entry, it.line(), or_by_launcher(it));
+    return text;
+  }
   // The line with most time may be a worker's.
   text.advice = seen.kind == Kind::tasks ? words::capitalized(std::string(remedy()))
                                          : fmt::format("In {}, {}", it.line(), remedy());

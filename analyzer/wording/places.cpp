@@ -9,11 +9,11 @@ std::string_view remedy_for(Activity activity) {
   switch (activity) {
     case Activity::importing: return "Import less, or keep the modules on a faster disk";
     case Activity::compressing:
-      return "Try a lower level, a quicker method or none; and chunks that are written and read whole, only "
-             "once";
+      return "Try a lower level or none; write and read each chunk whole and only once, or keep it in a "
+             "larger chunk cache";
     case Activity::factorizing:
       return "If the matrix stays the same, factorize it once and keep the result; if every rank factorizes "
-             "the same one, try a parallel or iterative solver";
+             "the same one, try a parallel or iterative solver; for multigrid, coarsen more";
     case Activity::planning: return "Make each plan once and reuse it, or load FFTW's wisdom";
     case Activity::throwing: return "Test for the usual case instead of throwing";
     case Activity::formatting:
@@ -78,12 +78,23 @@ std::string largest_of(const PlaceShares& places) {
   return words::list(parts);
 }
 
+std::string_view remedy_at(const PlaceShare& place) {
+  const ActivityShare* doing = place.activity();
+  if (doing == nullptr || place.library == "MPI") return {};
+  const bool shifts = place.entry.ends_with("insert") || place.entry.ends_with("erase");
+  if (doing->activity == Activity::copying && shifts)
+    return "Each change in the middle of an array moves all that follows: collect the items first, and sort "
+           "them once";
+  // MPI copies under a library's calls too.
+  return doing->function.starts_with("process_vm") ? "" : remedy_for(doing->activity);
+}
+
 std::string hint_for(const PlaceShare& place) {
   const ActivityShare* doing = place.activity();
-  if (doing == nullptr || place.library == "MPI" || remedy_for(doing->activity).empty()) return {};
+  if (remedy_at(place).empty()) return {};
   return fmt::format("{} takes {} in {}; the trace cannot tell whether that is needed. {}.",
                      words::capitalized(std::string(words_of(doing->activity).phrase)),
-                     words::seconds(doing->seconds), name_of(place), remedy_for(doing->activity));
+                     words::seconds(doing->seconds), name_of(place), remedy_at(place));
 }
 
 std::string on_scattered_activity(const PlaceShares& places) {
@@ -110,7 +121,12 @@ std::string on_scattered_activity(const PlaceShares& places) {
 std::string on_missing_names(const PlaceShares& places) {
   for (const PlaceShare& place : places) {
     const Place& frame = place.caller;
-    if (frame.library.empty() || !frame.is_nameless() || place.is_start_or_end) continue;
+    const auto has_name = [&](const PlaceShare& other) {
+      return other.caller.library == frame.library && !other.caller.is_nameless();
+    };
+    if (frame.library.empty() || !frame.is_nameless() || place.is_start_or_end ||
+        std::ranges::any_of(places, has_name))
+      continue;
     return fmt::format(
         "{} is stripped of its functions' names. To get them, install its debug symbols (its -dbgsym or "
         "-debuginfo package) or use a copy that is not stripped, and record again.",

@@ -11,6 +11,8 @@ std::string described(const PlaceShare& place);
 // "1.2 s in assemble (fem.c:41) and 0.3 s in ...": the few that are no trifles, or empty.
 std::string largest_of(const PlaceShares& places);
 
+// How to need less of what it mostly does. Empty for most.
+std::string_view remedy_at(const PlaceShare& place);
 // What may be worth trying at a place that no finding explains. It states no cause. Empty for most.
 std::string hint_for(const PlaceShare& place);
 // An activity that takes clearly more than the first place does, or empty.

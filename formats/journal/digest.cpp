@@ -113,7 +113,8 @@ inline void Digest::take_item(const Word* item) {
       if (sampled_ && sample_.time == 0) sample_.time = time_;
       break;
     case Kind::sample:
-      sample_ = {0, item_head(kind, sample_.values.size(), view.value()), view.body<archive::SampleValues>()};
+      sample_ = {0, item_head(kind, sample_.values.size(), view.value()),
+                 view.body<decltype(sample_.values)>()};
       sampled_ = true;
       break;
     case Kind::polls: {

@@ -34,7 +34,8 @@ inline constexpr std::uint64_t growth_per_call = 20;
 struct EarlierSample {
   Ticks time;  // 0 if there was none
   Word head;
-  archive::SampleValues values;
+  // Stored pages have room for these fields alone. Later ones are missing from such a sample.
+  std::array<std::uint64_t, archive::children_cpu_ns + 1> values;
 };
 
 // Whole calls, with the gap before each.

@@ -1,5 +1,7 @@
-#include "analyzer/wording/places.hpp"
+#include <fmt/format.h>
+
 #include "analyzer/rules/cause_places.hpp"
+#include "analyzer/wording/places.hpp"
 #include "tests/analyzer/fixture/sampled_code.hpp"
 
 namespace mpiwhy::test {
@@ -57,6 +59,14 @@ TEST_F(Places, AStackThatWasCutShortGetsTheCallerOfItsLike) {
   EXPECT_NEAR(places[0].seconds, 4, 1e-6);
 }
 
+TEST_F(Places, ButNotTheCallOfAStackThatDoesOtherWork) {
+  const Stack cut{in_libc("pwrite"), in("px_pgout", "/lib/libnetcdf.so")},
+      whole{in("nc_create", "/lib/libnetcdf.so"), at("save", 8)};
+  const PlaceShare place = places_of(run_with({{{{3s, cut}, {1s, whole}}}}))[0];
+  EXPECT_EQ(place.caller.caller + ' ' + place.entry, "save px_pgout");
+  EXPECT_EQ(place.activities.at(0).activity, Activity::moving_file_data);
+}
+
 TEST_F(Places, NamesAreThoseThatTheAuthorWrote) {
   for (const char* symbol :
        {"__physics_MOD_diffuse", "physics_mp_diffuse_", "_QMphysicsPdiffuse", "diffuse$physics_"}) {
@@ -76,7 +86,7 @@ TEST_F(Places, AnInstalledPackageIsALibraryOfTheScript) {
   const CalledFrom script{"load", "/home/job.py", 4, "[Python]"};
   const PlaceShares places =
       places_of(run_with({{{{2s, {in("_PyEval_EvalFrameDefault", "/bin/python3"), inner, script}}}}}));
-  EXPECT_EQ(wording::name_of(places[0]), "load (job.py:4) in parse");
+  EXPECT_EQ(wording::name_of(places[0]), "load (job.py:4) in mesher's parse");
   EXPECT_EQ(places[0].library, "mesher");
 }
 

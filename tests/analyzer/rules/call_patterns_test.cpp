@@ -42,7 +42,7 @@ class CallPatterns : public TraceTest {
           .enter("MPI_Sendrecv", 0s, records)
           .code(500ms, 800ms, {in(function, "/lib/libopen-pal.so"), at("halo", 12)})
           .sample(1s, sample_of(1s))
-          .leave("MPI_Sendrecv", 1s)
+          .leave("MPI_Sendrecv", 1s, records)
           .finalize(1s, 1s);
     }
     return run_of(trace);
@@ -57,8 +57,8 @@ class CallPatterns : public TraceTest {
         .code(500ms, 1s, {at("refine", 4)})
         .call("MPI_Send", 1s, 1s, {Send{1, bytes}, at("main", 9)})
         .sample_at_next_leave(sample_of(2s))
-        .call("MPI_Barrier", 1s, 2s, {Collective{}})
-        .finalize(2s, 2s);
+        .call("MPI_Barrier", 1s, 2001ms, {Collective{}})
+        .finalize(2001ms, 2001ms);
     trace.thread(1)
         .sample_at_next_leave(sample_of(0s))
         .init(0s, 0s)
@@ -66,8 +66,8 @@ class CallPatterns : public TraceTest {
         .code(1500ms, 1s, {at("refine", 4)})
         .sample(2s, sample_of(2s))
         .call("MPI_Send", 2s, 2s, {at("main", 9)})
-        .call("MPI_Barrier", 2s, 2s, {Collective{}})
-        .finalize(2s, 2s);
+        .call("MPI_Barrier", 2s, 2001ms, {Collective{}})
+        .finalize(2001ms, 2001ms);
     return run_of(trace);
   }
 };
@@ -105,6 +105,20 @@ TEST_F(CallPatterns, MatchingNeedsALongSearchForEachMessage) {
   const mpiwhy::Run run = exchange_in("mca_pml_ob1_recv_req_start", 100);
   EXPECT_EQ(evidence_of<evidence::LongQueues>(run).per_message, 8ms);
   EXPECT_NEAR(explanation_of(run).seconds, 0.8, 1e-6);
+}
+
+TEST_F(CallPatterns, PollsInVainAreManyCallsOnlyIfAllRanksMakeThem) {
+  for (const bool all : {true, false}) {
+    Trace trace = on_one_host();
+    for (Rank rank = 0; rank < 2; ++rank) {
+      auto& thread = trace.thread(rank).init(0s, 0s);
+      if (all || rank == 0)
+        thread.call("MPI_Iprobe", 0s, 3s, {synthetic::Folded{1'000'000, 2s}, at("check", 3)});
+      const Time done = all || rank == 0 ? 3s : 1s;
+      thread.call("MPI_Barrier", done, 3s, {Collective{}}).finalize(3s, 3s);
+    }
+    EXPECT_EQ(first_of(report_of(trace).findings), all ? "local_communication/many_calls" : "none");
+  }
 }
 
 TEST_F(CallPatterns, OneRankScattersAll) {

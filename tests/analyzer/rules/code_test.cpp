@@ -6,8 +6,8 @@ namespace mpiwhy::test {
 namespace {
 
 TEST_F(Code, ImbalanceNamesTheUnevenFunctionAndNotTheLargest) {
-  const auto findings =
-      findings_with({{{{5s, {in("forces")}}}}, {{{5s, {in("forces")}}, {4s, {in("chemistry")}}}}});
+  const auto findings = findings_with(
+      {{{{5s, {in("forces")}}, {1s, {in("chemistry")}}}}, {{{5s, {in("forces")}}, {5s, {in("chemistry")}}}}});
   EXPECT_EQ(first_of(findings), "imbalance/work");
   EXPECT_THAT(findings[0].code, testing::ElementsAre(function("chemistry", 2)));
 }

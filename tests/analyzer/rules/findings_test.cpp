@@ -168,7 +168,7 @@ TEST_F(Findings, GiveNoReasonWhereTheMessagesCannotExplainTheTime) {
   for (const Rank rank : {0, 1}) {
     trace.thread(rank)
         .init(0s, 0s)
-        .call("MPI_Pack", 0s, 1s)
+        .call("MPI_Reduce_local", 0s, 1s)
         .call("MPI_Barrier", 1s, 1s, {Collective{}})
         .finalize(1s, 1s);
   }

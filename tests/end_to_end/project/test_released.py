@@ -52,6 +52,14 @@ def by_innermost_caller(sites):
     return sums
 
 
+def drop_brief_starts(answer):
+    """Start-up and shutdown of under a second were findings up to 0.2.0."""
+    for run in answer.get("runs", [answer]):
+        if "findings" in run and "delta_s" not in run:
+            run["findings"] = [finding for finding in run["findings"]
+                               if finding["cause"] not in ("startup", "shutdown") or finding["seconds"] >= 1]
+
+
 def assert_keeps(now, then, where=()):
     """`now` has all of `then`, and may have more keys."""
     if (SENTENCES | LOOSE) & set(where):
@@ -67,6 +75,7 @@ def assert_keeps(now, then, where=()):
     elif isinstance(then, float):
         # The fitted links say how much of a transfer was a wait for a CPU.
         split = 2e-3 if {"causes_s", "findings"} & set(where) else 1e-12
+        split = 1e-6 if "busy" in where else split  # a sum of samples, each rounded to a nanosecond
         assert now == pytest.approx(then, rel=0.25 if FITTED & set(where) else 1e-9, abs=split), where
     else:
         assert now == then, where
@@ -81,10 +90,13 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
     unpacked(release, tmp_path)
     if stored["question"] in ("report hung", "report killed", "report long-killed"):
         del stored["answer"]["quality"]["events"]  # journals are converted into today's records
+        # Their build ids are read from this machine's files, which an update changes.
+        stored["answer"] = without({"build_id"}, stored["answer"])
     now = json.loads(ask("json"))
     if "differences" in now:  # a new kind
         now["differences"] = [one for one in now["differences"] if one["kind"] != "traffic"]
     then = without(CORRECTED.get(stored["question"], ()), stored["answer"])
+    drop_brief_starts(then)
     if release.name == "0.1.0" and "functions" in then:
         if stored["question"] in ("report messages", "report communicators"):
             del then["critical_path"]  # it is by site, and these have wrappers
