@@ -17,8 +17,6 @@
 namespace mpiwhy::experiments {
 namespace {
 
-// A trial is mostly far shorter than the job that it stands for, and start-up is paid once.
-constexpr double least_startup_saving = 1;
 // A run that takes this much longer than the best cannot win, and may hang.
 constexpr double hopeless_factor = 2, hopeless_seconds = 10;
 // Of each command. Each look at the test is a chance for noise to pass it.
@@ -106,16 +104,12 @@ class Tuner {
     }
   }
 
-  bool may_try(const Fix& fix, Cause cause) {
+  bool may_try(const Fix& fix) {
     if (std::ranges::any_of(tried_, [&](const Fix& other) { return fix.is_like(other); }) ||
         have_same_words(job_, job_.with(fix)))
       return false;
-    if (cause == Cause::startup && fix.saving.at_most < least_startup_saving)
-      tuning_.ending = "The fix that is left saves under a second of start-up, and was not tried.";
-    else if (fix.ranks && !limits_.may_change_ranks)
-      tuning_.ending = "The fix that is left changes the number of ranks, which --change-ranks allows.";
-    else
-      return true;
+    if (!fix.ranks || limits_.may_change_ranks) return true;
+    tuning_.ending = "The fix that is left changes the number of ranks, which --change-ranks allows.";
     return false;
   }
 
@@ -127,8 +121,7 @@ class Tuner {
       if (best && finding.basis == Basis::assumed) break;
       std::vector<Fix> fixes = finding.other_fixes;
       if (finding.fix) fixes.insert(fixes.begin(), *finding.fix);
-      const auto fix =
-          std::ranges::find_if(fixes, [&](const Fix& one) { return may_try(one, finding.cause); });
+      const auto fix = std::ranges::find_if(fixes, [&](const Fix& one) { return may_try(one); });
       if (fix != fixes.end() && (!best || fix->saving.at_most > best->saving.at_most)) best = *fix;
     }
     return best;

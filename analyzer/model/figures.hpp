@@ -82,15 +82,14 @@ struct SiteFigures {
   Time unprogressed{};  // in which the data stood still, as the partner was outside MPI
   Time looped{};        // of calls in a loop that does little else
   Time exchanged{};     // of those, in a loop that both sends and receives messages
-  std::uint64_t looped_calls = 0;
-  Slices slices = 0;  // in which a rank was in such a call, or computed on its way to one
+  Slices slices = 0;    // in which a rank was in such a call, or computed on its way to one
 
   void operator+=(const SiteFigures& more) {
     slices |= more.slices;
     using Self = SiteFigures;
     add_fields(*this, more, &Self::calls, &Self::sent, &Self::received, &Self::time, &Self::waited,
                &Self::waits, &Self::transfers, &Self::local_bulk, &Self::asleep_before, &Self::work_before,
-               &Self::unprogressed, &Self::looped, &Self::exchanged, &Self::looped_calls);
+               &Self::unprogressed, &Self::looped, &Self::exchanged);
   }
 };
 

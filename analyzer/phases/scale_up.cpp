@@ -111,7 +111,6 @@ ScaleFactors stretch_windows(Graph& graph) {
 void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const ScaleFactors& factors) {
   for (SiteFigures& path : paths) {
     scale(path.waits, std::min(factors.of_windows, part_of(path.waited, path.waits.total())));
-    path.looped_calls = scaled(path.looped_calls, factors.of_windows);
     const double factor = block.asked ? factors.of_counted : 0;
     for (std::uint64_t* count : {&path.calls, &path.sent, &path.received}) *count = scaled(*count, factor);
     path.time = block.asked

@@ -51,7 +51,6 @@ class Loop {
     for (const Call& call : calls) {
       SiteFigures& site = sites_[call.site()];
       const Time transfer = call.transfer() - timeline_.stall_of(&call - timeline_.calls.data()).contention;
-      ++site.looped_calls;
       site.looped += transfer;
       if (exchanges) site.exchanged += transfer;
     }

@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/advice analyzer/launch analyzer/model analyzer/rules)
+mpiwhy_library(analyzer/advice analyzer/launch analyzer/model analyzer/rules formats/archive)

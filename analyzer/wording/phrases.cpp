@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <set>
 
+#include "formats/archive/names.hpp"
+
 namespace mpiwhy::phrases {
 
 std::string source(const Place& place) {
@@ -35,7 +37,8 @@ std::string function(const Run& run, const CodeShare& code) {
   if (code.kind == CodeKind::child)
     return code.name.starts_with('[') ? "child processes" : "the child process " + code.name;
   if (code.kind == CodeKind::kernel) return "the kernel";
-  const bool is_plain = code.library.empty() || code.name.starts_with(code.library) ||
+  const bool is_plain = code.library.empty() || code.library == formats::archive::script_library ||
+                        code.name.starts_with(code.library) ||
                         code.library == std::filesystem::path(run.job->program).filename();
   return is_plain ? code.name : fmt::format("{} ({})", code.name, code.library);
 }

@@ -128,8 +128,9 @@ std::string on_missing_names(const PlaceShares& places) {
         std::ranges::any_of(places, has_name))
       continue;
     return fmt::format(
-        "{} is stripped of its functions' names. To get them, install its debug symbols (its -dbgsym or "
-        "-debuginfo package) or use a copy that is not stripped, and record again.",
+        "{} is stripped of its functions' names, or was gone when the job ended. To get them, install its "
+        "debug symbols (its -dbgsym or -debuginfo package) or use a copy that is not stripped, and record "
+        "again.",
         frame.library.substr(frame.library.rfind('/') + 1));
   }
   return {};

@@ -58,7 +58,7 @@ SINGLE_CAUSES = [
     single("before-init", "master and workers; work before MPI_Init", "startup/before_init",
            master_workers.but("--before-init=1.2"), master_workers),
     single("slow-finalize", "overlap; clean-up inside MPI_Finalize", "shutdown",
-           overlap.but("--in-finalize=1"), overlap),
+           overlap.but("--in-finalize=1.2"), overlap),
     single("shared-core", "halo; both ranks bound to one core", "cpu_contention/shared_core",
            halo.but(surroundings=surroundings.all_on_one_cpu), halo),
     single("oversubscribed", "all-to-all; three ranks per core", "cpu_contention/oversubscribed",

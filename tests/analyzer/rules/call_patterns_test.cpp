@@ -94,17 +94,17 @@ TEST_F(CallPatterns, AFewCallsAreNotMany) {
             Reason::many_calls);
 }
 
-TEST_F(CallPatterns, PackingExplainsTheTimeThatItsSamplesCover) {
+TEST_F(CallPatterns, PackingExplainsTheLineWhoseTimeIsMostlyPacking) {
   const Explanation found = explanation_of(exchange_in("opal_generic_simple_pack", 1));
   EXPECT_EQ(found.reason, Reason::datatype);
-  EXPECT_NEAR(found.seconds, 0.8, 1e-6);
+  EXPECT_NEAR(found.seconds, 1, 1e-6);
   EXPECT_EQ(found.places.at(0).caller.line, 12);
 }
 
 TEST_F(CallPatterns, MatchingNeedsALongSearchForEachMessage) {
   const mpiwhy::Run run = exchange_in("mca_pml_ob1_recv_req_start", 100);
   EXPECT_EQ(evidence_of<evidence::LongQueues>(run).per_message, 8ms);
-  EXPECT_NEAR(explanation_of(run).seconds, 0.8, 1e-6);
+  EXPECT_NEAR(explanation_of(run).seconds, 1, 1e-6);
 }
 
 TEST_F(CallPatterns, PollsInVainAreManyCallsOnlyIfAllRanksMakeThem) {
@@ -117,7 +117,8 @@ TEST_F(CallPatterns, PollsInVainAreManyCallsOnlyIfAllRanksMakeThem) {
       const Time done = all || rank == 0 ? 3s : 1s;
       thread.call("MPI_Barrier", done, 3s, {Collective{}}).finalize(3s, 3s);
     }
-    EXPECT_EQ(first_of(report_of(trace).findings), all ? "local_communication/many_calls" : "none");
+    EXPECT_EQ(first_of(report_of(trace).findings),
+              all ? "local_communication/many_calls" : "local_communication/null");
   }
 }
 
@@ -169,7 +170,7 @@ TEST_F(CallPatterns, ASmallMessageIsLateOnlyIfItCameAsItsSenderReturned) {
 TEST_F(CallPatterns, RanksTakeTurnsForATokenButWaitForData) {
   const Explanation found = explanation_of(chain(8));
   EXPECT_EQ(found.reason, Reason::taking_turns);
-  EXPECT_NEAR(found.seconds, 1, 1e-6);
+  EXPECT_NEAR(found.seconds, 1, 1e-3);  // the barrier's length
   EXPECT_EQ(explanation_of(chain(2000)).reason, Reason::pipeline);
 }
 

@@ -22,9 +22,16 @@ SENTENCES = {"verdict", "evidence", "advice", "explanation", "warnings", "assump
 FITTED = {"links", "achieved_bytes_per_s", "present", "predicted_s", "five_percent_slower_at"}
 # A stored trace has too few lone messages to fix a latency, so another way of fitting may move it far.
 LOOSE = {"latency_s"}
-# What a release got wrong, by question. Time under MPI_Pcontrol(0) counted as computing or as sleep.
-CORRECTED = {"report pause": {"compute_s", "comm_comp_ratio", "efficiency", "critical_path", "cpu_wait_s",
-                              "asleep_s", "critical_path_s", "busy"}}
+# What a release got wrong, by question.
+CORRECTED = {
+    # Time under MPI_Pcontrol(0) counted as computing or as sleep.
+    "report pause": {"compute_s", "comm_comp_ratio", "efficiency", "critical_path", "cpu_wait_s", "asleep_s",
+                     "critical_path_s", "busy"},
+    # The samples of the program's own code between failed polls were dropped.
+    "report hung": {"code", "code_kinds_s", "libraries"},
+    # A million sends in a loop had no reason.
+    "report long-killed": {"reason", "parts"},
+}
 
 
 def unpacked(release, folder):

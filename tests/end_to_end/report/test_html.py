@@ -51,12 +51,13 @@ def every(page, selector, value="node.textContent"):
     return page.execute_script(script, selector)
 
 
-def column(page, heading):
+def column(page, heading, within=None):
     """The figures or texts below a table's heading."""
     return page.execute_script("""
-        const heading = [...document.querySelectorAll("th")].find(th => th.textContent == arguments[0]);
+        const heading = [...(arguments[1] ?? document).querySelectorAll("th")]
+            .find(th => th.textContent == arguments[0]);
         return [...heading.closest("table").tBodies[0].rows].map(row => row.cells[heading.cellIndex])
-            .map(cell => cell.dataset.value ? Number(cell.dataset.value) : cell.textContent)""", heading)
+            .map(cell => cell.dataset.value ? Number(cell.dataset.value) : cell.textContent)""", heading, within)
 
 
 def test_a_tables_page_has_the_figures_of_its_json(show):
@@ -102,7 +103,8 @@ def test_a_report_has_the_figures_of_its_json_and_every_picture(show, traces, wi
     page, report = show("report", traces[1], width=width, scripts=scripts), answer("report", traces[1])
     assert every(page, ".findings li", "[node.dataset.cause, Number(node.dataset.seconds)]") == [
         [finding["cause"], finding["seconds"]] for finding in report["findings"]]
-    assert dict(zip(column(page, "Function"), column(page, "Time"))) == {
+    functions = page.find_element(By.XPATH, "//table[.//th[normalize-space()='Function']]")
+    assert dict(zip(column(page, "Function", functions), column(page, "Time", functions))) == {
         name: figures["seconds"] for name, figures in report["functions"].items()}
     shares = sorted((seconds / report["wall_s"] for seconds in report["causes_s"].values()), reverse=True)
     drawn = every(page, "section:has(.detailed) rect", "parseFloat(node.getAttribute('width')) / 100")
@@ -175,7 +177,7 @@ def test_in_print_each_page_of_a_table_has_its_headings_and_colours_differ_in_gr
     page = show("report", sixteen_hosts)
     (tmp_path / "page.pdf").write_bytes(base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {})["data"]))
     sheets = run("pdftotext", "-layout", tmp_path / "page.pdf", "-").stdout.split("\f")
-    with_ranks = [sheet for sheet in sheets if re.search(r"(?m)^ *\d+ +node\d+ .* ms", sheet)]
+    with_ranks = [sheet for sheet in sheets if re.search(r"(?m)^ *\d+ +node\d+ .* [mu]s", sheet)]
     assert len(with_ranks) > 1 and all("Moving data" in sheet for sheet in with_ranks)
     colours = set(every(page, "section:has([data-readout], .detailed) .legend .fill", "node.style.color"))
     greys = sorted(map(lightness, colours))

@@ -61,14 +61,12 @@ def test_under_open_mpi(name, reason, words, tmp_path):
 
 @pytest.mark.skipif("mtl: psm" not in run("ompi_info").stdout, reason="this Open MPI has no PSM to look for")
 def test_open_mpi_need_not_look_for_a_network_on_one_host(tmp_path):
-    def startup(name, *options):
-        job = halo.but("--work=0.1", layer="", launcher_options=options)
-        findings = answer("report", record(job, tmp_path / name))["findings"]
-        return next((finding for finding in findings if finding["cause"] == "startup"), {})
-
-    probing = startup("probing")
-    assert probing["fix"]["launcher_args"] == ["--mca", "pml", "ob1"] and "psm" in str(probing["code"])
-    assert "psm" not in str(startup("told", *probing["fix"]["launcher_args"]).get("code"))
+    # The search takes under a second here, so only a comparison makes a finding of it.
+    flags = ("--mca", "pml", "ob1")
+    told, probing = (record(halo.but("--work=0.1", layer="", launcher_options=options), tmp_path / name)
+                     for name, options in (("told", flags), ("probing", ())))
+    [startup] = [one for one in answer("diff", told, probing)["findings"] if one["cause"] == "startup"]
+    assert startup["fix"]["launcher_args"] == list(flags) and "psm" in str(startup["code"])
 
 
 @pytest.fixture(scope="module")
