@@ -10,9 +10,29 @@
 namespace mpiwhy {
 namespace {
 
-using Patterns = std::vector<std::string>;
+// A shell's pattern, with "?" for a space.
+class Pattern {
+ public:
+  explicit Pattern(std::string_view text) : text_(text), start_(text.substr(0, text.find_first_of("*?["))) {
+    while (!text.empty()) {
+      const std::size_t end = std::min(text.find_first_of("*?["), text.size());
+      if (end > letters_.size()) letters_ = text.substr(0, end);
+      const std::size_t last = text.substr(end).starts_with('[') ? text.find(']', end) : end;
+      text.remove_prefix(std::min(last, text.size() - 1) + 1);
+    }
+  }
 
-// A pattern has "?" for a space.
+  // Most texts lack its plain letters, which is far quicker to see.
+  bool matches(const std::string& text) const {
+    return text.starts_with(start_) && text.find(letters_) != std::string::npos &&
+           fnmatch(text_.c_str(), text.c_str(), 0) == 0;
+  }
+
+ private:
+  std::string text_, start_, letters_;  // the last is the longest run without a wildcard
+};
+using Patterns = std::vector<Pattern>;
+
 Patterns patterns_in(std::string_view text) {
   Patterns patterns;
   for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
@@ -23,12 +43,7 @@ Patterns patterns_in(std::string_view text) {
 }
 
 bool matches(const Patterns& patterns, const std::string& text) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    // Most differ in their first letter, which is far quicker to see.
-    const bool may_match =
-        pattern[0] == text[0] || pattern[0] == '*' || pattern[0] == '?' || pattern[0] == '[';
-    return may_match && fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-  });
+  return std::ranges::any_of(patterns, [&](const Pattern& pattern) { return pattern.matches(text); });
 }
 
 struct Library {
@@ -59,9 +74,10 @@ std::vector<Library> read_table() {
 
 const Library* library_with(Patterns Library::*patterns, const std::string& text) {
   static const std::vector<Library> table = read_table();
+  if (text.empty()) return nullptr;
   const auto found =
       std::ranges::find_if(table, [&](const Library& library) { return matches(library.*patterns, text); });
-  return text.empty() || found == table.end() ? nullptr : &*found;
+  return found == table.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -110,7 +126,8 @@ std::string without_parameters(std::string name) {
   // A template's name comes with its return type, and its arguments may hold anything.
   std::size_t begin = 0, end = 0;
   for (int depth = 0; end < name.size() && (end == 0 || depth > 0 || name[end] != '('); ++end) {
-    if (name.compare(end, 8, "operator") == 0) return name.substr(begin, name.find('(', end + 9) - begin);
+    if (std::string_view(name).substr(end).starts_with("operator"))
+      return name.substr(begin, name.find('(', end + 9) - begin);
     depth += name[end] == '<' ? 1 : name[end] == '>' ? -1 : 0;
     if (depth == 0 && name[end] == ' ' && name.find(">(", end) != std::string::npos) begin = end + 1;
   }
@@ -119,16 +136,18 @@ std::string without_parameters(std::string name) {
 }
 
 std::string plain_name(const std::string& name) {
-  constexpr std::string_view thunk = "thunk to ", sign = "operator";
+  constexpr std::string_view thunk = "thunk to ";
+  // Python's are "<module>" and "<listcomp>".
+  const auto is_in_name = [](std::string_view before) {
+    return before.empty() || before.ends_with("operator") || before.ends_with("operator<");
+  };
   const std::size_t after_thunk = name.find(thunk);
   const std::string whole =
       without_parameters(after_thunk == std::string::npos ? name : name.substr(after_thunk + thunk.size()));
   std::string plain;
   int depth = 0;
   for (const char letter : whole) {
-    // Python's are "<module>" and "<listcomp>".
-    const bool is_name = plain.empty() || plain.ends_with(sign) || plain.ends_with(std::string(sign) + '<');
-    if (letter == '<' && (depth > 0 || !is_name)) ++depth;
+    if (letter == '<' && (depth > 0 || !is_in_name(plain))) ++depth;
     if (depth == 0) plain += letter;
     if (letter == '>' && depth > 0) --depth;
   }

@@ -1,5 +1,7 @@
 #include "analyzer/model/code.hpp"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -151,21 +153,25 @@ CodeKindWords words_of(CodeKind kind) {
 CodeKind kind_of(const Place& place) { return known_frame(place).kind; }
 
 std::vector<KnownFrame> known_frames_of(const CallPaths& paths) {
-  std::vector<KnownFrame> known(paths.places.size());
-  // A function has a place for each of its lines.
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, KnownFrame> functions;
-  std::ranges::transform(paths.places, known.begin(), [&](const Place& place) {
-    const auto [entry, is_new] = functions.try_emplace({place.caller, place.file, place.library});
-    return is_new ? entry->second = known_frame(place) : entry->second;
+  // A function has a place for each of its lines, and is looked up for the first.
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> functions;
+  std::vector<std::size_t> first;
+  for (const Place& place : paths.places)
+    first.push_back(
+        functions.try_emplace({place.caller, place.file, place.library}, first.size()).first->second);
+  std::vector<KnownFrame> known(first.size());
+  tbb::parallel_for(std::size_t{}, known.size(), [&](std::size_t place) {
+    if (first[place] == place) known[place] = known_frame(paths.places[place]);
   });
+  for (std::size_t place = 0; place < known.size(); ++place) known[place] = known[first[place]];
   return known;
 }
 
 std::vector<Charge> charges_of(const CallPaths& paths, std::span<const KnownFrame> known) {
   const Charger charger(paths, known);
-  std::vector<Charge> charges;
-  charges.reserve(paths.steps.size());
-  for (std::uint32_t path = 0; path < paths.steps.size(); ++path) charges.push_back(charger.charge(path));
+  std::vector<Charge> charges(paths.steps.size());
+  tbb::parallel_for(std::size_t{}, charges.size(),
+                    [&](std::size_t path) { charges[path] = charger.charge(path); });
   return charges;
 }
 

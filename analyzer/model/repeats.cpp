@@ -41,7 +41,10 @@ bool RepeatTimes::differ_significantly() const {
   const Moments of_a = moments_of(a), of_b = moments_of(b);
   const double freedom = of_a.count + of_b.count - 2;
   const double error = std::sqrt((of_a.squares + of_b.squares) / freedom * (1 / of_a.count + 1 / of_b.count));
-  const double critical = quantile(boost::math::students_t(freedom), 1 - significance_level / 2);
+  // With long doubles, Boost's tables overflow under Valgrind before `main` begins.
+  using Plain = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const double critical =
+      quantile(boost::math::students_t_distribution<double, Plain>(freedom), 1 - significance_level / 2);
   return std::abs(of_b.mean - of_a.mean) > critical * error;
 }
 

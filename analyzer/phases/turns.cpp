@@ -19,7 +19,8 @@ constexpr double least_correlation = 0.5;
 struct Piece {
   Time total{}, last{}, delays{}, brief_delays{};
   std::int64_t count = 0;
-  double variance = 0;  // of its total, from the brief changes between one time and the next
+  double squares =
+      0;  // of the brief changes between one time and the next, in ticks: twice its total's variance
 };
 
 struct RankTurns {
@@ -51,21 +52,26 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
   std::unordered_map<std::uint64_t, Piece> pieces;
   // A delay that would be a finding by itself is no noise.
   const Time brief = scaled(working.length(), least_finding_share);
+  const double bins_per_tick = time_bins * part_of(Time{1}, working.length());
+  std::array<std::pair<std::uint64_t, Piece*>, 64> recent{};  // quicker than the map
   for (const Thread& thread : timeline.threads) {
     for (CallIndex call = thread.first; call < thread.end; ++call) {
       const Time work = useful_before(timeline, thread, call);
-      Piece& piece = pieces[work_before(timeline, call)];
+      const std::uint64_t key = work_before(timeline, call);
+      auto& slot = recent[(key ^ key >> 31U) % recent.size()];
+      if (slot.second == nullptr || slot.first != key) slot = {key, &pieces[key]};
+      Piece& piece = *slot.second;
       const Time change = piece.count > 0 ? std::chrono::abs(work - piece.last) : Time{};
-      if (change < brief) piece.variance += seconds(change) * seconds(change) / 2;
+      if (change < brief) piece.squares += std::pow(static_cast<double>(change.count()), 2);
       const Time lasting = std::min(work, std::exchange(piece.last, work));
       piece.total += work;
       const Time delay = piece.count++ > 0 ? work - lasting : Time{};
       piece.delays += delay;
       if (delay < brief) piece.brief_delays += delay;
-      const double place =
-          std::clamp(part_of(timeline.calls[call].enter - working.begin, working.length()), 0.0, 1.0);
+      const double bin =
+          static_cast<double>((timeline.calls[call].enter - working.begin).count()) * bins_per_tick;
       if (&thread == timeline.threads.data())
-        turns.lasting[std::min(static_cast<std::size_t>(place * time_bins), time_bins - 1)] += lasting;
+        turns.lasting[static_cast<int>(std::clamp<double>(bin, 0, time_bins - 1))] += lasting;
     }
   }
   std::pair<Time, Time> main_piece{};  // its total and its mean
@@ -75,7 +81,7 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
     turns.delays += piece.delays;
     if (std::cmp_greater_equal(piece.count, shortest_series)) {
       turns.brief_delays += piece.brief_delays;
-      turns.variance += piece.variance;
+      turns.variance += piece.squares / 2 * std::pow(seconds(Time{1}), 2);
     }
     if (piece.count > 1) main_piece = std::max(main_piece, {piece.total, piece.total / piece.count});
     most_delayed = std::max(most_delayed, {piece.delays, key});

@@ -31,9 +31,11 @@ Locator::Key Locator::key_of(const StackTime& stack) {
 }
 
 // Without debug information, a call has its address for a file, and a sample has none.
-Place Locator::own_frame(const Stack& stack, std::size_t depth) const {
-  if (depth >= stack.reading.own.size()) return {};
-  Place frame = job_.paths.places[stack.reading.own[depth]];
+const Place& Locator::own_frame(const Stack& stack, std::size_t depth) {
+  const std::uint32_t place = depth < stack.reading.own.size() ? stack.reading.own[depth] : 0;
+  const auto [entry, is_new] = own_frames_.try_emplace(place, job_.paths.places[place]);
+  Place& frame = entry->second;
+  if (!is_new) return frame;
   if (frame.file.find("+0x") != std::string::npos) frame.file.clear();
   frame.caller = plain_name(frame.caller);
   return frame;
@@ -112,7 +114,7 @@ Locator::Locator(const Job& job, std::span<const std::span<const StackTime>> lis
 
 // One line of a script calls much, and the interpreter works in between, so it is not divided.
 void Locator::add_line(Group line, std::map<std::string, Group>& functions) {
-  const Place frame = own_frame(*line[0], 0);
+  const Place& frame = own_frame(*line[0], 0);
   const bool is_script = frame.library == formats::archive::script_library;
   const bool is_one_call =
       is_script && !heaviest(line, [](const Stack& stack) { return stack.entry.empty(); }).first;
@@ -135,7 +137,7 @@ void Locator::add_calls(const Group& calls) {
     std::set<std::string> callers;
     std::map<Place, Group> by_line;
     for (Stack* stack : calls) {
-      const Place frame = own_frame(*stack, depth);
+      const Place& frame = own_frame(*stack, depth);
       if (!frame.is_nameless() && frame.caller != own_frame(*stack, 0).caller) callers.insert(frame.caller);
       by_line[frame].push_back(stack);
     }
@@ -148,13 +150,13 @@ void Locator::add_calls(const Group& calls) {
 
 void Locator::add_place(const Group& group, std::size_t depth) {
   const auto frame_at = [&](std::size_t at) {
-    return heaviest(group, [&](const Stack& stack) { return own_frame(stack, at); }).first;
+    return heaviest(group, [&](const Stack& stack) -> const Place& { return own_frame(stack, at); }).first;
   };
   CodePlace place{
       .caller = frame_at(depth), .through = depth > 0 ? frame_at(0) : Place{}, .before = group[0]->before};
   // Not a frame of the same function, as its parallel regions and its recursion are.
   place.from =
-      heaviest(group, [&](const Stack& stack) {
+      heaviest(group, [&](const Stack& stack) -> const Place& {
         std::size_t at = depth + 1;
         while (at < stack.reading.own.size() &&
                (own_frame(stack, at).caller == place.caller.caller || own_frame(stack, at).is_nameless()))
@@ -165,7 +167,7 @@ void Locator::add_place(const Group& group, std::size_t depth) {
   const auto [called, share] =
       heaviest(group, [](const Stack& stack) { return std::pair(stack.entry, stack.library); });
   const bool is_one_line =
-      heaviest(group, [&](const Stack& stack) { return own_frame(stack, 0); }).second > 0.5;
+      heaviest(group, [&](const Stack& stack) -> const Place& { return own_frame(stack, 0); }).second > 0.5;
   if (3 * share >= 1 && is_one_line) std::tie(place.entry, place.library) = called;
   for (Stack* stack : group) stack->place = places.size();
   places.push_back(std::move(place));

@@ -3,6 +3,8 @@
 // Decides which stacks are one place. A line that calls a library is a place for each function that it calls;
 // a function's own computing is one place, at its hottest line.
 
+#include <unordered_map>
+
 #include "analyzer/model/places.hpp"
 #include "analyzer/places/stack_reading.hpp"
 
@@ -40,10 +42,11 @@ class Locator {
   void add_line(Group line, std::map<std::string, Group>& functions);
   void add_calls(const Group& calls);
   void add_place(const Group& group, std::size_t depth);
-  Place own_frame(const Stack& stack, std::size_t depth) const;
+  const Place& own_frame(const Stack& stack, std::size_t depth);
 
   const Job& job_;
   std::map<Key, Stack> stacks_;
+  std::unordered_map<std::uint32_t, Place> own_frames_;  // as they are shown, by place
 };
 
 }  // namespace mpiwhy

@@ -120,7 +120,8 @@ std::string to_json_text(const Answer& answer) {
   Json document;
   document["schema"] = 1;
   document["warnings"] = answer.warnings;
-  document.update(answer.json());
+  Json keys = answer.json();
+  for (auto& [key, value] : keys.get_ref<Json::object_t&>()) document[key] = std::move(value);
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

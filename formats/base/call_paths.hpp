@@ -24,6 +24,7 @@ struct CallPaths {
   // For time that no sample shows.
   static constexpr std::uint32_t kernel = 1, child_processes = 2;
   static constexpr std::size_t deepest = 256;  // a damaged trace may have a cycle
+  static constexpr std::size_t usual_depth = 64;
 
   struct Step {
     std::uint32_t place = 0;
@@ -40,12 +41,14 @@ struct CallPaths {
   // All three innermost first.
   std::vector<std::uint32_t> places_on(std::uint32_t path) const {
     std::vector<std::uint32_t> found;
+    found.reserve(usual_depth);
     for (; path != 0 && found.size() < deepest; path = steps[path].outer) found.push_back(innermost(path));
     return found;
   }
   // Without those that were inlined.
   std::vector<std::uint32_t> functions_on(std::uint32_t path) const {
     std::vector<std::uint32_t> found;
+    found.reserve(usual_depth);
     for (std::size_t depth = 0; path != 0 && depth < deepest; path = steps[path].outer, ++depth) {
       if (!steps[path].is_inlined) found.push_back(steps[path].function);
     }

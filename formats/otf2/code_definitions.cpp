@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "formats/base/input_error.hpp"
@@ -60,7 +61,7 @@ class PlaceTable {
 
   std::uint32_t index_of(Place place) {
     place.caller = as_written(place.caller);
-    const auto [entry, added] = indices_.emplace(std::move(place), paths_.places.size());
+    const auto [entry, added] = indices_.try_emplace(std::move(place), paths_.places.size());
     if (added) {
       paths_.places.push_back(entry->first);
       paths_.steps.push_back({entry->second});
@@ -112,22 +113,28 @@ void name_the_nameless(CallPaths& paths) {
 
 // Each source code location stands for a whole path, which its calling context continues.
 void resolve_paths(DefinitionRecords& records, PlaceTable& places, Definitions& definitions) {
-  std::vector<CallPaths::Step> steps;
-  for (const auto& [id, source] : records.sources) {
-    const auto& [region, parent] =
-        records.callers.try_emplace(id, OTF2_UNDEFINED_REGION, OTF2_UNDEFINED_CALLING_CONTEXT).first->second;
+  const auto step_at = [&](std::uint32_t region, std::uint32_t file, std::uint32_t line) {
     const auto found = records.regions.find(region);
     const DefinitionRecords::Region* function = found == records.regions.end() ? nullptr : &found->second;
     const bool is_ours = function && definitions.format_version;
-    const Place place{function ? records.text(function->name) : "", records.text(source.first), source.second,
+    const Place place{function ? records.text(function->name) : "", records.text(file), line,
                       is_ours ? records.text(function->description) : ""};
-    const auto outer =
-        records.source_of_context.try_emplace(parent, OTF2_UNDEFINED_SOURCE_CODE_LOCATION).first->second;
-    CallPaths::Step& step = steps.emplace_back(CallPaths::Step{places.index_of(place), outer});
+    CallPaths::Step step{places.index_of(place)};
     step.is_inlined = is_ours && function->role == OTF2_REGION_ROLE_CODE;
     if (is_ours && !records.text(function->file).empty())
       step.function =
           places.index_of({place.caller, records.text(function->file), function->line, place.library});
+    return step;
+  };
+  std::map<std::array<std::uint32_t, 3>, CallPaths::Step> lines;  // many paths go through each
+  std::vector<CallPaths::Step> steps;
+  for (const auto& [id, source] : records.sources) {
+    const auto& [region, parent] =
+        records.callers.try_emplace(id, OTF2_UNDEFINED_REGION, OTF2_UNDEFINED_CALLING_CONTEXT).first->second;
+    const auto [line, is_new] = lines.try_emplace({region, source.first, source.second});
+    if (is_new) line->second = step_at(region, source.first, source.second);
+    steps.emplace_back(line->second).outer =
+        records.source_of_context.try_emplace(parent, OTF2_UNDEFINED_SOURCE_CODE_LOCATION).first->second;
   }
   IdMap& path_of_source = definitions.references.path_of_source;
   std::uint32_t next = definitions.paths.steps.size();
