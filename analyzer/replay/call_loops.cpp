@@ -31,8 +31,9 @@ class Loop {
   }
 
  private:
+  // A wait is a partner's work, and fewer calls would not shorten it.
   static bool follows_closely(const Call& last, const Call& call) {
-    const Time work = call.enter - last.leave, in_calls = call.leave - last.enter - work;
+    const Time work = call.enter - last.leave, in_calls = last.transfer() + call.transfer();
     return call.network || last.network ? least_network_calls * work <= in_calls
                                         : work <= most_local_work * in_calls;
   }

@@ -94,6 +94,24 @@ TEST_F(CallPatterns, AFewCallsAreNotMany) {
             Reason::many_calls);
 }
 
+TEST_F(CallPatterns, LongTasksAreNotManyCallsThoughTheirWaitsAreAsLong) {
+  Trace trace = on_one_host();
+  for (Rank rank = 0; rank < 2; ++rank) {
+    auto& thread = trace.thread(rank).init(0s, 0s);
+    for (Time now{}; now < 1s; now += 20ms) {
+      if (rank == 0) {
+        thread.call("MPI_Send", now + 10ms, now + 10001us, {Send{1, 1000}, at("lead", 3)})
+            .call("MPI_Recv", now + 10001us, now + 20ms, {Receive{1, 8}, at("lead", 4)});
+      } else {
+        thread.call("MPI_Recv", now, now + 10002us, {Receive{0, 1000}, at("serve", 8)})
+            .call("MPI_Send", now + 19998us, now + 19999us, {Send{0, 8}, at("serve", 9)});
+      }
+    }
+    thread.finalize(1s, 1s);
+  }
+  EXPECT_EQ(first_of(report_of(trace).findings), "serialization/pipeline");
+}
+
 TEST_F(CallPatterns, PackingExplainsTheLineWhoseTimeIsMostlyPacking) {
   const Explanation found = explanation_of(exchange_in("opal_generic_simple_pack", 1));
   EXPECT_EQ(found.reason, Reason::datatype);
