@@ -104,6 +104,34 @@ std::pair<std::optional<Reason>, evidence::Any> work_or_host(const Run& run, std
   return {Reason::slow_host, evidence::SlowHost{seen, hosts, has_other_cpu}};
 }
 
+// A place with few samples may have them all on one rank by chance, and the other ranks show how large such
+// a place gets. Of the time in the busiest rank's own places, this is the share in larger ones.
+double share_beyond_chance(const Run& run, Rank busiest) {
+  std::map<std::uint32_t, std::map<Rank, double>> places;
+  for (const Spent& spent : run.places.outside) {
+    if (spent.how != Spending::asleep) places[spent.place][spent.rank] += spent.seconds;
+  }
+  std::vector<double> own;
+  double by_chance = 0;
+  for (const auto& [place, ranks] : places) {
+    double total = 0;
+    for (const auto& [rank, time] : ranks) total += time;
+    for (const auto& [rank, time] : ranks) {
+      if (rank == no_rank || total - time >= like_ranks_differ_by * time) continue;
+      if (rank == busiest)
+        own.push_back(time);
+      else
+        by_chance = std::max(by_chance, time);
+    }
+  }
+  double all = 0, larger = 0;
+  for (const double time : own) {
+    all += time;
+    larger += time > by_chance ? time : 0;
+  }
+  return all > 0 ? larger / all : 0;
+}
+
 }  // namespace
 
 // Code that only the busiest rank runs. More of the same code is uneven work, and so is a child's.
@@ -128,7 +156,7 @@ Explanations serial_stage(const Run& run, double unexplained) {
     return &rank == &busiest || 2 * seconds(busiest.useful - rank.useful) >=
                                     std::min(alone * ranks / (ranks - 1), seconds(busiest.useful));
   });
-  if (places.empty() || 2 * alone < excess || !others_wait ||
+  if (places.empty() || 2 * alone * share_beyond_chance(run, busiest.rank) < excess || !others_wait ||
       unexplained < like_ranks_differ_by * run.causes.or_zero(Cause::imbalance))
     return {};
   return {{.reason = Reason::serial_stage,

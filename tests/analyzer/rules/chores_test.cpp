@@ -48,5 +48,14 @@ TEST_F(Chores, CodeThatOnlyOneRankRunsIsASerialStageButMoreOfTheSameIsNot) {
   EXPECT_EQ(explanation_of(run_with({{{work(5s)}}, other, other, other})).reason, Reason::work);
 }
 
+TEST_F(Chores, PlacesOfOneSampleEachAreNoSerialStage) {
+  const auto scattered = [](const std::string& name, int places) {
+    RankPlan plan{{work(1s)}};
+    for (int i = 0; i < places; ++i) plan.stretches.push_back({10ms, {at(name + std::to_string(i), 3)}});
+    return plan;
+  };
+  EXPECT_EQ(explanation_of(run_with({scattered("a", 100), scattered("b", 10)})).reason, Reason::work);
+}
+
 }  // namespace
 }  // namespace mpiwhy::test
