@@ -48,10 +48,17 @@ Activity activity_of_call(std::string_view function) {
 
 class PlaceFinder {
  public:
-  PlaceFinder(const Run& run, Locator& locator, std::span<const StackTime> transfers)
+  PlaceFinder(const Run& run, Locator& locator, std::span<const StackTime> transfers,
+              std::span<const std::uint32_t> paths)
       : job_(*run.job), locator_(locator) {
     places.all = std::move(locator.places);
-    for (const StackTime& call : transfers) lines_[locator.line_of(call)].transfers += call.time;
+    for (std::size_t i = 0; i < transfers.size(); ++i) {
+      Line& line = lines_[locator.line_of(transfers[i])];
+      const SiteFigures& path = run.paths[paths[i]];
+      line.transfers += transfers[i].time;
+      if (transfers[i].how == Spending::local)
+        line.without_cpu += std::max(path.time - path.waited - path.transfers.total(), Time{});
+    }
     for (const StackTime& stack : run.profile.call_stacks) {
       const auto& activity = locator.reading_of(stack).activity;
       if (!activity) continue;
@@ -90,7 +97,7 @@ class PlaceFinder {
  private:
   // What the samples show inside the calls of one line.
   struct Line {
-    Time transfers{}, sampled{};
+    Time transfers{}, without_cpu{}, sampled{};
     std::map<std::pair<Activity, std::uint32_t>, Time> activities;
   };
 
@@ -111,10 +118,12 @@ class PlaceFinder {
     const Line& line = lines_[locator_.line_of(stack)];
     if (spent.activity == Activity::communicating) {
       const double whole = spent.seconds;
+      // The run's length includes the time in which a call, or its partner, waited for a CPU.
+      const Time all = line.transfers + (&to == &places.in_calls ? Time{} : line.without_cpu);
       for (const auto& [doing, time] : line.activities) {
         Spent& part = to.emplace_back(spent);
         std::tie(part.activity, part.function) = doing;
-        spent.seconds -= part.seconds = whole * part_of(time, std::max(line.transfers, line.sampled));
+        spent.seconds -= part.seconds = whole * part_of(time, std::max(all, line.sampled));
       }
     }
     to.push_back(spent);
@@ -134,7 +143,7 @@ Places places_of(const Run& run, std::vector<StackTime> critical, const std::vec
   Locator locator(
       *run.job, std::to_array<std::span<const StackTime>>({critical, run.profile.stacks, transfers, stalls}),
       run.profile.call_stacks);
-  PlaceFinder finder(run, locator, transfers);
+  PlaceFinder finder(run, locator, transfers, paths);
   Places& places = finder.places;
   for (const StackTime& stack : critical) finder.add(stack, places.critical);
   for (const StackTime& stack : run.profile.stacks) finder.add(stack, places.outside);

@@ -40,6 +40,28 @@ TEST_F(Places, TheMostTellingActivityOfAStackCounts) {
               ElementsAre("2.00 save (app.c:5) in H5Dwrite: compressing (deflate)"));
 }
 
+TEST_F(Places, AWaitForACpuInACallIsNotWhatItsFewSamplesShow) {
+  Trace trace = new_trace({0, 0});
+  trace.set_property(property::sampling, "perf");
+  for (Rank rank = 0; rank < 2; ++rank) {
+    const std::vector<synthetic::Record> records{at("halo", 12), Send{1 - rank, 1000},
+                                                 Receive{1 - rank, 1000}};
+    trace.thread(rank)
+        .sample_at_next_leave(sample_of(0s))
+        .init(0s, 0s)
+        .enter("MPI_Sendrecv", 0s, records)
+        .code(500ms, 100ms, {in_libc("memcpy"), in("opal_progress", "/lib/libopen-pal.so"), at("halo", 12)})
+        .sample(4s, sample_of(100ms, 3900ms))
+        .leave("MPI_Sendrecv", 4s, records)
+        .finalize(4s, 4s);
+  }
+  const PlaceShare place = places_of(run_of(trace)).at(0);
+  EXPECT_NEAR(place.seconds, 4, 1e-6);
+  const auto copying = std::ranges::find(place.activities, Activity::copying, &ActivityShare::activity);
+  ASSERT_NE(copying, place.activities.end());
+  EXPECT_NEAR(copying->seconds, 0.1, 1e-6);
+}
+
 TEST_F(Places, AWrappersCallersAreThePlaces) {
   const auto through_wrapper = [](const std::string& caller) {
     return Stack{in("dgemm_", "/lib/libblas.so.3"), at("multiply", 3), at(caller, 8)};
