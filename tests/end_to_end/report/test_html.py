@@ -57,7 +57,8 @@ def column(page, heading, within=None):
         const heading = [...(arguments[1] ?? document).querySelectorAll("th")]
             .find(th => th.textContent == arguments[0]);
         return [...heading.closest("table").tBodies[0].rows].map(row => row.cells[heading.cellIndex])
-            .map(cell => cell.dataset.value ? Number(cell.dataset.value) : cell.textContent)""", heading, within)
+            .map(cell => cell.dataset.value ? Number(cell.dataset.value) : cell.textContent)""",
+                               heading, within)
 
 
 def test_a_tables_page_has_the_figures_of_its_json(show):
