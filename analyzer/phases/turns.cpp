@@ -19,8 +19,8 @@ constexpr double least_correlation = 0.5;
 struct Piece {
   Time total{}, last{}, delays{}, brief_delays{};
   std::int64_t count = 0;
-  double squares =
-      0;  // of the brief changes between one time and the next, in ticks: twice its total's variance
+  // Of the brief changes between one time and the next, in ticks: twice the variance of `total`.
+  double squares = 0;
 };
 
 struct RankTurns {

@@ -104,20 +104,32 @@ std::pair<std::optional<Reason>, evidence::Any> work_or_host(const Run& run, std
   return {Reason::slow_host, evidence::SlowHost{seen, hosts, has_other_cpu}};
 }
 
+struct PlaceTimes {
+  double total = 0;
+  std::map<Rank, double> ranks;
+};
+
+std::map<std::uint32_t, PlaceTimes> computing_by_place(const Run& run) {
+  std::map<std::uint32_t, PlaceTimes> places;
+  for (const Spent& spent : run.places.outside) {
+    if (spent.how == Spending::asleep) continue;
+    PlaceTimes& times = places[spent.place];
+    times.total += spent.seconds;
+    times.ranks[spent.rank] += spent.seconds;
+  }
+  return places;
+}
+
+bool is_alone(double own, double total) { return total - own < like_ranks_differ_by * own; }
+
 // A place with few samples may have them all on one rank by chance, and the other ranks show how large such
 // a place gets. Of the time in the busiest rank's own places, this is the share in larger ones.
-double share_beyond_chance(const Run& run, Rank busiest) {
-  std::map<std::uint32_t, std::map<Rank, double>> places;
-  for (const Spent& spent : run.places.outside) {
-    if (spent.how != Spending::asleep) places[spent.place][spent.rank] += spent.seconds;
-  }
+double share_beyond_chance(const std::map<std::uint32_t, PlaceTimes>& places, Rank busiest) {
   std::vector<double> own;
   double by_chance = 0;
-  for (const auto& [place, ranks] : places) {
-    double total = 0;
-    for (const auto& [rank, time] : ranks) total += time;
-    for (const auto& [rank, time] : ranks) {
-      if (rank == no_rank || total - time >= like_ranks_differ_by * time) continue;
+  for (const auto& [place, times] : places) {
+    for (const auto& [rank, time] : times.ranks) {
+      if (rank == no_rank || !is_alone(time, times.total)) continue;
       if (rank == busiest)
         own.push_back(time);
       else
@@ -137,16 +149,11 @@ double share_beyond_chance(const Run& run, Rank busiest) {
 // Code that only the busiest rank runs. More of the same code is uneven work, and so is a child's.
 Explanations serial_stage(const Run& run, double unexplained) {
   const RankFigures& busiest = *std::ranges::max_element(run.ranks, {}, &RankFigures::useful);
-  std::map<std::uint32_t, std::array<double, 2>> times;  // of the others, and its own
-  for (const Spent& spent : run.places.outside) {
-    if (spent.how != Spending::asleep)
-      times[spent.place][spent.rank == busiest.rank ? 1 : 0] += spent.seconds;
-  }
+  std::map<std::uint32_t, PlaceTimes> times = computing_by_place(run);
   const double others_work = seconds(run.sum(&RankFigures::useful) - busiest.useful);
   PlaceShares places = places_of(run, Cause::imbalance, [&](const Spent& spent) {
-    const auto [others, own] = times[spent.place];
-    return !spent.is_child && others < like_ranks_differ_by * own &&
-           others <= like_ranks_differ_by * others_work;
+    const double total = times[spent.place].total, own = times[spent.place].ranks[busiest.rank];
+    return !spent.is_child && is_alone(own, total) && total - own <= like_ranks_differ_by * others_work;
   });
   const auto ranks = static_cast<double>(run.ranks.size());
   const double excess = seconds(busiest.useful) - run.mean_seconds(&RankFigures::useful),
@@ -156,7 +163,7 @@ Explanations serial_stage(const Run& run, double unexplained) {
     return &rank == &busiest || 2 * seconds(busiest.useful - rank.useful) >=
                                     std::min(alone * ranks / (ranks - 1), seconds(busiest.useful));
   });
-  if (places.empty() || 2 * alone * share_beyond_chance(run, busiest.rank) < excess || !others_wait ||
+  if (places.empty() || 2 * alone * share_beyond_chance(times, busiest.rank) < excess || !others_wait ||
       unexplained < like_ranks_differ_by * run.causes.or_zero(Cause::imbalance))
     return {};
   return {{.reason = Reason::serial_stage,
