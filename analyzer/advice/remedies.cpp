@@ -92,6 +92,33 @@ Remedy keep_memory(const Job& job) {
       .fix = variables(job, {{"GLIBC_TUNABLES", "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=-1"}})};
 }
 
+// For single-threaded ranks that leave a socket of their host, and so its memory, unused.
+std::optional<Remedy> spread_over_sockets(const Job& job) {
+  const Host& host = job.hosts[0];
+  std::set<std::uint32_t> all, used;
+  const auto is_among = [](const Binding& binding, std::uint32_t cpu) {
+    return std::ranges::binary_search(binding.cpus, cpu);
+  };
+  for (const Process& process : job.ranks) {
+    if (process.is_missing || process.host != 0) continue;
+    if (!process.reach || process.busy_threads > 1) return std::nullopt;
+    for (const auto& [cpu, socket] : host.socket_of) {
+      if (!host.cpuset || is_among(*host.cpuset, cpu)) all.insert(socket);
+      if (is_among(*process.reach, cpu)) used.insert(socket);
+    }
+  }
+  if (used.size() >= all.size() || job.ranks_per_host() % all.size() != 0) return std::nullopt;
+  return by_launcher(job, Action::spread_over_sockets, LaunchSetting::spread_over_sockets,
+                     job.ranks_per_host() / all.size());
+}
+
+// A preload also overrides a search path that is built into the program. The reference has no threads.
+std::optional<Remedy> tuned_blas(const Job& job) {
+  if (!job.tuned_blas) return std::nullopt;
+  return Remedy{.action = Action::tuned_blas,
+                .fix = variables(job, {{"LD_PRELOAD", *job.tuned_blas}, {"OPENBLAS_NUM_THREADS", "1"}})};
+}
+
 // Open MPI's ranks give up their CPU while they wait if they are told to, or know that they are too many.
 std::optional<Remedy> yield(const Job& job) {
   const std::string yields = job.setting("OMPI_MCA_mpi_yield_when_idle")

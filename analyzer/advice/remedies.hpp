@@ -24,6 +24,8 @@ Remedy threads(const Job& job, std::size_t count);
 Remedy keep_memory(const Job& job);
 
 // These are empty where they would change nothing.
+std::optional<Remedy> spread_over_sockets(const Job& job);
+std::optional<Remedy> tuned_blas(const Job& job);
 std::optional<Remedy> yield(const Job& job);
 std::optional<Remedy> skip_probing(const Job& job);
 std::optional<Remedy> unbound_threads(const Job& job);

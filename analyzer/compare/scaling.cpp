@@ -88,9 +88,31 @@ const Run* same_ranks_elsewhere(const Scaling& scaling, const ScaledRun& run) {
   return emptiest != &run ? &emptiest->run : fullest != &run ? &fullest->run : nullptr;
 }
 
-std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scaled) {
-  std::vector<Finding> findings;
-  if (scaled.loss <= std::max(scaled.spread.value_or(0), least_notable_loss * scaled.cost)) return findings;
+Finding explain_computing(const Scaling& scaling, std::span<const SideBySide> copies, double lost,
+                          ScaledRun& scaled) {
+  const ScaledRun& base = scaling.runs[scaling.base];
+  const std::size_t fitting = cores_per_host(scaled.run) / cores_per_host(base.run);
+  const auto done = std::ranges::find(copies, fitting, &SideBySide::copies);
+  const Loss loss = extra_computing({.run = scaled.run,
+                                     .base = base.run,
+                                     .factor = scaled.ideal_factor(base, scaling.weak),
+                                     .same_ranks = same_ranks_elsewhere(scaling, scaled),
+                                     .is_scaling = true,
+                                     .side_by_side = done == copies.end() ? nullptr : &*done},
+                                    lost);
+  for (const Explanation& one : loss.explanations) {
+    if (const auto* full = std::get_if<evidence::FullHosts>(&one.evidence)) scaled.host_worth = full->worth;
+    const bool is_open =
+        std::holds_alternative<evidence::UnknownComputing>(one.evidence) || one.reason == Reason::slower_code;
+    if (is_open && fitting > 1 && is_notable(from_seconds(one.seconds), from_seconds(scaled.loss)))
+      scaled.wants_copies = fitting;
+  }
+  return finding_of(scaled.run, loss);
+}
+
+void add_findings(const Scaling& scaling, std::span<const SideBySide> copies, ScaledRun& scaled) {
+  std::vector<Finding>& findings = scaled.findings;
+  if (scaled.loss <= std::max(scaled.spread.value_or(0), least_notable_loss * scaled.cost)) return;
   const ScaledRun& base = scaling.runs[scaling.base];
   const double factor = scaled.ideal_factor(base, scaling.weak);
   for (const Cause cause : main_causes(scaled.causes, scaled.loss)) {
@@ -99,8 +121,7 @@ std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scale
     if (is_brief_start_or_end(cause, own)) continue;
     if (cause == Cause::compute) {
       if (!computes_more(scaled.run, base.run, factor, lost)) continue;
-      const Comparison comparison{scaled.run, base.run, factor, same_ranks_elsewhere(scaling, scaled), true};
-      findings.push_back(finding_of(scaled.run, extra_computing(comparison, lost)));
+      findings.push_back(explain_computing(scaling, copies, lost, scaled));
       findings.back().evidence.insert(0, wording::against_perfect_scaling(own, lost, base.layout));
     } else if (const auto loss = extra_loss(scaled.run, base.run, factor, cause, lost)) {
       findings.push_back(finding_of(scaled.run, *loss));
@@ -110,7 +131,6 @@ std::vector<Finding> findings_for(const Scaling& scaling, const ScaledRun& scale
   }
   for (Finding& finding : findings)
     finding.evidence += wording::offset_to(finding.cause, scaled.causes, scaled.loss);
-  return findings;
 }
 
 // In strong scaling, the smallest layout that a larger one does not clearly beat.
@@ -167,12 +187,14 @@ std::string verdict_of(const Scaling& scaling, const Layouts& layouts) {
     return run.findings.empty() || !run.speaks_for_layout ? 0 : run.loss;
   });
   if (worst.findings.empty()) return verdict;
-  return verdict + fmt::format(" {} takes {} and loses the most, {}: {} goes to {}.", worst.layout,
-                               phrases::time(worst.run.whole_wall()), words::seconds(worst.loss),
-                               worst.findings[0].seconds < worst.loss
-                                   ? words::seconds(worst.findings[0].seconds) + " of that"
-                                   : "all of that",
-                               worst.findings[0].phrase());
+  return verdict +
+         fmt::format(" {} takes {} and loses the most, {}: {} goes to {}.", worst.layout,
+                     phrases::time(worst.run.whole_wall()), words::seconds(worst.loss),
+                     worst.findings[0].seconds < worst.loss
+                         ? words::seconds(worst.findings[0].seconds) + " of that"
+                         : "all of that",
+                     worst.findings[0].phrase()) +
+         (worst.host_worth ? ' ' + wording::host_worth(worst.run, *worst.host_worth) : "");
 }
 
 void mark_other_work(Scaling& scaling, const WorkRules& rules) {
@@ -191,7 +213,7 @@ void mark_other_work(Scaling& scaling, const WorkRules& rules) {
 
 }  // namespace
 
-Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules) {
+Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules, std::span<const SideBySide> copies) {
   const bool weak = rules.weak;
   Scaling scaling{.weak = weak};
   for (Run& run : runs) {
@@ -230,7 +252,7 @@ Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules) {
       scaling.warnings.push_back(std::move(mismatch));
     }
   }
-  for (ScaledRun& scaled : scaling.runs) scaled.findings = findings_for(scaling, scaled);
+  for (ScaledRun& scaled : scaling.runs) add_findings(scaling, copies, scaled);
   scaling.recommended = recommended_of(layouts, weak).lower_middle();
   scaling.economical = weak ? scaling.recommended : economical_of(layouts).lower_middle();
   scaling.verdict = verdict_of(scaling, layouts);

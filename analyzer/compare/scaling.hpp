@@ -4,6 +4,7 @@
 #include "analyzer/compare/speedup.hpp"
 #include "analyzer/model/finding.hpp"
 #include "analyzer/model/run.hpp"
+#include "analyzer/rules/extra_computing.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::compare {
@@ -17,7 +18,10 @@ struct ScaledRun : Timed {
   std::optional<double> spread;   // of the loss, from repeats of this layout or the base's
   CauseSeconds causes;            // they sum to the loss
   std::vector<Finding> findings;
-  PlaceShares places;  // by how much they are above perfect scaling
+  PlaceShares places;                // by how much they are above perfect scaling
+  std::optional<double> host_worth;  // in ranks, where full hosts slow them down
+  // So many copies of the base run, side by side, would tell why it computes for longer; or 0.
+  std::size_t wants_copies = 0;
 
   std::size_t ranks() const { return run.job->ranks.size(); }
   std::size_t host_count() const { return run.job->hosts.size(); }
@@ -44,7 +48,7 @@ struct Scaling {
   std::vector<std::string> warnings;
 };
 
-Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules);
+Scaling scaling_of(std::vector<Run> runs, const WorkRules& rules, std::span<const SideBySide> copies = {});
 
 // Fills `extrapolation`, or says why the runs do not allow that.
 std::optional<std::string> extrapolate(Scaling& scaling, std::span<const std::uint32_t> rank_counts);

@@ -40,6 +40,7 @@ Json scaling_json(const Scaling& scaling) {
                     {"comm_comp_ratio", views::or_null(communication_ratio(scaled.run))},
                     {"loss_s", views::or_null(if_compared(scaled, &Timed::loss))},
                     {"spread_s", views::or_null(scaled.spread)},
+                    {"host_worth_ranks", views::or_null(scaled.host_worth)},
                     {"causes_s", views::to_json(scaled.causes)},
                     {"places", views::to_json(scaled.places)},
                     {"findings", views::to_json(scaled.findings)}});

@@ -5,6 +5,7 @@
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/folder/layout.hpp"
 #include "formats/text/strings.hpp"
 
 namespace mpiwhy::experiments {
@@ -29,6 +30,25 @@ std::map<std::string, std::uint32_t> placement_in(const std::string& log) {
       ++ranks[std::string(line.substr(at))];
   }
   return ranks;
+}
+
+launch::Invocation in_trial(const TrialFolder* trial, const launch::JobCommand& job,
+                            std::span<const std::string> recorder) {
+  launch::Invocation invocation{job.words(recorder), "", launch::all_inherited()};
+  if (!trial) return invocation;
+  const Relocation& relocation = trial->relocation();
+  invocation.words =
+      job.with_each_word([&](const std::string& word) {
+           return formats::text::contains(word, " ") ? relocation.in_script(word) : relocation.in_word(word);
+         })
+          .words(recorder);
+  invocation.folder = trial->path();
+  for (auto& [name, value] : invocation.variables) {
+    // MPI's sockets lie there, and need a short name.
+    if (name != "TMPDIR") value = relocation.in_word(value);
+  }
+  invocation.variables["PWD"] = invocation.folder;
+  return invocation;
 }
 
 }  // namespace
@@ -81,34 +101,16 @@ std::vector<std::string> Runner::recorder_for(const std::string& name) const {
   return recorder;
 }
 
-launch::Invocation Runner::in_trial(const launch::JobCommand& job,
-                                    std::span<const std::string> recorder) const {
-  launch::Invocation invocation{job.words(recorder), "", launch::all_inherited()};
-  if (!trial_) return invocation;
-  const Relocation& relocation = trial_->relocation();
-  invocation.words =
-      job.with_each_word([&](const std::string& word) {
-           return formats::text::contains(word, " ") ? relocation.in_script(word) : relocation.in_word(word);
-         })
-          .words(recorder);
-  invocation.folder = trial_->path();
-  for (auto& [name, value] : invocation.variables) {
-    // MPI's sockets lie there, and need a short name.
-    if (name != "TMPDIR") value = relocation.in_word(value);
-  }
-  invocation.variables["PWD"] = invocation.folder;
-  return invocation;
-}
-
 launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& request,
-                                const std::string& log) {
+                                const TrialFolder* trial, const std::string& log) {
   launch::Layout layout = request.layout.value_or(launch::Layout{});
   std::uint32_t ranks = layout.hosts * layout.ranks_per_host;
   if (!request.layout) {
     // Only the launcher knows what it makes of its options and the allocation.
     const launch::JobCommand count =
         job.with_program({"/bin/sh", "-c", fmt::format("echo \"{}$(uname -n)\"", rank_line)});
-    if (auto outcome = supervisor.run(in_trial(count, {}), log, options.time_limit); !outcome.failure.empty())
+    if (auto outcome = supervisor.run(in_trial(trial, count, {}), log, options.time_limit);
+        !outcome.failure.empty())
       return outcome;
     const auto placement = placement_in(log);
     layout.hosts = placement.size();
@@ -117,9 +119,9 @@ launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& re
     if (ranks == 0) return {"sends its output elsewhere, so its ranks could not be counted for --prepare"};
   }
   const std::string threads = job.variable("OMP_NUM_THREADS");
-  launch::Invocation invocation = in_trial(job, {});
+  launch::Invocation invocation = in_trial(trial, job, {});
   invocation.words = {"/bin/sh", "-c",
-                      trial_ ? trial_->relocation().in_script(options.prepare) : options.prepare};
+                      trial ? trial->relocation().in_script(options.prepare) : options.prepare};
   invocation.variables["MPIWHY_RANKS"] = std::to_string(ranks);
   invocation.variables["MPIWHY_HOSTS"] = std::to_string(layout.hosts);
   invocation.variables["MPIWHY_THREADS"] =
@@ -129,22 +131,66 @@ launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& re
   return outcome;
 }
 
+std::unique_ptr<TrialFolder> Runner::new_trial_folder() {
+  return std::make_unique<TrialFolder>(
+      files_, options.folder, [this] { return supervisor.interruption() != 0; }, warnings);
+}
+
 Runner::Attempt Runner::attempt(const launch::JobCommand& job, const Request& request) {
   std::optional<double> limit = options.time_limit;
   if (!limit || (request.time_limit && request.time_limit < limit)) limit = request.time_limit;
-  if (!options.in_place && !trial_)
-    trial_ = std::make_unique<TrialFolder>(
-        files_, options.folder, [this] { return supervisor.interruption() != 0; }, warnings);
+  if (!options.in_place && !trial_) trial_ = new_trial_folder();
   if (trial_) trial_->renew();
   Attempt attempt{create_new(options.folder / (request.name + ".log"))};
-  std::string& failure = attempt.outcome.failure;
-  if (!options.prepare.empty()) attempt.outcome = prepare(job, request, attempt.log);
-  if (failure.empty())
-    attempt.outcome = supervisor.run(in_trial(job, recorder_for(request.name)), attempt.log, limit);
+  if (!options.prepare.empty()) attempt.outcome = prepare(job, request, trial_.get(), attempt.log);
+  if (attempt.outcome.failure.empty())
+    attempt.outcome =
+        supervisor.run(in_trial(trial_.get(), job, recorder_for(request.name)), attempt.log, limit);
   if (trial_) trial_->rescue_changed_files();
-  if (!failure.empty()) return attempt;
+  measure(trace_of(request.name), attempt);
+  return attempt;
+}
+
+std::vector<Runner::Attempt> Runner::attempt_together(const launch::JobCommand& job, const Request& request,
+                                                      std::span<const std::vector<std::string>> wrappers) {
+  trial_.reset();
+  const std::string log = create_new(options.folder / (request.name + ".log"));
+  std::vector<std::unique_ptr<TrialFolder>> trials;
+  std::vector<launch::Invocation> invocations;
+  std::vector<std::string> traces;
+  for (std::vector<std::string> words : wrappers) {
+    TrialFolder& trial = *trials.emplace_back(new_trial_folder());
+    trial.renew();
+    if (const launch::Outcome prepared =
+            options.prepare.empty() ? launch::Outcome() : prepare(job, request, &trial, log);
+        !prepared.failure.empty())
+      return {{log, prepared}};
+    std::ranges::move(recorder_for(traces.emplace_back(trial.path() / ".mpiwhy-side-by-side")),
+                      std::back_inserter(words));
+    invocations.push_back(in_trial(&trial, job, words));
+  }
+  std::vector<Attempt> attempts;
+  for (const launch::Outcome& outcome :
+       supervisor.run_together(std::move(invocations), log, options.time_limit))
+    attempts.push_back({log, outcome});
+  trials[0]->rescue_changed_files();
+  for (std::size_t i = 0; i < attempts.size(); ++i) {
+    measure(traces[i], attempts[i]);
+    if (!attempts[i].run || !attempts[0].run) continue;
+    const auto end_of = [&](std::size_t one) {
+      return fs::last_write_time(formats::folder::anchor_in(traces[one]));
+    };
+    if (2 * std::chrono::abs(end_of(i) - end_of(0)) < attempts[i].run->whole_wall()) continue;
+    attempts[i] = {log, {"did not run at the same time as the others"}};
+  }
+  return attempts;
+}
+
+void Runner::measure(const std::string& trace, Attempt& attempt) const {
+  std::string& failure = attempt.outcome.failure;
+  if (!failure.empty()) return;
   try {
-    Run run = options.measure(trace_of(request.name));
+    Run run = options.measure(trace);
     if (launcher_mismatch(run))
       failure = "ran as several jobs of one rank, since its launcher does not match its MPI";
     else if (ended_early(run) || run.ranks.size() != run.job->ranks.size())
@@ -154,7 +200,6 @@ Runner::Attempt Runner::attempt(const launch::JobCommand& job, const Request& re
   } catch (const formats::InputError& error) {
     failure = std::string("left no trace that can be read (") + error.what() + ")";
   }
-  return attempt;
 }
 
 }  // namespace mpiwhy::experiments

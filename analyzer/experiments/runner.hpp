@@ -52,14 +52,21 @@ class Runner {
     std::optional<Run> run;  // only of a job that finished, with all its ranks in the trace
   };
   Attempt attempt(const launch::JobCommand& job, const Request& request);
+  // At once, each in a folder of its own and after its wrapper. Their traces are not kept. An attempt that
+  // did not run beside the others has failed.
+  std::vector<Attempt> attempt_together(const launch::JobCommand& job, const Request& request,
+                                        std::span<const std::vector<std::string>> wrappers);
 
   RunnerOptions options;
   launch::Supervisor supervisor;
   std::vector<std::string> warnings;
 
  private:
-  launch::Invocation in_trial(const launch::JobCommand& job, std::span<const std::string> recorder) const;
-  launch::Outcome prepare(const launch::JobCommand& job, const Request& request, const std::string& log);
+  std::unique_ptr<TrialFolder> new_trial_folder();
+  // A trial is null for a run in the user's own folder.
+  launch::Outcome prepare(const launch::JobCommand& job, const Request& request, const TrialFolder* trial,
+                          const std::string& log);
+  void measure(const std::string& trace, Attempt& attempt) const;
 
   std::vector<std::string> words_;
   std::filesystem::path chosen_folder_;  // by the launcher's options

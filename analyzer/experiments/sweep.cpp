@@ -117,7 +117,7 @@ Swept sweep(Runner& runner, std::span<const SweepRun> plan) {
   for (const SweepRun& run : plan) refuse_others_files(runner, run);
   fs::create_directories(folder);
   // A second sweep would take the first one's running job for a leftover.
-  const FileLock lock = try_to_lock(folder / ".sweep-lock");
+  FileLock lock = try_to_lock(folder / ".sweep-lock");
   if (!lock)
     throw formats::InputError(folder, "another sweep is running there; choose another folder with -o");
   SweepInputs inputs(runner, plan[0].job);
@@ -130,7 +130,7 @@ Swept sweep(Runner& runner, std::span<const SweepRun> plan) {
       "sweep will run the job {}{}. Its output goes to {}/*.log.", words::counted(plan.size() - done, "time"),
       done > 0 ? fmt::format(", and has {} from before", words::counted(done, "run")) : "", folder.string()));
   if (done < plan.size()) runner.options.tell(runner.notice());
-  Swept swept;
+  Swept swept{.has_new_runs = done < plan.size(), .lock = std::move(lock)};
   std::set<std::string> failed;
   for (const SweepRun& run : plan) {
     std::optional<Run> measured;
@@ -166,7 +166,7 @@ Swept sweep(Runner& runner, std::span<const SweepRun> plan) {
           fmt::format("{} ran with OMP_NUM_THREADS={}: a script or wrapper in the command sets it.", run.name,
                       threads->second));
     swept.runs.push_back(std::move(*measured));
-    swept.layouts.push_back(run.layout);
+    swept.planned.push_back(&run);
   }
   if (runner.supervisor.interruption() != 0)
     runner.warnings.emplace_back("The sweep was interrupted. The same command goes on from here.");

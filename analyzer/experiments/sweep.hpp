@@ -19,8 +19,10 @@ std::vector<SweepRun> plan_sweep(const launch::JobCommand& job, std::span<const 
 std::vector<std::string> conflicts_in(std::span<const SweepRun> plan);
 
 struct Swept {
-  std::vector<Run> runs;             // all that finished
-  std::vector<std::string> layouts;  // of each, as it was asked for
+  std::vector<Run> runs;                 // all that finished
+  std::vector<const SweepRun*> planned;  // beside those
+  bool has_new_runs = false;
+  FileLock lock{nullptr, nullptr};  // of the folder
 };
 
 // Runs those that the folder does not have yet.

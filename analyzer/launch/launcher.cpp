@@ -34,6 +34,9 @@ Row patterns_for(LaunchSetting setting) {
       return {"--ntasks-per-node={0}", "--map-by ppr:{0}:node", "-ppn {0}", intel_per_host};
     case LaunchSetting::consecutive_ranks_together:
       return {"--distribution=block", "--map-by ppr:{0}:node", "-ppn {0}", intel_per_host};
+    case LaunchSetting::spread_over_sockets:
+      return {"--distribution=block:cyclic", "--map-by ppr:{0}:socket --bind-to core",
+              "-map-by socket -bind-to core", "-genv I_MPI_PIN_ORDER scatter"};
     // Open MPI's host list may grant fewer slots than the host has cores.
     case LaunchSetting::one_host:
       return {"--nodes=1 --ntasks-per-node={0}", "--map-by ppr:{0}:node:OVERSUBSCRIBE", "-ppn {0}",

@@ -18,6 +18,7 @@ enum class LaunchSetting {
   hosts,                       // names with commas; and the same with ":RANKS" after each
   ranks_per_host,              // count
   consecutive_ranks_together,  // count per host
+  spread_over_sockets,         // ranks per socket
   one_host,                    // ranks
   set_variable,                // name, value
   set_open_mpi_parameter,      // name, value

@@ -8,6 +8,7 @@
 
 #include "analyzer/libraries/libraries.hpp"
 #include "formats/base/call_paths.hpp"
+#include "formats/base/inspection.hpp"
 #include "formats/base/units.hpp"
 
 namespace mpiwhy {
@@ -91,6 +92,7 @@ struct StackTime {
   Time time{};
   std::uint32_t caller = 0;               // a path that shows who called it, if `path` does not
   std::optional<std::uint16_t> function;  // of MPI, where `path` is a call's
+  Inspection inspection;
 
   bool is_asleep() const { return how == Spending::asleep; }
 };

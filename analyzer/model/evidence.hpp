@@ -220,8 +220,22 @@ struct FileWork : Overhead {
 };
 struct Pickling : Overhead {};
 struct Allocation : Overhead {};
+struct BadBuild : Overhead {
+  Waste kind{};
+  std::string file;  // of the program or library
+};
+struct Denormals : Overhead {};
+struct ReferenceLibrary : Overhead {
+  std::string file;
+};
 // The mean rank's part of what only some ranks have.
 struct RaisesMean {};
+
+// Of the mean rank's loops with that limit.
+struct MemoryBound {
+  double working_set_bytes = 0, cache_bytes = 0;
+  double bytes_per_second = 0, available_bytes_per_second = 0;
+};
 
 // Unused cores
 
@@ -243,12 +257,31 @@ struct LayoutTime {
   std::string layout;
   double computing = 0;
 };
-struct NodeContention {
-  LayoutTime emptier, fuller;
-  std::size_t ranks_per_host = 0;  // of the emptier
+// The base run's computing, alone and with copies of it beside it.
+struct Copies {
+  std::string layout;
+  std::size_t count = 0;
+  double alone = 0, side_by_side = 0;
+};
+// Of each rank, in the loops that stream through memory.
+struct StreamRates {
+  std::string base_layout;
+  double in_base = 0, in_run = 0;
+};
+struct FullHosts {
+  std::variant<LayoutTime, Copies, StreamRates> shown_by;  // the first is of the same ranks on more hosts
+  double worth = 0;                // a host does as much computing as so many ranks would at full speed
+  std::size_t ranks_per_host = 0;  // to advise
+};
+// Loops that the core limits take as long as in the base run, or others move as many bytes.
+struct SameWorkEach {
+  std::string base_layout;
+  double in_base = 0, in_run = 0;
+  bool streams = false;
 };
 struct ReplicatedWork {
-  std::optional<LayoutTime> same_ranks;  // on another number of hosts; without it, the hosts are no fuller
+  // The first where the hosts are no fuller; the second is of the same ranks on another number of hosts.
+  std::variant<std::monostate, LayoutTime, Copies, SameWorkEach> shown_by;
 };
 struct SlowerCode {
   enum class Lead : std::uint8_t { none, more_cores, library, program, arguments, masked_arguments } lead{};
@@ -274,8 +307,9 @@ using Any =
                  TcpFallback, BelowNominal, UnknownTransfers, SlowAlgorithm, TcpWithinHost, LargeMessages,
                  SmallMessages, ForcedAlgorithm, CostlyCalls, UnknownHosts, UnknownTransport, Pipeline,
                  MovingImbalance, Noise, UnknownTurns, MoreWork, SlowHost, WorkOrHardware, HyperThreads,
-                 PageFaults, SystemCalls, FileWork, RaisesMean, IdleCores, SerialSection, NodeContention,
+                 PageFaults, SystemCalls, FileWork, RaisesMean, IdleCores, SerialSection, FullHosts,
                  ReplicatedWork, SlowerCode, UnknownComputing, Flushes, Packing, LongQueues, RootTraffic,
-                 NoProgress, ManyCalls, OneAtATime, SerialStage, UnevenCores, Pickling, Allocation>;
+                 NoProgress, ManyCalls, OneAtATime, SerialStage, UnevenCores, Pickling, Allocation, BadBuild,
+                 Denormals, ReferenceLibrary, MemoryBound>;
 
 }  // namespace mpiwhy::evidence

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "formats/base/inspection.hpp"
 #include "formats/base/units.hpp"
 
 namespace mpiwhy {
@@ -137,12 +138,15 @@ struct Work {
   Time serial{};                                      // while its team had nothing to do
   Time page_faults{}, system_calls{}, moving_data{};  // in the kernel
   Time converting_text{}, pickling{}, allocating{};
-  Time flushing{};  // again and again; none of the above
+  Time flushing{};                         // again and again; none of the above
+  std::array<Time, waste_count> wasted{};  // likewise
   bool sleep_seen = false;
   Time asleep_on_files{};
   Time asleep_flushing{};      // of that
   Time packing{}, matching{};  // inside MPI
   Time arranging_file_data{};  // in its file calls, neither in the kernel nor copying or polling
+
+  Time lost_to(Waste waste) const { return wasted[static_cast<std::size_t>(waste)]; }
 };
 
 // What the recorder's fixed loop took on the rank's core; 0 if it was timed too seldom.

@@ -44,11 +44,13 @@ enum class Action : std::uint8_t {
   ranks_per_machine,  // where several hosts are one machine
   fewer_ranks,
   consecutive_ranks_together,
+  spread_over_sockets,
   rank_map,
   one_host,
   threads,
   yield,
   keep_memory,
+  tuned_blas,
   skip_probing,
   undo_settings,  // those in the fix's `remove`
 };

@@ -10,6 +10,7 @@
 
 #include "analyzer/model/code.hpp"
 #include "analyzer/model/figures.hpp"
+#include "analyzer/model/files.hpp"
 
 namespace mpiwhy {
 
@@ -116,7 +117,10 @@ struct Process {
   // A CPU or a physical core that several ranks may use is divided among them.
   std::optional<double> cpu_share, core_share;
   CollectivePeers sends_to, receives_from;
-  std::optional<FunctionFigures> totals;  // of all its calls, in a long recording
+  std::optional<FunctionFigures> totals;          // of all its calls, in a long recording
+  std::optional<double> memory_bytes_per_second;  // that one of its threads could read during the run
+  std::optional<double> cache_bytes;              // its part of the host's
+  std::vector<SeenFile> files;
 };
 
 struct Arguments {
@@ -143,6 +147,7 @@ struct Job {
   std::vector<KnownFrame> known;                          // by place
   std::vector<Charge> charges;                            // by path, if the code was sampled or has regions
   std::map<std::string, std::string> libraries;           // build ids by path, of all ranks
+  std::optional<std::string> tuned_blas;                  // on the hosts, where the job uses a reference one
   std::set<std::string> unmodelled_functions;             // their communication is only timed
   std::map<std::string, FunctionFigures> untraced_calls;  // after the timelines' ends, summed over ranks
   bool is_long = false;                                   // recorded so

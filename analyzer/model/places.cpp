@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace mpiwhy {
 namespace {
@@ -11,6 +12,7 @@ struct PlaceSums {
   std::map<Activity, std::map<std::uint32_t, double>> activities;  // by function
   std::map<Rank, double> ranks;
   bool is_start_or_end = false;
+  LimitShares limits;
 };
 
 constexpr auto value_of = [](const auto& entry) { return entry.second; };
@@ -31,10 +33,36 @@ std::vector<Rank> notable_ranks(const std::map<Rank, double>& times) {
   return ranks;
 }
 
+// A loop that waits for memory has samples at its arithmetic too. So the core needs nearly all of them.
+Limit limit_in(const LimitShares& limits) {
+  const double all = std::accumulate(limits.seconds.begin(), limits.seconds.end(), 0.0);
+  const double bandwidth = limits.of(Limit::memory_bandwidth), latency = limits.of(Limit::memory_latency);
+  if (2 * bandwidth > all) return Limit::memory_bandwidth;
+  if (2 * latency > all) return Limit::memory_latency;
+  return 4 * limits.of(Limit::core) > 3 * all && 8 * (bandwidth + latency) < all ? Limit::core
+                                                                                 : Limit::unknown;
+}
+
 }  // namespace
+
+void LimitShares::add(const Inspection& inspection, double time) {
+  seconds[static_cast<std::size_t>(inspection.limit)] += time;
+  if (inspection.working_set_mb > 0) in_memory += time;
+  if (inspection.traffic_mb_per_s > 0) streaming += time;
+  byte_seconds += 1e6 * inspection.working_set_mb * time;
+  streamed_bytes += 1e6 * inspection.traffic_mb_per_s * time;
+}
+
+void LimitShares::add(const LimitShares& more, double factor) {
+  for (std::size_t i = 0; i < seconds.size(); ++i) seconds[i] += factor * more.seconds[i];
+  for (const auto field : {&LimitShares::in_memory, &LimitShares::streaming, &LimitShares::byte_seconds,
+                           &LimitShares::streamed_bytes})
+    this->*field += factor * more.*field;
+}
 
 void PlaceShare::scale(double factor) {
   seconds *= factor;
+  limits.add(limits, factor - 1);
   for (ActivityShare& share : activities) share.seconds *= factor;
 }
 
@@ -46,13 +74,19 @@ PlaceShares Places::sum(std::span<const Spent> times, const Weight& weight) cons
     PlaceSums& sum = sums[spent.place];
     sum.seconds += time;
     sum.ranks[spent.rank] += time;
+    if (time > 0) sum.limits.add(spent.inspection, time);
     sum.is_start_or_end = spent.how >= Spending::startup;
     if (spent.activity) sum.activities[*spent.activity][spent.function] += time;
   }
   PlaceShares places;
   for (const auto& [place, sum] : sums) {
-    PlaceShare& share = places.emplace_back(
-        PlaceShare{all[place], sum.seconds, {}, notable_ranks(sum.ranks), sum.is_start_or_end});
+    PlaceShare& share = places.emplace_back(PlaceShare{all[place],
+                                                       sum.seconds,
+                                                       {},
+                                                       notable_ranks(sum.ranks),
+                                                       sum.is_start_or_end,
+                                                       sum.limits,
+                                                       limit_in(sum.limits)});
     for (const auto& [activity, by_function] : sum.activities) {
       double time = 0;
       for (const auto& entry : by_function) time += entry.second;
@@ -80,6 +114,8 @@ PlaceShares by_identity(const PlaceShares& places) {
     PlaceShare& sum = is_new ? result.emplace_back(place) : result[index->second];
     if (is_new) continue;
     sum.seconds += place.seconds;
+    sum.limits.add(place.limits);
+    sum.limit = limit_in(sum.limits);
     for (const ActivityShare& share : place.activities) {
       const auto same = std::ranges::find(sum.activities, share.activity, &ActivityShare::activity);
       if (same == sum.activities.end())

@@ -28,11 +28,41 @@ struct ActivityShare {
   double seconds = 0;
 };
 
+struct LimitWords {
+  std::string_view name;    // in JSON
+  std::string_view phrase;  // in a sentence or a table
+};
+constexpr LimitWords words_of(Limit limit) {
+  constexpr std::array<LimitWords, limit_count> words = {{{},
+                                                          {"core", "the core"},
+                                                          {"memory_bandwidth", "memory bandwidth"},
+                                                          {"memory_latency", "memory latency"}}};
+  return words.at(static_cast<std::size_t>(limit));
+}
+
+// What limits a place's computing, by its samples.
+struct LimitShares {
+  std::array<double, limit_count> seconds{};
+  // Of the time in which it went through data that no cache holds, and of the part in which it did so in
+  // order.
+  double in_memory = 0, streaming = 0;
+  double byte_seconds = 0, streamed_bytes = 0;
+
+  void add(const Inspection& inspection, double time);
+  void add(const LimitShares& more, double factor = 1);
+  double of(Limit limit) const { return seconds[static_cast<std::size_t>(limit)]; }
+  // Both are 0 if unknown.
+  double working_set_bytes() const { return in_memory > 0 ? byte_seconds / in_memory : 0; }
+  double bytes_per_second() const { return streaming > 0 ? streamed_bytes / streaming : 0; }
+};
+
 struct PlaceShare : CodePlace {
   double seconds = 0;
   std::vector<ActivityShare> activities;  // most first
   std::vector<Rank> ranks;                // those with a notable part, where that is known
   bool is_start_or_end = false;
+  LimitShares limits;
+  Limit limit{};
 
   // The one with at least a third of its time, or null.
   const ActivityShare* activity() const {
@@ -53,6 +83,7 @@ struct Spent {
   double seconds = 0;
   std::uint32_t path = 0;  // in Run::paths, for those of Places::in_calls
   bool flushes = false, is_child = false;
+  Inspection inspection;
 };
 
 struct Places {

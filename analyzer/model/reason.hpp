@@ -58,6 +58,11 @@ enum class Reason {
   taking_turns,
   pickling,
   allocation,
+  unoptimized_code,
+  denormals,
+  reference_library,
+  memory_bandwidth,
+  memory_latency,
 };
 
 struct ReasonRow {
@@ -123,6 +128,11 @@ inline constexpr auto all_reasons = std::to_array<ReasonRow>({
     {Reason::taking_turns, "taking_turns", "taking turns", "ranks that work one after another"},
     {Reason::pickling, "pickling", "pickling", "pickling objects"},
     {Reason::allocation, "allocation", "allocation", "allocating and growing memory"},
+    {Reason::unoptimized_code, "unoptimized_code", "unoptimized code", "a build that is not made for speed"},
+    {Reason::denormals, "denormals", "denormals", "arithmetic on subnormal numbers"},
+    {Reason::reference_library, "reference_library", "reference library", "a reference BLAS or LAPACK"},
+    {Reason::memory_bandwidth, "memory_bandwidth", "memory bandwidth", "the memory's bandwidth"},
+    {Reason::memory_latency, "memory_latency", "memory latency", "the memory's latency"},
 });
 
 constexpr const ReasonRow& row_of(Reason reason) { return all_reasons.at(static_cast<std::size_t>(reason)); }

@@ -38,6 +38,7 @@ struct Run {
   std::map<Site, std::uint32_t> told_apart_by;  // by path: the place, where a wrapper serves several sites
   Profile profile;
   Places places;
+  std::vector<FileShare> files;  // those that cost most, first
   std::vector<Unfinished> unfinished;
   std::set<std::string> unmodelled;  // functions that were called, and whose communication is only timed
 

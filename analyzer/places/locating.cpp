@@ -74,7 +74,8 @@ class PlaceFinder {
                 .rank = stack.rank,
                 .how = stack.how,
                 .seconds = seconds(stack.time),
-                .path = path};
+                .path = path,
+                .inspection = stack.inspection};
     const auto& activity = locator_.reading_of(stack).activity;
     if (activity && stack.how != Spending::unsampled) {
       spent.activity = activity->first;

@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/matching analyzer/model analyzer/replay analyzer/timelines)
+mpiwhy_library(analyzer/matching analyzer/model analyzer/replay analyzer/timelines formats/base formats/secrets)

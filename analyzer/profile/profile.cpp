@@ -9,7 +9,7 @@ constexpr std::size_t ranks_kept_apart = 16;
 
 std::vector<StackTime> merged(std::vector<StackTime> parts) {
   const auto key = [](const StackTime& stack) {
-    return std::tuple(stack.rank, stack.path, stack.how, stack.caller);
+    return std::tuple(stack.rank, stack.path, stack.how, stack.caller, stack.inspection);
   };
   std::ranges::sort(parts, {}, key);
   std::vector<StackTime> stacks;

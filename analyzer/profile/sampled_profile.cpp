@@ -37,11 +37,18 @@ bool is_polling(Activity in_mpi) {
          in_mpi == Activity::moving_file_data || in_mpi >= Activity::polling;
 }
 
+// A thread that spins is limited by whatever it waits for.
+bool is_inspected(const Charge& charge) {
+  return !charge.in_mpi && charge.kind != CodeKind::openmp && charge.kind != CodeKind::gpu &&
+         charge.activity != Activity::reading_clock && charge.activity != Activity::locking;
+}
+
 struct Seen {
   std::uint32_t path = 0;
   Doing doing{};
   std::uint16_t thread = 0;
   std::uint32_t caller = 0;
+  Inspection inspection;
   auto operator<=>(const Seen&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
 };
 using Weights = std::map<Seen, Time>;
@@ -113,9 +120,9 @@ class RankProfiler {
     Time last_seen = figures_.init_leave;
     bool was_flushing = false;
     for (std::size_t i = 0; i < timeline_.code_samples.size(); ++i) {
-      const auto& [time, weight, path, thread, doing, caller] = timeline_.code_samples[i];
-      const Seen seen{path, doing, thread, caller};
+      const auto& [time, weight, path, thread, doing, caller, inspection] = timeline_.code_samples[i];
       const Charge& charge = job_.charges[path];
+      const Seen seen{path, doing, thread, caller, is_inspected(charge) ? inspection : Inspection{}};
       if (thread == 0 && time >= last_init && time < figures_.init_leave) in_init[seen] += weight;
       if (time < figures_.init_leave || time >= figures_.finalize_enter) continue;
       while (next + 1 < main.end && timeline_.calls[next].leave <= time) ++next;
@@ -134,7 +141,7 @@ class RankProfiler {
       (is_asleep(doing) ? sleeps_ : thread == 0 ? main_ : others_)[seen] += weight;
       if (missed > weight / 2)
         after_missed_[{CallPaths::kernel, Doing::running, 0, caller == 0 ? path : caller}] += missed;
-      auto& [on_path, all] = criticality_[seen];
+      auto& [on_path, all] = criticality_[{path, doing, thread, caller}];
       all += weight;
       if (timeline_.critical_samples[i] && !is_estimate_) on_path += weight;
     }
@@ -155,7 +162,7 @@ class RankProfiler {
                          : is_asleep(seen.doing)                                      ? Spending::asleep
                          : is_page_fault(seen)                                        ? Spending::page_fault
                                                                                       : Spending::running;
-    return {rank, seen.path, how, time, seen.caller};
+    return {rank, seen.path, how, time, seen.caller, std::nullopt, seen.inspection};
   }
   // To wait for a child that computes is work.
   StackTime work_of(const Seen& seen, Time time) const {
@@ -219,7 +226,9 @@ class RankProfiler {
       // A large pickle needs fresh pages each time, and they go with it.
       if (charge.activity == Activity::pickling && is_page_fault(seen)) pickling_faults += time;
       if (is_flushing(seen) || seen.doing != Doing::running || is_page_fault(seen)) continue;
-      if (charge.activity == Activity::pickling)
+      if (seen.inspection.waste != Waste::none)
+        work_.wasted[static_cast<std::size_t>(seen.inspection.waste)] += time;
+      else if (charge.activity == Activity::pickling)
         work_.pickling += time;
       else if (charge.kind == CodeKind::io)
         work_.converting_text += time;
@@ -369,6 +378,7 @@ class RankProfiler {
     scale_to(helpers, std::max(figures_.useful - total_of(main_), Time{}));
     const auto on_path = [&](Seen seen, Time time) {
       if (seen.path == CallPaths::kernel) seen = {seen.caller, Doing::running};
+      seen.inspection = {};
       const auto found = criticality_.find(seen);
       return scaled(time, found == criticality_.end()
                               ? part_of(figures_.critical, figures_.finalize_enter - figures_.init_leave)

@@ -99,15 +99,39 @@ Section places_section(const Report& report) {
 }
 
 Section all_places_section(const Report& report) {
-  Table table{{"Place", "Time", "Doing", "Ranks"}};
+  Table table{{"Place", "Time", "Doing", "Limited by", "Ranks"}};
   for (const PlaceShare& place : std::span(report.places).first(std::min(most_rows, report.places.size()))) {
     const ActivityShare* doing = place.activity();
-    table.rows.push_back({{wording::name_of(place)},
-                          views::seconds_cell(place.seconds),
-                          {std::string(doing ? words_of(doing->activity).phrase : views::unknown_figure)},
-                          {words::ranges(place.ranks)}});
+    table.rows.push_back(
+        {{wording::name_of(place)},
+         views::seconds_cell(place.seconds),
+         {std::string(doing ? words_of(doing->activity).phrase : views::unknown_figure)},
+         {std::string(place.limit == Limit::unknown ? views::unknown_figure : words_of(place.limit).phrase)},
+         {words::ranges(place.ranks)}});
   }
   return {"Places on the critical path", {table}};
+}
+
+Section files_section(const Run& run) {
+  Table table{{"File", "Files", "Ranks", "Read", "Written", "Time", "How"}, {}, 3};
+  for (const FileShare& file : run.files) {
+    const std::string calls =
+        fmt::format("{} MPI-IO {}", words::number(file.transfers), file.transfers == 1 ? "call" : "calls");
+    const std::string how =
+        !file.is_mpi_io                  ? "estimated"
+        : file.collective_transfers == 0 ? calls + ", not collective"
+        : file.collective_transfers == file.transfers
+            ? calls + ", collective"
+            : fmt::format("{}, {} collective", calls, words::number(file.collective_transfers));
+    table.rows.push_back({{file.path},
+                          count_cell(file.count),
+                          {words::ranges(file.ranks)},
+                          views::bytes_cell(file.read_bytes),
+                          views::bytes_cell(file.written_bytes),
+                          views::seconds_cell(file.seconds),
+                          {how}});
+  }
+  return {"Files, with the time of the rank that needed most", {table}};
 }
 
 Section findings_section(const Report& report) {
@@ -397,6 +421,7 @@ views::Document report_document(const Report& report) {
   };
   if (run.course.periods.size() > 1) add_detail(periods_section(run));
   if (!report.places.empty()) add_detail(all_places_section(report));
+  if (!run.files.empty()) add_detail(files_section(run));
   if (run.has_profile()) add_detail(code_section(report));
   add_detail(ranks_section(run));
   if (run.job->ranks[run.ranks[0].rank].system_time) add_detail(kernel_section(run));

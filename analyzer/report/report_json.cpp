@@ -50,6 +50,24 @@ Json code_json(const Report& report) {
 }
 
 // Here time counts where it was spent, not where it is charged.
+Json files_json(const Run& run) {
+  Json files = Json::array();
+  for (const FileShare& file : run.files) {
+    files.push_back(
+        {{"path", file.path},
+         {"count", file.count},
+         {"ranks", file.ranks},
+         {"read_bytes", std::llround(file.read_bytes)},
+         {"written_bytes", std::llround(file.written_bytes)},
+         {"seconds", file.seconds},
+         {"estimated", file.is_estimate},
+         {"collective", file.transfers > 0 ? Json(2 * file.collective_transfers > file.transfers) : Json()},
+         {"mpi_io_calls", file.is_mpi_io ? Json(file.transfers) : Json()},
+         {"collective_calls", file.is_mpi_io ? Json(file.collective_transfers) : Json()}});
+  }
+  return files;
+}
+
 Json libraries_json(const Run& run) {
   std::map<std::string, Time> times;
   for (const StackTime& stack : run.profile.stacks) {
@@ -291,6 +309,7 @@ Json report_json(const Report& report) {
     json["causes_s"]["untraced"] = run.causes.or_zero(Cause::untraced) + seconds(run.untraced);
   // Apart, because an initializer list would copy these large parts.
   json["places"] = views::to_json(report.places);
+  json["files"] = files_json(run);
   json["functions"] = functions_json(report);
   json["code"] = known_if(run.has_profile(), code_json(report));
   json["code_kinds_s"] = Json();

@@ -4,19 +4,13 @@
 #include "analyzer/rules/arguments.hpp"
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/code_changes.hpp"
+#include "analyzer/rules/full_hosts.hpp"
 #include "analyzer/rules/losses.hpp"
 #include "analyzer/rules/rules.hpp"
 
 namespace mpiwhy {
 namespace {
 
-double computing_of(const Run& run) { return run.causes.or_zero(Cause::compute); }
-evidence::LayoutTime layout_time_of(const Run& run) { return {layout_of(run), computing_of(run)}; }
-std::size_t cores_per_host(const Run& run) { return run.job->ranks_per_host() * threads_of(run); }
-bool have_like_cpus(const Run& a, const Run& b) {
-  const auto is_like = [&](const Host& host) { return host.cpu_model == a.job->hosts[0].cpu_model; };
-  return std::ranges::all_of(a.job->hosts, is_like) && std::ranges::all_of(b.job->hosts, is_like);
-}
 bool have_profiles(const Comparison& runs) { return runs.run.has_profile() && runs.base.has_profile(); }
 
 std::vector<CodeShare> slower_functions(const Comparison& runs) {
@@ -26,6 +20,7 @@ std::vector<CodeShare> slower_functions(const Comparison& runs) {
 
 // Unused cores cost a share of whatever the job computes. They explain a change only if the base used more.
 bool may_explain_change(const Comparison& runs, std::optional<Reason> reason) {
+  if (reason == Reason::memory_bandwidth || reason == Reason::memory_latency) return false;
   if (reason == Reason::idle_cores) return !runs.is_scaling && cores_of(runs.base) > cores_of(runs.run);
   return reason != Reason::hyper_threads || rules::ranks_on_hyper_threads(runs.base).empty();
 }
@@ -39,51 +34,6 @@ Explanations grown_reasons(const Comparison& runs, double least) {
     return one.seconds < least || !may_explain_change(runs, one.reason);
   });
   return found;
-}
-
-struct Filling {
-  const Run *emptier, *fuller;
-
-  // 0 where the two differ no more than repeats do.
-  double cost() const {
-    const double more = computing_of(*fuller) - computing_of(*emptier);
-    return more > least_finding_share * computing_of(*emptier) ? more : 0;
-  }
-};
-
-std::optional<Filling> filling_of(const Comparison& runs) {
-  const Run* other = runs.same_ranks;
-  if (other == nullptr || !other->sampled() || !have_like_cpus(runs.run, *other)) return std::nullopt;
-  return other->job->hosts.size() > runs.run.job->hosts.size() ? Filling{other, &runs.run}
-                                                               : Filling{&runs.run, other};
-}
-
-// As much as the same ranks save on more hosts.
-std::optional<Explanation> node_contention(const Comparison& runs, double unexplained) {
-  const auto filling = filling_of(runs);
-  if (!filling || filling->fuller != &runs.run || cores_per_host(runs.run) <= cores_per_host(runs.base))
-    return std::nullopt;
-  return Explanation{
-      .reason = Reason::node_contention,
-      .seconds = std::min(filling->cost(), unexplained),
-      .evidence = evidence::NodeContention{layout_time_of(*filling->emptier), layout_time_of(runs.run),
-                                           filling->emptier->job->ranks_per_host()}};
-}
-
-// What more ranks lose where neither full hosts nor other CPUs can be the reason.
-std::optional<Explanation> replicated_work(const Comparison& runs, double unexplained) {
-  if (!runs.is_scaling || runs.run.job->ranks.size() <= runs.base.job->ranks.size() ||
-      !have_like_cpus(runs.run, runs.base))
-    return std::nullopt;
-  evidence::ReplicatedWork seen;
-  if (cores_per_host(runs.run) > cores_per_host(runs.base)) {
-    const auto filling = filling_of(runs);
-    if (!filling || (filling->cost() > 0 && cores_per_host(*filling->emptier) > cores_per_host(runs.base)))
-      return std::nullopt;
-    seen.same_ranks = layout_time_of(*runs.same_ranks);
-  }
-  return Explanation{
-      .reason = Reason::replicated_work, .seconds = unexplained, .basis = Basis::modelled, .evidence = seen};
 }
 
 // By how much the program has grown apart from one function, as a share; empty if there is little else.
@@ -119,7 +69,7 @@ evidence::SlowerCode lead_to(const Comparison& runs, const CodeShare& function) 
 std::optional<Explanation> slower_code(const Comparison& runs, double unexplained) {
   constexpr std::size_t few = 10;
   std::vector<CodeShare> slower = slower_functions(runs);
-  if (slower.empty()) return std::nullopt;
+  if (slower.empty() || (runs.is_scaling && may_be_full_hosts(runs))) return std::nullopt;
   using Lead = evidence::SlowerCode::Lead;
   const evidence::SlowerCode seen = lead_to(runs, slower[0]);
   const bool has_changed =
@@ -151,6 +101,13 @@ evidence::UnknownComputing open_question(const Comparison& runs) {
 
 }  // namespace
 
+std::size_t cores_per_host(const Run& run) { return run.job->ranks_per_host() * threads_of(run); }
+
+bool have_like_cpus(const Run& a, const Run& b) {
+  const auto is_like = [&](const Host& host) { return host.cpu_model == a.job->hosts[0].cpu_model; };
+  return std::ranges::all_of(a.job->hosts, is_like) && std::ranges::all_of(b.job->hosts, is_like);
+}
+
 Loss extra_computing(const Comparison& comparison, double seconds) {
   const double least = least_finding_share * seconds;
   Explanations found = grown_reasons(comparison, least);
@@ -162,7 +119,7 @@ Loss extra_computing(const Comparison& comparison, double seconds) {
   }
   const std::size_t within_one_run = found.size();
   if (comparison.run.sampled() && comparison.base.sampled() && !comparison.has_more_traffic) {
-    for (const auto rule : {node_contention, replicated_work, slower_code}) {
+    for (const auto rule : {full_hosts, replicated_work, slower_code}) {
       if (auto one = rule(comparison, unexplained()); one && one->seconds >= least)
         found.push_back(std::move(*one));
     }
@@ -171,8 +128,7 @@ Loss extra_computing(const Comparison& comparison, double seconds) {
     found.push_back({.seconds = unexplained(), .evidence = open_question(comparison)});
   const std::span compared = std::span(found).subspan(within_one_run);
   for (Explanation& one : compared) {
-    one.places = grown_places(places_of(comparison.run, Cause::compute),
-                              places_of(comparison.base, Cause::compute), comparison.factor);
+    if (one.places.empty()) one.places = grown_computing(comparison);
     for (const RankFigures& rank : comparison.run.ranks) one.ranks.push_back(rank.rank);
   }
   std::ranges::max_element(compared, {}, &Explanation::seconds)->code = slower_functions(comparison);

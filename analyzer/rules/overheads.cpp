@@ -6,6 +6,7 @@
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/code_changes.hpp"
 #include "analyzer/rules/rules.hpp"
+#include "analyzer/rules/wasted_work.hpp"
 
 namespace mpiwhy::rules {
 namespace {
@@ -102,6 +103,26 @@ void allocation(const Run& /*run*/, const Concerned& users, Explanation& found) 
   found.evidence = evidence::Allocation{work_of(users)};
 }
 
+// What a better build or normal numbers would leave of that time is a judgement of single instructions.
+void bad_build(const Run& run, const Concerned& users, Explanation& found) {
+  const Waste kind =
+      *std::ranges::max_element(build_wastes, {}, [&](Waste one) { return users.worst->work.lost_to(one); });
+  found.basis = Basis::modelled;
+  found.evidence = evidence::BadBuild{work_of(users), kind, file_with(run, kind)};
+}
+
+void denormals(const Run& /*run*/, const Concerned& users, Explanation& found) {
+  found.basis = Basis::modelled;
+  found.evidence = evidence::Denormals{work_of(users)};
+}
+
+void reference_library(const Run& run, const Concerned& users, Explanation& found) {
+  const Waste kind = reference_waste_of(run);
+  found.basis = kind == Waste::reference_matrices ? Basis::modelled : Basis::assumed;
+  found.evidence = evidence::ReferenceLibrary{work_of(users), file_with(run, kind)};
+  found.offer(advice::tuned_blas(*run.job), Saving::up_to(found.seconds));
+}
+
 struct OverheadReason {
   Reason everywhere, uneven;
   std::function<Time(const RankFigures&)> figure;
@@ -118,7 +139,7 @@ struct OverheadReason {
     return found;
   }
 };
-using OverheadReasons = std::array<OverheadReason, 6>;
+using OverheadReasons = std::array<OverheadReason, 9>;
 
 SpentTest is_doing(Activity activity) {
   return [=](const Spent& spent) { return spent.activity == activity; };
@@ -134,6 +155,13 @@ OverheadReasons overhead_reasons(const Run& run) {
     return [=](const RankFigures& rank) { return rank.work.*part; };
   };
   const auto in_kernel = [](const Spent& spent) { return spent.how == Spending::system_call; };
+  const Waste reference = reference_waste_of(run);
+  const auto lost_to = [](Waste waste) {
+    return [=](const RankFigures& rank) { return rank.work.lost_to(waste); };
+  };
+  const auto wastes = [](Waste waste) {
+    return [=](const Spent& spent) { return spent.inspection.waste == waste; };
+  };
   return {
       {{Reason::page_faults, Reason::uneven_page_faults, in_work(&Work::page_faults), page_faults,
         [=](const Spent& spent) { return spent.how == Spending::page_fault || in_kernel(spent); }},
@@ -151,7 +179,13 @@ OverheadReasons overhead_reasons(const Run& run) {
        {Reason::flushes, Reason::flushes, in_work(&Work::flushing), flushes, &Spent::flushes},
        {Reason::pickling, Reason::pickling, in_work(&Work::pickling), pickling, is_doing(Activity::pickling)},
        {Reason::allocation, Reason::allocation, in_work(&Work::allocating), allocation,
-        is_doing(Activity::allocating)}}};
+        is_doing(Activity::allocating)},
+       {Reason::unoptimized_code, Reason::unoptimized_code, lost_to_build, bad_build,
+        [](const Spent& spent) { return is_of_build(spent.inspection.waste); }},
+       {Reason::denormals, Reason::denormals, lost_to(Waste::subnormals), denormals,
+        wastes(Waste::subnormals)},
+       {Reason::reference_library, Reason::reference_library, lost_to(reference), reference_library,
+        wastes(reference)}}};
 }
 
 // Beyond the mean. A rank with twice the work has twice the page faults, and they are not why it is late.

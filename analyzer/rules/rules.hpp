@@ -13,7 +13,7 @@ using Rule = Explanations(const Run& run, double unexplained);
 Rule startup, shutdown, cpu_contention, sleep, flushing_sleep, flushing_calls, small_requests, file_datatype,
     other_file_calls, network, local_communication, pauses, no_progress, tasks_in_turns, overhead_in_turns,
     one_at_a_time, turns, overhead_on_busiest_rank, serial_stage, uneven_computing, overhead_everywhere,
-    idle_cores, serial_section, hyper_threads;
+    idle_cores, serial_section, hyper_threads, memory_limits;
 
 // In their order. The last rule of a cause takes what is left, but computing is lost only as far as a rule
 // shows it.
@@ -42,6 +42,7 @@ inline constexpr auto all_rules = std::to_array<std::pair<Cause, Rule*>>({
     {Cause::compute, serial_section},
     {Cause::compute, idle_cores},
     {Cause::compute, hyper_threads},
+    {Cause::compute, memory_limits},
 });
 
 // Ranks with equal work differ by up to a tenth, in computing time.

@@ -4,6 +4,7 @@
 
 #include "analyzer/matching/passes.hpp"
 #include "analyzer/places/locating.hpp"
+#include "analyzer/profile/file_shares.hpp"
 #include "analyzer/profile/passes.hpp"
 #include "analyzer/replay/call_loops.hpp"
 #include "analyzer/timelines/block.hpp"
@@ -72,6 +73,14 @@ void gather_ranks(Block& block, Run& run) {
   }
   run.ranks = gather(block.exchange, std::move(ranks));
   run.unfinished = gather(block.exchange, std::move(unfinished));
+}
+
+std::vector<FileCalls> gather_file_calls(Block& block) {
+  std::vector<FileCalls> all;
+  for (const Timeline& timeline : block.timelines) {
+    for (const auto& [name, calls] : timeline.files) all.push_back(calls);
+  }
+  return gather(block.exchange, std::move(all));
 }
 
 }  // namespace
@@ -171,7 +180,10 @@ Run Study::measure() {
   }
   critical.times = gather(exchange, std::move(critical.times));
   critical.stalls = gather(exchange, std::move(critical.stalls));
-  if (exchange.self() == 0) run.places = places_of(run, std::move(critical.times), critical.stalls);
+  const std::vector<FileCalls> file_calls = gather_file_calls(block_);
+  if (exchange.self() != 0) return run;
+  run.places = places_of(run, std::move(critical.times), critical.stalls);
+  run.files = file_shares_of(run, file_calls, definitions_.strings, factors_ ? factors_->of_windows : 1);
   return run;
 }
 

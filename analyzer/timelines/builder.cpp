@@ -172,6 +172,8 @@ class TimelineBuilder final : private otf2::EventSink {
         call.unexplained = call.unexplained || (!call.has_effect && !definitions_.format_version);
         break;
     }
+    // MPI_File_sync and its like name no file, and count for the one that was used last.
+    if (call.file && file_ != nullptr && is_counted(call)) file_->time += inside;
   }
 
   [[gnu::flatten]] void send(const Envelope& message, std::optional<Request> request) override {
@@ -240,11 +242,20 @@ class TimelineBuilder final : private otf2::EventSink {
     site_->received += received;
   }
 
-  void file_access(std::uint64_t written, std::uint64_t read) override {
+  void file_access(const otf2::FileAccess& access) override {
+    using Step = otf2::FileAccess::Step;
     Call& call = timeline_.calls.back();
-    call.file = call.has_effect = call.completes = true;
-    site_->sent += written;
-    site_->received += read;
+    if (access.step == Step::end) call.file = call.has_effect = call.completes = true;
+    site_->sent += access.written;
+    site_->received += access.read;
+    if (!access.name) return;
+    file_ =
+        &timeline_.files.try_emplace(*access.name, FileCalls{timeline_.rank(), *access.name}).first->second;
+    if (!is_counted(call)) return;
+    file_->written_bytes += access.written;
+    file_->read_bytes += access.read;
+    file_->transfers += access.step == Step::begin ? 1 : 0;
+    file_->collective_transfers += access.is_collective ? 1 : 0;
   }
 
   void sample(Time time, const otf2::Sample& values) override {
@@ -413,6 +424,7 @@ class TimelineBuilder final : private otf2::EventSink {
   std::map<std::size_t, std::vector<TimedSample>> samples_;  // by thread
   otf2::Entry entry_;
   SiteFigures* site_ = nullptr;
+  FileCalls* file_ = nullptr;
   SiteFigures uncounted_;
   std::map<CallIndex, std::uint64_t> numbers_;  // of the collectives that they begin
   std::vector<PausedSpan> paused_spans_;        // of the thread that is being read

@@ -41,6 +41,20 @@ FunctionFigures figures_in(std::istream&& text) {
   return figures;
 }
 
+std::vector<SeenFile> seen_files_in(const std::string& text) {
+  std::vector<SeenFile> files;
+  if (text.empty()) return files;
+  std::istringstream lines(text);
+  SeenFile file;
+  for (Time::rep ns = 0; lines >> file.read_bytes >> file.written_bytes >> file.unmeasured_reads >>
+                             file.unmeasured_writes >> ns >> file.count &&
+                         std::getline(lines >> std::ws, file.path);) {
+    file.in_system_calls = Time(ns);
+    files.push_back(file);
+  }
+  return files;
+}
+
 // Releases up to 0.2.0 recorded nearly everything. Which words were files then is not known.
 void screen(Job& job) {
   const auto pieces = secrets::pieces_of(job.arguments.shown);
@@ -151,7 +165,10 @@ class JobReader {
         .system_time = std::optional<Time>(number<Time::rep>(property::system_ns)),
         .page_faults = number<std::uint64_t>(property::page_faults),
         .peak_memory_bytes = number<std::uint64_t>(property::peak_memory_bytes),
-        .reach = binding(property::thread_cpus)};
+        .reach = binding(property::thread_cpus),
+        .memory_bytes_per_second = number(property::memory_bytes_per_second),
+        .cache_bytes = number(property::cache_bytes),
+        .files = seen_files_in(text(property::files).value_or(""))};
     if (const auto stop = text(property::stopped)) {
       process.stop = stop == "max_size"     ? Stop::max_size
                      : stop == "disk_space" ? Stop::disk_space
@@ -245,6 +262,7 @@ class JobReader {
       job_.settings.try_emplace(std::string(name), value);
     for (const auto& [name, totals] : definitions_.properties(rank_, property::untraced_prefix))
       job_.untraced_calls[std::string(name)].add(figures_in(std::istringstream(std::string(totals))));
+    if (!job_.tuned_blas) job_.tuned_blas = text(property::tuned_blas);
     job_.is_long = job_.is_long || job_.ranks[rank_].totals;
     job_.folded_unasked = job_.folded_unasked || text(property::folded_unasked);
     std::istringstream list(text(property::unmodelled).value_or(""));

@@ -30,7 +30,7 @@ Standstill standstill_of(const Job& job, const Timeline& timeline) {
   // The later half, as the rank may have worked before it got stuck.
   const Time from = standstill.since + (standstill.until - standstill.since) / 2;
   std::map<std::pair<std::uint32_t, bool>, Time> seen;
-  for (const auto& [time, weight, path, thread, doing, caller] : timeline.code_samples) {
+  for (const auto& [time, weight, path, thread, doing, caller, inspection] : timeline.code_samples) {
     const bool asleep =
         doing == Doing::asleep || doing == Doing::asleep_on_file || doing == Doing::awaiting_child;
     if (time >= from && thread == 0 && !job.charges[path].in_mpi) seen[{path, asleep}] += weight;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <vector>
 
+#include "analyzer/model/files.hpp"
 #include "analyzer/model/traffic.hpp"
 #include "analyzer/model/windows.hpp"
 #include "analyzer/timelines/site_table.hpp"
@@ -130,7 +132,8 @@ struct Timeline {
   std::vector<Stall> stalls;        // by call
   std::vector<Handover> handovers;  // by call
   std::vector<Unfinished> unfinished;
-  std::vector<Interval> pauses;  // in which the program had switched the recording off; united
+  std::map<std::uint32_t, FileCalls> files;  // by name
+  std::vector<Interval> pauses;              // in which the program had switched the recording off; united
   std::vector<formats::otf2::CodeSample> code_samples;  // by time
   std::vector<bool> critical_samples;        // beside those: whether the critical path was on this rank then
   std::vector<SlowTransfer> slow_transfers;  // until they are looked into

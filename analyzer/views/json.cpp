@@ -37,11 +37,19 @@ Json to_json(const PlaceShares& places) {
     entry["entry"] = text_or_null(place.entry);
     entry["library"] = text_or_null(place.library);
     entry["activity"] = doing ? Json(words_of(doing->activity).name) : Json();
+    entry["limit"] = place.limit == Limit::unknown ? Json() : Json(words_of(place.limit).name);
     entry["seconds"] = place.seconds;
     entry["ranks"] = place.ranks;
     entry["through"] = place.through.caller.empty() ? Json() : to_json(place.through);
     entry["from"] = place.from.caller.empty() ? Json() : to_json(place.from);
     entry["before"] = text_or_null(place.before);
+    entry["limits_s"] = Json::object();
+    for (const Limit limit : {Limit::core, Limit::memory_bandwidth, Limit::memory_latency}) {
+      if (place.limits.of(limit) > 0) entry["limits_s"][words_of(limit).name] = place.limits.of(limit);
+    }
+    const auto if_known = [](double figure) { return figure > 0 ? Json(figure) : Json(); };
+    entry["working_set_bytes"] = if_known(place.limits.working_set_bytes());
+    entry["memory_bytes_per_s"] = if_known(place.limits.bytes_per_second());
     entry["activities"] = Json::array();
     for (const auto& [activity, function, seconds] : place.activities)
       entry["activities"].push_back(

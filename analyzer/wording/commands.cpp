@@ -45,6 +45,7 @@ std::string spelled(const Run& run, const Remedy& remedy) {
     case Action::cores_per_rank: return fmt::format("{} cores for each rank", remedy.count);
     case Action::ranks_per_machine: return words::counted(remedy.count, "rank") + " on these hosts together";
     case Action::consecutive_ranks_together: return "placing consecutive ranks on the same host";
+    case Action::spread_over_sockets: return words::counted(remedy.count, "rank") + " on each socket";
     case Action::one_host: return fmt::format("{} ranks on one host", remedy.count);
     case Action::rank_map:
       return fmt::format("the map that `mpiwhy predict {} --rankfile FILE` writes",

@@ -43,4 +43,9 @@ void advise_on_traffic(const evidence::OtherTraffic& seen, Finding& finding) {
   finding.advice = finding.fix ? cure + ' ' + finding.advice : cure;
 }
 
+std::string host_worth(const Run& run, double worth) {
+  return fmt::format("A host is worth about {:.1f} of its {}.", worth,
+                     words::counted(run.job->ranks_per_host(), "rank"));
+}
+
 }  // namespace mpiwhy::wording

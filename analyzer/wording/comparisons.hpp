@@ -4,6 +4,7 @@
 
 #include "analyzer/model/evidence.hpp"
 #include "analyzer/model/finding.hpp"
+#include "analyzer/model/run.hpp"
 
 namespace mpiwhy::wording {
 
@@ -20,5 +21,8 @@ std::string offset_to(Cause cause, const CauseSeconds& excess, double total);
 std::string phrase_of(const evidence::OtherTraffic& seen);
 // Puts the cure for that before the finding's own advice, which takes the traffic as given.
 void advise_on_traffic(const evidence::OtherTraffic& seen, Finding& finding);
+
+// "A host is worth about 1.5 of its 2 ranks."
+std::string host_worth(const Run& run, double worth);
 
 }  // namespace mpiwhy::wording

@@ -10,6 +10,7 @@
 #include "analyzer/wording/on_contention.hpp"
 #include "analyzer/wording/on_extra_computing.hpp"
 #include "analyzer/wording/on_files.hpp"
+#include "analyzer/wording/on_limits.hpp"
 #include "analyzer/wording/on_startup.hpp"
 
 namespace mpiwhy {
@@ -34,9 +35,19 @@ PlaceShares places_for(const Run& run, Cause cause, const Explanation& found) {
   return places;
 }
 
-Sentences sentences_for(const Run& run, const Explanation& found, const PlaceShares& places) {
+bool is_about_files(const evidence::Any& seen) {
+  if (const auto* calls = std::get_if<evidence::SystemCalls>(&seen)) return calls->io_calls > 0;
+  if (const auto* packing = std::get_if<evidence::Packing>(&seen)) return packing->is_for_files;
+  return std::holds_alternative<evidence::FileWork>(seen) ||
+         std::holds_alternative<evidence::Flushes>(seen) ||
+         std::holds_alternative<evidence::SmallRequests>(seen) ||
+         std::holds_alternative<evidence::OtherFileCalls>(seen);
+}
+
+Sentences sentences_for(const Run& run, Cause cause, const Explanation& found, const PlaceShares& places) {
   const wording::Subject subject{run, *run.job, found, places};
   Sentences text = std::visit([&](const auto& seen) { return wording::say(subject, seen); }, found.evidence);
+  if (is_about_files(found.evidence)) text.evidence += phrases::costliest_file(run, cause == Cause::mpi_io);
   if (const auto fix = advised_fix(found)) {
     const auto [promised, at_most] = fix->saving;
     text.advice +=
@@ -50,7 +61,7 @@ Sentences sentences_for(const Run& run, const Explanation& found, const PlaceSha
 
 void add_further_reason(const Run& run, const Explanation& next, const PlaceShares& places,
                         Finding& finding) {
-  const Sentences text = sentences_for(run, next, places);
+  const Sentences text = sentences_for(run, finding.cause, next, places);
   const std::string seconds = words::seconds(next.seconds);
   if (next.seconds == 0) {
     finding.evidence += " Also, and not counted here: " + text.evidence;
@@ -99,7 +110,8 @@ Finding finding_of(const Run& run, const Loss& loss) {
                        (seconds(run.wall) + (launcher == loss.explanations.end() ? 0 : launcher->seconds));
   const Explanation& first = loss.explanations[0];
   PlaceShares places = places_for(run, loss.cause, first);
-  const Sentences own = sentences_for(run, first, places), closing = wording::closing_for(run, loss.cause);
+  const Sentences own = sentences_for(run, loss.cause, first, places),
+                  closing = wording::closing_for(run, loss.cause);
   Finding finding{.cause = loss.cause,
                   .seconds = loss.seconds,
                   .basis = loss.basis,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/advice/remedies.hpp"
+#include "analyzer/wording/comparisons.hpp"
 #include "analyzer/wording/subject.hpp"
 
 namespace mpiwhy::wording {
@@ -9,23 +10,45 @@ inline std::string extra_functions(const Subject& it) {
   return it.functions("The mean rank spends an extra");
 }
 
-inline Sentences say(const Subject& it, const evidence::NodeContention& seen) {
-  return {
-      fmt::format(
-          "The same ranks compute for {} at {} and {} at {}: the cores slow down as a host fills, as they "
-          "do when they share memory bandwidth or are hyper-threads.{}",
-          words::seconds(seen.emptier.computing), seen.emptier.layout, words::seconds(seen.fuller.computing),
-          seen.fuller.layout, extra_functions(it)),
-      fmt::format("Ask for more hosts, and put fewer ranks on each: try {}.",
-                  spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
+inline std::string on_copies(const evidence::Copies& seen) {
+  return fmt::format("{} computes for {} alone, and for {} in each of {} copies side by side", seen.layout,
+                     words::seconds(seen.alone), words::seconds(seen.side_by_side), seen.count);
+}
+
+inline Sentences say(const Subject& it, const evidence::FullHosts& seen) {
+  std::string shown;
+  if (const auto* emptier = std::get_if<evidence::LayoutTime>(&seen.shown_by))
+    shown = fmt::format("The same ranks compute for {} at {} and {} at {}",
+                        words::seconds(emptier->computing), emptier->layout,
+                        words::seconds(it.run.causes.or_zero(Cause::compute)), layout_of(it.run));
+  if (const auto* copies = std::get_if<evidence::Copies>(&seen.shown_by)) shown = on_copies(*copies);
+  if (const auto* rates = std::get_if<evidence::StreamRates>(&seen.shown_by))
+    shown = fmt::format("Each rank streams through memory at {}/s at {}, and at {}/s here",
+                        words::bytes(rates->in_base), rates->base_layout, words::bytes(rates->in_run));
+  const std::string text = fmt::format("{}: {}. {}", shown,
+                                       it.found.reason == Reason::memory_bandwidth
+                                           ? "the ranks of a host share its memory's bandwidth"
+                                           : "the cores slow down as a host fills, as they do when they "
+                                             "share a cache or memory, or are hyper-threads",
+                                       host_worth(it.run, seen.worth));
+  if (it.has_remedy()) return {text, fmt::format("Use the memory of all the sockets: try {}.", it.remedy())};
+  if (seen.ranks_per_host >= it.job.ranks_per_host()) return {text, "Spread the same cores over more hosts."};
+  return {text, fmt::format("Spread the same ranks over {} hosts: try {}.",
+                            (it.job.ranks.size() + seen.ranks_per_host - 1) / seen.ranks_per_host,
+                            spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
 }
 
 inline Sentences say(const Subject& it, const evidence::ReplicatedWork& seen) {
-  const std::string why =
-      seen.same_ranks ? fmt::format("At {} the same ranks still compute for {}", seen.same_ranks->layout,
-                                    words::seconds(seen.same_ranks->computing))
-                      : "Its hosts are no fuller than the base run's";
-  return {fmt::format("{}, so full hosts do not explain this time.{}", why, extra_functions(it)),
+  std::string why = "Its hosts are no fuller than the base run's";
+  if (const auto* other = std::get_if<evidence::LayoutTime>(&seen.shown_by))
+    why = fmt::format("At {} the same ranks still compute for {}", other->layout,
+                      words::seconds(other->computing));
+  if (const auto* copies = std::get_if<evidence::Copies>(&seen.shown_by)) why = on_copies(*copies);
+  if (const auto* same = std::get_if<evidence::SameWorkEach>(&seen.shown_by))
+    why = fmt::format("{} takes each rank {} at {} and {} here, and {}", it.line(),
+                      words::seconds(same->in_base), same->base_layout, words::seconds(same->in_run),
+                      same->streams ? "moves more bytes in all" : "waits for no memory");
+  return {fmt::format("{}, so full hosts do not explain this time.", why),
           "Part of the work is done by every rank, or grows with their number. A larger problem uses this "
           "many ranks better."};
 }
@@ -73,10 +96,11 @@ inline Sentences say(const Subject& it, const evidence::UnknownComputing& seen) 
     case Doubt::work_or_full_hosts:
       return {"These runs cannot tell work that does not divide from cores that slow down as a host fills." +
                   extra_functions(it),
-              fmt::format("Record the same {} ranks on {} hosts ({}) and add that run. If they compute "
-                          "faster there, it is the hosts; if not, the work.",
-                          ranks, (ranks + seen.ranks_per_host - 1) / seen.ranks_per_host,
-                          spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
+              fmt::format(
+                  "`mpiwhy sweep` settles that by running copies side by side. Or record the same {} ranks "
+                  "on {} hosts ({}) and add that run: if they compute faster there, it is the hosts.",
+                  ranks, (ranks + seen.ranks_per_host - 1) / seen.ranks_per_host,
+                  spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
     case Doubt::work_or_cores: break;
   }
   return {

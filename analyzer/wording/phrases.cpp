@@ -64,6 +64,19 @@ std::string traffic(const SizeClass& messages, std::uint64_t collectives) {
   return parts.empty() ? "one-sided or other calls" : words::list(parts);
 }
 
+std::string costliest_file(const Run& run, bool of_mpi_io) {
+  const auto file = std::ranges::find(run.files, of_mpi_io, &FileShare::is_mpi_io);
+  if (file == run.files.end() || file->seconds < least_finding_share / 5 * seconds(run.wall)) return "";
+  const bool is_read = file->read_bytes > file->written_bytes;
+  std::string details = fmt::format("{}{} {}", file->is_estimate ? "about " : "",
+                                    words::bytes(is_read ? file->read_bytes : file->written_bytes),
+                                    is_read ? "read" : "written");
+  if (file->transfers > 0)
+    details += 2 * file->collective_transfers > file->transfers ? ", collectively" : ", not collectively";
+  return fmt::format(" The costliest {} {}{}.", file->count > 1 ? "files are" : "file is", file->path,
+                     file->read_bytes + file->written_bytes > 0 ? " (" + details + ')' : "");
+}
+
 std::string file_system(const Run& run, Rank rank) {
   const auto& type = run.job->ranks[rank].file_systems;
   return type ? fmt::format(" (file system: {})", *type) : "";

@@ -36,6 +36,8 @@ std::string functions(const Run& run, std::string_view opening, std::span<const 
 std::string system_call(const Place& place);
 // "1,200 messages of 8.00 kB on average and 40 collectives"
 std::string traffic(const SizeClass& messages, std::uint64_t collectives);
+// " The costliest file is out.h5 (12.0 MB written).", or empty.
+std::string costliest_file(const Run& run, bool of_mpi_io);
 // " (file system: nfs)", or empty.
 std::string file_system(const Run& run, Rank rank);
 // " The trace's own messages show a latency of 2.00 us and 25.0 Gbit/s.", or empty.

@@ -63,6 +63,7 @@ std::string described(const PlaceShare& place) {
   } else if (doing && !place.is_start_or_end && doing->activity != Activity::communicating) {
     text += fmt::format(": {}", words_of(doing->activity).phrase);
   }
+  if (place.limit != Limit::unknown) text += fmt::format("; limited by {}", words_of(place.limit).phrase);
   if (!place.from.is_nameless()) text += "; from " + phrases::source(place.from);
   return text;
 }

@@ -69,6 +69,17 @@ inline constexpr std::string_view unsampled_threads = "mpiwhy::unsampled_threads
 // The program and its libraries, a line each: the build id in hexadecimal (perhaps empty), a space, the path.
 inline constexpr std::string_view libraries = "mpiwhy::libraries";
 
+// While the job ran, one thread of the rank could read main memory at this rate.
+inline constexpr std::string_view memory_bytes_per_second = "mpiwhy::memory_bytes_per_second";
+// A core's own largest cache, and the rank's part of all the host's caches.
+inline constexpr std::string_view core_cache_bytes = "mpiwhy::core_cache_bytes";
+inline constexpr std::string_view cache_bytes = "mpiwhy::cache_bytes";
+// Of a rank that was sampled in a reference BLAS or LAPACK: the path of a tuned one on its host.
+inline constexpr std::string_view tuned_blas = "mpiwhy::tuned_blas";
+// The files that the rank was seen to use, a line each: the fields of journal::FileUse, how many files the
+// line stands for, and a path. Many with like names have the lines of a few, and one of those has the rest.
+inline constexpr std::string_view files = "mpiwhy::files";
+
 // What the host's kernel needs to hand out a fresh page and take it back. One of a host's ranks has these.
 inline constexpr std::string_view page_fault_ns = "mpiwhy::page_fault_ns";
 inline constexpr std::string_view page_bytes = "mpiwhy::page_bytes";
@@ -140,6 +151,9 @@ inline constexpr std::string_view handshake = "mpiwhy::handshake";
 // In a long recording, on the Leave of a call that begins a collective, a uint64: how many came before it on
 // its communicator. Those of windows and of files count apart.
 inline constexpr std::string_view collective_number = "mpiwhy::collective_number";
+// On a sample of the code, each a uint64 and left out if 0: the fields of an Inspection, in their order.
+inline constexpr std::array<std::string_view, 4> inspection = {
+    "mpiwhy::limit", "mpiwhy::waste", "mpiwhy::working_set_mb", "mpiwhy::traffic_mb_per_s"};
 }  // namespace attribute
 
 // The scheduler's metrics, all uint64. All but `cpu` and `probe_ns` accumulate. A sample stands just before

@@ -60,8 +60,13 @@ enum class Kind : std::uint8_t {
   // Only in the pages of a long journal.
   collective_number,  // how many came before it on its communicator, -
   // Only in a journal of samples.
-  script_stack,  // how many, the ids of the script's lines as uint32, innermost first: belongs to the next
-                 // stack
+  script_stack,     // how many, the ids of the script's lines as uint32, innermost first: belongs to the next
+                    // stack
+  registers,        // a bit for each general register that has changed, RegisterSample, then those
+  hardware_counts,  // thread, HardwareCounts
+  memory_rate,      // bytes a second, -
+  subnormal_cost,   // -, SubnormalCost
+  file_use,         // -, FileUse, then the path
   first_unknown
 };
 
@@ -160,6 +165,52 @@ constexpr Word address_in(Word word) { return word & ((Word{1} << address_bits) 
 constexpr Word stack_slot(std::size_t words_above_sp, Word address) {
   return words_above_sp << address_bits | address;
 }
+
+// x86-64's, in the order of their encoding: ax, cx, dx, bx, sp, bp, si, di, r8 to r15.
+using GeneralRegisters = std::array<std::uint64_t, 16>;
+// Stands for a value that is neither an address nor an index, and so may be the program's data.
+inline constexpr std::uint64_t withheld_register = std::uint64_t{1} << 63;
+
+// A bit for each vector register whose first number, or any in its first 16 bytes, is subnormal.
+struct Subnormals {
+  std::uint16_t first_double, any_double, first_float, any_float;
+};
+
+enum class Occasion : std::uint8_t {
+  with_stack,  // belongs to the stack before it
+  in_burst,    // one of a few that are `burst_period_ns` of the thread's time apart
+  for_floats,
+};
+inline constexpr std::int64_t burst_period_ns = 200'000;
+
+struct RegisterSample {
+  std::int64_t monotonic_ns;
+  std::uint64_t pc;
+  Subnormals subnormals;
+  std::uint32_t thread;
+  Occasion occasion;
+  std::uint8_t has_subnormals;  // or else they were not looked for
+  std::uint16_t unused;
+};
+
+// Of one burst, outside the kernel.
+struct HardwareCounts {
+  std::int64_t begin_ns, end_ns;  // monotonic
+  std::uint64_t counted_ns, instructions, cache_misses;
+};
+
+// What the same operations took on this core, with normal numbers and with subnormal ones.
+struct SubnormalCost {
+  std::uint64_t multiply_ns, subnormal_multiply_ns, divide_ns, subnormal_divide_ns;
+};
+
+// Since the last look at the file.
+struct FileUse {
+  std::uint64_t read_bytes, written_bytes;  // at least
+  // How often it may have been read or written by more than that: it was closed, or changed in place.
+  std::uint64_t unmeasured_reads, unmeasured_writes;
+  std::uint64_t system_call_ns;  // by the samples
+};
 
 struct Route {
   std::int32_t peer;

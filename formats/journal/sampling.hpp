@@ -15,10 +15,14 @@ struct PerfEvent {
   bool sees_kernel = false;  // an ordinary user's usually does not
 };
 
-// Samples a thread of this process by its CPU time. A sample has the monotonic time, the registers of
-// `Registers` in the kernel's order (x86-64: cx, fp, sp, pc; AArch64: fp, lr, sp, pc), and the stack. If
-// it `wakes`, each sample ends a poll of the descriptor.
+// Samples a thread of this process by its CPU time. A sample has the monotonic time, the registers (x86-64:
+// ax, bx, cx, dx, si, di, bp, sp, pc, r8 to r15; AArch64: fp, lr, sp, pc), and the stack. If it `wakes`,
+// each sample ends a poll of the descriptor.
 PerfEvent open_perf_event(int thread, std::int64_t period_ns, bool wakes = false);
+
+// These start switched off, and see nothing of the kernel. The first has samples without the stack.
+int open_burst_event(int thread, std::int64_t period_ns);
+int open_hardware_counter(int thread, std::uint64_t what, int leader = -1);
 
 // Whether this kernel sends a CPU timer's signal only on the way back to the program. An older one sends it
 // from the tick, and so can end a system call with EINTR.

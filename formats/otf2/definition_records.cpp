@@ -71,9 +71,10 @@ void keep_all(Callbacks* on) {
   });
   KEEP(RmaWin, [](Records& r, Id id, Id, Id communicator, auto) { r.windows[id] = communicator; });
   KEEP(IoParadigm, [](Records& r, Id id, Id name, auto...) { r.io_paradigm_names[id] = name; });
-  KEEP(IoHandle, [](Records& r, Id id, Id, Id, Id paradigm, auto, Id communicator, Id) {
-    r.files[id] = {communicator, paradigm};
+  KEEP(IoHandle, [](Records& r, Id id, Id, Id file, Id paradigm, auto, Id communicator, Id) {
+    r.files[id] = {file, paradigm, communicator};
   });
+  KEEP(IoRegularFile, [](Records& r, Id id, Id name, Id) { r.file_names[id] = name; });
   KEEP(Attribute, [](Records& r, Id id, Id name, auto...) { r.attribute_names[id] = name; });
   KEEP(MetricMember, [](Records& r, Id id, Id name, auto...) { r.metric_member_names[id] = name; });
   KEEP(MetricClass, [](Records& r, Id id, auto size, const Id* members, auto...) {

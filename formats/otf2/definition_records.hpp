@@ -31,6 +31,9 @@ struct DefinitionRecords {
     Id description;
     std::uint32_t line;
   };
+  struct FileHandle {
+    Id file, paradigm, communicator;
+  };
   struct Property {
     Id process, name, value;
   };
@@ -46,8 +49,8 @@ struct DefinitionRecords {
   std::map<Id, Region> regions;
   IdMap groups;
   std::map<Id, std::pair<Id, std::optional<Id>>> communicators;
-  std::map<Id, Id> windows, attribute_names, metric_member_names, io_paradigm_names;
-  std::map<Id, std::pair<Id, Id>> files;               // communicator, paradigm
+  std::map<Id, Id> windows, attribute_names, metric_member_names, io_paradigm_names, file_names;
+  std::map<Id, FileHandle> files;
   std::map<Id, std::pair<Id, std::uint32_t>> sources;  // file, line
   std::map<Id, std::vector<Id>> metric_classes;
   std::map<Id, Id> source_of_context;

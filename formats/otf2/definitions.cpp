@@ -107,9 +107,13 @@ void resolve_communicators(const DefinitionRecords& records, Definitions& defini
   for (const auto& [id, communicator] : records.windows)
     references.communicator_of_window.set(id, communicator);
   for (const auto& [id, file] : records.files) {
-    const auto paradigm = records.io_paradigm_names.find(file.second);
+    const auto paradigm = records.io_paradigm_names.find(file.paradigm);
     if (paradigm != records.io_paradigm_names.end() && records.text(paradigm->second) == "MPI-IO") {
-      references.communicator_of_file.set(id, file.first);
+      references.communicator_of_file.set(id, file.communicator);
+      const auto name = records.file_names.find(file.file);
+      if (const auto text =
+              name == records.file_names.end() ? std::nullopt : references.string.find(name->second))
+        references.name_of_file.set(id, *text);
     }
   }
 }
@@ -124,6 +128,9 @@ void resolve_extensions(DefinitionRecords& records, References& references) {
     if (text == archive::attribute::abandoned) references.abandoned = id;
     if (text == archive::attribute::collective_number) references.collective_number = id;
     if (text == archive::attribute::unfinished) references.unfinished = id;
+    for (std::size_t field = 0; field < references.inspection.size(); ++field) {
+      if (text == archive::attribute::inspection[field]) references.inspection[field] = id;
+    }
   }
   for (const auto& [id, members] : records.metric_classes) {
     std::vector<std::string_view> names;

@@ -54,9 +54,10 @@ struct References {
   double nanoseconds_per_tick = 1;
   std::uint64_t first_tick = 0;
   IdMap function_of_region, path_of_region, path_of_source, region_of_context;
-  IdMap communicator, communicator_of_window, communicator_of_file, string;
+  IdMap communicator, communicator_of_window, communicator_of_file, name_of_file, string;
   std::optional<std::uint32_t> call_site, folded_calls, folded_ticks, unfinished, handshake, abandoned,
       collective_number;
+  std::array<std::optional<std::uint32_t>, archive::attribute::inspection.size()> inspection;
   std::optional<std::uint32_t> code_metric;
   std::map<std::uint32_t, SampleLayout> sample_layouts;  // by metric class
 };

@@ -267,8 +267,13 @@ void update(Translation& t, U32 window, U32 target, OTF2_RmaAtomicType, U64 sent
   access_window(t, window, target, sent, received);
 }
 
+void access_file(Translation& t, U32 file, FileAccess access) {
+  access.name = t.definitions.references.name_of_file.find(file);
+  t.sink.file_access(access);
+}
 void file_collective(Translation& t, U32 file) {
   if (const auto communicator = t.definitions.references.communicator_of_file.find(file)) {
+    access_file(t, file, {FileAccess::Step::handle});
     report_collective(t, {Pattern::handshake, Scope::file, *communicator});
   }
 }
@@ -279,6 +284,9 @@ void begin_file_access(Translation& t, U32 file, OTF2_IoOperationMode mode, OTF2
                        U64 operation) {
   if (!t.definitions.references.communicator_of_file.find(file)) return;
   t.pending_writes[operation] = mode == OTF2_IO_OPERATION_MODE_WRITE;
+  access_file(
+      t, file,
+      {.step = FileAccess::Step::begin, .is_collective = (flags & OTF2_IO_OPERATION_FLAG_COLLECTIVE) != 0});
   if (flags == OTF2_IO_OPERATION_FLAG_COLLECTIVE) file_collective(t, file);
 }
 void complete_file_access(Translation& t, U32 file, U64 bytes, U64 operation) {
@@ -286,7 +294,10 @@ void complete_file_access(Translation& t, U32 file, U64 bytes, U64 operation) {
   const auto pending = t.pending_writes.extract(operation);
   if (pending.empty()) return;
   if (bytes == OTF2_UNDEFINED_UINT64) bytes = 0;
-  t.sink.file_access(pending.mapped() ? bytes : 0, pending.mapped() ? 0 : bytes);
+  access_file(t, file,
+              {.step = FileAccess::Step::end,
+               .written = pending.mapped() ? bytes : 0,
+               .read = pending.mapped() ? 0 : bytes});
 }
 
 void read_code_sample(Translation& t, Attributes attributes, const OTF2_MetricValue* values) {
@@ -299,10 +310,16 @@ void read_code_sample(Translation& t, Attributes attributes, const OTF2_MetricVa
     return;
   }
   const U64 thread = values[archive::code_thread].unsigned_int;
+  Inspection::Numbers inspection{};
+  for (const auto& [id, value] : attributes) {
+    const auto field = std::ranges::find(references.inspection, id);
+    if (field != references.inspection.end())
+      inspection[field - references.inspection.begin()] = value.uint64;
+  }
   t.sink.code_sample({t.summary.last, Time(std::min(values[archive::code_ns].unsigned_int, longest_ns)),
                       references.path_of_source.find(stack->value.sourceCodeLocationRef).value_or(0),
                       static_cast<std::uint16_t>(thread == 0 ? 0 : 1 + (thread - 1) % UINT16_MAX),
-                      static_cast<archive::Doing>(doing)});
+                      static_cast<archive::Doing>(doing), 0, Inspection::of(inspection)});
 }
 
 void read_metric(Translation& t, Attributes attributes, U32 metric, std::uint8_t count, const OTF2_Type*,

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "formats/base/inspection.hpp"
 #include "formats/otf2/definitions.hpp"
 
 namespace mpiwhy::formats::otf2 {
@@ -72,6 +73,15 @@ struct CodeSample {
   std::uint16_t thread = 0;  // 0 is the main one; the others' numbers only tell them apart
   archive::Doing doing{};
   std::uint32_t caller = 0;  // a path that shows who called it, if `path` does not
+  Inspection inspection;
+};
+
+// What an MPI call does to a file. A transfer may end in a later call than the one that begins it.
+struct FileAccess {
+  enum class Step : std::uint8_t { handle, begin, end } step{};
+  std::optional<std::uint32_t> name;    // in Definitions::strings
+  bool is_collective = false;           // at its beginning
+  std::uint64_t written = 0, read = 0;  // at its end
 };
 
 // Sees only outermost MPI calls, each entered and left, with times that never go back. All but the samples
@@ -92,7 +102,7 @@ class EventSink {
   virtual void collective(const Collective& /*operation*/, std::optional<Request> /*request*/) {}
   virtual void collective_number(std::uint64_t /*number*/) {}  // see archive::attribute::collective_number
   virtual void one_sided(Rank /*target*/, std::uint64_t /*sent*/, std::uint64_t /*received*/) {}
-  virtual void file_access(std::uint64_t /*written*/, std::uint64_t /*read*/) {}
+  virtual void file_access(const FileAccess& /*access*/) {}
   virtual void sample(Time /*time*/, const Sample& /*values*/) {}
   virtual void code_sample(const CodeSample& /*sample*/) {}
   virtual void recording(Time /*time*/, bool /*on*/) {}

@@ -10,7 +10,8 @@ namespace mpiwhy::interposer {
 using Abilities = unsigned;
 namespace ability {
 inline constexpr Abilities journals = 1, perf = 2, timers = 4, reading_memory = 8, sockets = 16,
-                           processes = 32, quotas = 64, close_range = 128, unshare = 256, all = 511;
+                           processes = 32, quotas = 64, close_range = 128, unshare = 256, file_sizes = 512,
+                           all = 1023;
 }
 
 struct Sandbox {

@@ -17,6 +17,7 @@
 #include "formats/journal/sampling.hpp"
 #include "interposer/host/clock.hpp"
 #include "interposer/host/system.hpp"
+#include "interposer/sampling/bursts.hpp"
 #include "interposer/sampling/snapshots.hpp"
 
 namespace mpiwhy::interposer {
@@ -26,8 +27,12 @@ struct PerfSample {
   perf_event_header head;
   std::int64_t time_ns;
   std::uint64_t abi;
+#ifdef __aarch64__
   std::array<std::uint64_t, 4> registers;
-  std::uint64_t stack_bytes;
+#else
+  std::array<std::uint64_t, 17> registers;
+#endif
+  std::uint64_t stack_bytes;  // a burst's sample ends before this
   std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)> stack;
   std::uint64_t filled_bytes;
 };
@@ -38,27 +43,36 @@ static_assert(buffer_bytes / sizeof(PerfSample) == snapshots_held);
 std::size_t mapped_bytes() { return sysconf(_SC_PAGESIZE) + buffer_bytes; }
 
 Snapshot snapshot_of(const PerfSample& sample, std::int64_t period_ns) {
-  const auto [first, second, sp, pc] = sample.registers;
-  const bool in_kernel = (sample.head.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-  const auto stack = std::span(sample.stack)
-                         .first(std::min(sample.filled_bytes / sizeof(journal::Word), sample.stack.size()));
+  Snapshot snapshot{sample.time_ns, period_ns};
+  const auto& all = sample.registers;
 #ifdef __aarch64__
-  const journal::Registers registers{pc, sp, first, second};
+  snapshot.registers = {all[3], all[2], all[0], all[1]};
 #else
-  const journal::Registers registers{pc, sp, second};
+  snapshot.general = {all[0], all[2], all[3], all[1], all[7], all[6], all[4], all[5]};
+  std::copy(all.begin() + 9, all.end(), snapshot.general.begin() + 8);
+  snapshot.registers = {all[8], all[7], all[6]};
 #endif
   using formats::archive::Doing;
-  const Doing in_there = in_kernel && follows_system_call(pc, first) ? Doing::system_call : Doing::in_kernel;
-  return {sample.time_ns, period_ns, in_kernel ? in_there : Doing::running, registers, stack};
+  if ((sample.head.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+    snapshot.doing = follows_system_call(snapshot.registers.pc, snapshot.general[1]) ? Doing::system_call
+                                                                                     : Doing::in_kernel;
+  if (sample.head.size < sizeof sample)
+    snapshot.occasion = journal::Occasion::in_burst;
+  else
+    snapshot.stack = std::span(sample.stack)
+                         .first(std::min(sample.filled_bytes / sizeof(journal::Word), sample.stack.size()));
+  return snapshot;
 }
 
 class PerfSnapshots final : public SnapshotSource {
  public:
-  PerfSnapshots(void* mapping, journal::PerfEvent event, std::int64_t period_ns, python::ThreadState script)
+  PerfSnapshots(int thread, void* mapping, journal::PerfEvent event, std::int64_t period_ns,
+                python::ThreadState script)
       : state_(static_cast<perf_event_mmap_page*>(mapping)),
         event_(event),
         period_ns_(period_ns),
-        script_(script) {
+        script_(script),
+        bursts_(thread, event.descriptor) {
     if (script == 0) close_event();
   }
   ~PerfSnapshots() override {
@@ -83,12 +97,15 @@ class PerfSnapshots final : public SnapshotSource {
     for (std::uint64_t position = state_->data_tail; position < end;) {
       const std::size_t offset = position % buffer_bytes;
       const auto* sample = reinterpret_cast<const PerfSample*>(buffer + offset);
-      position += std::max<std::size_t>(sample->head.size, sizeof sample->head);
-      if (sample->head.type != PERF_RECORD_SAMPLE || sample->head.size != sizeof(PerfSample)) continue;
+      const std::size_t size = sample->head.size;
+      position += std::max(size, sizeof sample->head);
+      if (sample->head.type != PERF_RECORD_SAMPLE ||
+          (size != sizeof(PerfSample) && size != offsetof(PerfSample, stack_bytes)))
+        continue;
       PerfSample joined;
-      if (const std::size_t before_end = buffer_bytes - offset; before_end < sizeof joined) {
+      if (const std::size_t before_end = buffer_bytes - offset; before_end < size) {
         std::memcpy(&joined, buffer + offset, before_end);
-        std::memcpy(reinterpret_cast<char*>(&joined) + before_end, buffer, sizeof joined - before_end);
+        std::memcpy(reinterpret_cast<char*>(&joined) + before_end, buffer, size - before_end);
         sample = &joined;
       }
       Snapshot snapshot = snapshot_of(*sample, period_ns_);
@@ -98,6 +115,8 @@ class PerfSnapshots final : public SnapshotSource {
     captures_.clear();
     __atomic_store_n(&state_->data_tail, end, __ATOMIC_RELEASE);
   }
+
+  std::optional<journal::HardwareCounts> take_burst(bool counts) override { return bursts_.take(counts); }
 
   bool is_empty() const override {
     return __atomic_load_n(&state_->data_head, __ATOMIC_ACQUIRE) == state_->data_tail;
@@ -126,6 +145,7 @@ class PerfSnapshots final : public SnapshotSource {
   journal::PerfEvent event_;
   std::int64_t period_ns_;
   python::ThreadState script_;
+  Bursts bursts_;
   std::vector<Capture> captures_;
 };
 
@@ -144,7 +164,7 @@ std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_n
   const journal::PerfEvent event = journal::open_perf_event(thread, period_ns, script != 0);
   if (event.descriptor < 0) return nullptr;
   if (void* mapping = formats::folder::raw::map(mapped_bytes(), event.descriptor))
-    return std::make_unique<PerfSnapshots>(mapping, event, period_ns, script);
+    return std::make_unique<PerfSnapshots>(thread, mapping, event, period_ns, script);
   formats::folder::raw::close(event.descriptor);
   return nullptr;
 }

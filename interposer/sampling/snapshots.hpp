@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "formats/journal/items.hpp"
@@ -19,6 +20,9 @@ struct Snapshot {
   formats::journal::Registers registers;
   std::span<const formats::journal::Word> stack;  // from sp up
   const python::Positions* script = nullptr;
+  formats::journal::GeneralRegisters general{};
+  std::optional<formats::journal::Subnormals> subnormals;
+  formats::journal::Occasion occasion{};  // for any but the first, it has no stack
 };
 
 class SnapshotSource {
@@ -30,6 +34,9 @@ class SnapshotSource {
   // Waits for the next snapshot, for `ns` at most, and notes where the script is then. False at once if there
   // is no need.
   virtual bool follow_script(std::int64_t /*ns*/) { return false; }
+  // Catches the thread a few times within a millisecond, which shows how fast it moves through memory. The
+  // counts are there if it `counts`, and the host has counters for us.
+  virtual std::optional<formats::journal::HardwareCounts> take_burst(bool /*counts*/) { return {}; }
   // See archive::property::sampling.
   virtual const char* way() const = 0;
 };
@@ -41,7 +48,8 @@ inline constexpr int snapshots_held = 15;
 std::unique_ptr<SnapshotSource> perf_snapshots(int thread, std::int64_t period_ns,
                                                python::ThreadState script = 0);
 std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns,
-                                                python::ThreadState script = 0);
+                                                python::ThreadState script = 0,
+                                                formats::journal::Occasion occasion = {});
 
 // Whether the host is likely to allow perf events. That takes no time, unlike the first one.
 bool allows_perf();

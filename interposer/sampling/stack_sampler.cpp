@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <csignal>
 
 #include "formats/folder/layout.hpp"
 #include "formats/journal/hash.hpp"
 #include "formats/journal/sampling.hpp"
 #include "interposer/host/facts.hpp"
+#include "interposer/host/own_stack.hpp"
 #include "interposer/sampling/sleeping_thread.hpp"
 
 namespace mpiwhy::interposer {
@@ -18,6 +20,7 @@ namespace {
 constexpr std::int64_t millisecond_ns = 1'000'000;
 // While the sampler follows a script, it does not hear that it is wanted.
 constexpr std::int64_t longest_deaf_ns = 20 * millisecond_ns;
+constexpr std::size_t first_argument = 7;  // of a system call, among the general registers
 constexpr std::size_t most_sampled_threads = 512;
 constexpr std::uint64_t rounds_between_checks = 32;
 // A thread that missed less than this part of a pause lost it to us, not to a sleep.
@@ -40,6 +43,7 @@ StackSampler::StackSampler(const Options& options, std::size_t ranks_on_host, Wr
     : options_(options),
       period_ns_(period_for(options.sample_rate)),
       main_thread_(static_cast<int>(syscall(SYS_gettid))),
+      ranks_on_host_(ranks_on_host),
       budget_(budget),
       ring_(journal::max_block_words, writer) {
   ring_.wait_patiently();
@@ -53,6 +57,26 @@ StackSampler::StackSampler(const Options& options, std::size_t ranks_on_host, Wr
       (options.sampling == Sampling::timer || journal::timers_spare_system_calls()) &&
       make_room_for_signals())
     threads_[main_thread_].source = timer_snapshots(main_thread_, period_ns_, script_);
+  if (started_ && perf_buffers_ > 0 && options.sampling == Sampling::any_way &&
+      journal::timers_spare_system_calls())
+    blind_to_floats_ = this;
+}
+
+void StackSampler::watch_floats() {
+  StackSampler* sampler = blind_to_floats_;
+  if (!sampler || syscall(SYS_gettid) != sampler->main_thread_) return;
+  // The return from a signal handler would take our stack for signals away again.
+  std::uint64_t blocked = 0;
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &blocked, sizeof blocked);
+  if (blocked != 0) return;
+  blind_to_floats_ = nullptr;
+  on_own_stack([&] {
+    const std::scoped_lock lock(sampler->mutex_);
+    if (!sampler->stopping_ && make_room_for_signals())
+      sampler->floats_ =
+          timer_snapshots(sampler->main_thread_, 2 * sampler->period_ns_, 0, journal::Occasion::for_floats)
+              .release();
+  });
 }
 
 void StackSampler::move_to(std::string path, journal::Header& main) {
@@ -110,11 +134,12 @@ void StackSampler::catch_up() {
 
 void StackSampler::give_up(Abilities lost) {
   if ((lost & ability::journals) != 0) return finish();
-  if ((lost & ability::timers) != 0 && stop_all_timers()) leave_out(journal::Unsampled::for_sandbox);
+  if ((lost & ability::timers) != 0 && stop_all_timers() && perf_buffers_ == 0)
+    leave_out(journal::Unsampled::for_sandbox);
 }
 
 void StackSampler::before_signal_stack(Address setter) {
-  if (!stop_own_timer_unless_fit(setter)) return;
+  if (!stop_own_timer_unless_fit(setter) || perf_buffers_ > 0) return;
   leave_out(syscall(SYS_gettid) == main_thread_ ? journal::Unsampled::for_signals
                                                 : journal::Unsampled::other_threads);
 }
@@ -128,6 +153,7 @@ void StackSampler::run() {
   }
   stop();
   threads_.clear();
+  delete floats_.exchange(nullptr);
   if (ring_.attached() && ring_.close()) ring_.detach();
 }
 
@@ -136,12 +162,15 @@ void StackSampler::take_rounds() {
   stacks_.look_for_new_code();
   ring_.put_texts(journal::Kind::property, 0, formats::archive::property::sampling,
                   threads_[main_thread_].source->way());
+  for (const auto& [name, value] : read_caches(main_thread_, ranks_on_host_))
+    ring_.put_texts(journal::Kind::property, 0, name, value);
   const std::int64_t longest_ns = std::min(snapshots_held * period_ns_ * 2 / 3, 100 * millisecond_ns);
   std::int64_t age_ns = 0;
   for (bool last = false; !last && budget_.left() > 0 && !ring_.failed(); ++rounds_) {
     // Short at first, to find new threads and the sleeps of a short job; and uneven, to keep in step with
     // nothing.
-    std::int64_t pause_ns = std::min(std::max(age_ns / 5, 20 * millisecond_ns), longest_ns);
+    std::int64_t pause_ns =
+        std::min(std::max(files_.is_busy() ? 0 : age_ns / 5, 20 * millisecond_ns), longest_ns);
     pause_ns += static_cast<std::int64_t>(journal::mix(rounds_, 1) % (pause_ns / 2)) - pause_ns / 4;
     const std::int64_t before_ns = kernel_monotonic_ns();
     const std::string new_path = pause_for(pause_ns);
@@ -150,6 +179,9 @@ void StackSampler::take_rounds() {
     age_ns += pause_ns;
     if (!new_path.empty() && !ring_.attach(new_path, options_.keeping)) break;
     take_round(pause_ns);
+    if (!ring_.attached() || (rounds_ % thinning_ != 0 && !last)) continue;
+    files_.look(last);
+    if (!last) take_bursts();
   }
 }
 
@@ -191,12 +223,46 @@ void StackSampler::drain_sources() {
     Watched& thread = entry.second;
     if (!thread.source) continue;
     thread.source->drain([&](Snapshot snapshot) {
+      if (snapshot.occasion == journal::Occasion::in_burst) return registers_.write(snapshot, thread.number);
+      thread.has_run = true;
+      if (snapshot.doing == formats::archive::Doing::system_call && snapshot.general[first_argument] != 0)
+        files_.note_system_call(snapshot.general[first_argument], snapshot.lasted_ns);
       if (thread.number != 0) unsampled_ns_ -= snapshot.lasted_ns;
       if (++thread.snapshots % thinning_ != 0 || !has_room()) return;
       write(snapshot, thread);
       charge(growth_in_archive);
     });
   }
+  if (SnapshotSource* floats = floats_) {
+    floats->drain([&](const Snapshot& snapshot) {
+      if (rounds_ % thinning_ == 0 && has_room()) registers_.write(snapshot, 0);
+    });
+  }
+}
+
+// Of the main thread and of one other, so that the cost does not grow with the threads.
+void StackSampler::take_bursts() {
+  constexpr std::int64_t least_pause_ns = 50 * millisecond_ns;
+  const std::int64_t now_ns = kernel_monotonic_ns();
+  if (now_ns < next_burst_ns_) return;
+  next_burst_ns_ = now_ns + std::max(least_pause_ns, 5 * period_ns_);
+  const auto take = [&](Watched& thread) {
+    if (!thread.source || !std::exchange(thread.has_run, false)) return false;
+    if (const auto counts = thread.source->take_burst(thread.number == 0))
+      ring_.put(journal::Kind::hardware_counts, thread.number, *counts);
+    return true;
+  };
+  bool is_running = take(threads_[main_thread_]);
+  auto next = threads_.upper_bound(last_in_turn_);
+  for (std::size_t tries = 0; tries < threads_.size(); ++tries, ++next) {
+    if (next == threads_.end()) next = threads_.begin();
+    if (!take(next->second)) continue;
+    last_in_turn_ = next->first;
+    is_running = true;
+    break;
+  }
+  if (is_running && bursts_++ % 2 == 0)
+    ring_.put_parts(journal::Kind::memory_rate, memory_.bytes_per_second(), {});
 }
 
 void StackSampler::charge(std::uint64_t bytes) {
@@ -231,6 +297,7 @@ void StackSampler::write(Snapshot snapshot, Watched& thread) {
   snapshot.lasted_ns = snapshot.lasted_ns * static_cast<std::int64_t>(thinning_) + made_up_ns;
   if (snapshot.script) scripts_.write(*snapshot.script);
   stacks_.write(snapshot, thread.number);
+  registers_.write(snapshot, thread.number);
 }
 
 void StackSampler::look_at_main_thread(std::int64_t pause_ns) {

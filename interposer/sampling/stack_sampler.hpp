@@ -4,7 +4,10 @@
 #include <map>
 #include <mutex>
 
+#include "interposer/host/main_memory.hpp"
 #include "interposer/host/options.hpp"
+#include "interposer/sampling/open_files.hpp"
+#include "interposer/sampling/register_writer.hpp"
 #include "interposer/sampling/script_writer.hpp"
 #include "interposer/sampling/stack_writer.hpp"
 #include "interposer/storage/budget.hpp"
@@ -31,12 +34,17 @@ class StackSampler {
   void give_up(Abilities lost);
   void before_signal_stack(Address setter);
 
+  // For a thread that has computed with subnormal numbers. perf does not give the vector registers, so from
+  // then on the main thread gets a timer's signals too.
+  static void watch_floats();
+
  private:
   struct Watched {
     std::unique_ptr<SnapshotSource> source;  // null for a thread that cannot be sampled, or is ours
     std::uint32_t number = 0;
     std::int64_t missed_ns = 0;  // before it was found
     std::uint64_t snapshots = 0;
+    bool has_run = false;  // since its last burst
   };
 
   void run();
@@ -50,17 +58,27 @@ class StackSampler {
   void take_round(std::int64_t pause_ns);
   void write(Snapshot snapshot, Watched& thread);
   void look_at_main_thread(std::int64_t pause_ns);
+  void take_bursts();
   bool has_room() const;
 
   const Options& options_;
   std::int64_t period_ns_;
   int main_thread_;
+  std::size_t ranks_on_host_;
   python::ThreadState script_ = python::own_thread_state();  // of that thread
   Budget& budget_;
   std::size_t perf_buffers_ = 0;  // that it may have at a time
   Ring ring_;
   StackWriter stacks_{ring_};
   ScriptWriter scripts_{ring_};
+  RegisterWriter registers_{ring_};
+  OpenFiles files_{ring_};
+  MemoryProbe memory_;
+  std::int64_t next_burst_ns_ = 0;
+  std::uint64_t bursts_ = 0;
+  int last_in_turn_ = 0;  // of the other threads, for a burst
+  std::atomic<SnapshotSource*> floats_ = nullptr;
+  static inline std::atomic<StackSampler*> blind_to_floats_ = nullptr;
   std::mutex threads_mutex_;  // its own thread holds it, but for its pauses
   std::map<int, Watched> threads_;
   std::uint32_t numbered_threads_ = 1;

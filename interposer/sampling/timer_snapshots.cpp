@@ -8,6 +8,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -19,6 +20,7 @@
 #include "interposer/host/mappings.hpp"
 #include "interposer/host/system.hpp"
 #include "interposer/sampling/snapshots.hpp"
+#include "interposer/sampling/subnormals.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
@@ -27,6 +29,7 @@ namespace {
 struct SnapshotQueue {
   std::int64_t period_ns = 0;
   python::ThreadState script = 0;
+  journal::Occasion occasion{};
   std::array<python::Positions, snapshots_held> positions;
   std::atomic<std::uint64_t> filled = 0, emptied = 0;
   std::array<Snapshot, snapshots_held> snapshots;
@@ -51,23 +54,32 @@ void take_snapshot(int signal, siginfo_t* info, void* context) {
   const mcontext_t& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
 #ifdef __aarch64__
   const journal::Registers registers{machine.pc, machine.sp, machine.regs[29], machine.regs[30]};
-  const std::uint64_t cx = 0;
+  const journal::GeneralRegisters general{};
 #else
-  const auto value_of = [&](int name) { return static_cast<std::uint64_t>(machine.gregs[name]); };
-  const journal::Registers registers{value_of(REG_RIP), value_of(REG_RSP), value_of(REG_RBP)};
-  const std::uint64_t cx = value_of(REG_RCX);
+  journal::GeneralRegisters general;
+  std::ranges::transform(std::array{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                                    REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15},
+                         general.begin(), [&](int name) { return machine.gregs[name]; });
+  const journal::Registers registers{static_cast<std::uint64_t>(machine.gregs[REG_RIP]), general[4],
+                                     general[5]};
 #endif
   const std::size_t place = caught.filled % snapshots_held;
   const std::span stack(caught.stacks[place]);
-  const std::size_t bytes = copy_own_memory(registers.sp, std::as_writable_bytes(stack));
+  const std::size_t bytes = caught.occasion == journal::Occasion::with_stack
+                                ? copy_own_memory(registers.sp, std::as_writable_bytes(stack))
+                                : 0;
   python::capture(caught.script, caught.positions[place]);
   caught.snapshots[place] = {kernel_monotonic_ns(),
                              (1 + info->si_overrun) * caught.period_ns,
-                             follows_system_call(registers.pc, cx) ? formats::archive::Doing::system_call
-                                                                   : formats::archive::Doing::running,
+                             follows_system_call(registers.pc, general[1])
+                                 ? formats::archive::Doing::system_call
+                                 : formats::archive::Doing::running,
                              registers,
                              stack.first(bytes / sizeof(journal::Word)),
-                             &caught.positions[place]};
+                             &caught.positions[place],
+                             general,
+                             subnormals_in(machine),
+                             caught.occasion};
   ++caught.filled;
 }
 
@@ -121,8 +133,9 @@ class TimerSnapshots final : public SnapshotSource {
       const SnapshotQueue* kept = caught_.release();
   }
 
-  bool start(std::int64_t period_ns, python::ThreadState script) {
+  bool start(std::int64_t period_ns, python::ThreadState script, journal::Occasion occasion) {
     caught_->script = script;
+    caught_->occasion = occasion;
     caught_->period_ns = period_ns;
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
@@ -180,11 +193,11 @@ bool stop_all_timers() {
 }
 
 std::unique_ptr<SnapshotSource> timer_snapshots(int thread, std::int64_t period_ns,
-                                                python::ThreadState script) {
+                                                python::ThreadState script, journal::Occasion occasion) {
   static const bool has_signal = share_glibcs_signal();
   if (!has_signal) return nullptr;
   auto source = std::make_unique<TimerSnapshots>(thread);
-  return source->start(period_ns, script) ? std::move(source) : nullptr;
+  return source->start(period_ns, script, occasion) ? std::move(source) : nullptr;
 }
 
 }  // namespace mpiwhy::interposer

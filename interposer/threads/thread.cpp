@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "interposer/sampling/stack_sampler.hpp"
+#include "interposer/sampling/subnormals.hpp"
+
 namespace mpiwhy::interposer {
 
 using journal::Kind;
@@ -10,6 +13,7 @@ Ticks Thread::end_long_interval(Ticks now, bool always_sample) noexcept {
   const KeepErrno keep;
   now = std::max(now, last_time);
   if (always_sample || pace_.is_due(now, now - last_time, long_interval)) {
+    if (has_met_subnormals()) StackSampler::watch_floats();
     const std::int64_t began_ns = read_nanoseconds(CLOCK_MONOTONIC);
     Ticks cost = 0;
     bool valid = false;

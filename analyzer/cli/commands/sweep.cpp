@@ -7,6 +7,7 @@
 #include "analyzer/cli/quantities.hpp"
 #include "analyzer/cli/sink.hpp"
 #include "analyzer/compare/scaling.hpp"
+#include "analyzer/experiments/side_by_side.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/text/strings.hpp"
@@ -23,6 +24,7 @@ cli::Syntax sweep_syntax() {
       .arguments = "[--] LAUNCHER... PROGRAM...",
       .about =
           "Runs a job on each layout, and says which to ask for and why the others lose time.\n"
+          "Where the traces leave that open, it also runs copies of the smallest layout side by side.\n"
           "Each run works in a copy of this folder. After an interrupt, the same command goes on.",
       .options = with_bench_options(
           {{"layouts", "LIST", "hosts x ranks per host [x threads], such as 1x2,1x4,2x4"},
@@ -121,19 +123,21 @@ int run_sweep(const std::vector<std::string>& words) {
         "outside an allocation each run waits in the queue, and may get other hosts; --sbatch FILE writes a "
         "script for one allocation");
 
-  auto [runs, layout_of_run] = sweep(runner, plan);
-  if (runs.empty()) {
+  const experiments::Swept swept = sweep(runner, plan);
+  if (swept.runs.empty()) {
     std::ranges::for_each(runner.warnings, cli::print_warning);
     if (const int status = exit_status_of(runner); status != exit_done) return status;
     throw formats::InputError(runner.options.folder, "no run finished" + runner.hint());
   }
-  compare::Scaling scaling = compare::scaling_of(std::move(runs), runner.options.work_rules);
+  compare::Scaling scaling = compare::scaling_of(swept.runs, runner.options.work_rules);
+  if (const auto copies = run_side_by_side(runner, swept, scaling); !copies.empty())
+    scaling = compare::scaling_of(swept.runs, runner.options.work_rules, copies);
   scaling.warnings.insert(scaling.warnings.begin(), runner.warnings.begin(), runner.warnings.end());
   if (const auto refusal = compare::extrapolate(scaling, targets)) scaling.warnings.push_back(*refusal);
   output.emit(compare::answer_for(scaling));
   std::set<std::string> compared;
   for (std::size_t i = 0; i < scaling.runs.size(); ++i) {
-    if (scaling.runs[i].same_work) compared.insert(layout_of_run[i]);
+    if (scaling.runs[i].same_work) compared.insert(swept.planned[i]->layout);
   }
   if (exit_status_of(runner) == exit_done && compared.size() < 2 && layouts.size() > 1)
     throw formats::InputError(runner.options.folder,

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstring>
@@ -33,8 +34,9 @@ double now() {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   struct stat input {};
-  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISREG(input.st_mode) || lseek(STDIN_FILENO, 0, SEEK_SET) != 0)
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  // Opened anew, so that each job has a position of its own in it.
+  const bool reads_file = fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
+  dup2(open(reads_file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
   environ = variables;
@@ -76,22 +78,38 @@ std::optional<int> Supervisor::await(pid_t job, double seconds, bool heeds_inter
 }
 
 Outcome Supervisor::run(Invocation invocation, const std::string& log, std::optional<double> time_limit) {
-  if (interruption() != 0) return {"was interrupted"};
+  return run_together({std::move(invocation)}, log, time_limit)[0];
+}
+
+std::vector<Outcome> Supervisor::run_together(std::vector<Invocation> invocations, const std::string& log,
+                                              std::optional<double> time_limit) {
+  if (interruption() != 0) return {invocations.size(), {"was interrupted"}};
+  const double started = now();
+  std::vector<pid_t> jobs(invocations.size());
+  std::ranges::transform(invocations, jobs.begin(), [&](Invocation& one) { return start(one, log); });
+  std::vector<Outcome> outcomes(jobs.size());
+  std::ranges::transform(jobs, outcomes.begin(), [&](pid_t job) { return finish(job, started, time_limit); });
+  return outcomes;
+}
+
+pid_t Supervisor::start(Invocation& invocation, const std::string& log) {
   std::vector<std::string> assignments;
   for (const auto& [name, value] : invocation.variables)
     assignments.push_back(fmt::format("{}={}", name, value));
   std::vector<char*> arguments = for_exec(invocation.words), variables = for_exec(assignments);
   const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (output < 0) throw formats::InputError(log, std::strerror(errno));
-  const double start = now();
   const pid_t job = fork();
   if (job == 0) become_job(arguments.data(), invocation.folder.c_str(), variables.data(), output, earlier_);
   close(output);
   if (job < 0) throw formats::InputError(invocation.words[0], std::strerror(errno));
   setpgid(job, job);
+  return job;
+}
 
-  const std::optional<int> status = await(job, time_limit.value_or(HUGE_VAL), true);
-  const double took = now() - start;
+Outcome Supervisor::finish(pid_t job, double started, std::optional<double> time_limit) {
+  const std::optional<int> status = await(job, started + time_limit.value_or(HUGE_VAL) - now(), true);
+  const double took = now() - started;
   if (status && WIFSIGNALED(*status)) return {fmt::format("was ended by signal {}", WTERMSIG(*status)), took};
   if (status) return {*status == 0 ? "" : fmt::format("ended with status {}", WEXITSTATUS(*status)), took};
   kill(-job, SIGTERM);

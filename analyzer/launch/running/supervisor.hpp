@@ -20,7 +20,7 @@ struct Outcome {
   double seconds = 0;
 };
 
-// Runs jobs one after another. From its construction on, an interrupt ends the job and not this process.
+// Runs jobs. From its construction on, an interrupt ends the job and not this process.
 // Make it before any thread, which would take the signals otherwise.
 class Supervisor {
  public:
@@ -28,11 +28,16 @@ class Supervisor {
 
   // The job's output is added to `log`. If this process reads a file, each job reads it from its start.
   Outcome run(Invocation invocation, const std::string& log, std::optional<double> time_limit);
+  // The same for several at once.
+  std::vector<Outcome> run_together(std::vector<Invocation> invocations, const std::string& log,
+                                    std::optional<double> time_limit);
 
   // The signal that asked to stop, or 0.
   int interruption();
 
  private:
+  pid_t start(Invocation& invocation, const std::string& log);
+  Outcome finish(pid_t job, double started, std::optional<double> time_limit);
   std::optional<int> await(pid_t job, double seconds, bool heeds_interruption);
   void wait_for_signal(double seconds);
 

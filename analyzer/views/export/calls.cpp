@@ -76,7 +76,9 @@ class CallAssembler : public EventSink {
   void one_sided(Rank /*target*/, std::uint64_t sent, std::uint64_t received) override {
     count_bytes(sent, received);
   }
-  void file_access(std::uint64_t written, std::uint64_t read) override { count_bytes(written, read); }
+  void file_access(const formats::otf2::FileAccess& access) override {
+    if (access.step == formats::otf2::FileAccess::Step::end) count_bytes(access.written, access.read);
+  }
 
   Posting next_posting() { return {call_.entry.time, postings_++}; }
 

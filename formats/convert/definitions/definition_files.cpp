@@ -255,6 +255,10 @@ class GlobalDefinitions {
            "Communicator whose members make or free a handle in this call", OTF2_TYPE_COMM);
     define(collective_number_id, attribute::collective_number, "Earlier collectives on the same communicator",
            OTF2_TYPE_UINT64);
+    for (Id field = 0; field < attribute::inspection.size(); ++field)
+      put(OTF2_GlobalDefWriter_WriteAttribute, first_inspection_id + field,
+          text(attribute::inspection[field]),
+          text("What the machine code and the registers show of a sample"), OTF2_TYPE_UINT64);
   }
 
   void write_metrics() {

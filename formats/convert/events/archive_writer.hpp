@@ -15,7 +15,8 @@ enum Attribute : OTF2_AttributeRef {
   unfinished_id,
   abandoned_id,
   handshake_id,
-  collective_number_id
+  collective_number_id,
+  first_inspection_id
 };
 
 // The classes of the scheduler's samples follow it.

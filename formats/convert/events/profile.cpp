@@ -1,7 +1,8 @@
 #include "formats/convert/events/profile.hpp"
 
 #include "formats/convert/events/archive_writer.hpp"
-#include "formats/convert/symbols/unwinder.hpp"
+#include "formats/convert/events/file_uses.hpp"
+#include "formats/convert/inspection/inspector.hpp"
 
 namespace mpiwhy::formats::convert {
 
@@ -18,6 +19,9 @@ bool Profile::read_item(std::vector<journal::Word>& item) {
 Profile::Profile(const std::string& file, RankPaths& paths) : words_(file) {
   using journal::Kind;
   Unwinder unwinder(paths);
+  Inspector inspector(
+      unwinder, [&](std::size_t sample, const Inspection& found) { samples_[sample].inspection = found; });
+  FileUses files;
   std::vector<journal::Frame> frames, script_lines, script;
   for (std::vector<journal::Word> words; read_item(words);) {
     const journal::Item item(words.data());
@@ -28,6 +32,7 @@ Profile::Profile(const std::string& file, RankPaths& paths) : words_(file) {
       script.clear();
       samples_.push_back(
           {stack.time, stack.ns, paths.path(frames), stack.thread, static_cast<std::uint8_t>(item.value())});
+      inspector.add_sample(frames);
       frames.clear();
     } else if (item.kind() == Kind::waited_on) {
       const auto [system_call, subject] = item.two_texts();
@@ -43,12 +48,18 @@ Profile::Profile(const std::string& file, RankPaths& paths) : words_(file) {
     } else if (item.kind() == Kind::mapping) {
       unwinder.add_mapping(item.body<journal::Mapping>(), item.text(sizeof(journal::Mapping)));
     } else if (item.kind() == Kind::property) {
-      if (auto property = item.two_texts(); !property.second.empty())
-        properties.push_back(std::move(property));
-    } else {
+      const auto [name, value] = item.two_texts();
+      inspector.add_property(name, value);
+      if (!value.empty()) properties.emplace_back(name, value);
+    } else if (item.kind() == Kind::file_use) {
+      files.add(item.body<journal::FileUse>(), item.text(sizeof(journal::FileUse)));
+    } else if (!inspector.add_item(item)) {
       ++unknown_items;
     }
   }
+  std::ranges::move(inspector.finish(), std::back_inserter(properties));
+  if (std::string text = files.text(); !text.empty())
+    properties.emplace_back(archive::property::files, std::move(text));
   std::ranges::stable_sort(samples_, {}, &Sample::time);
 }
 
@@ -56,10 +67,15 @@ void Profile::interleave_with(EventFile& events, Ticks begin) {
   events.interleave([this, &events, next = std::ranges::lower_bound(samples_, begin, {}, &Sample::time)](
                         OTF2_TimeStamp before) mutable {
     for (; next != samples_.end() && next->time < before; ++next) {
-      const EventAttribute stack{call_site_id, OTF2_TYPE_SOURCE_CODE_LOCATION, next->path};
+      std::vector<EventAttribute> attributes{{call_site_id, OTF2_TYPE_SOURCE_CODE_LOCATION, next->path}};
+      OTF2_AttributeRef id = first_inspection_id;
+      for (const std::uint64_t value : next->inspection.numbers()) {
+        if (value != 0) attributes.push_back({id, OTF2_TYPE_UINT64, value});
+        ++id;
+      }
       const std::array<std::uint64_t, archive::code_field_count> values = {next->ns, next->thread,
                                                                            next->doing};
-      events.put_metric(next->time, code_metric, values, {&stack, 1});
+      events.put_metric(next->time, code_metric, values, attributes);
     }
     return next == samples_.end() ? OTF2_UNDEFINED_TIMESTAMP : next->time;
   });

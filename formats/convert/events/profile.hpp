@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/base/inspection.hpp"
 #include "formats/convert/events/event_file.hpp"
 #include "formats/convert/symbols/rank_paths.hpp"
 
@@ -26,6 +27,7 @@ class Profile {
     Id path;
     std::uint32_t thread : 24;
     std::uint32_t doing : 8;
+    Inspection inspection;
   };
 
   bool read_item(std::vector<journal::Word>& item);

@@ -5,23 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/convert/symbols/elf_symbols.hpp"
+
 namespace mpiwhy::formats::convert {
 namespace {
 
 constexpr Dwfl_Callbacks usual_search = {.find_elf = dwfl_build_id_find_elf,
                                          .find_debuginfo = dwfl_standard_find_debuginfo,
                                          .section_address = dwfl_offline_section_address};
-
-bool has_line_section(Elf* elf) {
-  std::size_t names = 0;
-  elf_getshdrstrndx(elf, &names);
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section));) {
-    GElf_Shdr header{};
-    const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    if (name && std::string_view(name).ends_with("debug_line")) return true;
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -49,7 +40,8 @@ bool ModuleFile::is_glibcs() const {
 
 bool ModuleFile::has_lines() const {
   if (!elf() || is_glibcs()) return false;
-  if (has_line_section(elf())) return true;
+  if (!section_named(elf(), ".debug_line").empty() || !section_named(elf(), ".zdebug_line").empty())
+    return true;
   GElf_Word checksum = 0;
   const char* link = dwelf_elf_gnu_debuglink(elf(), &checksum);
   char* found = nullptr;

@@ -92,6 +92,13 @@ std::optional<std::uint64_t> UnwindTable::function_around(std::uint64_t address)
   return after == index_.begin() ? std::nullopt : std::optional(start_of(after[-1]));
 }
 
+std::uint64_t UnwindTable::room_of(std::uint64_t function) const {
+  const auto start_of = [&](const auto& entry) { return index_address_ + entry[0]; };
+  const auto after = std::ranges::upper_bound(index_, function, {}, start_of);
+  if (after == index_.begin() || start_of(after[-1]) != function) return 0;
+  return after == index_.end() ? UINT64_MAX : start_of(*after) - function;
+}
+
 Unwinding UnwindTable::at(std::uint64_t file_offset) const {
   constexpr std::uint64_t usual_alignment = 16, page = 4096;
   if (!file_.module()) return {file_offset / page * page};
@@ -101,7 +108,8 @@ Unwinding UnwindTable::at(std::uint64_t file_offset) const {
       address = file_offset - segment.p_offset + segment.p_vaddr;
   });
   Unwinding found{address / usual_alignment * usual_alignment};
-  if (has_lines_) found.instruction = address;
+  found.instruction = address;
+  found.has_line = has_lines_;
   Dwarf_Frame* frame = nullptr;
   if (dwarf_cfi_addrframe(frames_, address, &frame) != 0) return found;
   const Malloced<Dwarf_Frame> owned(frame, &std::free);

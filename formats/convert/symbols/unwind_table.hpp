@@ -22,7 +22,8 @@ struct RegisterRule {
 struct Unwinding {
   std::uint64_t function = 0;  // where it starts, in the file's own addresses
   RegisterRule frame, return_address, fp;
-  std::optional<std::uint64_t> instruction;  // likewise; only if the file can tell its line
+  std::uint64_t instruction = 0;  // likewise
+  bool has_line = false;
 };
 
 // The call frame information of one file. libdw's own unwinder would work each frame out anew, for each
@@ -32,6 +33,9 @@ class UnwindTable {
   explicit UnwindTable(const journal::Module& module);
 
   Unwinding at(std::uint64_t file_offset) const;
+  const ModuleFile& file() const { return file_; }
+  // From a function's start to the next one's; 0 if no function is known to start there.
+  std::uint64_t room_of(std::uint64_t function) const;
 
  private:
   std::optional<std::uint64_t> function_around(std::uint64_t address) const;

@@ -22,19 +22,25 @@ const Unwinder::Step* Unwinder::step_at(std::uint64_t address) {
     return &(steps_[address] = {paths_.frame_for({.caller = name, .library = name}), by_frame_pointer()});
   }
   const journal::Module module{path, mapping.file};
-  const Unwinding unwinding =
-      tables_.try_emplace(path, module).first->second.at(address - mapping.begin + mapping.file_offset);
+  const UnwindTable& table = tables_.try_emplace(path, module).first->second;
+  const Unwinding unwinding = table.at(address - mapping.begin + mapping.file_offset);
   // As if it were a return address, which is just past its call.
   const std::uint64_t offset =
-      unwinding.instruction ? *unwinding.instruction + 1 : unwinding.function | whole_function;
-  return &(steps_[address] = {{paths_.module(module), offset}, unwinding, journal::ends_call_paths(path)});
+      unwinding.has_line ? unwinding.instruction + 1 : unwinding.function | whole_function;
+  return &(
+      steps_[address] = {{paths_.module(module), offset}, unwinding, journal::ends_call_paths(path), &table});
+}
+
+CodePosition Unwinder::position_of(std::uint64_t address) {
+  const Step* step = step_at(address);
+  return step ? step->position() : CodePosition{};
 }
 
 // A path for each instruction would make the definitions grow with the samples. The first that are seen in a
 // function are likely its hottest, and later ones count for the nearest of those.
 journal::Frame Unwinder::innermost_frame(const Step& step) {
   constexpr std::size_t most_in_a_function = 24;
-  if (!step.unwinding.instruction) return step.frame;
+  if (!step.unwinding.has_line) return step.frame;
   std::set<std::uint64_t>& kept = instructions_[{step.frame.module, step.unwinding.function}];
   const std::uint64_t offset = step.frame.offset;
   if (kept.size() < most_in_a_function) kept.insert(offset);
@@ -46,7 +52,8 @@ journal::Frame Unwinder::innermost_frame(const Step& step) {
 
 void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word> changed_slots,
                       std::vector<journal::Frame>& frames) {
-  constexpr std::size_t most_frames = 100;
+  constexpr std::size_t most_frames = 100, most_innermost = 3;
+  innermost_.clear();
   journal::Registers now = stack.registers;
   for (const journal::Word slot : changed_slots)
     slots_[now.sp + (slot >> journal::address_bits) * sizeof slot] = journal::address_in(slot);
@@ -68,6 +75,7 @@ void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word
   // A return address may be past the end of its function.
   for (const Step* step = step_at(now.pc); step && frames.size() < most_frames; step = step_at(now.pc - 1)) {
     frames.push_back(in_c_library.empty() ? innermost_frame(*step) : step->frame);
+    if (innermost_.size() < most_innermost) innermost_.push_back(step->position());
     in_c_library.push_back(step->in_c_library);
     callers_sp = follow(step->unwinding.frame);
     if (callers_sp < now.sp) break;

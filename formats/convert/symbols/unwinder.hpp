@@ -8,6 +8,12 @@
 
 namespace mpiwhy::formats::convert {
 
+// In the file's own addresses.
+struct CodePosition {
+  const UnwindTable* table = nullptr;  // null for code without a file
+  std::uint64_t function = 0, address = 0;
+};
+
 // Turns a rank's stacks into paths. It must see the journal's items in their order.
 class Unwinder {
  public:
@@ -17,6 +23,9 @@ class Unwinder {
   // Appends to `frames`, innermost first, for as far as the stack can be followed.
   void unwind(const journal::Stack& stack, std::span<const journal::Word> changed_slots,
               std::vector<journal::Frame>& frames);
+  // The first few of the stack that was unwound last.
+  std::span<const CodePosition> innermost() const { return innermost_; }
+  CodePosition position_of(std::uint64_t address);
 
  private:
   struct Code {
@@ -27,6 +36,9 @@ class Unwinder {
     journal::Frame frame;  // a whole function, unless its file has lines
     Unwinding unwinding;
     bool in_c_library;
+    const UnwindTable* table;
+
+    CodePosition position() const { return {table, unwinding.function, unwinding.instruction}; }
   };
 
   const Step* step_at(std::uint64_t address);
@@ -38,6 +50,7 @@ class Unwinder {
   std::unordered_map<std::uint64_t, Step> steps_;
   std::map<journal::Frame, std::set<std::uint64_t>> instructions_;  // that samples are kept at, by function
   std::unordered_map<std::uint64_t, journal::Word> slots_;
+  std::vector<CodePosition> innermost_;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -48,13 +48,17 @@ class Digest final : public EventSink {
   void one_sided(Rank target, std::uint64_t sent, std::uint64_t received) override {
     add("one-sided", target, sent, received);
   }
-  void file_access(std::uint64_t written, std::uint64_t read) override { add("file", written, read); }
+  void file_access(const FileAccess& access) override {
+    add("file", static_cast<int>(access.step), access.name.value_or(0), access.is_collective, access.written,
+        access.read);
+  }
   void sample(Time time, const Sample& sample) override {
     for (const std::uint64_t value : sample.values)
       add("sample", time.count(), value, sample.missing.to_ulong());
   }
   void code_sample(const CodeSample& sample) override {
     add("code", sample.time.count(), sample.weight.count(), sample.path, sample.thread, sample.doing);
+    for (const std::uint64_t number : sample.inspection.numbers()) add("inspection", number);
   }
   void recording(Time time, bool on) override { add("recording", time.count(), on); }
 };

@@ -1,0 +1,95 @@
+#include "formats/convert/inspection/binary.hpp"
+
+#include <elfutils/libdwfl.h>
+
+#include <algorithm>
+
+#include "formats/convert/inspection/blas.hpp"
+#include "formats/convert/inspection/builds.hpp"
+#include "formats/convert/symbols/elf_symbols.hpp"
+
+namespace mpiwhy::formats::convert {
+namespace {
+
+Waste instrumentation_named(std::string_view name) {
+  if (!name.starts_with('_') && name != "mcount") return Waste::none;
+  for (const char* start : {"__asan_", "__tsan_", "__msan_", "__ubsan_", "__hwasan_"}) {
+    if (name.starts_with(start)) return Waste::sanitizer;
+  }
+  for (const char* start : {"mcount", "_mcount", "__fentry__", "__cyg_profile_func_"}) {
+    if (name.starts_with(start)) return Waste::profiling;
+  }
+  return Waste::none;
+}
+
+}  // namespace
+
+Binary::Binary(const UnwindTable& table) : table_(table) {
+  if (!table.file().module()) return;
+  const bool is_tuned = is_tuned_blas(table.file().elf());
+  const std::string& path = table.file().path();
+  const std::string_view file = std::string_view(path).substr(path.rfind('/') + 1);
+  for_each_symbol(table.file().elf(), [&](std::string_view name, const GElf_Sym& symbol) {
+    if (symbol.st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) return;
+    Waste waste = instrumentation_named(name);
+    if (waste == Waste::none && !is_tuned) waste = reference_routine_named(name, file);
+    if (waste != Waste::none) marked_[symbol.st_value] = waste;
+  });
+  for_each_slot(table.file().elf(), [&](std::string_view name, std::uint64_t address) {
+    if (const Waste waste = instrumentation_named(name); waste != Waste::none) marked_[address] = waste;
+  });
+}
+
+std::span<const std::uint8_t> Binary::bytes_at(std::uint64_t address, std::uint64_t count) const {
+  Elf* elf = table_.file().module() ? table_.file().elf() : nullptr;
+  std::size_t size = 0;
+  const auto* image = reinterpret_cast<const std::uint8_t*>(elf_rawfile(elf, &size));
+  GElf_Phdr segment{};
+  for (int index = 0; image && gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
+    const std::uint64_t inside = address - segment.p_vaddr, offset = segment.p_offset + inside;
+    if (segment.p_type == PT_LOAD && inside < segment.p_filesz && offset < size)
+      return {image + offset, std::min({count, segment.p_filesz - inside, size - offset})};
+  }
+  return {};
+}
+
+Waste Binary::waste_of(std::uint64_t start) const {
+  const auto found = marked_.find(start);
+  return found == marked_.end() ? Waste::none : found->second;
+}
+
+// A call into another file goes to a stub, which jumps through a slot.
+Waste Binary::instrumentation_at(std::uint64_t target) const {
+  constexpr std::uint64_t stub_bytes = 11;
+  if (is_of_build(waste_of(target))) return waste_of(target);
+  for (const Instruction& one : decode(bytes_at(target, stub_bytes), target)) {
+    if (one.flow == Instruction::Flow::jump && is_of_build(waste_of(one.target))) return waste_of(one.target);
+  }
+  return Waste::none;
+}
+
+// The runtimes of GCC and of Clang each read a variable of that name, and stripping leaves it.
+bool Binary::has_coverage() {
+  if (!has_coverage_) {
+    const std::string_view constants = section_named(table_.file().elf(), ".rodata");
+    has_coverage_ = constants.find("GCOV_PREFIX") != std::string_view::npos ||
+                    constants.find("LLVM_PROFILE_FILE") != std::string_view::npos;
+  }
+  return *has_coverage_;
+}
+
+Binary::Routine& Binary::routine_at(std::uint64_t start) {
+  constexpr std::uint64_t largest_function = 1 << 20;
+  if (const auto known = routines_.find(start); known != routines_.end()) return known->second;
+  Routine routine{
+      Function(decode(bytes_at(start, std::min(table_.room_of(start), largest_function)), start))};
+  routine.is_unoptimized = is_unoptimized(routine.function);
+  for (const Instruction& one : routine.function.code()) {
+    if (counts(one) && has_coverage()) routine.instrumented = Waste::coverage;
+    if (one.flow == Instruction::Flow::call && !marked_.empty() && routine.instrumented == Waste::none)
+      routine.instrumented = instrumentation_at(one.target);
+  }
+  return routines_.emplace(start, std::move(routine)).first->second;
+}
+
+}  // namespace mpiwhy::formats::convert

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "formats/base/inspection.hpp"
+#include "formats/convert/inspection/function.hpp"
+#include "formats/convert/symbols/unwind_table.hpp"
+
+namespace mpiwhy::formats::convert {
+
+// The code of a program or library, and what its symbols give away. Addresses are the file's own.
+class Binary {
+ public:
+  explicit Binary(const UnwindTable& table);
+
+  struct Routine {
+    Function function;
+    bool is_unoptimized = false;
+    Waste instrumented{};
+  };
+  Routine& routine_at(std::uint64_t start);
+  // Of a function that is waste from end to end: an instrumentation's own, or a reference library's.
+  Waste waste_of(std::uint64_t start) const;
+
+ private:
+  std::span<const std::uint8_t> bytes_at(std::uint64_t address, std::uint64_t count) const;
+  bool has_coverage();
+  Waste instrumentation_at(std::uint64_t target) const;
+
+  const UnwindTable& table_;
+  std::map<std::uint64_t, Waste> marked_;  // functions, and the slots through which they are called
+  std::optional<bool> has_coverage_;
+  std::map<std::uint64_t, Routine> routines_;
+};
+
+}  // namespace mpiwhy::formats::convert

@@ -1,0 +1,106 @@
+#include "interposer/sampling/open_files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "formats/secrets/samples.hpp"
+#include "interposer/host/clock.hpp"
+#include "interposer/host/system.hpp"
+
+namespace mpiwhy::interposer {
+namespace {
+
+bool may_hold_data(std::string_view path) {
+  return path.starts_with('/') && !path.starts_with("/proc/") && !path.starts_with("/sys/") &&
+         (!path.starts_with("/dev/") || path.starts_with("/dev/shm/"));
+}
+
+// As this host last knew them. stat() would send the file's data to an NFS server first.
+struct statx cached_status_of(const std::string& path) {
+  struct statx status {};
+  if (const Permit allowed = permit(ability::file_sizes))
+    syscall(SYS_statx, AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_SIZE | STATX_MTIME, &status);
+  return status;
+}
+
+}  // namespace
+
+void OpenFiles::note_system_call(std::uint64_t argument, std::int64_t ns) {
+  constexpr std::uint64_t most_descriptors = 1 << 16;
+  if (argument >= most_descriptors) return;
+  system_call_ns_[static_cast<int>(argument)] += ns;
+}
+
+std::map<int, OpenFiles::File> OpenFiles::list() {
+  constexpr std::string_view unlinked = " (deleted)";
+  std::map<int, File> files;
+  for (const std::string& descriptor : list_folder("/proc/self/fd")) {
+    File file{read_link("/proc/self/fd/" + descriptor)};
+    if (!may_hold_data(file.path)) continue;
+    if (file.path.ends_with(unlinked)) file.path.resize(file.path.size() - unlinked.size());
+    const std::string info = read_file("/proc/self/fdinfo/" + descriptor, 128);
+    const long flags = std::strtol(text_after(info, "flags").c_str(), nullptr, 8);
+    file.reads = (flags & O_ACCMODE) != O_WRONLY;
+    file.writes = (flags & O_ACCMODE) != O_RDONLY;
+    file.position = to_number(text_after(info, "pos"));
+    // A folder's position is no count of bytes. An appending one's may follow other processes' writes.
+    if (info.empty() || (flags & O_DIRECTORY) != 0) continue;
+    if ((flags & O_APPEND) != 0) file.position = 0;
+    if (file.writes) {
+      const struct statx status = cached_status_of("/proc/self/fd/" + descriptor);
+      file.size = static_cast<std::int64_t>(status.stx_size);
+      file.changed_ns = status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec;
+    }
+    files[static_cast<int>(to_number(descriptor))] = std::move(file);
+  }
+  return files;
+}
+
+void OpenFiles::write(const File& file, const journal::FileUse& use) {
+  constexpr journal::FileUse unused{};
+  if (bytes_of(&use) == bytes_of(&unused)) return;
+  ring_.put_parts(journal::Kind::file_use, 0, {bytes_of(&use), formats::secrets::screened_path(file.path)});
+}
+
+void OpenFiles::look(bool is_last) {
+  constexpr std::int64_t one_in = 400;  // of the time
+  const std::int64_t now_ns = read_nanoseconds(CLOCK_MONOTONIC);
+  if (now_ns < next_look_ns_ && !is_last) return;
+  const std::int64_t began_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+  std::map<int, File> earlier = std::exchange(open_, list());
+  ++quiet_looks_;
+  for (const auto& [descriptor, now] : open_) {
+    const auto known = earlier.find(descriptor);
+    const bool is_new = known == earlier.end() || known->second.path != now.path;
+    const File before = is_new ? File{} : std::move(earlier.extract(known).mapped());
+    if (is_new && !has_looked_) continue;
+    const std::int64_t moved = now.position - before.position;
+    const bool has_changed = now.writes && (now.changed_ns != before.changed_ns || now.size != before.size);
+    journal::FileUse use{.system_call_ns = system_call_ns_[descriptor]};
+    // A position that moves otherwise than the file's end may have been set, and not reached.
+    if (moved > 0 && now.position == now.size && moved == now.size - before.size && (!is_new || !now.reads))
+      use.written_bytes = moved;
+    else if (has_changed && !is_new)
+      use.unmeasured_writes = 1;
+    else if (moved > 0 && !now.writes)
+      use.read_bytes = moved;
+    else if (now.reads && !has_changed && (moved != 0 || use.system_call_ns > 0))
+      use.unmeasured_reads = 1;
+    write(now, use);
+  }
+  for (const auto& [descriptor, closed] : earlier) {
+    write(closed, {.unmeasured_reads = closed.writes ? 0U : 1U,
+                   .unmeasured_writes = closed.writes ? 1U : 0U,
+                   .system_call_ns = open_.contains(descriptor) ? 0 : system_call_ns_[descriptor]});
+  }
+  if (!earlier.empty()) quiet_looks_ = 0;
+  system_call_ns_.clear();
+  has_looked_ = true;
+  next_look_ns_ = now_ns + one_in * (read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+}
+
+}  // namespace mpiwhy::interposer
