@@ -6,6 +6,7 @@
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/extra_computing.hpp"
 #include "analyzer/rules/losses.hpp"
+#include "analyzer/rules/rules.hpp"
 #include "analyzer/wording/comparisons.hpp"
 #include "analyzer/wording/findings.hpp"
 #include "analyzer/wording/phrases.hpp"
@@ -104,7 +105,8 @@ Finding explain_computing(const Scaling& scaling, std::span<const SideBySide> co
     if (const auto* full = std::get_if<evidence::FullHosts>(&one.evidence)) scaled.host_worth = full->worth;
     const bool is_open =
         std::holds_alternative<evidence::UnknownComputing>(one.evidence) || one.reason == Reason::slower_code;
-    if (is_open && fitting > 1 && is_notable(from_seconds(one.seconds), from_seconds(scaled.loss)))
+    if (is_open && fitting > 1 &&
+        one.seconds > std::max(scaled.loss / 3, rules::like_ranks_differ_by * computing_of(scaled.run)))
       scaled.wants_copies = fitting;
   }
   return finding_of(scaled.run, loss);

@@ -290,7 +290,13 @@ struct SlowerCode {
   double kind_seconds = 0;
 };
 struct UnknownComputing {
-  enum class Doubt : std::uint8_t { no_samples, more_traffic, work_or_cores, work_or_full_hosts } doubt{};
+  enum class Doubt : std::uint8_t {
+    no_samples,
+    more_traffic,
+    work_or_cores,
+    work_or_full_hosts,
+    within_noise
+  } doubt{};
   std::size_t ranks_per_host = 0;  // of the base
 };
 

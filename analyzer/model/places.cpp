@@ -33,13 +33,15 @@ std::vector<Rank> notable_ranks(const std::map<Rank, double>& times) {
   return ranks;
 }
 
-// A loop that waits for memory has samples at its arithmetic too. So the core needs nearly all of them.
+// A loop that waits for memory has samples at its arithmetic too, so the core needs a clearer majority.
 Limit limit_in(const LimitShares& limits) {
+  constexpr double ten_samples = 0.1;
   const double all = std::accumulate(limits.seconds.begin(), limits.seconds.end(), 0.0);
   const double bandwidth = limits.of(Limit::memory_bandwidth), latency = limits.of(Limit::memory_latency);
+  if (all < ten_samples) return Limit::unknown;
   if (2 * bandwidth > all) return Limit::memory_bandwidth;
   if (2 * latency > all) return Limit::memory_latency;
-  return 4 * limits.of(Limit::core) > 3 * all && 8 * (bandwidth + latency) < all ? Limit::core
+  return 5 * limits.of(Limit::core) > 3 * all && 8 * (bandwidth + latency) < all ? Limit::core
                                                                                  : Limit::unknown;
 }
 
@@ -58,6 +60,14 @@ void LimitShares::add(const LimitShares& more, double factor) {
   for (const auto field : {&LimitShares::in_memory, &LimitShares::streaming, &LimitShares::byte_seconds,
                            &LimitShares::streamed_bytes})
     this->*field += factor * more.*field;
+}
+
+// A loop in Python spends most of its time in the many small calls that the interpreter makes for it. Whole
+// arrays would leave the interpreter nearly none.
+const ActivityShare* PlaceShare::activity() const {
+  if (activities.empty()) return nullptr;
+  const int parts = activities[0].activity == Activity::interpreting ? 6 : 3;
+  return parts * std::abs(activities[0].seconds) >= std::abs(seconds) ? activities.data() : nullptr;
 }
 
 void PlaceShare::scale(double factor) {

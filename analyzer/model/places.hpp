@@ -65,10 +65,7 @@ struct PlaceShare : CodePlace {
   Limit limit{};
 
   // The one with at least a third of its time, or null.
-  const ActivityShare* activity() const {
-    return !activities.empty() && 3 * std::abs(activities[0].seconds) >= std::abs(seconds) ? activities.data()
-                                                                                           : nullptr;
-  }
+  const ActivityShare* activity() const;
   void scale(double factor);
 };
 using PlaceShares = std::vector<PlaceShare>;

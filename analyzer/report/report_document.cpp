@@ -91,10 +91,10 @@ Section places_section(const Report& report) {
   const auto top = std::ranges::find(first, false, &PlaceShare::is_start_or_end);
   const bool wants_hint =
       top != first.end() && 4 * top->seconds >= seconds(run.wall) && !has_remedy_for(report, *top);
-  if (const std::string note =
-          wants_hint ? wording::hint_for(*top) : wording::on_scattered_activity(report.places);
-      !note.empty())
-    section.blocks.emplace_back(views::Paragraph{note});
+  std::string note = wording::on_python_loop(report.places, 2 * least_finding_share * seconds(run.wall));
+  if (note.empty())
+    note = wants_hint ? wording::hint_for(*top) : wording::on_scattered_activity(report.places);
+  if (!note.empty()) section.blocks.emplace_back(views::Paragraph{note});
   return section;
 }
 

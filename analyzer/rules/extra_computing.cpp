@@ -93,6 +93,7 @@ evidence::UnknownComputing open_question(const Comparison& runs) {
   using Doubt = evidence::UnknownComputing::Doubt;
   if (runs.has_more_traffic) return {Doubt::more_traffic};
   if (!runs.run.sampled() || !runs.base.sampled()) return {Doubt::no_samples};
+  if (runs.side_by_side) return {Doubt::within_noise};
   const std::size_t per_host = runs.base.job->ranks_per_host();
   const bool fills_hosts = runs.is_scaling && runs.run.job->ranks.size() > runs.base.job->ranks.size() &&
                            runs.run.job->ranks_per_host() > per_host;

@@ -80,9 +80,7 @@ struct GrownLoops {
     const double extra = place.seconds - factor * base.seconds, noise = like_ranks_differ_by * place.seconds;
     const double by_rate = std::clamp(
         place.seconds * (1 - place.limits.bytes_per_second() / base.limits.bytes_per_second()), 0.0, extra);
-    // Less than half of the growth may be the error of the two rates.
-    const auto stands_out = [&](double part) { return part > noise || 2 * part > extra; };
-    const bool is_slowed = stands_out(by_rate), is_repeated = extra - by_rate > 2 * noise;
+    const bool is_slowed = by_rate > noise, is_repeated = extra - by_rate > 2 * noise;
     if (is_repeated) add_repeated(place, base, is_slowed ? extra - by_rate : extra);
     if (!is_slowed) return;
     add(slowed, place, is_repeated ? by_rate : extra);

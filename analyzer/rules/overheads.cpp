@@ -120,7 +120,10 @@ void reference_library(const Run& run, const Concerned& users, Explanation& foun
   const Waste kind = reference_waste_of(run);
   found.basis = kind == Waste::reference_matrices ? Basis::modelled : Basis::assumed;
   found.evidence = evidence::ReferenceLibrary{work_of(users), file_with(run, kind)};
-  found.offer(advice::tuned_blas(*run.job), Saving::up_to(found.seconds));
+  const Time all = run.most([](const RankFigures& rank) {
+    return rank.work.lost_to(Waste::reference_matrices) + rank.work.lost_to(Waste::reference_other);
+  });
+  found.offer(advice::tuned_blas(*run.job), Saving::up_to(seconds(all)));
 }
 
 struct OverheadReason {

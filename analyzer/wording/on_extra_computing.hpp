@@ -101,6 +101,9 @@ inline Sentences say(const Subject& it, const evidence::UnknownComputing& seen) 
                   "on {} hosts ({}) and add that run: if they compute faster there, it is the hosts.",
                   ranks, (ranks + seen.ranks_per_host - 1) / seen.ranks_per_host,
                   spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
+    case Doubt::within_noise:
+      return {"Copies side by side do not explain that time, and it is no more than runs differ by chance.",
+              "More repeats would show whether it stays."};
     case Doubt::work_or_cores: break;
   }
   return {

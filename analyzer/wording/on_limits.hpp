@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/wording/on_computing.hpp"
+#include "analyzer/wording/subject.hpp"
 
 namespace mpiwhy::wording {
 
@@ -15,27 +15,27 @@ inline Sentences say(const Subject& it, const evidence::BadBuild& seen) {
       default: return {"without optimization", ""};
     }
   }();
-  return {fmt::format("The hot code of {} was built {}. {}", seen.file, built,
-                      spent_on(it, seen, "on instructions that a release build would not have")),
-          fmt::format("Ask for a build with `-O2`{}, such as CMake's Release. One run cannot show how much "
-                      "faster that is.",
-                      flags)};
+  return {
+      fmt::format("The hot code of {} was built {}. {} on instructions that a release build lacks.",
+                  seen.file, built, phrases::spent(it.run, it.found.ranks, seen.time)),
+      fmt::format(
+          "Ask for a build with `-O2`{}. That often speeds up the rest too; one run cannot show by how much.",
+          flags)};
 }
 
 inline Sentences say(const Subject& it, const evidence::Denormals& seen) {
-  return {spent_on(it, seen,
-                   "on subnormal numbers (below 1e-308, or 1e-38 in single precision), which this CPU "
-                   "multiplies or divides slowly"),
-          fmt::format("If values that small do not matter to {}, set them to zero: with a cut-off in the "
-                      "input, or a build that flushes them (`-ffast-math` when linking, or Intel's `-ftz`). "
-                      "That can change the results.",
-                      it.line())};
+  return {phrases::spent(it.run, it.found.ranks, seen.time) +
+              " on subnormal numbers (below 1e-308, or 1e-38 in single precision), which this CPU multiplies "
+              "or divides slowly.",
+          "If values that small do not matter, set them to zero: with a cut-off in the input, or a build "
+          "that flushes them (`-ffast-math` when linking, or Intel's `-ftz`). That can change the results."};
 }
 
 inline Sentences say(const Subject& it, const evidence::ReferenceLibrary& seen) {
-  const std::string text =
-      fmt::format("{} in {}. That is the reference version, which is written to be clear and not to be fast.",
-                  phrases::spent(it.run, it.found.ranks, seen.time), seen.file);
+  const std::string text = fmt::format(
+      "{} {}in {}. That is the reference version, which is written to be clear and not to be fast.",
+      phrases::spent(it.run, it.found.ranks, seen.time),
+      it.found.basis == Basis::assumed ? "" : "on matrix products ", seen.file);
   if (it.has_remedy()) return {text, fmt::format("A tuned one is installed: try {}.", it.remedy())};
   return {text,
           "Use a tuned one, such as OpenBLAS, BLIS or MKL: load its module, or ask for it to be installed."};

@@ -98,6 +98,21 @@ std::string hint_for(const PlaceShare& place) {
                      words::seconds(doing->seconds), name_of(place), remedy_at(place));
 }
 
+std::string on_python_loop(const PlaceShares& places, double least) {
+  std::map<std::pair<std::string, std::string>, PlaceShares> by_function;
+  for (const PlaceShare& place : places) {
+    if (place.activity() && place.activity()->activity == Activity::interpreting && !place.is_start_or_end)
+      by_function[{place.caller.caller, place.caller.file}].push_back(place);
+  }
+  const auto most =
+      std::ranges::max_element(by_function, {}, [](const auto& entry) { return seconds_of(entry.second); });
+  if (most == by_function.end() || seconds_of(most->second) < least || most->second[0].caller.line == 0)
+    return {};
+  return fmt::format("The Python loop around {} takes {}, as the interpreter does one item at a time. {}.",
+                     phrases::source(most->second[0].caller), words::seconds(seconds_of(most->second)),
+                     remedy_for(Activity::interpreting));
+}
+
 std::string on_scattered_activity(const PlaceShares& places) {
   std::map<Activity, double> totals;
   std::map<Activity, std::map<std::string, double>> functions;

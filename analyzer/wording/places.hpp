@@ -15,6 +15,8 @@ std::string largest_of(const PlaceShares& places);
 std::string_view remedy_at(const PlaceShare& place);
 // What may be worth trying at a place that no finding explains. It states no cause. Empty for most.
 std::string hint_for(const PlaceShare& place);
+// The function whose loop in Python takes most time, if that is at least `least` seconds; or empty.
+std::string on_python_loop(const PlaceShares& places, double least);
 // An activity that takes clearly more than the first place does, or empty.
 std::string on_scattered_activity(const PlaceShares& places);
 // How to get the names that these places lack, or empty.

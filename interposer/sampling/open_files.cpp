@@ -14,6 +14,8 @@
 namespace mpiwhy::interposer {
 namespace {
 
+std::string link_of(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
 bool may_hold_data(std::string_view path) {
   return path.starts_with('/') && !path.starts_with("/proc/") && !path.starts_with("/sys/") &&
          (!path.starts_with("/dev/") || path.starts_with("/dev/shm/"));
@@ -35,27 +37,47 @@ void OpenFiles::note_system_call(std::uint64_t argument, std::int64_t ns) {
   system_call_ns_[static_cast<int>(argument)] += ns;
 }
 
-std::map<int, OpenFiles::File> OpenFiles::list() {
+std::optional<OpenFiles::File> OpenFiles::data_file_at(int descriptor, std::string path) {
   constexpr std::string_view unlinked = " (deleted)";
-  std::map<int, File> files;
-  for (const std::string& descriptor : list_folder("/proc/self/fd")) {
-    File file{read_link("/proc/self/fd/" + descriptor)};
-    if (!may_hold_data(file.path)) continue;
-    if (file.path.ends_with(unlinked)) file.path.resize(file.path.size() - unlinked.size());
-    const std::string info = read_file("/proc/self/fdinfo/" + descriptor, 128);
-    const long flags = std::strtol(text_after(info, "flags").c_str(), nullptr, 8);
-    file.reads = (flags & O_ACCMODE) != O_WRONLY;
-    file.writes = (flags & O_ACCMODE) != O_RDONLY;
-    file.position = to_number(text_after(info, "pos"));
-    // A folder's position is no count of bytes. An appending one's may follow other processes' writes.
-    if (info.empty() || (flags & O_DIRECTORY) != 0) continue;
-    if ((flags & O_APPEND) != 0) file.position = 0;
-    if (file.writes) {
-      const struct statx status = cached_status_of("/proc/self/fd/" + descriptor);
-      file.size = static_cast<std::int64_t>(status.stx_size);
-      file.changed_ns = status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec;
+  File file{std::move(path)};
+  if (file.path.ends_with(unlinked)) file.path.resize(file.path.size() - unlinked.size());
+  const std::string info = read_file("/proc/self/fdinfo/" + std::to_string(descriptor), 64);
+  const long flags = std::strtol(text_after(info, "flags").c_str(), nullptr, 8);
+  // A folder's position is no count of bytes. An appending one's may follow other processes' writes.
+  if (info.empty() || (flags & O_DIRECTORY) != 0) return std::nullopt;
+  file.reads = (flags & O_ACCMODE) != O_WRONLY;
+  file.writes = (flags & O_ACCMODE) != O_RDONLY;
+  file.position = (flags & O_APPEND) != 0 ? 0 : to_number(text_after(info, "pos"));
+  if (file.writes) {
+    const struct statx status = cached_status_of(link_of(descriptor));
+    file.size = static_cast<std::int64_t>(status.stx_size);
+    file.changed_ns = status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec;
+  }
+  return file;
+}
+
+// A new file gets the lowest free descriptor. So a quick look tries a few of those, and the known files.
+std::map<int, OpenFiles::File> OpenFiles::list(bool is_thorough) {
+  std::set<int> descriptors;
+  if (is_thorough) {
+    for (const std::string& name : list_folder("/proc/self/fd"))
+      descriptors.insert(static_cast<int>(to_number(name)));
+    others_.clear();
+  } else {
+    constexpr std::size_t most_new = 2;
+    for (const auto& [descriptor, file] : open_) descriptors.insert(descriptor);
+    for (int next = 0; descriptors.size() < open_.size() + most_new; ++next) {
+      if (!others_.contains(next)) descriptors.insert(next);
     }
-    files[static_cast<int>(to_number(descriptor))] = std::move(file);
+  }
+  std::map<int, File> files;
+  for (const int descriptor : descriptors) {
+    std::string path = read_link(link_of(descriptor));
+    if (may_hold_data(path)) {
+      if (auto file = data_file_at(descriptor, std::move(path))) files[descriptor] = std::move(*file);
+    } else if (!path.empty() && is_thorough) {
+      others_.insert(descriptor);
+    }
   }
   return files;
 }
@@ -67,11 +89,12 @@ void OpenFiles::write(const File& file, const journal::FileUse& use) {
 }
 
 void OpenFiles::look(bool is_last) {
-  constexpr std::int64_t one_in = 400;  // of the time
+  constexpr std::int64_t looks_one_in = 600, listings_one_in = 2000;  // of the time
   const std::int64_t now_ns = read_nanoseconds(CLOCK_MONOTONIC);
-  if (now_ns < next_look_ns_ && !is_last) return;
+  if (now_ns < std::min(next_look_ns_, next_listing_ns_) && !is_last) return;
   const std::int64_t began_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-  std::map<int, File> earlier = std::exchange(open_, list());
+  const bool is_thorough = now_ns >= next_listing_ns_ || is_last;
+  std::map<int, File> earlier = std::exchange(open_, list(is_thorough));
   ++quiet_looks_;
   for (const auto& [descriptor, now] : open_) {
     const auto known = earlier.find(descriptor);
@@ -100,7 +123,11 @@ void OpenFiles::look(bool is_last) {
   if (!earlier.empty()) quiet_looks_ = 0;
   system_call_ns_.clear();
   has_looked_ = true;
-  next_look_ns_ = now_ns + one_in * (read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+  const std::int64_t cost_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+  if (is_thorough)
+    next_listing_ns_ = now_ns + listings_one_in * cost_ns;
+  else
+    next_look_ns_ = now_ns + looks_one_in * cost_ns;
 }
 
 }  // namespace mpiwhy::interposer

@@ -4,6 +4,8 @@
 // then, in /proc, and open none of its files.
 
 #include <map>
+#include <optional>
+#include <set>
 
 #include "interposer/storage/ring.hpp"
 
@@ -29,13 +31,15 @@ class OpenFiles {
     std::int64_t position = 0, size = 0, changed_ns = 0;
   };
 
-  static std::map<int, File> list();
+  static std::optional<File> data_file_at(int descriptor, std::string path);
+  std::map<int, File> list(bool is_thorough);
   void write(const File& file, const journal::FileUse& use);
 
   Ring& ring_;
   std::map<int, File> open_;
   std::map<int, std::uint64_t> system_call_ns_;  // by descriptor
-  std::int64_t next_look_ns_ = 0;
+  std::set<int> others_;                         // descriptors of sockets, pipes and devices
+  std::int64_t next_look_ns_ = 0, next_listing_ns_ = 0;
   int quiet_looks_ = looks_to_calm_down;
   bool has_looked_ = false;
 };

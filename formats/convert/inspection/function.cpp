@@ -69,6 +69,26 @@ bool goes_on(const Instruction& instruction) {
   return instruction.flow != Flow::jump && instruction.flow != Flow::leave;
 }
 
+// A load may put its value in the place of its address. Then the sum that made the address may still be
+// there. A conditional move in between is taken to be a guard that did not act.
+Value address_before(std::span<const Instruction> code, Function::Index load, MemoryOperand operand,
+                     const Machine& machine) {
+  constexpr Function::Index farthest = 6;
+  RegisterSet changed = code[load].writes;
+  if ((set_of(operand.index) & changed) != 0) return std::nullopt;
+  for (Function::Index i = load; i-- > 0 && load - i <= farthest && goes_on(code[i]);
+       changed |= code[i].writes) {
+    if ((code[i].writes & set_of(operand.base)) == 0 || code[i].is_conditional_move) continue;
+    if (code[i].integer != Instruction::Integer::load_address ||
+        (code[i].sum.registers() & (changed | code[i].writes)) != 0)
+      break;
+    operand.base = no_register;
+    const Value base = machine.address_of(code[i].sum), rest = machine.address_of(operand);
+    return base && rest ? Value(*base + *rest) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 std::uint32_t operand_number(Function::Index instruction, std::size_t operand) {
   return 2 * instruction + std::min<std::size_t>(operand, 1);
 }
@@ -113,6 +133,16 @@ const std::vector<Function::Index>& Function::loop_through(Index at) {
   return entry->second;
 }
 
+// Whether a branch has both its ways inside the loop.
+bool Function::has_choices(const std::vector<Index>& loop) const {
+  const auto [first, last] = std::ranges::minmax(loop);
+  return std::ranges::any_of(loop, [&, first = first, last = last](Index index) {
+    const Instruction& one = code_[index];
+    return one.flow == Flow::branch && index != last && one.target >= code_[first].address &&
+           one.target <= code_[last].address;
+  });
+}
+
 // An interrupt waits for the oldest instruction to end, and so a sample points just past one that stalls.
 // A branch ends together with its comparison.
 void Function::add_at_hand(Index at, const journal::GeneralRegisters& registers,
@@ -125,8 +155,10 @@ void Function::add_at_hand(Index at, const journal::GeneralRegisters& registers,
       auto access = std::ranges::find(found, operand_number(index, i), &Access::operand);
       if (access == found.end()) access = found.insert(access, {operand_number(index, i)});
       access->is_at_hand = true;
-      if (!access->address && (operand.registers() & changed_since) == 0)
-        access->address = machine.address_of(operand);
+      if (access->address) continue;
+      access->address = (operand.registers() & changed_since) == 0
+                            ? machine.address_of(operand)
+                            : address_before(code_, index, operand, machine);
     }
   };
   add(at, 0);
@@ -144,13 +176,20 @@ std::vector<Access> Function::accesses(Index at, const journal::GeneralRegisters
   std::vector<Access> found;
   std::array<std::vector<Value>, turns> addresses;
   const Machine at_start = machine;
+  // Where the loop has a choice of ways, only an unchanged register or a steady step is believed.
+  const bool is_guess = !loop.empty() && has_choices(loop);
+  std::vector<bool> is_derived;
+  RegisterSet written = 0;
   for (std::vector<Value>& of_turn : addresses) {
     for (const Index index : loop) {
       for (std::size_t i = 0; i < code_[index].memory.size(); ++i) {
         if (at_start.is_scalar(code_[index].memory[i])) continue;
         of_turn.push_back(machine.address_of(code_[index].memory[i]));
-        if (&of_turn == addresses.data()) found.push_back({operand_number(index, i), of_turn.back()});
+        if (&of_turn != addresses.data()) continue;
+        found.push_back({operand_number(index, i), of_turn.back()});
+        is_derived.push_back((code_[index].memory[i].registers() & written) != 0);
       }
+      written |= code_[index].writes;
       machine.run(code_[index]);
     }
   }
@@ -158,6 +197,7 @@ std::vector<Access> Function::accesses(Index at, const journal::GeneralRegisters
     const Value first = addresses[0][i], second = addresses[1][i], third = addresses[2][i];
     if (first && second && third && *third - *second == *second - *first) found[i].stride = *second - *first;
     if (code_[at].flow == Flow::repeat) found[i].stride = 1;
+    if (is_guess && is_derived[i] && found[i].stride.value_or(0) == 0) found[i] = {found[i].operand};
   }
   add_at_hand(at, registers, found);
   std::erase_if(found, [](const Access& access) { return !access.address && !access.is_at_hand; });

@@ -36,6 +36,7 @@ class Function {
  private:
   // The shortest way from `at` back to it, in the order of running; empty if there is none.
   const std::vector<Index>& loop_through(Index at);
+  bool has_choices(const std::vector<Index>& loop) const;
   void add_at_hand(Index at, const journal::GeneralRegisters& registers, std::vector<Access>& found) const;
 
   std::vector<Instruction> code_;

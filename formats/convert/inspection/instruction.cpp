@@ -135,6 +135,7 @@ std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::uint64_
        code = code.subspan(raw.length), address += raw.length) {
     Instruction& one = all.emplace_back(Instruction{address});
     one.is_padding = raw.mnemonic == ZYDIS_MNEMONIC_NOP && raw.length > 1;
+    one.is_conditional_move = raw.meta.category == ZYDIS_CATEGORY_CMOV;
     // Padding has a memory operand, and uses none.
     if (raw.mnemonic == ZYDIS_MNEMONIC_NOP) continue;
     const Operands operands(room.data(), raw.operand_count);

@@ -48,7 +48,7 @@ struct Instruction {
   std::uint64_t address = 0;
   std::uint64_t target = 0;  // of a branch, jump or call; for one through a global, that global
   Flow flow{};
-  bool is_padding = false;
+  bool is_padding = false, is_conditional_move = false;
   RegisterSet reads = 0, writes = 0;
   std::vector<MemoryOperand> memory;
 

@@ -17,9 +17,9 @@ constexpr std::size_t fewest_addresses = 6, fewest_moves = 4;
 // its data comes from a cache.
 constexpr double saturating = 0.7, modest = 0.35, beyond_memory = 2.5;
 
-// To about 3%, so that like samples add up.
+// To about 1%, so that like samples add up.
 std::uint32_t rounded_mb(double bytes) {
-  constexpr double steps_per_doubling = 16;
+  constexpr double steps_per_doubling = 32;
   return static_cast<std::uint32_t>(std::min(
       std::round(std::exp2(std::round(std::log2(bytes / 1e6) * steps_per_doubling) / steps_per_doubling)),
       4e9));
