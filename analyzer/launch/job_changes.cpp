@@ -155,7 +155,16 @@ JobCommand JobCommand::changed_by(const Fix& fix, Options added, bool keeps_wrap
   return changed;
 }
 
-JobCommand JobCommand::with(const Fix& fix) const {
+JobCommand JobCommand::with(Fix fix) const {
+  // What the user preloads stays.
+  if (const auto ours = fix.environment.find("LD_PRELOAD");
+      ours != fix.environment.end() && !variable(ours->first).empty()) {
+    const std::string before = variable(ours->first) + ':';
+    for (std::string& word : fix.launcher_args) {
+      if (word.ends_with(ours->second)) word.insert(word.size() - ours->second.size(), before);
+    }
+    ours->second.insert(0, before);
+  }
   return changed_by(fix, options_in(fix, launcher_.kind), false);
 }
 

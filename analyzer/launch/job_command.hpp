@@ -22,7 +22,7 @@ class JobCommand {
   // Throws InputError unless it starts one program with a known launcher.
   explicit JobCommand(std::span<const std::string> words);
 
-  JobCommand with(const Fix& fix) const;
+  JobCommand with(Fix fix) const;
   // On the first of `hosts`; without any, on those that the command or the allocation names.
   JobCommand with(const Layout& layout, std::span<const std::string> hosts) const;
   JobCommand without_hosts() const;

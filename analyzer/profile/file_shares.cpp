@@ -30,6 +30,9 @@ void share_unmeasured(std::vector<SeenFile>& files, double total, std::uint64_t 
     in_caught += file.*catches > 0 ? static_cast<double>(file.*bytes) : 0;
     caught += static_cast<double>(file.*catches);
   }
+  // A position also moves by a seek.
+  for (SeenFile& file : files)
+    file.*bytes = measured > total ? scaled(file.*bytes, std::max(total, 0.0) / measured) : file.*bytes;
   const double rest = total - measured;
   if (rest <= 0 || caught == 0 || (caught < fewest_catches && rest > in_caught)) return;
   for (SeenFile& file : files) file.*bytes += scaled(file.*catches, rest / caught);
@@ -63,10 +66,12 @@ class FileTable {
   void add(const RankFigures& rank, std::vector<SeenFile> files) {
     std::erase_if(files, [&](const SeenFile& file) { return is_mpis(file.path); });
     const auto [mpi_read, mpi_written] = mpi_bytes_[rank.rank];
-    share_unmeasured(files, static_cast<double>(rank.kernel.read_bytes) - mpi_read, &SeenFile::read_bytes,
-                     &SeenFile::unmeasured_reads);
-    share_unmeasured(files, static_cast<double>(rank.kernel.written_bytes) - mpi_written,
-                     &SeenFile::written_bytes, &SeenFile::unmeasured_writes);
+    if (rank.kernel.knows_io) {
+      share_unmeasured(files, static_cast<double>(rank.kernel.read_bytes) - mpi_read, &SeenFile::read_bytes,
+                       &SeenFile::unmeasured_reads);
+      share_unmeasured(files, static_cast<double>(rank.kernel.written_bytes) - mpi_written,
+                       &SeenFile::written_bytes, &SeenFile::unmeasured_writes);
+    }
     // The time that no sample ties to one file goes by the bytes.
     Time rest = rank.work.moving_data + rank.work.flushing + rank.work.converting_text;
     if (rank.work.system_calls < std::chrono::milliseconds(rank.kernel.io_calls))

@@ -1,1 +1,1 @@
-mpiwhy_library(formats/archive formats/otf2)
+mpiwhy_library(formats/archive formats/base formats/otf2)

@@ -105,6 +105,9 @@ void Trace::write_extensions(OTF2_GlobalDefWriter* out) {
   attribute(folded_calls, archive::attribute::folded_calls, OTF2_TYPE_UINT64);
   attribute(folded_ticks, archive::attribute::folded_ticks, OTF2_TYPE_UINT64);
   attribute(unfinished, archive::attribute::unfinished, OTF2_TYPE_STRING);
+  for (OTF2_AttributeRef i = 0; has_code_samples_ && i < archive::attribute::inspection.size(); ++i)
+    attribute(static_cast<Attribute>(first_inspection + i), archive::attribute::inspection[i],
+              OTF2_TYPE_UINT64);
   OTF2_MetricMemberRef member_count = 0;
   const auto metric = [&](Metric id, const auto& names) {
     std::vector<OTF2_MetricMemberRef> members;

@@ -118,8 +118,13 @@ ThreadWriter& ThreadWriter::sample_at_next_leave(const Sample& values) {
 }
 
 ThreadWriter& ThreadWriter::code(Time time, Time weight, const Stack& stack, Doing doing,
-                                 std::uint64_t thread) {
+                                 std::uint64_t thread, Inspection inspection) {
   trace_.has_code_samples_ = true;
+  OTF2_AttributeRef id = Trace::first_inspection;
+  for (const std::uint64_t number : inspection.numbers()) {
+    if (number != 0) require(OTF2_AttributeList_AddUint64(attributes_.get(), id, number));
+    ++id;
+  }
   const std::array<OTF2_MetricValue, 3> values = {{{.signed_int = weight.count()},
                                                    {.unsigned_int = thread},
                                                    {.unsigned_int = static_cast<std::uint64_t>(doing)}}};

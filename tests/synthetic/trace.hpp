@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "formats/archive/names.hpp"
+#include "formats/base/inspection.hpp"
 #include "tests/synthetic/records.hpp"
 
 namespace mpiwhy::synthetic {
@@ -38,7 +39,7 @@ class ThreadWriter {
   ThreadWriter& sample_at_next_leave(const Sample& values);
   // A sample of the code that stands for `weight`, of any of the rank's threads.
   ThreadWriter& code(Time time, Time weight, const Stack& stack, Doing doing = Doing::running,
-                     std::uint64_t thread = 0);
+                     std::uint64_t thread = 0, Inspection inspection = {});
   ThreadWriter& recording(Time time, bool on);
 
   // For records that mpiwhy does not write. The attributes go on the next Enter or Leave.
@@ -92,7 +93,7 @@ class Trace {
     Rank rank = 0;
     std::optional<std::uint64_t> events;  // once it is written
   };
-  enum Attribute : OTF2_AttributeRef { call_site, folded_calls, folded_ticks, unfinished };
+  enum Attribute : OTF2_AttributeRef { call_site, folded_calls, folded_ticks, unfinished, first_inspection };
 
   enum Metric : OTF2_MetricRef { scheduler_metric, code_metric };
 

@@ -78,18 +78,26 @@ bool Binary::has_coverage() {
   return *has_coverage_;
 }
 
-Binary::Routine& Binary::routine_at(std::uint64_t start) {
-  constexpr std::uint64_t largest_function = 1 << 20;
-  if (const auto known = routines_.find(start); known != routines_.end()) return known->second;
-  Routine routine{
-      Function(decode(bytes_at(start, std::min(table_.room_of(start), largest_function)), start))};
+void Binary::forget_routines() {
+  routines_.clear();
+  looks_.clear();
+  decoded_instructions_ = 0;
+}
+
+Binary::Routine* Binary::routine_at(std::uint64_t start) {
+  constexpr std::uint64_t large_function = 8 << 10, largest_function = 1 << 20;
+  if (const auto known = routines_.find(start); known != routines_.end()) return &known->second;
+  const std::span code = bytes_at(start, std::min(table_.room_of(start), largest_function));
+  if (code.size() > large_function && ++looks_[start] < 3) return nullptr;
+  Routine routine{Function(decode(code, start))};
+  decoded_instructions_ += routine.function.code().size();
   routine.is_unoptimized = is_unoptimized(routine.function);
   for (const Instruction& one : routine.function.code()) {
     if (counts(one) && has_coverage()) routine.instrumented = Waste::coverage;
     if (one.flow == Instruction::Flow::call && !marked_.empty() && routine.instrumented == Waste::none)
       routine.instrumented = instrumentation_at(one.target);
   }
-  return routines_.emplace(start, std::move(routine)).first->second;
+  return &routines_.emplace(start, std::move(routine)).first->second;
 }
 
 }  // namespace mpiwhy::formats::convert

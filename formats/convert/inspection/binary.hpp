@@ -18,7 +18,10 @@ class Binary {
     bool is_unoptimized = false;
     Waste instrumented{};
   };
-  Routine& routine_at(std::uint64_t start);
+  // Null for the first few looks at a large function, most of which are never seen again.
+  Routine* routine_at(std::uint64_t start);
+  std::size_t decoded_instructions() const { return decoded_instructions_; }
+  void forget_routines();
   // Of a function that is waste from end to end: an instrumentation's own, or a reference library's.
   Waste waste_of(std::uint64_t start) const;
 
@@ -31,6 +34,8 @@ class Binary {
   std::map<std::uint64_t, Waste> marked_;  // functions, and the slots through which they are called
   std::optional<bool> has_coverage_;
   std::map<std::uint64_t, Routine> routines_;
+  std::map<std::uint64_t, int> looks_;
+  std::size_t decoded_instructions_ = 0;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -186,7 +186,8 @@ std::vector<Access> Function::accesses(Index at, const journal::GeneralRegisters
         if (at_start.is_scalar(code_[index].memory[i])) continue;
         of_turn.push_back(machine.address_of(code_[index].memory[i]));
         if (&of_turn != addresses.data()) continue;
-        found.push_back({operand_number(index, i), of_turn.back()});
+        found.push_back(
+            {operand_number(index, i), of_turn.back(), std::nullopt, !code_[index].memory[i].is_read});
         is_derived.push_back((code_[index].memory[i].registers() & written) != 0);
       }
       written |= code_[index].writes;
@@ -201,6 +202,7 @@ std::vector<Access> Function::accesses(Index at, const journal::GeneralRegisters
   }
   add_at_hand(at, registers, found);
   std::erase_if(found, [](const Access& access) { return !access.address && !access.is_at_hand; });
+  std::ranges::sort(found, {}, &Access::operand);
   return found;
 }
 

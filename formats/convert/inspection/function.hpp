@@ -14,7 +14,8 @@ struct Access {
   std::uint32_t operand = 0;             // tells it from the function's others
   std::optional<std::uint64_t> address;  // only one that is `is_at_hand` may lack it
   std::optional<std::int64_t> stride;    // from one turn of its loop to the next, if the code fixes that
-  bool is_at_hand = false;               // the thread may have been waiting for it
+  bool is_only_written = false;
+  bool is_at_hand = false;  // the thread may have been waiting for it
 };
 
 class Function {
@@ -30,7 +31,8 @@ class Function {
   // Those that a branch or jump leads to, each with where it comes from.
   const std::multimap<Index, Index>& targets() const { return targets_; }
 
-  // Of the instructions around `at`, and of the innermost loop through it. None of a local or global scalar.
+  // Of the instructions around `at`, and of the innermost loop through it, by operand. None of a local or
+  // global scalar.
   std::vector<Access> accesses(Index at, const journal::GeneralRegisters& registers);
 
  private:

@@ -10,7 +10,7 @@
 namespace mpiwhy::formats::convert {
 namespace {
 
-// About half a minute of one thread. It bounds the memory, and lets a loop change over a long run.
+// About half a minute of one thread. So a loop may change over a long run.
 constexpr std::size_t observations_at_a_time = 4096;
 
 // An instrumented build that is optimized costs what its counters and checks take; an unoptimized one, all
@@ -81,20 +81,23 @@ void Inspector::add_registers(journal::Item item) {
     if ((item.value() >> number & 1) != 0) registers_[number] = changes[next++];
   }
   const CodePosition position = unwinder_.position_of(sample.pc);
-  Binary::Routine* routine = position.table ? &binary_of(position)->routine_at(position.function) : nullptr;
+  Binary::Routine* routine = position.table ? binary_of(position)->routine_at(position.function) : nullptr;
+  const std::uint32_t function = position.table ? 1 + functions_[{position.table, position.function}] : 0;
   Pending pending;
   if (const auto index = routine ? routine->function.index_of(position.address) : std::nullopt)
-    pending.spot = {&routine->function, *index};
-  const auto [decoded, at] = pending.spot;
+    pending.spot = {function, *index};
+  const bool decoded = routine && pending.spot.first != 0;
+  const Function::Index at = pending.spot.second;
   if (decoded && sample.has_subnormals != 0)
-    subnormals_[pending.spot].lost_shares[sample.monotonic_ns] = subnormal_share(sample, pending.spot);
+    subnormals_[pending.spot].lost_shares[sample.monotonic_ns] =
+        subnormal_share(sample, routine->function, at);
   if (sample.occasion == journal::Occasion::for_floats) return;
 
-  Observation& seen = observations_.emplace_back(Observation{sample.monotonic_ns, sample.thread});
-  seen.function = routine ? 1 + functions_[{position.table, position.function}] : 0;
+  Observation& seen = observations_.emplace_back(Observation{sample.monotonic_ns, sample.thread, function});
   seen.in_burst = sample.occasion == journal::Occasion::in_burst;
-  seen.is_decoded = decoded != nullptr;
+  seen.is_decoded = decoded;
   if (decoded) seen.accesses = routine->function.accesses(at, registers_);
+  accesses_ += seen.accesses.size();
   if (!seen.in_burst && samples_ > 0) {
     seen.context = contexts_[{seen.function, callers_}];
     pending.sample = samples_ - 1;
@@ -102,17 +105,28 @@ void Inspector::add_registers(journal::Item item) {
     if (decoded && pending.waste == Waste::none) pending.waste = waste_of_build(*routine, at);
   }
   pending_.push_back(pending);
-  if (observations_.size() >= observations_at_a_time) judge();
+  bound_memory();
+}
+
+// The application may still hold all of its own. These make some 50 MB together.
+void Inspector::bound_memory() {
+  constexpr std::size_t most_accesses = 200'000, most_instructions = 300'000;
+  if (observations_.size() >= observations_at_a_time || accesses_ > most_accesses) judge();
+  std::size_t instructions = 0;
+  for (const auto& [table, binary] : binaries_) instructions += binary.decoded_instructions();
+  if (instructions <= most_instructions) return;
+  for (auto& [table, binary] : binaries_) binary.forget_routines();
 }
 
 // Of the time at an instruction that computes with them, the part that normal numbers would not need.
-double Inspector::subnormal_share(const journal::RegisterSample& sample, Spot spot) const {
+double Inspector::subnormal_share(const journal::RegisterSample& sample, const Function& function,
+                                  Function::Index at) const {
   using Arithmetic = Instruction::Arithmetic;
   const auto& [first_double, any_double, first_float, any_float] = sample.subnormals;
-  std::vector<Function::Index> around = spot.first->before(spot.second);
-  around.push_back(spot.second);
+  std::vector<Function::Index> around = function.before(at);
+  around.push_back(at);
   for (const Function::Index index : around) {
-    const Instruction& one = spot.first->code()[index];
+    const Instruction& one = function.code()[index];
     const unsigned holding = one.is_double ? (one.is_packed ? any_double : first_double)
                                            : (one.is_packed ? any_float : first_float);
     if (one.arithmetic < Arithmetic::multiply || (one.vectors & holding) == 0) continue;
@@ -151,6 +165,7 @@ void Inspector::judge() {
     take_(*sample, found[i]);
   }
   contexts_ = {};
+  accesses_ = 0;
   observations_.clear();
   pending_.clear();
   counted_.clear();

@@ -27,8 +27,8 @@ class Inspector {
   journal::Properties finish();
 
  private:
-  // An instruction of a decoded function.
-  using Spot = std::pair<const Function*, Function::Index>;
+  // A function, and an instruction in it; {} if unknown.
+  using Spot = std::pair<std::uint32_t, Function::Index>;
   struct Pending {
     std::optional<std::size_t> sample;  // a burst's has none
     Spot spot{};
@@ -38,8 +38,10 @@ class Inspector {
   Binary* binary_of(const CodePosition& position);
   Waste waste_on_stack();
   void add_registers(journal::Item item);
-  double subnormal_share(const journal::RegisterSample& sample, Spot spot) const;
+  double subnormal_share(const journal::RegisterSample& sample, const Function& function,
+                         Function::Index at) const;
   bool is_lost_to_subnormals(Spot spot, std::int64_t ns);
+  void bound_memory();
   void judge();
 
   Unwinder& unwinder_;
@@ -58,6 +60,7 @@ class Inspector {
   Numbering<std::pair<std::uint32_t, std::vector<journal::Frame>>> contexts_;
   std::vector<Observation> observations_;
   std::vector<Pending> pending_;  // beside those
+  std::size_t accesses_ = 0;      // of the observations
   std::vector<CountedBurst> counted_;
   std::vector<double> rates_;
   struct SubnormalTime {

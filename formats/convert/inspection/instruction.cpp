@@ -38,6 +38,7 @@ void add_memory(const ZydisDecodedOperand& operand, std::uint64_t next, Instruct
                       memory.scale,
                       static_cast<std::uint8_t>(operand.size / 8),
                       (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0,
+                      (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0,
                       memory.disp.value};
   if (memory.base == ZYDIS_REGISTER_RIP) found.offset += static_cast<std::int64_t>(next);
   to.reads |= found.registers();

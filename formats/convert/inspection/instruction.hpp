@@ -20,7 +20,7 @@ inline constexpr RegisterSet scratch_registers = 0x0fc7;
 struct MemoryOperand {
   Register base = no_register, index = no_register;
   std::uint8_t scale = 0, bytes = 0;
-  bool is_written = false;
+  bool is_written = false, is_read = false;
   std::int64_t offset = 0;  // a global's is its address in the file
 
   RegisterSet registers() const { return set_of(base) | set_of(index); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "formats/base/statistics.hpp"
 
@@ -15,7 +14,7 @@ constexpr std::size_t fewest_addresses = 6, fewest_moves = 4;
 // Shares of what one thread can read from memory. A loop that gets more than the first has little to gain
 // from a faster core, and one that needs less than the second nothing from a faster memory. Past the third,
 // its data comes from a cache.
-constexpr double saturating = 0.7, modest = 0.35, beyond_memory = 2.5;
+constexpr double saturating = 0.7, modest = 0.35, beyond_memory = 3;
 
 // To about 1%, so that like samples add up.
 std::uint32_t rounded_mb(double bytes) {
@@ -25,9 +24,9 @@ std::uint32_t rounded_mb(double bytes) {
       4e9));
 }
 
-// Of random points in a range, the median gap is ln 2 of the mean one. Unlike the range itself, that does not
-// mind several arrays far apart. Each window is a short time, so a loop that works through its data in blocks
-// shows the size of a few blocks.
+// The sum of the gaps between them. One that is far larger than most lies between two arrays, and is cut
+// down. Each window is a short time, so a loop that works through its data in blocks shows the size of a few
+// blocks.
 double extent_of(std::span<const std::uint64_t> addresses) {
   constexpr std::size_t window = 32;
   const std::size_t windows = std::max<std::size_t>(addresses.size() / window, 1);
@@ -39,9 +38,9 @@ double extent_of(std::span<const std::uint64_t> addresses) {
     std::vector<double> gaps;
     for (std::size_t k = 1; k < sorted.size(); ++k)
       gaps.push_back(static_cast<double>(sorted[k] - sorted[k - 1]));
-    // Points in step with a loop are evenly spaced, and then the range is the better bound.
-    extents.push_back(std::min(median(gaps) * static_cast<double>(sorted.size()) / std::numbers::ln2,
-                               static_cast<double>(sorted.back() - sorted.front())));
+    const double largest = 3 * quantile(gaps, 0.75);
+    extents.push_back(0);
+    for (const double gap : gaps) extents.back() += std::min(gap, largest);
   }
   return median(extents);
 }
@@ -101,6 +100,7 @@ class LimitFinder {
     const Access* first;
     const Pattern* pattern;
     double operands = 1;
+    bool is_only_written = first->is_only_written;
   };
 
   // The estimate of an extent is rough, and a little more than the core's cache is still mostly found there.
@@ -112,25 +112,28 @@ class LimitFinder {
       return other.first->stride == access.stride &&
              4 * std::abs(static_cast<double>(apart)) < pattern.extent;
     });
-    if (same == streams.end())
-      streams.push_back({&access, &pattern});
-    else
-      ++same->operands;
+    if (same == streams.end()) return streams.push_back({&access, &pattern});
+    ++same->operands;
+    same->is_only_written = same->is_only_written && access.is_only_written;
   }
 
   Inspection by_streams(const std::vector<Stream>& streams, bool is_clear) const {
-    double extent = 0, traffic = 0, most_traffic = 0;
-    for (const auto& [access, pattern, operands] : streams) {
-      most_traffic += pattern->top_speed.value_or(HUGE_VAL);
+    // A line is mostly read before it is written, and both ways overlap in part.
+    constexpr double cost_of_writing = 1.5;
+    double extent = 0, traffic = 0, load = 0, most_load = 0;
+    for (const auto& [access, pattern, operands, is_only_written] : streams) {
+      const double cost = is_only_written ? cost_of_writing : 1;
+      most_load += cost * pattern->top_speed.value_or(HUGE_VAL);
       // With longer steps it skips lines, and its speed is no traffic.
       const auto stride = static_cast<double>(access->stride.value_or(0));
       if (!pattern->steady_speed || stride == 0 || std::abs(stride) > line_bytes * operands) continue;
       extent += pattern->extent;
       traffic += *pattern->steady_speed;
+      load += cost * *pattern->steady_speed;
     }
-    const double share = traffic / memory_.bytes_per_second;
+    const double share = load / memory_.bytes_per_second;
     Inspection found;
-    if (is_clear && most_traffic <= modest * memory_.bytes_per_second) found.limit = Limit::core;
+    if (is_clear && most_load <= modest * memory_.bytes_per_second) found.limit = Limit::core;
     if (extent <= memory_.cache_bytes || share > beyond_memory) return found;
     return {share >= saturating ? Limit::memory_bandwidth : found.limit,
             {},
@@ -146,8 +149,9 @@ class LimitFinder {
     for (const Access& access : before.accesses) {
       if (!access.address) continue;
       Move move{*access.address, std::nullopt, 1e-9 * static_cast<double>(ns)};
-      const auto same = std::ranges::find(now.accesses, access.operand, &Access::operand);
-      if (now.function == before.function && same != now.accesses.end() && same->address)
+      const auto same = std::ranges::lower_bound(now.accesses, access.operand, {}, &Access::operand);
+      if (now.function == before.function && same != now.accesses.end() && same->operand == access.operand &&
+          same->address)
         move.bytes = static_cast<std::int64_t>(*same->address - *access.address);
       (now.in_burst ? burst_moves_ : sample_moves_)[{before.function, access.operand}].push_back(move);
     }

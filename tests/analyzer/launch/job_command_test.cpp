@@ -44,6 +44,11 @@ class Commands : public testing::Test {
   fs::path folder_ = fs::temp_directory_path() / ("mpiwhy-launchers-" + std::to_string(getpid()));
 };
 
+TEST_F(Commands, AFixThatPreloadsALibraryKeepsTheUsersOwn) {
+  const Fix fix{{"-x", "LD_PRELOAD=/b.so"}, {{"LD_PRELOAD", "/b.so"}}};
+  EXPECT_EQ(fixed("orterun -x LD_PRELOAD=/a.so app", fix), "orterun -x LD_PRELOAD=/a.so:/b.so app");
+}
+
 TEST_F(Commands, ANewBindingReplacesEveryOldOneAndLeavesTheProgramAlone) {
   EXPECT_EQ(fixed("time orterun --cpu-set 0 -np 2 --timeout 9 env A=1 taskset -c 0 app --bind-to x taskset",
                   {{"--bind-to", "core"}}),

@@ -1,0 +1,70 @@
+"""A report names the files that cost most."""
+
+import pytest
+
+from product import answer, mpiwhy, run
+from recording import OPEN_MPI, launch, on_each_mpi
+
+PROGRAM = """#include <mpi.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+static char data[1 << 16], name[99];
+int main(int argc, char **argv) {
+  int rank;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (!strcmp(argv[1], "mpi")) {
+    MPI_File file;
+    for (int step = 0; step < 3; step++) {
+      sprintf(name, "field_%d.v2", step);
+      MPI_File_open(MPI_COMM_WORLD, name, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+      MPI_File_write_at_all(file, rank * 1000, data, 1000, MPI_BYTE, MPI_STATUS_IGNORE);
+      MPI_File_close(&file);
+    }
+    MPI_File_open(MPI_COMM_WORLD, "<b>.dat", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    for (int i = 0; i < 500; i++) MPI_File_write_at(file, 8 * i, data, 8, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_read_at(file, 0, data, 100, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+  } else {
+    sprintf(name, "log.%d", rank);
+    int log = open(name, O_CREAT | O_WRONLY, 0600);
+    for (int step = 0; step < 20; step++) {
+      sprintf(name, "out_%d_%g.bin", rank, step * 0.5);
+      int out = open(name, O_CREAT | O_WRONLY, 0600);
+      for (int i = 0; i < 30; i++) pwrite(out, data, sizeof data, i * sizeof data), usleep(2000);
+      close(out);
+      write(log, data, 1000);
+      MPI_Barrier(MPI_COMM_WORLD);
+    }
+  }
+  MPI_Finalize();
+}
+"""
+
+
+def files_of(mpi, folder, mode):
+    (folder / "job.c").write_text(PROGRAM)
+    run(mpi.c_compiler, "-w", "job.c", "-o", "job", cwd=folder)
+    launch(folder, mpi.command(2, "./job", mode))
+    return {file["path"].removeprefix(f"{folder}/"): file for file in answer("report", folder / "trace")["files"]}
+
+
+@on_each_mpi
+def test_mpi_io_has_its_exact_bytes_and_whether_it_was_collective(mpi, tmp_path):
+    files = files_of(mpi, tmp_path, "mpi")
+    keys = ("count", "ranks", "read_bytes", "written_bytes", "collective", "mpi_io_calls", "estimated")
+    assert [files["field_*.v2"][key] for key in keys] == [3, [0, 1], 0, 6000, True, 6, False]
+    assert [files["<b>.dat"][key] for key in keys] == [1, [0, 1], 200, 8000, False, 1002, False]
+    assert 0 < files["<b>.dat"]["seconds"]
+    assert "<b>.dat" not in mpiwhy("report", tmp_path / "trace", "--format", "html").stdout
+
+
+def test_a_programs_own_files_are_named_and_like_names_are_one_row(tmp_path):
+    files = files_of(OPEN_MPI, tmp_path, "own")
+    out = files["out_*_*.bin"]
+    assert (out["ranks"], out["estimated"], out["collective"]) == ([0, 1], True, None)
+    assert 4 <= out["count"] <= 40
+    assert out["written_bytes"] == pytest.approx(2 * 20 * 30 * 65536, rel=0.05)
+    assert files["log.*"]["written_bytes"] == pytest.approx(2 * 20 * 1000, rel=0.25)
