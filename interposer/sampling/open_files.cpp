@@ -89,7 +89,7 @@ void OpenFiles::write(const File& file, const journal::FileUse& use) {
 }
 
 void OpenFiles::look(bool is_last) {
-  constexpr std::int64_t looks_one_in = 600, listings_one_in = 2000;  // of the time
+  constexpr std::int64_t looks_one_in = 1000, listings_one_in = 3000;  // of the time
   const std::int64_t now_ns = read_nanoseconds(CLOCK_MONOTONIC);
   if (now_ns < std::min(next_look_ns_, next_listing_ns_) && !is_last) return;
   const std::int64_t began_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);

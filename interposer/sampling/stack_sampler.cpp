@@ -169,8 +169,8 @@ void StackSampler::take_rounds() {
   for (bool last = false; !last && budget_.left() > 0 && !ring_.failed(); ++rounds_) {
     // Short at first, to find new threads and the sleeps of a short job; and uneven, to keep in step with
     // nothing.
-    std::int64_t pause_ns =
-        std::min(std::max(files_.is_busy() ? 0 : age_ns / 5, 20 * millisecond_ns), longest_ns);
+    std::int64_t pause_ns = std::min(std::max(age_ns / 5, 20 * millisecond_ns), longest_ns);
+    if (files_.is_busy()) pause_ns = std::min(pause_ns, 50 * millisecond_ns);
     pause_ns += static_cast<std::int64_t>(journal::mix(rounds_, 1) % (pause_ns / 2)) - pause_ns / 4;
     const std::int64_t before_ns = kernel_monotonic_ns();
     const std::string new_path = pause_for(pause_ns);
@@ -242,7 +242,7 @@ void StackSampler::drain_sources() {
 
 // Of the main thread and of one other, so that the cost does not grow with the threads.
 void StackSampler::take_bursts() {
-  constexpr std::int64_t least_pause_ns = 50 * millisecond_ns;
+  constexpr std::int64_t least_pause_ns = 70 * millisecond_ns;
   const std::int64_t now_ns = kernel_monotonic_ns();
   if (now_ns < next_burst_ns_) return;
   next_burst_ns_ = now_ns + std::max(least_pause_ns, 5 * period_ns_);
@@ -261,7 +261,8 @@ void StackSampler::take_bursts() {
     is_running = true;
     break;
   }
-  if (is_running && bursts_++ % 2 == 0)
+  // A short job needs its first few rates soon.
+  if (is_running && (++bursts_ <= 8 || bursts_ % 4 == 0))
     ring_.put_parts(journal::Kind::memory_rate, memory_.bytes_per_second(), {});
 }
 

@@ -12,6 +12,11 @@ const MemoryOperand* local_in(const Instruction& instruction) {
   return has_one ? instruction.memory.data() : nullptr;
 }
 
+bool names_global(const Instruction& instruction) {
+  return instruction.sum.base == unknown_register ||
+         (instruction.memory.size() == 1 && instruction.memory[0].is_global());
+}
+
 bool sets_frame_pointer(const Instruction& instruction) {
   return instruction.integer == Instruction::Integer::move && instruction.destination == frame_pointer &&
          instruction.source == stack_pointer;
@@ -82,16 +87,16 @@ bool is_unoptimized(const Function& function) {
   const std::span code = function.code();
   if (std::ranges::none_of(code.first(std::min(code.size(), longest_prologue)), sets_frame_pointer))
     return false;
-  std::size_t in_frame = 0, results = 0, in_first_registers = 0, in_upper_vectors = 0;
+  std::size_t in_memory = 0, results = 0, in_first_registers = 0, in_upper_vectors = 0;
   for (const Instruction& one : code) {
-    in_frame += local_in(one) || (one.memory.size() == 1 && one.memory[0].is_global()) ? 1 : 0;
+    in_memory += local_in(one) || names_global(one) ? 1 : 0;
     in_upper_vectors += (one.vectors & upper_vectors) != 0 ? 1 : 0;
     if (one.flow == Flow::call || (one.writes & ~pointers) == 0) continue;
     // A call's arguments must go where the convention says.
     results += (one.writes & (set_of(6) | set_of(7))) == 0 ? 1 : 0;
     in_first_registers += (one.writes & (ax | cx_and_dx)) != 0 ? 1 : 0;
   }
-  if (12 * in_frame < code.size() || 10 * in_upper_vectors > in_frame ||
+  if (12 * in_memory < code.size() || 10 * in_upper_vectors > in_memory ||
       10 * in_first_registers < 7 * results || keeps_argument(code) || has_optimizers_touch(function))
     return false;
   // Fortran's array statements do keep their counters in registers. But an optimizer would test them at the
@@ -105,7 +110,7 @@ bool is_unoptimized(const Function& function) {
     else if (carries_registers(code.subspan(target, from - target + 1)))
       ++carrying;
   }
-  const bool is_plain = loops > 0 && (jumping_back == loops || 5 * in_frame >= code.size());
+  const bool is_plain = loops > 0 && (jumping_back == loops || 5 * in_memory >= code.size());
   return 10 * carrying <= loops && (reloads_at_once(code) || is_plain);
 }
 

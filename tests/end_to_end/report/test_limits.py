@@ -165,7 +165,7 @@ def test_tune_replaces_a_reference_blas(case):
     assert finding["reason"] == "reference_library" and f"{REFERENCE_BLAS}/libblas.so" in finding["evidence"]
     tuned = result_of(case, "tune", "--", "mpirun.openmpi", "-np", "1", "./job")
     [trial, *_] = [one for one in tuned["runs"] if "libopenblas" in " ".join(one["command"])]
-    assert trial["same_work"] and "reference_library" not in reasons_in(answer("report", case / trial["trace"]))
+    assert trial["same_work"] and "reference_library" not in reasons_in(answer("report", case / trial["name"]))
 
 
 def test_a_python_loop_is_named(tmp_path):
