@@ -29,8 +29,8 @@ Explanations memory_limits(const Run& run, double unexplained) {
                                           all.bytes_per_second(), run.sum([&](const RankFigures& rank) {
                                             return run.job->ranks[rank.rank].memory_bytes_per_second.value_or(
                                                 *first.memory_bytes_per_second);
-                                          }) / static_cast<double>(run.ranks.size())},
-        .places = std::move(places)});
+                                          }) / static_cast<double>(run.ranks.size())}});
+    one.places = std::move(places);
     for (const RankFigures& rank : run.ranks) one.ranks.push_back(rank.rank);
     if (limit == Limit::memory_bandwidth)
       one.offer(advice::spread_over_sockets(*run.job), Saving::up_to(one.seconds));

@@ -55,10 +55,11 @@ def control_ratio(loop: Loop, folder: Path) -> str:
     """How much slower it is than with data that fits the core's cache."""
     if loop.language == "c":
         return "-"
-    large, small = (subprocess.run([MPIRUN, "--allow-run-as-root", "-np", "1", *loop.command(folder, 0.5), *more],
-                                   check=True, capture_output=True, text=True).stdout.split()[-1]
-                    for more in ([], ["small"]))
-    return f"{float(large) / float(small):.1f}"
+
+    def step_seconds(*more: str) -> float:
+        command = [MPIRUN, "--allow-run-as-root", "-np", "1", *loop.command(folder, 0.5), *more]
+        return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()[-1])
+    return f"{step_seconds() / step_seconds('small'):.1f}"
 
 
 def main() -> int:
@@ -69,8 +70,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="mpiwhy-loops-") as name:
         folder = Path(name)
         for loop in LOOPS:
-            subprocess.run([MPIRUN, "--allow-run-as-root", "-np", "1", MPIWHY, "record", "--sampler", sampler, "-o",
-                            folder / loop.name, *loop.command(folder, 3)], check=True, capture_output=True)
+            subprocess.run([MPIRUN, "--allow-run-as-root", "-np", "1", MPIWHY, "record", "--sampler", sampler,
+                            "-o", folder / loop.name, *loop.command(folder, 3)],
+                           check=True, capture_output=True)
             rows.append([f"{loop.name} ({loop.language})", control_ratio(loop, folder), loop.limit,
                          loop.limit_in(folder / loop.name) or "-"])
     print_table(["Loop", "Against its control", "Limit", "Found"], rows)

@@ -52,9 +52,9 @@ std::string tuned_blas_for(const std::string& reference) {
     for (const char* name : {"libopenblas.so.0", "libflexiblas.so.3", "libblis.so.4"}) {
       std::error_code unknown;
       // LD_PRELOAD has no way to quote a space.
-      if (const std::string path = folder + '/' + name; path.starts_with('/') && folder.size() > 1 &&
-                                                        path.find(' ') == std::string::npos &&
-                                                        std::filesystem::is_regular_file(path, unknown))
+      if (std::string path = folder + '/' + name; path.starts_with('/') && folder.size() > 1 &&
+                                                  path.find(' ') == std::string::npos &&
+                                                  std::filesystem::is_regular_file(path, unknown))
         return path;
     }
   }

@@ -34,8 +34,8 @@ class Machine {
   void run(const Instruction& instruction) {
     Value result = result_of(instruction);
     if (result && instruction.is_narrow) *result &= UINT32_MAX;
-    for (Register one = 0; one < std::ssize(values_); ++one) {
-      if ((instruction.writes & set_of(one)) != 0 && one != stack_pointer) values_[one] = result;
+    for (std::size_t one = 0; one < values_.size(); ++one) {
+      if ((instruction.writes >> one & 1) != 0 && one != stack_pointer) values_[one] = result;
     }
   }
 

@@ -48,7 +48,8 @@ def files_of(mpi, folder, mode):
     (folder / "job.c").write_text(PROGRAM)
     run(mpi.c_compiler, "-w", "job.c", "-o", "job", cwd=folder)
     launch(folder, mpi.command(2, "./job", mode))
-    return {file["path"].removeprefix(f"{folder}/"): file for file in answer("report", folder / "trace")["files"]}
+    files = answer("report", folder / "trace")["files"]
+    return {file["path"].removeprefix(f"{folder}/"): file for file in files}
 
 
 @on_each_mpi

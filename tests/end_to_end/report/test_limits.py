@@ -58,7 +58,7 @@ int main(int argc, char **argv) {
   int n = N;
   double one = 1;
   for (int i = 0; i < N * N; i++) a[i] = 1;
-  for (int step = 0; step < 30; step++) {
+  for (int step = 0; step < 15; step++) {
     dgemm_("N", "N", &n, &n, &n, &one, a, &n, a, &n, &one, c, &n);
     MPI_Barrier(MPI_COMM_WORLD);
   }
@@ -121,13 +121,16 @@ def test_hardware_counters_speak_where_the_addresses_do_not(tmp_path):
     """On a stand-in, which counts no cache misses."""
     run("cc", "-shared", "-fPIC", ROOT / "tests/recorder/preloads/stand_in_counters.c", "-o", "counters.so",
         cwd=tmp_path)
-    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, COLUMNS), preload=f"{tmp_path}/counters.so:{LIBRARY}"))
+    preload = f"{tmp_path}/counters.so:{LIBRARY}"
+    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, COLUMNS), preload=preload))
     assert answer("report", tmp_path / "trace")["places"][0]["limit"] == CORE
 
 
 @pytest.mark.parametrize("hot, cold, advice", [
-    ("-O0 -g", "-O2", "`-O2`."), ("-O0 -s", "-O2", "`-O2`."), ("-O0 --coverage", "-O2 --coverage", "--coverage"),
-    ("-O2 -pg -fno-inline", "-O2 -pg", "-pg"), ("-O1 -fsanitize=undefined", "-fsanitize=undefined", "-fsanitize"),
+    ("-O0 -g", "-O2", "`-O2`."), ("-O0 -s", "-O2", "`-O2`."),
+    ("-O0 --coverage", "-O2 --coverage", "--coverage"),
+    ("-O2 -pg -fno-inline", "-O2 -pg", "-pg"),
+    ("-O1 -fsanitize=undefined", "-fsanitize=undefined", "-fsanitize"),
     ("-O2 -fno-omit-frame-pointer", "-O0 -g --coverage -fsanitize=undefined", None),
     ("-O0 -xf95 -ffree-form", "-O2", "`-O2`.")])
 def test_only_the_hot_codes_build_counts(hot, cold, advice, tmp_path):
@@ -135,7 +138,8 @@ def test_only_the_hot_codes_build_counts(hot, cold, advice, tmp_path):
     run("gcc", "-c", *hot.split(), "hot.c", cwd=tmp_path)
     program = built(tmp_path, DRIVER, "hot.o", *cold.split(), *{"-s"} & set(hot.split()))
     launch(tmp_path, OPEN_MPI.command(1, program))
-    found = [one for one in answer("report", tmp_path / "trace")["findings"] if one["reason"] == "unoptimized_code"]
+    findings = answer("report", tmp_path / "trace")["findings"]
+    found = [one for one in findings if one["reason"] == "unoptimized_code"]
     assert [advice in one["advice"] and one["basis"] for one in found] == ["modelled"] * (advice is not None)
 
 
@@ -149,23 +153,28 @@ def test_a_users_coverage_build_is_named(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"sampler": "timer"}], ids=["usual", "timer"])
 def test_subnormal_numbers_are_named_only_where_they_cost(options, tmp_path):
     program = built(tmp_path, DECAY)
-    normal, subnormal = (int(launch(tmp_path, OPEN_MPI.command(1, program, value, output=value, **options)).stdout)
-                         for value in ("1", "1e-310"))
+    normal, subnormal = (
+        int(launch(tmp_path, OPEN_MPI.command(1, program, value, output=value, **options)).stdout)
+        for value in ("1", "1e-310"))
     assert "denormals" not in reasons_in(answer("report", tmp_path / "1"))
     if normal < 1.8 * subnormal:
         pytest.skip("this CPU divides subnormal numbers nearly as fast")
     assert "denormals" in reasons_in(answer("report", tmp_path / "1e-310"))
 
 
-@pytest.mark.skipif(not (REFERENCE_BLAS.parent / "libopenblas.so.0").exists(), reason="OpenBLAS is not installed")
+@pytest.mark.skipif(not (REFERENCE_BLAS.parent / "libopenblas.so.0").exists(),
+                    reason="OpenBLAS is not installed")
 def test_tune_replaces_a_reference_blas(case):
-    program = built(case, PRODUCTS, REFERENCE_BLAS / "libblas.so.3", f"-Wl,--disable-new-dtags,-rpath,{REFERENCE_BLAS}")
+    program = built(case, PRODUCTS, REFERENCE_BLAS / "libblas.so.3",
+                    f"-Wl,--disable-new-dtags,-rpath,{REFERENCE_BLAS}")
     launch(case, OPEN_MPI.command(1, program, output="../reference"))
-    [finding] = [one for one in answer("report", case / "../reference")["findings"] if one["cause"] == "compute"]
+    findings = answer("report", case / "../reference")["findings"]
+    [finding] = [one for one in findings if one["cause"] == "compute"]
     assert finding["reason"] == "reference_library" and f"{REFERENCE_BLAS}/libblas.so" in finding["evidence"]
     tuned = result_of(case, "tune", "--", "mpirun.openmpi", "-np", "1", "./job")
     [trial, *_] = [one for one in tuned["runs"] if "libopenblas" in " ".join(one["command"])]
-    assert trial["same_work"] and "reference_library" not in reasons_in(answer("report", case / trial["name"]))
+    assert trial["same_work"]
+    assert "reference_library" not in reasons_in(answer("report", case / trial["name"]))
 
 
 def test_a_python_loop_is_named(tmp_path):

@@ -1,4 +1,4 @@
-"""Where the traces cannot tell a full host from work that does not divide, a sweep runs copies side by side."""
+"""A sweep tells a full host from work that does not divide, by copies side by side."""
 
 import pytest
 
@@ -33,7 +33,8 @@ def test_copies_run_at_once_in_folders_of_their_own_and_only_once(case, replicat
 
 
 def test_no_copies_run_in_the_users_own_folder(case, replicated):
-    result = result_of(case, *SWEEP, "--in-place", "--", "mpirun.openmpi", *replicated, MPIWHY_SAMPLE_RATE="0")
+    result = result_of(case, *SWEEP, "--in-place", "--", "mpirun.openmpi", *replicated,
+                       MPIWHY_SAMPLE_RATE="0")
     assert any("2 copies of 1x1 side by side" in warning and "--in-place" in warning
                for warning in result["warnings"])
     assert not list(case.parent.glob("out/2-times*"))

@@ -1,5 +1,5 @@
-/* A preload that gives software events in the place of hardware counters: nanoseconds for instructions, and no
-   cache misses at all. */
+/* A preload that gives software events in the place of hardware counters: nanoseconds for instructions, and
+   no cache misses at all. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <linux/perf_event.h>
@@ -19,7 +19,8 @@ long syscall(long number, ...) {
   struct perf_event_attr* event = (struct perf_event_attr*)word[0];
   if (number == SYS_perf_event_open && event->type == PERF_TYPE_HARDWARE) {
     event->type = PERF_TYPE_SOFTWARE;
-    event->config = event->config == PERF_COUNT_HW_INSTRUCTIONS ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_DUMMY;
+    event->config =
+        event->config == PERF_COUNT_HW_INSTRUCTIONS ? PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_DUMMY;
   }
   if (!next) find_next();
   return next(number, word[0], word[1], word[2], word[3], word[4], word[5]);
