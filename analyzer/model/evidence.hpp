@@ -234,7 +234,7 @@ struct RaisesMean {};
 // Of the mean rank's loops with that limit.
 struct MemoryBound {
   double working_set_bytes = 0, cache_bytes = 0;
-  double bytes_per_second = 0, available_bytes_per_second = 0;
+  double bytes_per_second = 0;
 };
 
 // Unused cores

@@ -78,7 +78,9 @@ std::string without_findings(const Run& run) {
 std::string largest_place(const Report& report) {
   const auto place = std::ranges::find(report.places, false, &PlaceShare::is_start_or_end);
   if (place == report.places.end() || report.hang || !place->before.empty()) return "";
-  const bool waits = place->limit == Limit::memory_bandwidth || place->limit == Limit::memory_latency;
+  const bool is_told = !report.findings.empty() && report.findings[0].basis == Basis::assumed;
+  const bool waits =
+      !is_told && (place->limit == Limit::memory_bandwidth || place->limit == Limit::memory_latency);
   return fmt::format(" The most time, {}, goes to {}{}.", words::seconds(place->seconds),
                      wording::name_of(*place),
                      waits ? fmt::format(", which {} limits", words_of(place->limit).phrase) : "");

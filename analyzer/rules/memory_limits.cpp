@@ -21,15 +21,12 @@ Explanations memory_limits(const Run& run, double unexplained) {
     if (seconds_of(places) < least_share * seconds(run.wall)) continue;
     LimitShares all;
     for (const PlaceShare& place : places) all.add(place.limits);
-    Explanation& one = found.emplace_back(Explanation{
-        .reason = reason,
-        .seconds = std::min(seconds_of(places), unexplained),
-        .basis = Basis::assumed,
-        .evidence = evidence::MemoryBound{all.working_set_bytes(), first.cache_bytes.value_or(0),
-                                          all.bytes_per_second(), run.sum([&](const RankFigures& rank) {
-                                            return run.job->ranks[rank.rank].memory_bytes_per_second.value_or(
-                                                *first.memory_bytes_per_second);
-                                          }) / static_cast<double>(run.ranks.size())}});
+    Explanation& one = found.emplace_back(
+        Explanation{.reason = reason,
+                    .seconds = std::min(seconds_of(places), unexplained),
+                    .basis = Basis::assumed,
+                    .evidence = evidence::MemoryBound{all.working_set_bytes(), first.cache_bytes.value_or(0),
+                                                      all.bytes_per_second()}});
     one.places = std::move(places);
     for (const RankFigures& rank : run.ranks) one.ranks.push_back(rank.rank);
     if (limit == Limit::memory_bandwidth)

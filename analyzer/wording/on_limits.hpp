@@ -53,9 +53,9 @@ inline Sentences say(const Subject& it, const evidence::MemoryBound& seen) {
     return {fmt::format("Loops jump about in {}, and wait for main memory at each jump. {}", data, bound),
             "See whether a setting sorts or renumbers the data, so that neighbours lie together. More ranks "
             "on a host usually still help."};
-  const std::string text =
-      fmt::format("Loops stream through {}, at {}/s; a core could read {}/s at that time. {}", data,
-                  words::bytes(seen.bytes_per_second), words::bytes(seen.available_bytes_per_second), bound);
+  const std::string text = fmt::format(
+      "Loops stream through {}, at {}/s. That is about as fast as a core could read memory then. {}", data,
+      words::bytes(seen.bytes_per_second), bound);
   if (it.has_remedy()) return {text, fmt::format("Use the memory of all the sockets: try {}.", it.remedy())};
   const std::size_t per_host = it.job.ranks_per_host();
   return {text, fmt::format("Faster cores will not help, and more ranks on a host may not. `mpiwhy sweep "

@@ -3,16 +3,17 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstring>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
-#include <vector>
 
 namespace {
 
-using Numbers = std::vector<double>;
+using Numbers = std::span<double>;
 constexpr std::size_t large = 1 << 24, small = 1 << 11, row = 1 << 10;
 
 // Each addition waits for the one before, and so does each multiplication.
@@ -22,7 +23,7 @@ constexpr std::size_t large = 1 << 24, small = 1 << 11, row = 1 << 10;
 }
 
 [[gnu::noinline]] void blocked(Numbers& a) {
-  constexpr int passes = 20;
+  constexpr int passes = 100;
   for (std::size_t begin = 0; begin < a.size(); begin += row) {
     for (int pass = 0; pass < passes; ++pass) {
       for (std::size_t i = begin; i < begin + row; ++i) a[i] = 0.5 * a[i] + 1;
@@ -64,7 +65,10 @@ int main(int argc, char** argv) {
                                                                       {"copy_half", copy_half},
                                                                       {"histogram", histogram}};
   if (argc < 3 || !loops.contains(argv[1])) return 2;
-  Numbers a(argc > 3 ? small : large, 1);
+  // Aligned, so that both sizes take the same instructions.
+  alignas(64) static std::array<double, large> all;
+  Numbers a(all.data(), argc > 3 ? small : large);
+  std::ranges::fill(a, 1);
   const auto& loop = loops.at(argv[1]);
   MPI_Init(&argc, &argv);
   const double start = MPI_Wtime();
