@@ -119,6 +119,9 @@ void denormals(const Run& /*run*/, const Concerned& users, Explanation& found) {
 void reference_library(const Run& run, const Concerned& users, Explanation& found) {
   const Waste kind = reference_waste_of(run);
   found.basis = kind == Waste::reference_matrices ? Basis::modelled : Basis::assumed;
+  found.code = shares(code_of(
+      run, [](const CodeTime& code) { return code.kind == CodeKind::blas ? code.time : Time{}; },
+      users.ranks));
   found.evidence = evidence::ReferenceLibrary{work_of(users), file_with(run, kind)};
   const Time all = run.most([](const RankFigures& rank) {
     return rank.work.lost_to(Waste::reference_matrices) + rank.work.lost_to(Waste::reference_other);

@@ -190,7 +190,7 @@ INSIDE_COMPUTING = [
          ("compute/file_io",), names="*Dump*"),
     Case("espresso-blas", "Quantum ESPRESSO; a slower BLAS",
          (silicon.but(surroundings=surroundings.reference_blas), silicon),
-         ("compute/slower_code",), in_diff=True, names="zgemm*"),
+         ("compute/reference_library",), in_diff=True, names="zgemm*"),
     Case("healthy-lammps", "LAMMPS", (liquid,)),
     Case("healthy-gromacs", "GROMACS", (Job("gromacs boxes=3 steps=500"),)),
     Case("healthy-espresso", "Quantum ESPRESSO", (silicon,)),
