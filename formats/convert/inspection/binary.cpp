@@ -30,6 +30,8 @@ Binary::Binary(const UnwindTable& table) : table_(table) {
   const std::string& path = table.file().path();
   const std::string_view file = std::string_view(path).substr(path.rfind('/') + 1);
   for_each_symbol(table.file().elf(), [&](std::string_view name, const GElf_Sym& symbol) {
+    if (name.starts_with("__gcov0.") || name.starts_with("__llvm_gcov_ctr") || name.starts_with("__profc_"))
+      counters_[symbol.st_value + symbol.st_size] = symbol.st_value;
     if (symbol.st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) return;
     Waste waste = instrumentation_named(name);
     if (waste == Waste::none && !is_tuned) waste = reference_routine_named(name, file);
@@ -68,8 +70,11 @@ Waste Binary::instrumentation_at(std::uint64_t target) const {
   return Waste::none;
 }
 
-// The runtimes of GCC and of Clang each read a variable of that name, and stripping leaves it.
-bool Binary::has_coverage() {
+// A stripped file has no names for them. But the runtimes of GCC and of Clang each read a variable, whose
+// name stays.
+bool Binary::is_coverage_counter(std::uint64_t address) {
+  if (const auto array = counters_.upper_bound(address); !counters_.empty())
+    return array != counters_.end() && address >= array->second;
   if (!has_coverage_) {
     const std::string_view constants = section_named(table_.file().elf(), ".rodata");
     has_coverage_ = constants.find("GCOV_PREFIX") != std::string_view::npos ||
@@ -93,7 +98,7 @@ Binary::Routine* Binary::routine_at(std::uint64_t start) {
   decoded_instructions_ += routine.function.code().size();
   routine.is_unoptimized = is_unoptimized(routine.function);
   for (const Instruction& one : routine.function.code()) {
-    if (counts(one) && has_coverage()) routine.instrumented = Waste::coverage;
+    if (counts(one) && is_coverage_counter(one.memory[0].offset)) routine.instrumented = Waste::coverage;
     if (one.flow == Instruction::Flow::call && !marked_.empty() && routine.instrumented == Waste::none)
       routine.instrumented = instrumentation_at(one.target);
   }

@@ -27,11 +27,12 @@ class Binary {
 
  private:
   std::span<const std::uint8_t> bytes_at(std::uint64_t address, std::uint64_t count) const;
-  bool has_coverage();
+  bool is_coverage_counter(std::uint64_t address);
   Waste instrumentation_at(std::uint64_t target) const;
 
   const UnwindTable& table_;
-  std::map<std::uint64_t, Waste> marked_;  // functions, and the slots through which they are called
+  std::map<std::uint64_t, Waste> marked_;            // functions, and the slots through which they are called
+  std::map<std::uint64_t, std::uint64_t> counters_;  // of coverage: where each array begins, by its end
   std::optional<bool> has_coverage_;
   std::map<std::uint64_t, Routine> routines_;
   std::map<std::uint64_t, int> looks_;

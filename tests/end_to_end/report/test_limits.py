@@ -143,6 +143,13 @@ def test_only_the_hot_codes_build_counts(hot, cold, advice, tmp_path):
     assert [advice in one["advice"] and one["basis"] for one in found] == ["modelled"] * (advice is not None)
 
 
+def test_a_hot_global_is_no_counter_of_the_coverage_around_it(tmp_path):
+    (tmp_path / "hot.c").write_text("volatile long n; void relax(void) { for (int i = 9999; i--;) n += i; }")
+    run("gcc", "-c", "-O2", "hot.c", cwd=tmp_path)
+    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, DRIVER, "hot.o", "--coverage")))
+    assert "unoptimized_code" not in reasons_in(answer("report", tmp_path / "trace"))
+
+
 @needs_inputs
 def test_a_users_coverage_build_is_named(tmp_path):
     source = (INPUTS / "users/coverage_build.c").read_text().replace("STEPS = 3000", "STEPS = 1000")
