@@ -32,17 +32,17 @@ std::map<std::string, std::uint32_t> placement_in(const std::string& log) {
   return ranks;
 }
 
-launch::Invocation in_trial(const TrialFolder* trial, const launch::JobCommand& job,
-                            std::span<const std::string> recorder) {
+launch::Invocation in_copy(const WorkingCopy* copy, const launch::JobCommand& job,
+                           std::span<const std::string> recorder) {
   launch::Invocation invocation{job.words(recorder), "", launch::all_inherited()};
-  if (!trial) return invocation;
-  const Relocation& relocation = trial->relocation();
+  if (!copy) return invocation;
+  const Relocation& relocation = copy->relocation;
   invocation.words =
       job.with_each_word([&](const std::string& word) {
            return formats::text::contains(word, " ") ? relocation.in_script(word) : relocation.in_word(word);
          })
           .words(recorder);
-  invocation.folder = trial->path();
+  invocation.folder = copy->path;
   for (auto& [name, value] : invocation.variables) {
     // MPI's sockets lie there, and need a short name.
     if (name != "TMPDIR") value = relocation.in_word(value);
@@ -102,14 +102,14 @@ std::vector<std::string> Runner::recorder_for(const std::string& name) const {
 }
 
 launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& request,
-                                const TrialFolder* trial, const std::string& log) {
+                                const WorkingCopy* copy, const std::string& log) {
   launch::Layout layout = request.layout.value_or(launch::Layout{});
   std::uint32_t ranks = layout.hosts * layout.ranks_per_host;
   if (!request.layout) {
     // Only the launcher knows what it makes of its options and the allocation.
     const launch::JobCommand count =
         job.with_program({"/bin/sh", "-c", fmt::format("echo \"{}$(uname -n)\"", rank_line)});
-    if (auto outcome = supervisor.run(in_trial(trial, count, {}), log, options.time_limit);
+    if (auto outcome = supervisor.run(in_copy(copy, count, {}), log, options.time_limit);
         !outcome.failure.empty())
       return outcome;
     const auto placement = placement_in(log);
@@ -119,9 +119,8 @@ launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& re
     if (ranks == 0) return {"sends its output elsewhere, so its ranks could not be counted for --prepare"};
   }
   const std::string threads = job.variable("OMP_NUM_THREADS");
-  launch::Invocation invocation = in_trial(trial, job, {});
-  invocation.words = {"/bin/sh", "-c",
-                      trial ? trial->relocation().in_script(options.prepare) : options.prepare};
+  launch::Invocation invocation = in_copy(copy, job, {});
+  invocation.words = {"/bin/sh", "-c", copy ? copy->relocation.in_script(options.prepare) : options.prepare};
   invocation.variables["MPIWHY_RANKS"] = std::to_string(ranks);
   invocation.variables["MPIWHY_HOSTS"] = std::to_string(layout.hosts);
   invocation.variables["MPIWHY_THREADS"] =
@@ -131,21 +130,24 @@ launch::Outcome Runner::prepare(const launch::JobCommand& job, const Request& re
   return outcome;
 }
 
-std::unique_ptr<TrialFolder> Runner::new_trial_folder() {
-  return std::make_unique<TrialFolder>(
-      files_, options.folder, [this] { return supervisor.interruption() != 0; }, warnings);
+std::vector<WorkingCopy> Runner::new_copies(std::size_t count) {
+  if (!trial_)
+    trial_ = std::make_unique<TrialFolder>(
+        files_, options.folder, [this] { return supervisor.interruption() != 0; }, warnings);
+  return trial_->renew(count);
 }
 
 Runner::Attempt Runner::attempt(const launch::JobCommand& job, const Request& request) {
   std::optional<double> limit = options.time_limit;
   if (!limit || (request.time_limit && request.time_limit < limit)) limit = request.time_limit;
-  if (!options.in_place && !trial_) trial_ = new_trial_folder();
-  if (trial_) trial_->renew();
+  const std::vector<WorkingCopy> copies = options.in_place ? std::vector<WorkingCopy>() : new_copies(1);
+  const WorkingCopy* copy = copies.empty() ? nullptr : copies.data();
+  // This can throw, and so comes before anything runs that might need a rescue.
+  launch::Invocation invocation = in_copy(copy, job, recorder_for(request.name));
   Attempt attempt{create_new(options.folder / (request.name + ".log"))};
-  if (!options.prepare.empty()) attempt.outcome = prepare(job, request, trial_.get(), attempt.log);
+  if (!options.prepare.empty()) attempt.outcome = prepare(job, request, copy, attempt.log);
   if (attempt.outcome.failure.empty())
-    attempt.outcome =
-        supervisor.run(in_trial(trial_.get(), job, recorder_for(request.name)), attempt.log, limit);
+    attempt.outcome = supervisor.run(std::move(invocation), attempt.log, limit);
   if (trial_) trial_->rescue_changed_files();
   measure(trace_of(request.name), attempt);
   return attempt;
@@ -153,27 +155,26 @@ Runner::Attempt Runner::attempt(const launch::JobCommand& job, const Request& re
 
 std::vector<Runner::Attempt> Runner::attempt_together(const launch::JobCommand& job, const Request& request,
                                                       std::span<const std::vector<std::string>> wrappers) {
-  trial_.reset();
-  const std::string log = create_new(options.folder / (request.name + ".log"));
-  std::vector<std::unique_ptr<TrialFolder>> trials;
+  const std::vector<WorkingCopy> copies = new_copies(wrappers.size());
   std::vector<launch::Invocation> invocations;
   std::vector<std::string> traces;
-  for (std::vector<std::string> words : wrappers) {
-    TrialFolder& trial = *trials.emplace_back(new_trial_folder());
-    trial.renew();
-    if (const launch::Outcome prepared =
-            options.prepare.empty() ? launch::Outcome() : prepare(job, request, &trial, log);
-        !prepared.failure.empty())
-      return {{log, prepared}};
-    std::ranges::move(recorder_for(traces.emplace_back(trial.path() / ".mpiwhy-side-by-side")),
+  for (std::size_t i = 0; i < copies.size(); ++i) {
+    std::vector<std::string> words = wrappers[i];
+    std::ranges::move(recorder_for(traces.emplace_back(copies[i].path / ".mpiwhy-side-by-side")),
                       std::back_inserter(words));
-    invocations.push_back(in_trial(&trial, job, words));
+    invocations.push_back(in_copy(&copies[i], job, words));
+  }
+  const std::string log = create_new(options.folder / (request.name + ".log"));
+  launch::Outcome prepared;
+  for (const WorkingCopy& copy : copies) {
+    if (!options.prepare.empty() && prepared.failure.empty()) prepared = prepare(job, request, &copy, log);
   }
   std::vector<Attempt> attempts;
   for (const launch::Outcome& outcome :
-       supervisor.run_together(std::move(invocations), log, options.time_limit))
+       prepared.failure.empty() ? supervisor.run_together(std::move(invocations), log, options.time_limit)
+                                : std::vector{prepared})
     attempts.push_back({log, outcome});
-  trials[0]->rescue_changed_files();
+  trial_->rescue_changed_files();
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     measure(traces[i], attempts[i]);
     if (!attempts[i].run || !attempts[0].run) continue;

@@ -33,6 +33,8 @@ class Runner {
   // Where the runs work, and what that means for the user's files.
   std::string notice() const;
   const WorkingFiles& working_files() const { return files_; }
+  // Whether a run has changed the user's own files, by a way that its copy did not catch.
+  bool has_reached_users_files() const { return trial_ && trial_->has_rescued(); }
   // The command's, without its hosts, and --prepare.
   const std::vector<std::string>& words() const { return words_; }
   // For a job that fails: a sentence on how its runs differ from one by hand, or nothing.
@@ -62,9 +64,9 @@ class Runner {
   std::vector<std::string> warnings;
 
  private:
-  std::unique_ptr<TrialFolder> new_trial_folder();
-  // A trial is null for a run in the user's own folder.
-  launch::Outcome prepare(const launch::JobCommand& job, const Request& request, const TrialFolder* trial,
+  std::vector<WorkingCopy> new_copies(std::size_t count);
+  // The copy is null for a run in the user's own folder.
+  launch::Outcome prepare(const launch::JobCommand& job, const Request& request, const WorkingCopy* copy,
                           const std::string& log);
   void measure(const std::string& trace, Attempt& attempt) const;
 

@@ -2,36 +2,13 @@
 
 #include <fmt/ranges.h>
 
+#include "analyzer/experiments/room_for_copies.hpp"
+#include "analyzer/model/cores.hpp"
 #include "analyzer/model/words.hpp"
 #include "formats/base/statistics.hpp"
 
 namespace mpiwhy::experiments {
 namespace {
-
-// Each is a launcher of its own, with a copy of the folder.
-constexpr std::size_t most_copies = 256;
-
-std::optional<std::string> obstacle_to(const Runner& runner, const SweepRun& smallest, const Run& base,
-                                       std::size_t copies) {
-  if (runner.options.in_place) return "with --in-place they would write the same files";
-  if (copies > most_copies) return fmt::format("that is more than {}", most_copies);
-  if (smallest.job.launcher().kind == LauncherKind::srun && std::getenv("SLURM_JOB_ID") == nullptr)
-    return "outside an allocation they would get different hosts";
-  double bytes = 0;
-  for (const Process& process : base.job->ranks)
-    bytes += static_cast<double>(process.peak_memory_bytes.value_or(0));
-  const auto memory = base.job->hosts[0].memory_bytes;
-  // The rest is for other jobs, and for what the kernel holds.
-  if (!memory ||
-      2 * bytes * static_cast<double>(copies) > *memory * static_cast<double>(base.job->hosts.size()))
-    return "they would take more than half of a host's memory";
-  WorkingFiles all = runner.working_files();
-  all.bytes *= copies;
-  all.count *= copies;
-  if (obstacle_to_copying(all, runner.options.folder))
-    return "this folder is too large to be copied so often";
-  return std::nullopt;
-}
 
 // Each launcher would bind its copy to the first cores. So the copies share out those that `fuller` had.
 std::vector<std::vector<std::string>> bindings_like(const Run& fuller, std::size_t copies) {
@@ -61,10 +38,13 @@ std::optional<double> run_copies(Runner& runner, const SweepRun& smallest, const
                                  std::size_t copies) {
   const bool is_srun = smallest.job.launcher().kind == LauncherKind::srun;
   Fix fix;
-  if (is_srun)
-    fix.launcher_args = {"--exact"};  // each step gets CPUs of its own
-  else
+  if (is_srun) {
+    // Each step gets CPUs of its own, and shares the job's memory. By default the first would take it all.
+    fix.launcher_args = {"--exact"};
+    if (!smallest.job.option("mem mem-per-cpu mem-per-gpu")) fix.launcher_args.emplace_back("--mem=0");
+  } else {
     smallest.job.launcher().ask(fix, launch::LaunchSetting::unbind);
+  }
   const auto wrappers =
       is_srun ? std::vector<std::vector<std::string>>(copies) : bindings_like(fuller, copies);
   double computing = 0;
@@ -107,7 +87,7 @@ std::vector<SideBySide> run_side_by_side(Runner& runner, const Swept& swept,
     }
     std::filesystem::remove(note);
     const std::string plan = fmt::format("{} copies of {} side by side", copies, smallest.layout);
-    if (const auto obstacle = obstacle_to(runner, smallest, base, copies)) {
+    if (const auto obstacle = obstacle_to_copies(runner, smallest, base, fuller->run, copies)) {
       runner.warnings.push_back(
           fmt::format("{} would tell why {} computes for so long, but {}.", plan, fuller->layout, *obstacle));
       continue;

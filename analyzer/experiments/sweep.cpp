@@ -173,6 +173,11 @@ Swept sweep(Runner& runner, std::span<const SweepRun> plan) {
   return swept;
 }
 
+fs::file_time_type start_of(const Runner& runner, const SweepRun& run) {
+  std::error_code gone;  // then it is the earliest time
+  return fs::last_write_time(note_of(runner, run, true), gone);
+}
+
 views::Answer answer_for(const Runner& runner, std::span<const SweepRun> plan) {
   const std::string verdict = fmt::format("Nothing was run. It would run the job {}, in this order.",
                                           words::counted(plan.size(), "time"));

@@ -29,6 +29,9 @@ struct Swept {
 // Throws InputError if the folder holds the runs of another command, or from other files.
 Swept sweep(Runner& runner, std::span<const SweepRun> plan);
 
+// Of a run that has finished.
+std::filesystem::file_time_type start_of(const Runner& runner, const SweepRun& run);
+
 // What --dry-run prints. It refers to its arguments.
 views::Answer answer_for(const Runner& runner, std::span<const SweepRun> plan);
 

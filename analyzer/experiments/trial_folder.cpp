@@ -77,8 +77,7 @@ TrialFolder::TrialFolder(WorkingFiles files, const fs::path& output, std::functi
       output_(output),
       is_interrupted_(std::move(is_interrupted)),
       warnings_(warnings),
-      root_(claim_root()),
-      relocation_(files_.folder, path()) {}
+      root_(claim_root()) {}
 
 TrialFolder::~TrialFolder() {
   std::error_code error;
@@ -103,7 +102,7 @@ fs::path TrialFolder::claim_root() {
   }
 }
 
-fs::path TrialFolder::in_part(const char* part, const fs::path& place) const {
+fs::path TrialFolder::in_part(const fs::path& part, const fs::path& place) const {
   return root_ / part / place.lexically_relative(files_.top);
 }
 
@@ -121,25 +120,33 @@ void TrialFolder::take_snapshot() {
   fs::rename(root_ / "draft", root_ / "snapshot");
 }
 
-void TrialFolder::renew() try {
-  std::error_code error;
-  if (remove_copy(root_ / "run", error); error) throw fs::filesystem_error("", root_ / "run", error);
-  const bool is_first = !is_taken(root_ / "snapshot");
-  if (is_first) take_snapshot();
-  std::vector<std::string> relocated;
+WorkingCopy TrialFolder::make_copy(const fs::path& part) {
+  const fs::path path = in_part(part, files_.folder);
+  WorkingCopy copy{path, Relocation(files_.folder, path)};
+  relocated_.clear();
   for (const WorkingFiles::Entry& entry : files_.entries) {
-    if (is_interrupted_()) return;
-    const fs::path place = in_part("run", entry.place), snapshot = in_part("snapshot", entry.place);
+    if (is_interrupted_()) break;
+    const fs::path place = in_part(part, entry.place), snapshot = in_part("snapshot", entry.place);
     fs::create_directories(entry.type == fs::file_type::directory ? place : place.parent_path());
     if (entry.type == fs::file_type::symlink) fs::create_symlink(entry.source, place);
     if (entry.type != fs::file_type::regular || !is_taken(snapshot)) continue;
     const std::string text = entry.may_be_input ? small_text_of(snapshot) : "",
-                      moved = relocation_.in_script(text);
+                      moved = copy.relocation.in_script(text);
     moved == text ? copy_contents(snapshot, place) : overwrite(place, moved);
     copy_attributes(snapshot, place);
-    if (moved != text) relocated.push_back(files_.name_of(entry));
+    if (moved != text) relocated_.push_back(files_.name_of(entry));
   }
-  if (is_first) relocated_ = std::move(relocated);
+  return copy;
+}
+
+std::vector<WorkingCopy> TrialFolder::renew(std::size_t count) try {
+  std::error_code error;
+  if (remove_copy(root_ / "run", error); error) throw fs::filesystem_error("", root_ / "run", error);
+  if (!is_taken(root_ / "snapshot")) take_snapshot();
+  std::vector<WorkingCopy> copies;
+  for (std::size_t number = 1; number <= count; ++number)
+    copies.push_back(make_copy(count == 1 ? "run" : fmt::format("run/{}", number)));
+  return copies;
 } catch (const fs::filesystem_error& error) {
   throw formats::InputError(
       error.path1(),
@@ -175,6 +182,7 @@ void TrialFolder::rescue_changed_files() {
     if (rescued_.insert(file.place).second && is_taken(snapshot) && !is_log_of_an_experiment(file.source))
       changed.emplace_back(snapshot, files_.name_of(file));
   }
+  has_rescued_ = has_rescued_ || !changed.empty();
   rescue(changed);
 }
 

@@ -17,6 +17,12 @@ namespace mpiwhy::experiments {
 std::optional<std::string> obstacle_to_copying(const WorkingFiles& files,
                                                const std::filesystem::path& output);
 
+// Where one run works.
+struct WorkingCopy {
+  std::filesystem::path path;
+  Relocation relocation;
+};
+
 class TrialFolder {
  public:
   // The copies lie in `output`, which all hosts share. Copying ends early once `is_interrupted`.
@@ -26,21 +32,21 @@ class TrialFolder {
   TrialFolder& operator=(const TrialFolder&) = delete;
   ~TrialFolder();
 
-  // Throws away what the last run left.
-  void renew();
-  std::filesystem::path path() const { return in_part("run", files_.folder); }
-  const Relocation& relocation() const { return relocation_; }
+  // Throws away what the last runs left, and makes so many copies.
+  std::vector<WorkingCopy> renew(std::size_t count);
   // The text files that name the folder, and in the copy name that.
   const std::vector<std::string>& relocated() const { return relocated_; }
 
   // A job may know the user's folder by a way that no relocation sees. This keeps the snapshot of each file
   // that has changed since.
   void rescue_changed_files();
+  bool has_rescued() const { return has_rescued_; }
 
  private:
   std::filesystem::path claim_root();
-  std::filesystem::path in_part(const char* part, const std::filesystem::path& place) const;
+  std::filesystem::path in_part(const std::filesystem::path& part, const std::filesystem::path& place) const;
   void take_snapshot();
+  WorkingCopy make_copy(const std::filesystem::path& part);
   // Each is a file of a snapshot, and its name in the user's folder.
   void rescue(const std::vector<std::pair<std::filesystem::path, std::filesystem::path>>& files);
   void rescue_from_leftover(const std::filesystem::path& snapshot);
@@ -51,9 +57,9 @@ class TrialFolder {
   std::vector<std::string>& warnings_;
   FileLock lock_{nullptr, nullptr};
   std::filesystem::path root_;
-  Relocation relocation_;
   std::vector<std::string> relocated_;
   std::set<std::filesystem::path> rescued_;
+  bool has_rescued_ = false;
 };
 
 }  // namespace mpiwhy::experiments

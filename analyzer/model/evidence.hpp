@@ -295,6 +295,8 @@ struct UnknownComputing {
     more_traffic,
     work_or_cores,
     work_or_full_hosts,
+    work_or_larger_copies,
+    not_full_hosts,
     within_noise
   } doubt{};
   std::size_t ranks_per_host = 0;  // of the base

@@ -89,20 +89,21 @@ std::optional<Explanation> slower_code(const Comparison& runs, double unexplaine
       .reason = Reason::slower_code, .seconds = std::min(covered, unexplained), .evidence = seen};
 }
 
-evidence::UnknownComputing open_question(const Comparison& runs) {
+evidence::UnknownComputing open_question(const Comparison& runs, double unexplained) {
   using Doubt = evidence::UnknownComputing::Doubt;
   if (runs.has_more_traffic) return {Doubt::more_traffic};
   if (!runs.run.sampled() || !runs.base.sampled()) return {Doubt::no_samples};
-  if (runs.side_by_side) return {Doubt::within_noise};
   const std::size_t per_host = runs.base.job->ranks_per_host();
+  if (runs.side_by_side) {
+    if (unexplained < rules::like_ranks_differ_by * computing_of(runs.run)) return {Doubt::within_noise};
+    return {copies_may_have_spilled(runs) ? Doubt::work_or_larger_copies : Doubt::not_full_hosts, per_host};
+  }
   const bool fills_hosts = runs.is_scaling && runs.run.job->ranks.size() > runs.base.job->ranks.size() &&
                            runs.run.job->ranks_per_host() > per_host;
   return {fills_hosts ? Doubt::work_or_full_hosts : Doubt::work_or_cores, per_host};
 }
 
 }  // namespace
-
-std::size_t cores_per_host(const Run& run) { return run.job->ranks_per_host() * threads_of(run); }
 
 bool have_like_cpus(const Run& a, const Run& b) {
   const auto is_like = [&](const Host& host) { return host.cpu_model == a.job->hosts[0].cpu_model; };
@@ -126,7 +127,7 @@ Loss extra_computing(const Comparison& comparison, double seconds) {
     }
   }
   if (unexplained() >= least)
-    found.push_back({.seconds = unexplained(), .evidence = open_question(comparison)});
+    found.push_back({.seconds = unexplained(), .evidence = open_question(comparison, unexplained())});
   const std::span compared = std::span(found).subspan(within_one_run);
   for (Explanation& one : compared) {
     if (one.places.empty()) one.places = grown_computing(comparison);

@@ -25,7 +25,6 @@ struct Comparison {
 };
 
 inline double computing_of(const Run& run) { return run.causes.or_zero(Cause::compute); }
-std::size_t cores_per_host(const Run& run);
 bool have_like_cpus(const Run& a, const Run& b);
 
 Loss extra_computing(const Comparison& comparison, double seconds);

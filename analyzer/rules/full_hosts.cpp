@@ -1,6 +1,7 @@
 #include "analyzer/rules/full_hosts.hpp"
 
 #include "analyzer/advice/remedies.hpp"
+#include "analyzer/model/cores.hpp"
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/rules.hpp"
 
@@ -32,6 +33,12 @@ std::optional<Filling> filling_of(const Comparison& runs) {
 evidence::Copies copies_of(const Comparison& runs) {
   return {layout_of(runs.base), runs.side_by_side->copies, computing_of(runs.base),
           runs.side_by_side->computing};
+}
+
+// What the run loses, if a full host slows it as much as the copies.
+double cost_by_copies(const Comparison& runs) {
+  const double lost_share = 1 - computing_of(runs.base) / runs.side_by_side->computing;
+  return lost_share > least_finding_share ? lost_share * computing_of(runs.run) : 0;
 }
 
 // By the recorder's fixed loop; at least 1, and empty if that was timed too seldom.
@@ -99,12 +106,17 @@ struct GrownLoops {
   }
 };
 
-bool has_grown_in_streams(const Comparison& runs) {
+bool has_mostly_grown_in(const Comparison& runs, const std::function<bool(Limit)>& is_meant) {
   const PlaceShares grown = grown_computing(runs);
-  double streaming = 0;
-  for (const PlaceShare& place : grown)
-    streaming += place.limit == Limit::memory_bandwidth ? place.seconds : 0;
-  return 2 * streaming > seconds_of(grown);
+  double meant = 0;
+  for (const PlaceShare& place : grown) meant += is_meant(place.limit) ? place.seconds : 0;
+  return 2 * meant > seconds_of(grown);
+}
+
+Reason reason_for_full_hosts(const Comparison& runs) {
+  return has_mostly_grown_in(runs, [](Limit limit) { return limit == Limit::memory_bandwidth; })
+             ? Reason::memory_bandwidth
+             : Reason::node_contention;
 }
 
 }  // namespace
@@ -114,28 +126,39 @@ PlaceShares grown_computing(const Comparison& runs) {
 }
 
 bool may_be_full_hosts(const Comparison& runs) {
+  if (!fills_hosts(runs) || !runs.run.job->ranks[0].memory_bytes_per_second) return false;
   const PlaceShares grown = grown_computing(runs);
-  return fills_hosts(runs) && runs.run.job->ranks[0].memory_bytes_per_second && !grown.empty() &&
-         grown[0].limit != Limit::core;
+  return !grown.empty() && grown[0].limit != Limit::core;
+}
+
+// Each copy holds all the data that the run's ranks may share out. A loop with a known limit has its data in
+// the core's own cache or in none, and so the shared cache means nothing to it.
+bool copies_may_have_spilled(const Comparison& runs) {
+  if (cost_by_copies(runs) == 0) return false;
+  const auto copies = static_cast<double>(runs.side_by_side->copies);
+  const double in_copies = copies * per_host(runs.base, &Process::peak_memory_bytes);
+  const double more = in_copies - per_host(runs.run, &Process::peak_memory_bytes);
+  if (more <= like_ranks_differ_by * in_copies) return false;
+  const double shared_out = more / (copies - 1), caches = per_host(runs.run, &Process::cache_bytes);
+  return (caches == 0 || shared_out < 2 * caches) &&
+         !has_mostly_grown_in(runs, [](Limit limit) { return limit != Limit::unknown; });
 }
 
 std::optional<Explanation> full_hosts(const Comparison& runs, double unexplained) {
   if (!fills_hosts(runs)) return std::nullopt;
-  Explanation found{.reason =
-                        has_grown_in_streams(runs) ? Reason::memory_bandwidth : Reason::node_contention};
+  Explanation found;
   evidence::FullHosts seen;
-  std::size_t fewer = runs.base.job->ranks_per_host();
+  std::optional<std::size_t> tried_ranks;  // on a host
   if (const auto filling = filling_of(runs); filling && filling->fuller == &runs.run) {
-    found.seconds = filling->cost();
+    found = {.reason = reason_for_full_hosts(runs), .seconds = filling->cost()};
     seen.shown_by = layout_time_of(*filling->emptier);
-    fewer = filling->emptier->job->ranks_per_host();
-  } else if (runs.side_by_side) {
-    const double kept = computing_of(runs.base) / runs.side_by_side->computing;
-    found.seconds = kept < 1 - least_finding_share ? (1 - kept) * computing_of(runs.run) : 0;
+    tried_ranks = filling->emptier->job->ranks_per_host();
+  } else if (runs.side_by_side && !copies_may_have_spilled(runs)) {
+    found = {
+        .reason = reason_for_full_hosts(runs), .seconds = cost_by_copies(runs), .basis = Basis::modelled};
     // Three timings enter this, so a small rest is their noise.
     if (found.seconds > 0 && unexplained - found.seconds < like_ranks_differ_by * computing_of(runs.run))
       found.seconds = unexplained;
-    found.basis = Basis::modelled;
     seen.shown_by = copies_of(runs);
   } else if (have_like_cpus(runs.run, runs.base)) {
     GrownLoops loops(runs);
@@ -151,7 +174,7 @@ std::optional<Explanation> full_hosts(const Comparison& runs, double unexplained
   seen.worth =
       static_cast<double>(runs.run.job->ranks_per_host()) * (1 - found.seconds / computing_of(runs.run));
   seen.ranks_per_host =
-      seen.shown_by.index() == 0 ? fewer : std::max(fewer, static_cast<std::size_t>(seen.worth));
+      tried_ranks.value_or(std::max(runs.base.job->ranks_per_host(), static_cast<std::size_t>(seen.worth)));
   found.evidence = seen;
   if (found.reason == Reason::memory_bandwidth)
     found.offer(advice::spread_over_sockets(*runs.run.job), Saving::up_to(found.seconds));
@@ -171,7 +194,8 @@ std::optional<Explanation> replicated_work(const Comparison& runs, double unexpl
              (filling->cost() == 0 || cores_per_host(*filling->emptier) <= cores_per_host(runs.base))) {
     seen.shown_by = layout_time_of(*runs.same_ranks);
   } else if (runs.side_by_side) {
-    if (unexplained < like_ranks_differ_by * computing_of(runs.run)) return std::nullopt;
+    if (copies_may_have_spilled(runs)) found.seconds -= cost_by_copies(runs);
+    if (found.seconds < like_ranks_differ_by * computing_of(runs.run)) return std::nullopt;
     seen.shown_by = copies_of(runs);
   } else {
     GrownLoops loops(runs);

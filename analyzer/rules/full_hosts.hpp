@@ -14,6 +14,8 @@ std::optional<Explanation> replicated_work(const Comparison& runs, double unexpl
 
 // Whether the runs' loops were inspected, and the one that grew most may wait for a memory that is busier.
 bool may_be_full_hosts(const Comparison& runs);
+// Whether the copies slowed down, and may only have outgrown a cache that holds the run's own data.
+bool copies_may_have_spilled(const Comparison& runs);
 // By how much each place computes longer than it should, most first.
 PlaceShares grown_computing(const Comparison& runs);
 

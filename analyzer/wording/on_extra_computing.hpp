@@ -84,7 +84,15 @@ inline Sentences say(const Subject& it, const evidence::SlowerCode& seen) {
 
 inline Sentences say(const Subject& it, const evidence::UnknownComputing& seen) {
   using Doubt = evidence::UnknownComputing::Doubt;
-  const std::size_t ranks = it.job.ranks.size();
+  const auto on_more_hosts = [&] {
+    const std::size_t ranks = it.job.ranks.size();
+    if (it.job.ranks_per_host() <= seen.ranks_per_host)
+      return std::string("a larger problem, whose data no cache holds.");
+    return fmt::format(
+        "the same {} ranks on {} hosts ({}) and add that run: if they compute faster there, it is the hosts.",
+        ranks, (ranks + seen.ranks_per_host - 1) / seen.ranks_per_host,
+        spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)));
+  };
   switch (seen.doubt) {
     case Doubt::no_samples: return {"The ranks spend that time outside MPI.", record_to_settle};
     case Doubt::more_traffic:
@@ -96,11 +104,17 @@ inline Sentences say(const Subject& it, const evidence::UnknownComputing& seen) 
     case Doubt::work_or_full_hosts:
       return {"These runs cannot tell work that does not divide from cores that slow down as a host fills." +
                   extra_functions(it),
-              fmt::format(
-                  "`mpiwhy sweep` settles that by running copies side by side. Or record the same {} ranks "
-                  "on {} hosts ({}) and add that run: if they compute faster there, it is the hosts.",
-                  ranks, (ranks + seen.ranks_per_host - 1) / seen.ranks_per_host,
-                  spelled(it.run, advice::ranks_per_host(it.job, seen.ranks_per_host)))};
+              "`mpiwhy sweep` settles that by running copies side by side. Or record " + on_more_hosts()};
+    case Doubt::work_or_larger_copies:
+      return {
+          "Copies side by side slow down too. But they hold more data, and may only have outgrown the "
+          "cache." +
+              extra_functions(it),
+          "Record " + on_more_hosts()};
+    case Doubt::not_full_hosts:
+      return {"Copies side by side show that a full host does not explain that time." + extra_functions(it),
+              "See whether that code repeats its work on each thread, or whether threads write to the same "
+              "data."};
     case Doubt::within_noise:
       return {"Copies side by side do not explain that time, and it is no more than runs differ by chance.",
               "More repeats would show whether it stays."};

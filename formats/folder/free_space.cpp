@@ -57,7 +57,8 @@ std::uint64_t number_after(const std::string& text, std::string_view label) {
   return found == std::string::npos ? 0 : std::strtoull(&text[found + label.size()], nullptr, 10);
 }
 
-// Of the host, and within the job's control group under either version.
+}  // namespace
+
 std::uint64_t free_memory() {
   std::uint64_t bytes = 1024 * number_after(read_file("/proc/meminfo"), "MemAvailable:");
   if (bytes == 0) bytes = UINT64_MAX;
@@ -77,8 +78,6 @@ std::uint64_t free_memory() {
   }
   return bytes;
 }
-
-}  // namespace
 
 FreeSpace free_space_in(std::string folder, bool may_ask_for_quotas) {
   int descriptor = -1;

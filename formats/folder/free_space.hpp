@@ -14,4 +14,7 @@ struct FreeSpace {
 // told. This runs inside the application too, whose sandbox may forbid asking for quotas.
 FreeSpace free_space_in(std::string folder, bool may_ask_for_quotas = true);
 
+// What this process may still take: of the host's memory, and within its control group under either version.
+std::uint64_t free_memory();
+
 }  // namespace mpiwhy::formats::folder

@@ -34,8 +34,9 @@ double now() {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   struct stat input {};
-  // Opened anew, so that each job has a position of its own in it.
   const bool reads_file = fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
+  // Opened anew, it gives each job a position of its own. After `su` that may be forbidden.
+  if (reads_file) lseek(STDIN_FILENO, 0, SEEK_SET);
   dup2(open(reads_file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
@@ -44,6 +45,39 @@ double now() {
   if (is_there) execvp(words[0], words);
   std::perror(is_there ? words[0] : folder);
   _exit(not_found);
+}
+
+// Negative if it fails.
+pid_t start(Invocation& invocation, int log, const sigset_t& mask) {
+  std::vector<std::string> assignments;
+  for (const auto& [name, value] : invocation.variables)
+    assignments.push_back(fmt::format("{}={}", name, value));
+  std::vector<char*> arguments = for_exec(invocation.words), variables = for_exec(assignments);
+  const pid_t job = fork();
+  if (job == 0) become_job(arguments.data(), invocation.folder.c_str(), variables.data(), log, mask);
+  if (job > 0) setpgid(job, job);
+  return job;
+}
+
+std::string failure_of(int status) {
+  if (WIFSIGNALED(status)) return fmt::format("was ended by signal {}", WTERMSIG(status));
+  return status == 0 ? "" : fmt::format("ended with status {}", WEXITSTATUS(status));
+}
+
+using Running = std::map<pid_t, Outcome*>;
+
+// All at once. A wrapper may end before its launcher has ended the ranks, so it is the groups that count.
+void stop(Running left) {
+  for (const auto& [job, outcome] : left) kill(-job, SIGTERM);
+  for (const double end = now() + time_to_clean_up; !left.empty() && now() < end;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    std::erase_if(left, [](const auto& job) {
+      waitpid(job.first, nullptr, WNOHANG);
+      return kill(-job.first, 0) != 0;
+    });
+  }
+  for (const auto& [job, outcome] : left) kill(-job, SIGKILL);
+  for (const auto& [job, outcome] : left) waitpid(job, nullptr, 0);
 }
 
 }  // namespace
@@ -69,57 +103,40 @@ int Supervisor::interruption() {
   return interruption_;
 }
 
-std::optional<int> Supervisor::await(pid_t job, double seconds, bool heeds_interruption) {
-  constexpr double look_every = 0.5;
-  for (const double end = now() + seconds;; wait_for_signal(look_every)) {
-    if (int status = 0; waitpid(job, &status, WNOHANG) == job) return status;
-    if (now() > end || (heeds_interruption && interruption_ != 0)) return std::nullopt;
-  }
-}
-
 Outcome Supervisor::run(Invocation invocation, const std::string& log, std::optional<double> time_limit) {
   return run_together({std::move(invocation)}, log, time_limit)[0];
 }
 
 std::vector<Outcome> Supervisor::run_together(std::vector<Invocation> invocations, const std::string& log,
                                               std::optional<double> time_limit) {
+  constexpr double look_every = 0.5;
   if (interruption() != 0) return {invocations.size(), {"was interrupted"}};
-  const double started = now();
-  std::vector<pid_t> jobs(invocations.size());
-  std::ranges::transform(invocations, jobs.begin(), [&](Invocation& one) { return start(one, log); });
-  std::vector<Outcome> outcomes(jobs.size());
-  std::ranges::transform(jobs, outcomes.begin(), [&](pid_t job) { return finish(job, started, time_limit); });
-  return outcomes;
-}
-
-pid_t Supervisor::start(Invocation& invocation, const std::string& log) {
-  std::vector<std::string> assignments;
-  for (const auto& [name, value] : invocation.variables)
-    assignments.push_back(fmt::format("{}={}", name, value));
-  std::vector<char*> arguments = for_exec(invocation.words), variables = for_exec(assignments);
   const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (output < 0) throw formats::InputError(log, std::strerror(errno));
-  const pid_t job = fork();
-  if (job == 0) become_job(arguments.data(), invocation.folder.c_str(), variables.data(), output, earlier_);
+  const double started = now();
+  std::vector<Outcome> outcomes(invocations.size());
+  Running running;
+  for (std::size_t i = 0; i < invocations.size(); ++i) {
+    if (const pid_t job = start(invocations[i], output, earlier_); job > 0)
+      running[job] = &outcomes[i];
+    else
+      outcomes[i].failure = fmt::format("could not be started ({})", std::strerror(errno));
+  }
   close(output);
-  if (job < 0) throw formats::InputError(invocation.words[0], std::strerror(errno));
-  setpgid(job, job);
-  return job;
-}
-
-Outcome Supervisor::finish(pid_t job, double started, std::optional<double> time_limit) {
-  const std::optional<int> status = await(job, started + time_limit.value_or(HUGE_VAL) - now(), true);
+  for (;; wait_for_signal(look_every)) {
+    std::erase_if(running, [&](const auto& job) {
+      int status = 0;
+      if (waitpid(job.first, &status, WNOHANG) != job.first) return false;
+      *job.second = {failure_of(status), now() - started};
+      return true;
+    });
+    if (running.empty() || interruption_ != 0 || now() - started > time_limit.value_or(HUGE_VAL)) break;
+  }
   const double took = now() - started;
-  if (status && WIFSIGNALED(*status)) return {fmt::format("was ended by signal {}", WTERMSIG(*status)), took};
-  if (status) return {*status == 0 ? "" : fmt::format("ended with status {}", WEXITSTATUS(*status)), took};
-  kill(-job, SIGTERM);
-  const double end = now() + time_to_clean_up;
-  const bool has_ended = await(job, time_to_clean_up, false).has_value();
-  // A wrapper may end before its launcher has ended the ranks.
-  while (kill(-job, 0) == 0 && now() < end) std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  kill(-job, SIGKILL);
-  if (!has_ended) waitpid(job, nullptr, 0);
-  return {interruption_ != 0 ? "was interrupted" : "was stopped after " + words::seconds(took), took};
+  stop(running);
+  for (const auto& [job, outcome] : running)
+    *outcome = {interruption() != 0 ? "was interrupted" : "was stopped after " + words::seconds(took), took};
+  return outcomes;
 }
 
 }  // namespace mpiwhy::launch

@@ -36,9 +36,6 @@ class Supervisor {
   int interruption();
 
  private:
-  pid_t start(Invocation& invocation, const std::string& log);
-  Outcome finish(pid_t job, double started, std::optional<double> time_limit);
-  std::optional<int> await(pid_t job, double seconds, bool heeds_interruption);
   void wait_for_signal(double seconds);
 
   sigset_t watched_{}, earlier_{};

@@ -1,10 +1,18 @@
 """A sweep tells a full host from work that does not divide, by copies side by side."""
 
+import json
+import os
+import sys
+from pathlib import Path
+
 import pytest
 
+from lab.job import TWO_HOSTS
 from lab.loops import LOOPS
 from lab.surroundings import CPUS
-from trials import SWEEP, after, result_of, state_of
+from product import MPIWHY, run
+from trials import SWEEP, VARIABLES, after, result_of, state_of
+from two_host_lab import SLURM, in_own_mounts, needs_lab
 
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two copies need two CPUs")
 
@@ -32,9 +40,83 @@ def test_copies_run_at_once_in_folders_of_their_own_and_only_once(case, replicat
     assert not list(case.parent.glob("out/copies*"))
 
 
-def test_no_copies_run_in_the_users_own_folder(case, replicated):
-    result = result_of(case, *SWEEP, "--in-place", "--", "mpirun.openmpi", *replicated,
-                       MPIWHY_SAMPLE_RATE="0")
-    assert any("2 copies of 1x1 side by side" in warning and "--in-place" in warning
-               for warning in result["warnings"])
+def refusal_in(result, case):
+    [refusal] = [warning for warning in result["warnings"] if "2 copies of 1x1 side by side" in warning]
     assert not list(case.parent.glob("out/2-times*"))
+    return refusal
+
+
+@pytest.mark.parametrize("options, script, variables, cause", [
+    (["--in-place"], "", {}, "--in-place"),
+    ([], "echo theirs >{}/new.txt", {}, "new.txt, which is outside"),
+    ([], "cd {}; echo theirs >case/results.txt; cd -", {}, "your own folder"),
+    ([], "", {"SLURM_MEM_PER_NODE": "20"}, "over half of the 21.0 MB"),
+    ([], "", {"SLURM_MEM_PER_CPU": "10"}, "over half of the 21.0 MB")],
+    ids=["in place", "named output", "hidden way", "memory of a node", "memory of a CPU"])
+def test_no_copies_run_where_they_could_do_harm(options, script, variables, cause, case, replicated):
+    result = result_of(case, *SWEEP, *options, "--", "mpirun.openmpi",
+                       *after(script.format(case.parent), *replicated), MPIWHY_SAMPLE_RATE="0", **variables)
+    assert cause in refusal_in(result, case)
+
+
+# Generated code has no limit, so the traces leave this job open.
+GENERATED = """#include <mpi.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  static char data[1 << 20];
+  char *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  memcpy(code, "\\x48\\xff\\xcf\\x75\\xfb\\xc3", 6);  // dec rdi; jne 0; ret
+  MPI_Init(&argc, &argv);
+  int out = open(getenv("RESULT"), O_CREAT | O_WRONLY, 0600);
+  for (int step = 0; step < 20; step++) {
+    ((void (*)(long))code)(100000000);
+    pwrite(out, data, sizeof data, 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  MPI_Finalize();
+}
+"""
+
+
+@pytest.fixture
+def generated(tmp_path):
+    if os.uname().machine != "x86_64":
+        pytest.skip("its code is for x86-64")
+    (tmp_path / "job.c").write_text(GENERATED)
+    run("mpicc.openmpi", "-w", "job.c", "-o", "generated", cwd=tmp_path)
+    return tmp_path / "generated"
+
+
+def test_nor_if_the_job_was_seen_to_write_outside_its_folder(case, generated, tmp_path):
+    result = result_of(case, *SWEEP, "--", "mpirun.openmpi", generated, RESULT=str(tmp_path / "field"))
+    assert f"{tmp_path}/field, which is outside" in refusal_in(result, case)
+
+
+def test_nor_if_their_output_would_fill_the_disk(case, generated, tmp_path):
+    (tmp_path / "out").mkdir()
+    done = run(*in_own_mounts("sh", "-c", 'mount -t tmpfs -o size=70m none ../out && exec "$@"', "sh"),
+               MPIWHY, *SWEEP, "--format", "json", "-o", "../out", "--", "mpirun.openmpi", generated,
+               cwd=case, env={**VARIABLES, "RESULT": "field"})
+    assert "over half of the room" in refusal_in(json.loads(done.stdout), case)
+
+
+def test_what_a_failing_preparation_of_a_copy_spoils_is_rescued(case, replicated, tmp_path):
+    prepare = 'cd "$ABOVE"; mkdir first || mkdir second || { echo spoilt >case/results.txt; false; }'
+    result = result_of(case, *SWEEP, "--prepare", prepare, "--",
+                       "mpirun.openmpi", *replicated, MPIWHY_SAMPLE_RATE="0", ABOVE=str(tmp_path))
+    assert any("--prepare ended with status 1" in warning for warning in result["warnings"])
+    assert (tmp_path / "out/before/results.txt").read_text() == "mine\n"
+
+
+@needs_lab
+@pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/slurmd").exists(), reason="needs root, slurmd")
+def test_slurms_steps_run_at_once_although_the_job_asked_for_memory(case, replicated):
+    sweep = [MPIWHY, *SWEEP, "--format", "json", "-o", "../out", "srun", "--mpi=pmix", *replicated]
+    run(TWO_HOSTS, sys.executable, SLURM, "--mem=1G", "sh", "-c", 'MPIWHY_SAMPLE_RATE=0 "$@" >../sweep.json',
+        "sh", *sweep, cwd=case)
+    findings = json.loads((case / "../sweep.json").read_text())["runs"][1]["findings"]
+    assert any("2 copies side by side" in finding["evidence"] for finding in findings)

@@ -1,0 +1,105 @@
+#include "analyzer/experiments/room_for_copies.hpp"
+
+#include <sys/utsname.h>
+
+#include "analyzer/model/cores.hpp"
+#include "analyzer/model/words.hpp"
+#include "formats/folder/free_space.hpp"
+#include "formats/secrets/samples.hpp"
+#include "formats/text/strings.hpp"
+
+namespace mpiwhy::experiments {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Each is a launcher of its own, with a copy of the folder.
+constexpr std::size_t most_copies = 256;
+// Of the memory and of the disk. The rest is for other jobs, and for what was not measured.
+constexpr double usable_share = 0.5;
+
+// As MPI's own files and a program's scratch files are.
+bool was_temporary(const fs::path& file) {
+  const std::string own = launch::inherited("TMPDIR");
+  return !is_taken(file) && file.native().find('*') == std::string::npos &&
+         (is_within(file, "/tmp") || is_within(file, "/var/tmp") || is_within(file, "/dev/shm") ||
+          (!own.empty() && file.native().starts_with(own)));
+}
+
+// A path that all copies would write to at once: one that the command names, or that the recorder saw.
+std::optional<std::string> shared_output(const Runner& runner, const SweepRun& smallest, const Run& base) {
+  const std::string ours = formats::secrets::screened_path(fs::canonical(runner.options.folder).native());
+  const auto is_shared = [&](const fs::path& file) {
+    return file.is_absolute() && !is_within(file, ours) && !was_temporary(file);
+  };
+  std::vector<fs::path> named = files_named_in(runner.words());
+  std::ranges::copy(runner.working_files().uncopied, std::back_inserter(named));
+  for (const fs::path& path : named) {
+    if (std::error_code gone; fs::last_write_time(path, gone) >= start_of(runner, smallest) &&
+                              is_shared(fs::weakly_canonical(path, gone)))
+      return path;
+  }
+  for (const FileShare& file : base.files) {
+    if (file.is_mpi_io && file.written_bytes > 0 && is_shared(file.path)) return file.path;
+  }
+  for (const Process& process : base.job->ranks) {
+    for (const SeenFile& file : process.files) {
+      if (file.written_bytes + file.unmeasured_writes > 0 && is_shared(file.path)) return file.path;
+    }
+  }
+  return std::nullopt;
+}
+
+// What the job may use on a host. Slurm gives megabytes, and 0 for all.
+double memory_for(const Run& fuller) {
+  const Job& job = *fuller.job;
+  double bytes = job.hosts[0].memory_bytes.value_or(0);
+  utsname here{};
+  uname(&here);
+  if (std::ranges::count(job.hosts, here.nodename, &Host::name) > 0)
+    bytes = std::min(bytes, static_cast<double>(formats::folder::free_memory()));
+  for (const auto& [name, times] : {std::pair<const char*, std::size_t>("SLURM_MEM_PER_NODE", 1),
+                                    {"SLURM_MEM_PER_CPU", cores_per_host(fuller)}}) {
+    if (const auto megabytes = formats::text::to_count(launch::inherited(name)).value_or(0); megabytes > 0)
+      bytes = std::min(bytes, 0x1p20 * static_cast<double>(megabytes * times));
+  }
+  return bytes;
+}
+
+double written_bytes(const Run& run) {
+  double in_files = 0;
+  for (const FileShare& file : run.files) in_files += file.written_bytes;
+  return std::max(in_files, static_cast<double>(
+                                run.sum([](const RankFigures& rank) { return rank.kernel.written_bytes; })));
+}
+
+}  // namespace
+
+std::optional<std::string> obstacle_to_copies(const Runner& runner, const SweepRun& smallest, const Run& base,
+                                              const Run& fuller, std::size_t copies) {
+  if (runner.options.in_place) return "with --in-place they would write the same files";
+  if (runner.has_reached_users_files()) return "the job has written to your own folder";
+  if (const auto file = shared_output(runner, smallest, base))
+    return fmt::format("they would all write to {}, which is outside the job's folder", *file);
+  if (copies > most_copies) return fmt::format("that is more than {}", most_copies);
+  if (smallest.job.launcher().kind == LauncherKind::srun && std::getenv("SLURM_JOB_ID") == nullptr)
+    return "outside an allocation they would get different hosts";
+  const auto times = static_cast<double>(copies);
+  const double needed = times * per_host(base, &Process::peak_memory_bytes), memory = memory_for(fuller);
+  if (needed > usable_share * memory)
+    return fmt::format("they would take {} on a host, which is over half of the {} that the job may use",
+                       words::bytes(needed), words::bytes(memory));
+  WorkingFiles all = runner.working_files();
+  all.bytes *= copies;
+  all.count *= copies;
+  if (obstacle_to_copying(all, runner.options.folder))
+    return "this folder is too large to be copied so often";
+  const double written = static_cast<double>(all.bytes) + times * written_bytes(base);
+  const auto free = formats::folder::free_space_in(fs::absolute(runner.options.folder)).bytes;
+  if (written > usable_share * static_cast<double>(free))
+    return fmt::format("they would write {}, which is over half of the room in {}", words::bytes(written),
+                       runner.options.folder.string());
+  return std::nullopt;
+}
+
+}  // namespace mpiwhy::experiments
