@@ -112,11 +112,16 @@ std::optional<Remedy> spread_over_sockets(const Job& job) {
                      job.ranks_per_host() / all.size());
 }
 
-// A preload also overrides a search path that is built into the program. The reference has no threads.
+// A preload also overrides a search path that is built into the program. The reference has no threads, so its
+// successor gets none, unless the job uses that library already.
 std::optional<Remedy> tuned_blas(const Job& job) {
   if (!job.tuned_blas) return std::nullopt;
-  return Remedy{.action = Action::tuned_blas,
-                .fix = variables(job, {{"LD_PRELOAD", *job.tuned_blas}, {"OPENBLAS_NUM_THREADS", "1"}})};
+  const bool has_openblas = std::ranges::any_of(
+      job.libraries, [](const auto& library) { return library.first.find("openblas") != std::string::npos; });
+  return Remedy{
+      .action = Action::tuned_blas,
+      .fix = has_openblas ? variables(job, {{"LD_PRELOAD", *job.tuned_blas}})
+                          : variables(job, {{"LD_PRELOAD", *job.tuned_blas}, {"OPENBLAS_NUM_THREADS", "1"}})};
 }
 
 // Open MPI's ranks give up their CPU while they wait if they are told to, or know that they are too many.

@@ -126,6 +126,11 @@ struct KernelCounts {
   // At least this much was outside MPI.
   Time time{};
   std::uint64_t page_faults = 0, io_calls = 0, io_bytes = 0;
+
+  // A system call takes microseconds; fewer than one a millisecond are not what took the time.
+  bool has_io_calls_for(Time in_system_calls) const {
+    return in_system_calls < std::chrono::milliseconds(io_calls);
+  }
 };
 
 // What a rank's time outside MPI was, by the samples of its code.

@@ -34,6 +34,8 @@ struct FileShare {
   bool is_mpi_io = false;
   bool is_estimate = false;
   std::uint64_t transfers = 0, collective_transfers = 0;  // of MPI-IO
+
+  bool is_mostly_collective() const { return 2 * collective_transfers > transfers; }
 };
 
 }  // namespace mpiwhy

@@ -60,7 +60,7 @@ class FileTable {
     auto& [read, written] = mpi_bytes_[calls.rank];
     read += scale * static_cast<double>(calls.read_bytes);
     written += scale * static_cast<double>(calls.written_bytes);
-    mpi_endings_.insert(family_of(name.substr(name.rfind('/') + 1)));
+    mpi_endings_.insert(ending_of(name));
   }
 
   void add(const RankFigures& rank, std::vector<SeenFile> files) {
@@ -74,8 +74,7 @@ class FileTable {
     }
     // The time that no sample ties to one file goes by the bytes.
     Time rest = rank.work.moving_data + rank.work.flushing + rank.work.converting_text;
-    if (rank.work.system_calls < std::chrono::milliseconds(rank.kernel.io_calls))
-      rest += rank.work.system_calls;
+    if (rank.kernel.has_io_calls_for(rank.work.system_calls)) rest += rank.work.system_calls;
     std::uint64_t bytes = 0;
     for (const SeenFile& file : files) {
       rest -= std::min(file.in_system_calls, rest);
@@ -128,9 +127,10 @@ class FileTable {
     return family;
   }
   // MPI is given any path, and the kernel tells the full one.
-  bool is_mpis(const std::string& path) const {
-    return mpi_endings_.contains(family_of(path.substr(path.rfind('/') + 1)));
+  static std::string ending_of(const std::string& path) {
+    return family_of(path.substr(path.rfind('/') + 1));
   }
+  bool is_mpis(const std::string& path) const { return mpi_endings_.contains(ending_of(path)); }
 
   std::map<std::string, FileFamily> families_;
   std::map<Rank, std::pair<double, double>> mpi_bytes_;

@@ -115,8 +115,7 @@ Section all_places_section(const Report& report) {
 Section files_section(const Run& run) {
   Table table{{"File", "Files", "Ranks", "Read", "Written", "Time", "How"}, {}, 3};
   for (const FileShare& file : run.files) {
-    const std::string calls =
-        fmt::format("{} MPI-IO {}", words::number(file.transfers), file.transfers == 1 ? "call" : "calls");
+    const std::string calls = words::counted(file.transfers, "MPI-IO call");
     const std::string how =
         !file.is_mpi_io                  ? "estimated"
         : file.collective_transfers == 0 ? calls + ", not collective"

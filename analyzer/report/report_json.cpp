@@ -49,25 +49,24 @@ Json code_json(const Report& report) {
   return list;
 }
 
-// Here time counts where it was spent, not where it is charged.
 Json files_json(const Run& run) {
   Json files = Json::array();
   for (const FileShare& file : run.files) {
-    files.push_back(
-        {{"path", file.path},
-         {"count", file.count},
-         {"ranks", file.ranks},
-         {"read_bytes", std::llround(file.read_bytes)},
-         {"written_bytes", std::llround(file.written_bytes)},
-         {"seconds", file.seconds},
-         {"estimated", file.is_estimate},
-         {"collective", file.transfers > 0 ? Json(2 * file.collective_transfers > file.transfers) : Json()},
-         {"mpi_io_calls", file.is_mpi_io ? Json(file.transfers) : Json()},
-         {"collective_calls", file.is_mpi_io ? Json(file.collective_transfers) : Json()}});
+    files.push_back({{"path", file.path},
+                     {"count", file.count},
+                     {"ranks", file.ranks},
+                     {"read_bytes", std::llround(file.read_bytes)},
+                     {"written_bytes", std::llround(file.written_bytes)},
+                     {"seconds", file.seconds},
+                     {"estimated", file.is_estimate},
+                     {"collective", known_if(file.transfers > 0, file.is_mostly_collective())},
+                     {"mpi_io_calls", known_if(file.is_mpi_io, file.transfers)},
+                     {"collective_calls", known_if(file.is_mpi_io, file.collective_transfers)}});
   }
   return files;
 }
 
+// Here time counts where it was spent, not where it is charged.
 Json libraries_json(const Run& run) {
   std::map<std::string, Time> times;
   for (const StackTime& stack : run.profile.stacks) {

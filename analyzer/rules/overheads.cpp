@@ -54,8 +54,7 @@ void page_faults(const Run& run, const Concerned& users, Explanation& found) {
 
 void system_calls(const Run& run, const Concerned& users, Explanation& found) {
   const KernelCounts& counts = users.worst->kernel;
-  // A system call takes microseconds; fewer than one a millisecond are not what took the time.
-  const bool on_files = counts.io_calls > 0 && users.most / counts.io_calls < std::chrono::milliseconds(1);
+  const bool on_files = counts.io_calls > 0 && counts.has_io_calls_for(users.most);
   // Without samples of the kernel, they are what is left once the pages are priced. A wrong price matters
   // only if the pages take much.
   const Work& work = users.worst->work;

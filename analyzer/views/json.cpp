@@ -37,7 +37,7 @@ Json to_json(const PlaceShares& places) {
     entry["entry"] = text_or_null(place.entry);
     entry["library"] = text_or_null(place.library);
     entry["activity"] = doing ? Json(words_of(doing->activity).name) : Json();
-    entry["limit"] = place.limit == Limit::unknown ? Json() : Json(words_of(place.limit).name);
+    entry["limit"] = text_or_null(words_of(place.limit).name);
     entry["seconds"] = place.seconds;
     entry["ranks"] = place.ranks;
     entry["through"] = place.through.caller.empty() ? Json() : to_json(place.through);

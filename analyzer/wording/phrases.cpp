@@ -71,8 +71,7 @@ std::string costliest_file(const Run& run, bool of_mpi_io) {
   std::string details = fmt::format("{}{} {}", file->is_estimate ? "about " : "",
                                     words::bytes(is_read ? file->read_bytes : file->written_bytes),
                                     is_read ? "read" : "written");
-  if (file->transfers > 0)
-    details += 2 * file->collective_transfers > file->transfers ? ", collectively" : ", not collectively";
+  if (file->transfers > 0) details += file->is_mostly_collective() ? ", collectively" : ", not collectively";
   return fmt::format(" The costliest {} {}{}.", file->count > 1 ? "files are" : "file is", file->path,
                      file->read_bytes + file->written_bytes > 0 ? " (" + details + ')' : "");
 }

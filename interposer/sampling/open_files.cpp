@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "formats/secrets/samples.hpp"
-#include "interposer/host/clock.hpp"
 #include "interposer/host/system.hpp"
 
 namespace mpiwhy::interposer {
@@ -49,7 +48,9 @@ std::optional<OpenFiles::File> OpenFiles::data_file_at(int descriptor, std::stri
   file.writes = (flags & O_ACCMODE) != O_RDONLY;
   file.position = (flags & O_APPEND) != 0 ? 0 : to_number(text_after(info, "pos"));
   if (file.writes) {
+    waited_ns_ -= read_nanoseconds(CLOCK_MONOTONIC);
     const struct statx status = cached_status_of(link_of(descriptor));
+    waited_ns_ += read_nanoseconds(CLOCK_MONOTONIC);
     file.size = static_cast<std::int64_t>(status.stx_size);
     file.changed_ns = status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec;
   }
@@ -82,6 +83,14 @@ std::map<int, OpenFiles::File> OpenFiles::list(bool is_thorough) {
   return files;
 }
 
+// Of a file that is new to us. Some file systems keep whole seconds, and a server's clock may be a little
+// off.
+bool OpenFiles::is_output(const File& file) const {
+  constexpr std::int64_t slack_ns = 2'000'000'000;
+  return file.writes &&
+         (!file.reads || file.size == 0 || file.changed_ns >= std::max(created_ns_, looked_ns_ - slack_ns));
+}
+
 void OpenFiles::write(const File& file, const journal::FileUse& use) {
   constexpr journal::FileUse unused{};
   if (bytes_of(&use) == bytes_of(&unused)) return;
@@ -90,44 +99,54 @@ void OpenFiles::write(const File& file, const journal::FileUse& use) {
 
 void OpenFiles::look(bool is_last) {
   constexpr std::int64_t looks_one_in = 1000, listings_one_in = 3000;  // of the time
+  constexpr std::int64_t longest_wait_at_end_ns = 10'000'000;
   const std::int64_t now_ns = read_nanoseconds(CLOCK_MONOTONIC);
-  if (now_ns < std::min(next_look_ns_, next_listing_ns_) && !is_last) return;
+  if (is_last ? waited_ns_ > longest_wait_at_end_ns : now_ns < std::min(next_look_ns_, next_listing_ns_))
+    return;
   const std::int64_t began_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+  waited_ns_ = 0;
   const bool is_thorough = now_ns >= next_listing_ns_ || is_last;
   std::map<int, File> earlier = std::exchange(open_, list(is_thorough));
   ++quiet_looks_;
-  for (const auto& [descriptor, now] : open_) {
+  for (auto& [descriptor, now] : open_) {
     const auto known = earlier.find(descriptor);
     const bool is_new = known == earlier.end() || known->second.path != now.path;
     const File before = is_new ? File{} : std::move(earlier.extract(known).mapped());
+    const bool has_changed =
+        is_new ? is_output(now) : now.changed_ns != before.changed_ns || now.size != before.size;
+    now.is_output = before.is_output || has_changed;
     if (is_new && !has_looked_) continue;
     const std::int64_t moved = now.position - before.position;
-    const bool has_changed = now.writes && (now.changed_ns != before.changed_ns || now.size != before.size);
     journal::FileUse use{.system_call_ns = system_call_ns_[descriptor]};
     // A position that moves otherwise than the file's end may have been set, and not reached.
     if (moved > 0 && now.position == now.size && moved == now.size - before.size && (!is_new || !now.reads))
       use.written_bytes = moved;
     else if (has_changed && !is_new)
       use.unmeasured_writes = 1;
-    else if (moved > 0 && !now.writes)
+    else if (moved > 0 && !now.is_output)
       use.read_bytes = moved;
     else if (now.reads && !has_changed && (moved != 0 || use.system_call_ns > 0))
       use.unmeasured_reads = 1;
     write(now, use);
   }
   for (const auto& [descriptor, closed] : earlier) {
-    write(closed, {.unmeasured_reads = closed.writes ? 0U : 1U,
-                   .unmeasured_writes = closed.writes ? 1U : 0U,
+    write(closed, {.unmeasured_reads = closed.is_output ? 0U : 1U,
+                   .unmeasured_writes = closed.is_output ? 1U : 0U,
                    .system_call_ns = open_.contains(descriptor) ? 0 : system_call_ns_[descriptor]});
   }
   if (!earlier.empty()) quiet_looks_ = 0;
   system_call_ns_.clear();
   has_looked_ = true;
+  looked_ns_ = read_nanoseconds(CLOCK_REALTIME_COARSE);
   const std::int64_t cost_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_ns;
   if (is_thorough)
     next_listing_ns_ = now_ns + listings_one_in * cost_ns;
   else
     next_look_ns_ = now_ns + looks_one_in * cost_ns;
+  // A file system may ask its server all the same. That takes no CPU time here, but the server has all ranks
+  // to answer.
+  for (std::int64_t* next_ns : {&next_look_ns_, &next_listing_ns_})
+    *next_ns = std::max(*next_ns, now_ns + looks_one_in * waited_ns_);
 }
 
 }  // namespace mpiwhy::interposer

@@ -34,7 +34,8 @@ std::optional<journal::Subnormals> subnormals_in(const mcontext_t& machine) {
   constexpr unsigned denormals_are_zero = 0x40;
   if (!machine.fpregs) return std::nullopt;
   journal::Subnormals found{};
-  if ((machine.fpregs->mxcsr & denormals_are_zero) != 0) return found;
+  // Without the flag, what looks like one is an integer, or was never computed with.
+  if ((machine.fpregs->mxcsr & (denormals_are_zero | denormal_operand)) != denormal_operand) return found;
   const auto is_float = [](std::uint32_t bits) { return (bits << 1) - 1 < (1U << 24) - 1; };
   const auto is_double = [](std::uint32_t low, std::uint32_t high) {
     return high << 1 >> 21 == 0 && (high << 1 | low) != 0;

@@ -10,10 +10,11 @@
 
 namespace mpiwhy::interposer {
 
+inline constexpr unsigned denormal_operand = 2;  // a flag in MXCSR
+
 // Whether the calling thread has computed with one since it last cleared its flags.
 inline bool has_met_subnormals() {
 #ifdef __x86_64__
-  constexpr unsigned denormal_operand = 2;
   return (__builtin_ia32_stmxcsr() & denormal_operand) != 0;
 #else
   return false;

@@ -89,11 +89,21 @@ void Binary::forget_routines() {
   decoded_instructions_ = 0;
 }
 
-Binary::Routine* Binary::routine_at(std::uint64_t start) {
+std::size_t Binary::held_instructions() const {
+  std::size_t steps = 0;
+  for (const auto& [start, routine] : routines_) steps += routine.function.loop_steps();
+  return decoded_instructions_ + steps * sizeof(Function::Index) / sizeof(Instruction);
+}
+
+Binary::Routine* Binary::routine_at(std::uint64_t start, std::size_t room) {
   constexpr std::uint64_t large_function = 8 << 10, largest_function = 1 << 20;
+  constexpr std::size_t usual_instruction_bytes = 4, kept_for_small_functions = 30'000;
   if (const auto known = routines_.find(start); known != routines_.end()) return &known->second;
   const std::span code = bytes_at(start, std::min(table_.room_of(start), largest_function));
-  if (code.size() > large_function && ++looks_[start] < 3) return nullptr;
+  const bool is_large = code.size() > large_function;
+  if ((is_large && ++looks_[start] < 3) ||
+      code.size() / usual_instruction_bytes + (is_large ? kept_for_small_functions : 0) > room)
+    return nullptr;
   Routine routine{Function(decode(code, start))};
   decoded_instructions_ += routine.function.code().size();
   routine.is_unoptimized = is_unoptimized(routine.function);

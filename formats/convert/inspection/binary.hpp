@@ -18,9 +18,12 @@ class Binary {
     bool is_unoptimized = false;
     Waste instrumented{};
   };
-  // Null for the first few looks at a large function, most of which are never seen again.
-  Routine* routine_at(std::uint64_t start);
+  // Null for the first few looks at a large function, most of which are never seen again; and if there is no
+  // room for so many more instructions.
+  Routine* routine_at(std::uint64_t start, std::size_t room);
   std::size_t decoded_instructions() const { return decoded_instructions_; }
+  // With the loops that were found, by their memory.
+  std::size_t held_instructions() const;
   void forget_routines();
   // Of a function that is waste from end to end: an instrumentation's own, or a reference library's.
   Waste waste_of(std::uint64_t start) const;

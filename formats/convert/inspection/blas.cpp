@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
+#include <vector>
 
 #include "formats/convert/symbols/elf_symbols.hpp"
 
@@ -42,14 +43,16 @@ Waste reference_routine_named(std::string_view symbol, std::string_view file_nam
 // Only for the usual sonames, which have integers of 32 bits as these libraries do.
 std::string tuned_blas_for(const std::string& reference) {
   const std::filesystem::path file(reference);
-  if (!file.filename().string().starts_with("libblas.so") &&
-      !file.filename().string().starts_with("liblapack.so"))
+  std::vector<const char*> names{"libopenblas.so.0", "libflexiblas.so.3"};
+  if (file.filename().string().starts_with("libblas.so"))
+    names.push_back("libblis.so.4");  // it has no LAPACK
+  else if (!file.filename().string().starts_with("liblapack.so"))
     return "";
   const char* search_path = std::getenv("LD_LIBRARY_PATH");
   std::istringstream folders(std::string(search_path ? search_path : "") + ':' + file.parent_path().string() +
                              ":/usr/lib64:/usr/lib/x86_64-linux-gnu:/usr/lib/aarch64-linux-gnu:/usr/lib");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    for (const char* name : {"libopenblas.so.0", "libflexiblas.so.3", "libblis.so.4"}) {
+    for (const char* name : names) {
       std::error_code unknown;
       // LD_PRELOAD has no way to quote a space.
       if (std::string path = folder + '/' + name; path.starts_with('/') && folder.size() > 1 &&

@@ -46,10 +46,10 @@ bool keeps_argument(std::span<const Instruction> code) {
     const bool passes_on = one.integer == Instruction::Integer::move && (one.writes & scratch_registers) != 0;
     if ((one.reads & untouched) != 0 && !passes_on && !(local_in(one) && local_in(one)->is_written))
       return true;
-    if ((one.vectors & untouched_vectors) != 0 && one.arithmetic != Instruction::Arithmetic::none)
+    if ((one.vectors() & untouched_vectors) != 0 && one.arithmetic != Instruction::Arithmetic::none)
       return true;
     untouched &= ~(one.reads | one.writes);
-    untouched_vectors &= ~one.vectors;
+    untouched_vectors &= ~one.vectors();
   }
   return false;
 }
@@ -90,7 +90,7 @@ bool is_unoptimized(const Function& function) {
   std::size_t in_memory = 0, results = 0, in_first_registers = 0, in_upper_vectors = 0;
   for (const Instruction& one : code) {
     in_memory += local_in(one) || names_global(one) ? 1 : 0;
-    in_upper_vectors += (one.vectors & upper_vectors) != 0 ? 1 : 0;
+    in_upper_vectors += (one.vectors() & upper_vectors) != 0 ? 1 : 0;
     if (one.flow == Flow::call || (one.writes & ~pointers) == 0) continue;
     // A call's arguments must go where the convention says.
     results += (one.writes & (set_of(6) | set_of(7))) == 0 ? 1 : 0;
@@ -117,7 +117,7 @@ bool is_unoptimized(const Function& function) {
 bool counts(const Instruction& instruction) {
   return instruction.memory.size() == 1 && instruction.memory[0].is_global() &&
          instruction.memory[0].is_written && instruction.memory[0].bytes == sizeof(std::uint64_t) &&
-         instruction.vectors == 0;
+         instruction.vectors() == 0;
 }
 
 bool follows_real_work(const Function& function, Function::Index at) {

@@ -23,6 +23,14 @@ class Machine {
     return base && index ? Value(*base + *index * operand.scale + operand.offset) : std::nullopt;
   }
 
+  // Empty unless its base is none of the registers that change.
+  Value offset_of(MemoryOperand operand, RegisterSet changing) const {
+    if (operand.base < 0 || (set_of(operand.base) & changing) != 0) return std::nullopt;
+    operand.base = no_register;
+    const Value offset = address_of(operand);
+    return offset ? Value(std::min(*offset, -*offset)) : std::nullopt;
+  }
+
   // A variable of the function or of the program, which any loop has in its cache.
   bool is_scalar(const MemoryOperand& operand) const {
     constexpr std::uint64_t largest_frame = 1 << 20;
@@ -130,6 +138,7 @@ const std::vector<Function::Index>& Function::loop_through(Index at) {
   }
   if (!next.contains(at)) return entry->second;
   for (Index step = at; entry->second.empty() || step != at; step = next[step]) entry->second.push_back(step);
+  loop_steps_ += entry->second.size();
   return entry->second;
 }
 
@@ -179,15 +188,18 @@ std::vector<Access> Function::accesses(Index at, const journal::GeneralRegisters
   // Where the loop has a choice of ways, only an unchanged register or a steady step is believed.
   const bool is_guess = !loop.empty() && has_choices(loop);
   std::vector<bool> is_derived;
-  RegisterSet written = 0;
+  RegisterSet written = 0, changing = 0;
+  for (const Index index : loop) changing |= code_[index].writes;
   for (std::vector<Value>& of_turn : addresses) {
     for (const Index index : loop) {
       for (std::size_t i = 0; i < code_[index].memory.size(); ++i) {
         if (at_start.is_scalar(code_[index].memory[i])) continue;
         of_turn.push_back(machine.address_of(code_[index].memory[i]));
         if (&of_turn != addresses.data()) continue;
-        found.push_back(
-            {operand_number(index, i), of_turn.back(), std::nullopt, !code_[index].memory[i].is_read});
+        found.push_back({.operand = operand_number(index, i),
+                         .address = of_turn.back(),
+                         .is_only_written = !code_[index].memory[i].is_read,
+                         .from_fixed_base = machine.offset_of(code_[index].memory[i], changing)});
         is_derived.push_back((code_[index].memory[i].registers() & written) != 0);
       }
       written |= code_[index].writes;

@@ -16,6 +16,8 @@ struct Access {
   std::optional<std::int64_t> stride;    // from one turn of its loop to the next, if the code fixes that
   bool is_only_written = false;
   bool is_at_hand = false;  // the thread may have been waiting for it
+  // How far its loop has taken it from a register that the loop does not change, if it has one.
+  std::optional<std::uint64_t> from_fixed_base;
 };
 
 class Function {
@@ -34,6 +36,9 @@ class Function {
   // Of the instructions around `at`, and of the innermost loop through it, by operand. None of a local or
   // global scalar.
   std::vector<Access> accesses(Index at, const journal::GeneralRegisters& registers);
+  bool is_in_loop(Index at) { return !loop_through(at).empty(); }
+  // Of all the loops that were found so far.
+  std::size_t loop_steps() const { return loop_steps_; }
 
  private:
   // The shortest way from `at` back to it, in the order of running; empty if there is none.
@@ -44,6 +49,7 @@ class Function {
   std::vector<Instruction> code_;
   std::multimap<Index, Index> targets_;
   std::map<Index, std::vector<Index>> loops_;
+  std::size_t loop_steps_ = 0;
 };
 
 }  // namespace mpiwhy::formats::convert

@@ -12,6 +12,8 @@ namespace {
 
 // About half a minute of one thread. So a loop may change over a long run.
 constexpr std::size_t observations_at_a_time = 4096;
+// The application may still hold all of its own memory. These make some 50 MB together.
+constexpr std::size_t most_accesses = 200'000, most_instructions = 300'000;
 
 // An instrumented build that is optimized costs what its counters and checks take; an unoptimized one, all
 // but the real work.
@@ -33,15 +35,24 @@ Waste waste_of_build(const Binary::Routine& routine, Function::Index at) {
 
 }  // namespace
 
-Binary* Inspector::binary_of(const CodePosition& position) {
-  return position.table ? &binaries_.try_emplace(position.table, *position.table).first->second : nullptr;
+Binary& Inspector::binary_of(const UnwindTable& table) {
+  return binaries_.try_emplace(&table, table).first->second;
+}
+
+// Null if it is not decoded.
+Binary::Routine* Inspector::routine_at(const CodePosition& position) {
+  if (!position.table) return nullptr;
+  std::size_t decoded = 0;
+  for (const auto& [table, binary] : binaries_) decoded += binary.decoded_instructions();
+  return binary_of(*position.table)
+      .routine_at(position.function, most_instructions - std::min(decoded, most_instructions));
 }
 
 // An instrumentation's routine may call a few of its own.
 Waste Inspector::waste_on_stack() {
   const std::span<const CodePosition> frames = unwinder_.innermost();
   for (const CodePosition& frame : frames) {
-    const Waste waste = frame.table ? binary_of(frame)->waste_of(frame.function) : Waste::none;
+    const Waste waste = frame.table ? binary_of(*frame.table).waste_of(frame.function) : Waste::none;
     if (is_of_build(waste)) return waste;
     if (waste == Waste::none || &frame != frames.data()) continue;
     if (reference_library_.empty() || waste == Waste::reference_matrices)
@@ -81,7 +92,7 @@ void Inspector::add_registers(journal::Item item) {
     if ((item.value() >> number & 1) != 0) registers_[number] = changes[next++];
   }
   const CodePosition position = unwinder_.position_of(sample.pc);
-  Binary::Routine* routine = position.table ? binary_of(position)->routine_at(position.function) : nullptr;
+  Binary::Routine* routine = routine_at(position);
   const std::uint32_t function = position.table ? 1 + functions_[{position.table, position.function}] : 0;
   Pending pending;
   if (const auto index = routine ? routine->function.index_of(position.address) : std::nullopt)
@@ -96,7 +107,11 @@ void Inspector::add_registers(journal::Item item) {
   Observation& seen = observations_.emplace_back(Observation{sample.monotonic_ns, sample.thread, function});
   seen.in_burst = sample.occasion == journal::Occasion::in_burst;
   seen.is_decoded = decoded;
-  if (decoded) seen.accesses = routine->function.accesses(at, registers_);
+  if (decoded) {
+    seen.accesses = routine->function.accesses(at, registers_);
+    seen.instruction = at;
+    seen.is_in_loop = routine->function.is_in_loop(at);
+  }
   accesses_ += seen.accesses.size();
   if (!seen.in_burst && samples_ > 0) {
     seen.context = contexts_[{seen.function, callers_}];
@@ -108,13 +123,13 @@ void Inspector::add_registers(journal::Item item) {
   bound_memory();
 }
 
-// The application may still hold all of its own. These make some 50 MB together.
+// Decoded code is forgotten only now and then, or large functions would push each other out at each sample.
 void Inspector::bound_memory() {
-  constexpr std::size_t most_accesses = 200'000, most_instructions = 300'000;
   if (observations_.size() >= observations_at_a_time || accesses_ > most_accesses) judge();
-  std::size_t instructions = 0;
-  for (const auto& [table, binary] : binaries_) instructions += binary.decoded_instructions();
-  if (instructions <= most_instructions) return;
+  if (++observed_ % observations_at_a_time != 0) return;
+  std::size_t held = 0;
+  for (const auto& [table, binary] : binaries_) held += binary.held_instructions();
+  if (2 * held <= most_instructions) return;
   for (auto& [table, binary] : binaries_) binary.forget_routines();
 }
 
@@ -129,7 +144,9 @@ double Inspector::subnormal_share(const journal::RegisterSample& sample, const F
     const Instruction& one = function.code()[index];
     const unsigned holding = one.is_double ? (one.is_packed ? any_double : first_double)
                                            : (one.is_packed ? any_float : first_float);
-    if (one.arithmetic < Arithmetic::multiply || (one.vectors & holding) == 0) continue;
+    // The instruction at the sample has not run, so the place for its result holds something older.
+    const unsigned used = one.operands | (index == at ? 0 : one.results);
+    if (one.arithmetic < Arithmetic::multiply || (used & holding) == 0) continue;
     const auto [normal, subnormal] =
         one.arithmetic == Arithmetic::multiply
             ? std::pair(subnormal_cost_.multiply_ns, subnormal_cost_.subnormal_multiply_ns)

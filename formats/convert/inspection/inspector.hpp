@@ -35,7 +35,8 @@ class Inspector {
     Waste waste{};
   };
 
-  Binary* binary_of(const CodePosition& position);
+  Binary& binary_of(const UnwindTable& table);
+  Binary::Routine* routine_at(const CodePosition& position);
   Waste waste_on_stack();
   void add_registers(journal::Item item);
   double subnormal_share(const journal::RegisterSample& sample, const Function& function,
@@ -52,7 +53,7 @@ class Inspector {
   journal::SubnormalCost subnormal_cost_{};
   std::vector<double> all_rates_;
   std::string reference_library_;
-  std::size_t samples_ = 0;
+  std::size_t samples_ = 0, observed_ = 0;
   std::vector<journal::Frame> callers_;  // of the latest sample
   Numbering<std::pair<const UnwindTable*, std::uint64_t>> functions_;
 

@@ -24,8 +24,11 @@ Register general_register(ZydisRegister name) {
 void add_register(const ZydisDecodedOperand& operand, Instruction& to) {
   const ZydisRegisterClass kind = ZydisRegisterGetClass(operand.reg.value);
   const int number = static_cast<std::uint8_t>(ZydisRegisterGetId(operand.reg.value));
-  if ((kind == ZYDIS_REGCLASS_XMM || kind == ZYDIS_REGCLASS_YMM || kind == ZYDIS_REGCLASS_ZMM) && number < 16)
-    to.vectors |= 1U << number;
+  if ((kind == ZYDIS_REGCLASS_XMM || kind == ZYDIS_REGCLASS_YMM || kind == ZYDIS_REGCLASS_ZMM) &&
+      number < 16) {
+    if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0) to.operands |= 1U << number;
+    if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) to.results |= 1U << number;
+  }
   const RegisterSet general = set_of(general_register(operand.reg.value));
   if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0) to.reads |= general;
   if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) to.writes |= general;
@@ -110,7 +113,7 @@ void read_integer(const ZydisDecodedInstruction& raw, Operands operands, Instruc
 }
 
 // "mulsd", "vfmadd231pd": the last two letters tell scalar or packed, and single or double.
-void read_arithmetic(ZydisMnemonic mnemonic, Instruction& to) {
+void read_arithmetic(ZydisMnemonic mnemonic, Operands visible, Instruction& to) {
   using enum Instruction::Arithmetic;
   std::string_view name = ZydisMnemonicGetString(mnemonic);
   if (name.starts_with('v')) name.remove_prefix(1);
@@ -122,6 +125,11 @@ void read_arithmetic(ZydisMnemonic mnemonic, Instruction& to) {
   if (name.starts_with("add") || name.starts_with("sub")) to.arithmetic = other;
   if (name.starts_with("mul") || name.starts_with("fm") || name.starts_with("fnm")) to.arithmetic = multiply;
   if (name.starts_with("div") || name.starts_with("sqrt")) to.arithmetic = divide;
+  if (!name.starts_with("sqrt")) return;
+  // Its other registers only fill the rest of the result.
+  Instruction root;
+  if (visible.back().type == ZYDIS_OPERAND_TYPE_REGISTER) add_register(visible.back(), root);
+  to.operands = root.operands;
 }
 
 }  // namespace
@@ -146,7 +154,7 @@ std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::uint64_
     }
     read_integer(raw, operands, one);
     read_flow(raw, operands, one);
-    read_arithmetic(raw.mnemonic, one);
+    read_arithmetic(raw.mnemonic, operands.first(raw.operand_count_visible), one);
   }
   return all;
 }

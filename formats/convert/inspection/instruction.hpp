@@ -59,7 +59,9 @@ struct Instruction {
 
   Arithmetic arithmetic{};
   bool is_double = false, is_packed = false;
-  std::uint16_t vectors = 0;  // the registers that it computes with
+  std::uint16_t operands = 0, results = 0;  // its vector registers
+
+  unsigned vectors() const { return operands | results; }
 };
 
 // Up to the first bytes that are no instruction. Empty in a build without Zydis.

@@ -68,6 +68,8 @@ class LimitFinder {
       const Observation*& before = latest[{now.thread, now.in_burst}];
       if (before) add_moves(*before, now);
       before = &now;
+      ++in_function_[now.function];
+      ++at_instruction_[{now.function, now.instruction}];
       for (const Access& access : now.accesses) {
         if (!now.in_burst && access.address)
           addresses_[{now.context, access.operand}].push_back(*access.address);
@@ -85,6 +87,7 @@ class LimitFinder {
       if (!pattern || !access.address) {
         is_clear = false;
       } else if (pattern->is_scattered && !access.stride && pattern->extent > memory_.cache_bytes) {
+        if (may_be_in_a_block(seen, access)) return {};
         return {.limit = Limit::memory_latency, .working_set_mb = rounded_mb(pattern->extent)};
       } else if (!fits_core(pattern->extent)) {
         add_to(streams, access, *pattern);
@@ -105,6 +108,15 @@ class LimitFinder {
 
   // The estimate of an extent is rough, and a little more than the core's cache is still mostly found there.
   bool fits_core(double extent) const { return extent <= 2 * memory_.core_cache_bytes; }
+
+  // Code may pick a block at random, and work on it in the cache for less time than lies between two samples.
+  // Its addresses are scattered too. But its loop stays near one address, or without a loop it takes about as
+  // long at any instruction.
+  bool may_be_in_a_block(const Observation& seen, const Access& access) {
+    if (!seen.is_in_loop)
+      return 2 * at_instruction_[{seen.function, seen.instruction}] <= in_function_[seen.function];
+    return access.from_fixed_base && static_cast<double>(*access.from_fixed_base) <= memory_.core_cache_bytes;
+  }
 
   static void add_to(std::vector<Stream>& streams, const Access& access, const Pattern& pattern) {
     const auto same = std::ranges::find_if(streams, [&](const Stream& other) {
@@ -205,7 +217,9 @@ class LimitFinder {
   const MemorySystem& memory_;
   std::map<Key, std::vector<std::uint64_t>> addresses_;  // by context and operand, like the patterns
   std::map<Key, std::optional<Pattern>> patterns_;
-  std::map<Key, Moves> burst_moves_, sample_moves_;  // by function and operand
+  std::map<Key, Moves> burst_moves_, sample_moves_;   // by function and operand
+  std::map<std::uint32_t, std::size_t> in_function_;  // observations
+  std::map<Key, std::size_t> at_instruction_;
 };
 
 // By function, of the bursts that stayed in one. Many CPUs leave prefetched lines out of their misses. So
@@ -258,7 +272,11 @@ std::vector<Inspection> find_limits(std::span<const Observation> observations,
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (memory.core_cache_bytes > 0) found[i] = finder.inspect(observations[i]);
     const auto other = counters.find(observations[i].function);
-    if (found[i].limit == Limit::unknown && other != counters.end()) found[i] = other->second;
+    if (other == counters.end()) continue;
+    // Without misses there is no latency, however the addresses look.
+    if (found[i].limit == Limit::unknown ||
+        (found[i].limit == Limit::memory_latency && other->second.limit == Limit::core))
+      found[i] = other->second;
   }
   return found;
 }

@@ -24,6 +24,8 @@ struct Observation {
   bool in_burst = false;
   bool is_decoded = false;
   std::vector<Access> accesses;
+  Function::Index instruction = 0;
+  bool is_in_loop = true;
 };
 
 struct CountedBurst {

@@ -124,6 +124,58 @@ TEST_F(Limits, CopiesSideBySideSettleWhatTheTracesLeaveOpen) {
               testing::ElementsAre(part(Reason::replicated_work, 1.2), part(Reason::node_contention, 0.8)));
 }
 
+// 30 MB of caches hold one copy's 20 MB, but not those of four. Each process has 10 MB beside its data.
+TEST_F(Limits, CopiesThatMayOnlyHaveOutgrownTheCacheBlameNoHost) {
+  const auto parts_with = [&](int alone_mb, int each_of_four_mb, double side_by_side, Limit limit = {}) {
+    const auto run = [&](std::size_t ranks, Time length, int mb) {
+      return run_of_like(ranks, {inspected(length, {ranks > 1 ? limit : Limit::unknown})},
+                         {{property::peak_memory_bytes, std::to_string((10 + mb) * 1'000'000)},
+                          {property::cache_bytes, std::to_string(30'000'000 / ranks)}});
+    };
+    const std::vector<SideBySide> copies{{4, side_by_side}};
+    return compare::scaling_of({run(4, 4s, each_of_four_mb), run(1, 8s, alone_mb)}, {}, copies)
+        .runs[0]
+        .findings.at(0)
+        .parts;
+  };
+  using testing::ElementsAre;
+  EXPECT_THAT(parts_with(20, 5, 16), ElementsAre(part(std::nullopt, 2)));
+  EXPECT_THAT(parts_with(20, 5, 10),
+              ElementsAre(part(Reason::replicated_work, 1.2), part(std::nullopt, 0.8)));
+  EXPECT_THAT(parts_with(20, 5, 8), ElementsAre(part(Reason::replicated_work, 2)));
+  EXPECT_THAT(parts_with(20, 20, 16), ElementsAre(part(Reason::node_contention, 2)));
+  EXPECT_THAT(parts_with(400, 100, 16), ElementsAre(part(Reason::node_contention, 2)));
+  EXPECT_THAT(parts_with(20, 5, 16, Limit::memory_latency), ElementsAre(part(Reason::node_contention, 2)));
+}
+
+TEST_F(Limits, WhatCopiesLeaveOfThreadsThatGainNothingIsNotCalledChance) {
+  const auto in_threads = [&](std::uint64_t threads) {
+    std::vector<Stretch> stretches;
+    for (std::uint64_t thread = 0; thread < threads; ++thread)
+      stretches.push_back({.length = 8s, .stack = in_region("solve"), .thread = thread});
+    return run_with({{stretches}}, {}, {threads == 1 ? "0" : "0-3"});
+  };
+  const std::vector<SideBySide> copies{{4, 8}};
+  const Finding finding =
+      compare::scaling_of({in_threads(4), in_threads(1)}, {}, copies).runs[0].findings.at(0);
+  EXPECT_NEAR(finding.seconds, 6, 1e-6);
+  EXPECT_THAT(finding.evidence, HasSubstr("a full host does not explain"));
+}
+
+TEST_F(Limits, AnOpenBlasThatTheJobUsesAlreadyKeepsItsThreads) {
+  const auto variables_with = [&](const std::string& library) {
+    return make_report(
+               run_of_like(1, {wasting(3s, Waste::reference_matrices, in("dgemm_", "/opt/libblas.so.3"))},
+                           {{property::tuned_blas, "/lib/libopenblas.so.0"},
+                            {property::libraries, "ab " + library + '\n'}}))
+        .findings.at(0)
+        .fix.value()
+        .environment;
+  };
+  EXPECT_TRUE(variables_with("/lib/libm.so.6").contains("OPENBLAS_NUM_THREADS"));
+  EXPECT_FALSE(variables_with("/py/numpy.libs/libopenblas64_p.so").contains("OPENBLAS_NUM_THREADS"));
+}
+
 TEST_F(Limits, FilesThatWereCaughtInPassingShareTheBytesThatNoPositionShowed) {
   RankPlan plan{{{2s, {in_libc("write"), at("save", 3)}, Doing::system_call}}};
   plan.counts = {{field::io_bytes, 9'000'000}, {field::written_bytes, 9'000'000}, {field::io_calls, 9}};

@@ -10,10 +10,9 @@ from archive import Archive, assert_valid
 from harm import WITHOUT_PERF
 from lab import codes
 from product import MPIWHY, answer, mpiwhy, run
-from recording import (MPICH, OPEN_MPI, assert_agrees_with_ledger, assert_report_has_the_parts,
+from recording import (MPICH, OPEN_MPI, assert_agrees_with_ledger, assert_report_has_the_parts, has_perf,
                        killed_afterwards, launch, on_each_mpi, record, seconds_by_function, wait_until)
 
-has_perf = "with perf_event_open" in mpiwhy("doctor").stdout
 each_way = pytest.mark.parametrize("way", [
     pytest.param("perf", marks=pytest.mark.skipif(not has_perf, reason="perf_event_open is forbidden")),
     "timer"])

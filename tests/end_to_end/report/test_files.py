@@ -3,7 +3,7 @@
 import pytest
 
 from product import answer, mpiwhy, run
-from recording import OPEN_MPI, launch, on_each_mpi
+from recording import OPEN_MPI, launch, on_each_mpi, on_stand_in_kernel
 
 PROGRAM = """#include <mpi.h>
 #include <fcntl.h>
@@ -27,6 +27,14 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 500; i++) MPI_File_write_at(file, 8 * i, data, 8, MPI_BYTE, MPI_STATUS_IGNORE);
     MPI_File_read_at(file, 0, data, 100, MPI_BYTE, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
+  } else if (!strcmp(argv[1], "input")) {
+    for (int step = 0; step < 12; step++) {
+      int in = open("mesh", O_RDWR);
+      while (read(in, data, sizeof data) > 0) usleep(10000);
+      close(in);
+      usleep(200000);
+      write(2, data, 1000);
+    }
   } else {
     sprintf(name, "log.%d", rank);
     int log = open(name, O_CREAT | O_WRONLY, 0600);
@@ -44,9 +52,13 @@ int main(int argc, char **argv) {
 """
 
 
-def files_of(mpi, folder, mode):
+def build(mpi, folder):
     (folder / "job.c").write_text(PROGRAM)
     run(mpi.c_compiler, "-w", "job.c", "-o", "job", cwd=folder)
+
+
+def files_of(mpi, folder, mode):
+    build(mpi, folder)
     launch(folder, mpi.command(2, "./job", mode))
     files = answer("report", folder / "trace")["files"]
     return {file["path"].removeprefix(f"{folder}/"): file for file in files}
@@ -69,3 +81,17 @@ def test_a_programs_own_files_are_named_and_like_names_are_one_row(tmp_path):
     assert 4 <= out["count"] <= 40
     assert out["written_bytes"] == pytest.approx(2 * 20 * 30 * 65536, rel=0.05)
     assert files["log.*"]["written_bytes"] == pytest.approx(2 * 20 * 1000, rel=0.25)
+
+
+def test_an_input_that_is_open_for_writing_too_was_only_read(tmp_path):
+    (tmp_path / "mesh").write_bytes(bytes(20 * 65536))
+    mesh = files_of(OPEN_MPI, tmp_path, "input")["mesh"]
+    assert mesh["written_bytes"] == 0
+    assert mesh["read_bytes"] == pytest.approx(2 * 12 * 20 * 65536, rel=0.1)
+
+
+def test_a_file_system_that_is_slow_to_answer_is_left_alone(tmp_path):
+    """After 20 ms of waiting, the next look is 20 s away. One look finds at most two files."""
+    build(OPEN_MPI, tmp_path)
+    done = launch(tmp_path, OPEN_MPI.command(1, "./job", "own", preload=on_stand_in_kernel(tmp_path)))
+    assert done.stdout in ("statx 1\n", "statx 2\n")

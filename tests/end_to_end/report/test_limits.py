@@ -6,13 +6,12 @@ from pathlib import Path
 import pytest
 
 from lab.loops import CORE, LOOPS
-from product import INPUTS, LIBRARY, ROOT, answer, mpiwhy, needs_inputs, run
-from recording import OPEN_MPI, launch
+from product import INPUTS, answer, mpiwhy, needs_inputs, run
+from recording import OPEN_MPI, has_perf, launch, on_stand_in_kernel
 from trials import result_of
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 code is decoded")
-needs_perf = pytest.mark.skipif("with perf_event_open" not in mpiwhy("doctor").stdout,
-                                reason="perf_event_open is forbidden")
+needs_perf = pytest.mark.skipif(not has_perf, reason="perf_event_open is forbidden")
 REFERENCE_BLAS = Path("/usr/lib/x86_64-linux-gnu/blas")
 
 HOT = """double grid[4096];
@@ -75,6 +74,38 @@ int main(int argc, char **argv) {
   MPI_Finalize();
 }
 """
+# Each block is fetched once, and then used thousands of times.
+BLOCKS = """#include <mpi.h>
+#include <stdlib.h>
+enum { BLOCKS = 1 << 19, SIZE = 64 };
+long data[BLOCKS][SIZE], sum;
+#define MIX(i) b[i] += b[(i + 7) % SIZE] ^ b[(i + 19) % SIZE];
+#define MIX4(i) MIX(i) MIX(i + 1) MIX(i + 2) MIX(i + 3)
+__attribute__((noipa)) void unrolled(volatile long *b) { MIX4(0) MIX4(4) MIX4(8) MIX4(12) }
+__attribute__((noipa)) long indexed(long *b, long at) { for (int i = 9999; i--;) at = b[at]; return at; }
+int main(int argc, char **argv) {
+  for (long i = 0; i < BLOCKS * SIZE; i++) data[i / SIZE][i % SIZE] = (5 * i + 1) % SIZE;
+  MPI_Init(&argc, &argv);
+  for (double end = MPI_Wtime() + 1.5; MPI_Wtime() < end;) {
+    long *block = data[random() % BLOCKS];
+    if (*argv[1] == 'i') sum += indexed(block, 0);
+    else for (int i = 0; i < 1000; i++) unrolled(block);
+  }
+  MPI_Finalize();
+}
+"""
+# The register for each quotient holds a small integer before, whose bits are those of a subnormal number.
+STALE = """#include <mpi.h>
+int main(int argc, char **argv) {
+  volatile double tiny = 1e-310;
+  tiny *= 0.5;
+  MPI_Init(&argc, &argv);
+  for (double end = MPI_Wtime() + 0.8, x = 2; MPI_Wtime() < end;)
+    for (long i = 1; i < 100000; i++)
+      asm volatile("vmovq %1, %%xmm5; lfence; vdivsd %0, %0, %%xmm5" : "+x"(x) : "r"(i) : "xmm5");
+  MPI_Finalize();
+}
+"""
 SCRIPT = """import math, time
 import numpy as np
 from mpi4py import MPI
@@ -119,11 +150,16 @@ def test_a_timers_samples_show_the_limit_too(loop, programs, tmp_path):
 @needs_perf
 def test_hardware_counters_speak_where_the_addresses_do_not(tmp_path):
     """On a stand-in, which counts no cache misses."""
-    run("cc", "-shared", "-fPIC", ROOT / "tests/recorder/preloads/stand_in_counters.c", "-o", "counters.so",
-        cwd=tmp_path)
-    preload = f"{tmp_path}/counters.so:{LIBRARY}"
-    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, COLUMNS), preload=preload))
+    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, COLUMNS), preload=on_stand_in_kernel(tmp_path)))
     assert answer("report", tmp_path / "trace")["places"][0]["limit"] == CORE
+
+
+@needs_perf
+@pytest.mark.parametrize("kernel", ["unrolled", "indexed"])
+def test_work_on_random_blocks_in_the_cache_is_not_latency(kernel, tmp_path):
+    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, BLOCKS), kernel))
+    places = answer("report", tmp_path / "trace")["places"]
+    assert next(place["limit"] for place in places if place["caller"] == kernel) in (CORE, None)
 
 
 @pytest.mark.parametrize("hot, cold, advice", [
@@ -169,6 +205,12 @@ def test_subnormal_numbers_are_named_only_where_they_cost(options, tmp_path):
     assert "denormals" in reasons_in(answer("report", tmp_path / "1e-310"))
 
 
+@pytest.mark.skipif(" avx " not in Path("/proc/cpuinfo").read_text(), reason="this CPU has no AVX")
+def test_what_a_result_is_about_to_overwrite_is_no_subnormal_operand(tmp_path):
+    launch(tmp_path, OPEN_MPI.command(1, built(tmp_path, STALE)))
+    assert "denormals" not in reasons_in(answer("report", tmp_path / "trace"))
+
+
 @pytest.mark.skipif(not (REFERENCE_BLAS.parent / "libopenblas.so.0").exists(),
                     reason="OpenBLAS is not installed")
 def test_tune_replaces_a_reference_blas(case):
@@ -182,6 +224,17 @@ def test_tune_replaces_a_reference_blas(case):
     [trial, *_] = [one for one in tuned["runs"] if "libopenblas" in " ".join(one["command"])]
     assert trial["same_work"]
     assert "reference_library" not in reasons_in(answer("report", case / trial["name"]))
+
+
+@pytest.mark.parametrize("name, has_fix", [("libblas.so.3", True), ("liblapack.so.3", False)])
+def test_blis_is_no_successor_to_a_lapack(name, has_fix, tmp_path):
+    (tmp_path / "libblis.so.4").touch()
+    (tmp_path / "hot.c").write_text(HOT.replace("relax", "dgetrf_"))
+    run("gcc", "-O2", "-shared", "-fPIC", "hot.c", "-o", name, cwd=tmp_path)
+    program = built(tmp_path, DRIVER.replace("relax", "dgetrf_"), tmp_path / name)
+    launch(tmp_path, OPEN_MPI.command(1, program))
+    [finding] = [one for one in answer("report", tmp_path / "trace")["findings"] if one["cause"] == "compute"]
+    assert (finding["reason"], "libblis" in finding["advice"]) == ("reference_library", has_fix)
 
 
 def test_a_python_loop_is_named(tmp_path):

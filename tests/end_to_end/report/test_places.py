@@ -7,9 +7,8 @@ import shlex
 import pytest
 
 from product import INPUTS, MPIWHY, answer, mpiwhy, needs_inputs, run
-from recording import OPEN_MPI, launch
+from recording import OPEN_MPI, has_perf, launch
 
-has_perf = "with perf_event_open" in mpiwhy("doctor").stdout
 
 C_PROGRAM = """#include <mpi.h>
 #include <stdio.h>

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from product import BUILD, LIBRARY, answer, run
+from product import BUILD, LIBRARY, ROOT, answer, mpiwhy, run
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("MPIWHY_")},
@@ -27,6 +27,7 @@ ENVIRONMENT = {
 }
 if "MPIWHY_TEST_LIBRARY_PATH" in os.environ:
     ENVIRONMENT["LD_LIBRARY_PATH"] = os.environ["MPIWHY_TEST_LIBRARY_PATH"]
+has_perf = "with perf_event_open" in mpiwhy("doctor").stdout
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,13 @@ on_each_mpi = pytest.mark.parametrize("mpi", MPIS, ids=lambda mpi: mpi.name)
 
 def launch(folder, command, status=0, timeout=120, **variables):
     return run(*command, cwd=folder, env={**ENVIRONMENT, **variables}, status=status, timeout=timeout)
+
+
+def on_stand_in_kernel(folder):
+    """What to preload for made-up hardware counters and a slow statx."""
+    run("cc", "-shared", "-fPIC", ROOT / "tests/recorder/preloads/stand_in_kernel.c", "-o", "kernel.so",
+        cwd=folder)
+    return f"{folder}/kernel.so:{LIBRARY}"
 
 
 def our_lines(done):

@@ -72,6 +72,27 @@ TEST(LoopLimits, JumpsWaitForMemoryOnlyPastTheCaches) {
   EXPECT_EQ(first_of(observed(jumping(100'000), std::nullopt)).limit, Limit::core);
 }
 
+TEST(LoopLimits, ScatteredBlocksThatMayLieInTheCacheAreOpen) {
+  const auto limit_after = [](const std::function<void(Observation&, Function::Index)>& change) {
+    std::vector<Observation> all = observed(jumping(500'000'000), std::nullopt);
+    for (Function::Index i = 0; i < all.size(); ++i) change(all[i], i);
+    return first_of(all).limit;
+  };
+  const auto without_loop = [&](Function::Index busy_instructions) {
+    return limit_after([&](Observation& one, Function::Index i) {
+      one.is_in_loop = false;
+      one.instruction = i % busy_instructions;
+    });
+  };
+  const auto from_base = [&](std::uint64_t bytes) {
+    return limit_after([&](Observation& one, Function::Index) { one.accesses[0].from_fixed_base = bytes; });
+  };
+  EXPECT_EQ(without_loop(1), Limit::memory_latency);
+  EXPECT_EQ(without_loop(5), Limit::unknown);
+  EXPECT_EQ(from_base(200'000'000), Limit::memory_latency);
+  EXPECT_EQ(from_base(4000), Limit::unknown);
+}
+
 TEST(LoopLimits, SmallArraysFarApartAreSmall) {
   const AddressAt among_three = [random = std::mt19937_64(3)](double) mutable {
     const std::uint64_t array = random() % 3;
@@ -80,7 +101,7 @@ TEST(LoopLimits, SmallArraysFarApartAreSmall) {
   EXPECT_EQ(first_of(observed(among_three, std::nullopt)).limit, Limit::core);
 }
 
-TEST(LoopLimits, CountersSpeakWhereTheCodeIsNotDecoded) {
+TEST(LoopLimits, CountersSpeakWhereTheCodeIsNotDecodedAndCanRuleOutLatency) {
   std::vector<Observation> all = observed(jumping(1), std::nullopt);
   for (Observation& one : all) one.is_decoded = false;
   const auto limit_with = [&](std::uint64_t misses) {
@@ -92,6 +113,9 @@ TEST(LoopLimits, CountersSpeakWhereTheCodeIsNotDecoded) {
   };
   EXPECT_EQ(limit_with(140'000), Limit::memory_bandwidth);  // 9 GB/s
   EXPECT_EQ(limit_with(5'000), Limit::unknown);
+  EXPECT_EQ(limit_with(20), Limit::core);
+  all = observed(jumping(500'000'000), std::nullopt);
+  EXPECT_EQ(limit_with(5'000), Limit::memory_latency);
   EXPECT_EQ(limit_with(20), Limit::core);
 }
 
@@ -124,6 +148,24 @@ TEST_F(MachineCode, AChaseHasItsNextAddressAndNoStep) {
   // mov rsi,[rdi+rsi*8]; dec rcx; jne 0
   EXPECT_THAT(accesses_at({0x48, 0x8b, 0x34, 0xf7, 0x48, 0xff, 0xc9, 0x75, 0xf7}, 4),
               testing::ElementsAre(access(55000, std::nullopt)));
+}
+
+TEST_F(MachineCode, OnlyAnIndexHasADistanceFromAFixedBase) {
+  // mov rsi,[rdi+rsi*8]; mov rdx,[rdx]; dec rcx; jne 0
+  EXPECT_THAT(accesses_at({0x48, 0x8b, 0x34, 0xf7, 0x48, 0x8b, 0x12, 0x48, 0xff, 0xc9, 0x75, 0xf4}, 7),
+              testing::ElementsAre(testing::Field(&Access::from_fixed_base, 48000),
+                                   testing::Field(&Access::from_fixed_base, std::nullopt)));
+}
+
+TEST_F(MachineCode, ARegisterThatOnlyTakesAResultIsNoOperand) {
+  // vdivsd xmm2,xmm0,xmm1; vsqrtsd xmm2,xmm0,xmm1; sqrtsd xmm2,xmm1; mulsd xmm2,xmm1
+  const std::vector<std::uint8_t> code{0xc5, 0xfb, 0x5e, 0xd1, 0xc5, 0xfb, 0x51, 0xd1,
+                                       0xf2, 0x0f, 0x51, 0xd1, 0xf2, 0x0f, 0x59, 0xd1};
+  const auto uses = [](int operands) {
+    return testing::AllOf(testing::Field(&Instruction::operands, operands),
+                          testing::Field(&Instruction::results, 0b100));
+  };
+  EXPECT_THAT(decode(code, 0), testing::ElementsAre(uses(0b011), uses(0b010), uses(0b010), uses(0b110)));
 }
 
 TEST_F(MachineCode, AnAddressIsNotGuessedFromOneWayThroughABranch) {
