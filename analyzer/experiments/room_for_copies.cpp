@@ -26,26 +26,31 @@ bool was_temporary(const fs::path& file) {
           (!own.empty() && file.native().starts_with(own)));
 }
 
-// A path that all copies would write to at once: one that the command names, or that the recorder saw.
+// A path that all copies may write to at once: one that the command names, or that the recorder saw.
 std::optional<std::string> shared_output(const Runner& runner, const SweepRun& smallest, const Run& base) {
-  const std::string ours = formats::secrets::screened_path(fs::canonical(runner.options.folder).native());
+  const fs::path folder = fs::canonical(runner.options.folder);
   const auto is_shared = [&](const fs::path& file) {
-    return file.is_absolute() && !is_within(file, ours) && !was_temporary(file);
+    const auto is_in = [&](const std::string& ours) {
+      return file.native().starts_with(formats::secrets::screened_path((folder / ours).native()));
+    };
+    return file.is_absolute() && !is_in("copies") && !is_in(smallest.name + '/') && !was_temporary(file);
   };
-  std::vector<fs::path> named = files_named_in(runner.words());
-  std::ranges::copy(runner.working_files().uncopied, std::back_inserter(named));
-  for (const fs::path& path : named) {
-    if (std::error_code gone; fs::last_write_time(path, gone) >= start_of(runner, smallest) &&
-                              is_shared(fs::weakly_canonical(path, gone)))
-      return path;
-  }
   for (const FileShare& file : base.files) {
     if (file.is_mpi_io && file.written_bytes > 0 && is_shared(file.path)) return file.path;
   }
+  std::vector<fs::path> used = files_named_in(runner.words());
+  std::ranges::copy(runner.working_files().uncopied, std::back_inserter(used));
   for (const Process& process : base.job->ranks) {
     for (const SeenFile& file : process.files) {
       if (file.written_bytes + file.unmeasured_writes > 0 && is_shared(file.path)) return file.path;
+      used.emplace_back(file.path);
     }
+  }
+  const fs::file_time_type started = start_of(runner, smallest);
+  for (const fs::path& path : used) {
+    if (std::error_code gone;
+        fs::last_write_time(path, gone) >= started && !gone && is_shared(fs::weakly_canonical(path, gone)))
+      return path;
   }
   return std::nullopt;
 }
@@ -78,9 +83,10 @@ double written_bytes(const Run& run) {
 std::optional<std::string> obstacle_to_copies(const Runner& runner, const SweepRun& smallest, const Run& base,
                                               const Run& fuller, std::size_t copies) {
   if (runner.options.in_place) return "with --in-place they would write the same files";
-  if (runner.has_reached_users_files()) return "the job has written to your own folder";
+  if (holds_rescued_files(runner.options.folder))
+    return "files in your own folder have changed during the runs";
   if (const auto file = shared_output(runner, smallest, base))
-    return fmt::format("they would all write to {}, which is outside the job's folder", *file);
+    return fmt::format("they may all write to {}, which is outside the job's folder", *file);
   if (copies > most_copies) return fmt::format("that is more than {}", most_copies);
   if (smallest.job.launcher().kind == LauncherKind::srun && std::getenv("SLURM_JOB_ID") == nullptr)
     return "outside an allocation they would get different hosts";
@@ -94,11 +100,17 @@ std::optional<std::string> obstacle_to_copies(const Runner& runner, const SweepR
   all.count *= copies;
   if (obstacle_to_copying(all, runner.options.folder))
     return "this folder is too large to be copied so often";
-  const double written = static_cast<double>(all.bytes) + times * written_bytes(base);
-  const auto free = formats::folder::free_space_in(fs::absolute(runner.options.folder)).bytes;
-  if (written > usable_share * static_cast<double>(free))
-    return fmt::format("they would write {}, which is over half of the room in {}", words::bytes(written),
-                       runner.options.folder.string());
+  // Temporary files may lie on another disk, or in memory.
+  std::map<fs::path, double> written{
+      {fs::absolute(runner.options.folder), static_cast<double>(all.bytes) + times * written_bytes(base)}};
+  for (const FileShare& file : base.files) {
+    if (file.path.starts_with('/')) written[fs::path(file.path).parent_path()] += times * file.written_bytes;
+  }
+  for (const auto& [folder, bytes] : written) {
+    if (bytes > usable_share * static_cast<double>(formats::folder::free_space_in(folder).bytes))
+      return fmt::format("they would write {}, which is over half of the room in {}", words::bytes(bytes),
+                         folder.string());
+  }
   return std::nullopt;
 }
 

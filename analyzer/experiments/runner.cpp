@@ -5,6 +5,7 @@
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
+#include "formats/folder/free_space.hpp"
 #include "formats/folder/layout.hpp"
 #include "formats/text/strings.hpp"
 
@@ -49,6 +50,15 @@ launch::Invocation in_copy(const WorkingCopy* copy, const launch::JobCommand& jo
   }
   invocation.variables["PWD"] = invocation.folder;
   return invocation;
+}
+
+std::uint64_t bytes_in(const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator entry(folder, unreadable), end; entry != end;
+       entry.increment(unreadable))
+    bytes += entry->is_symlink(unreadable) ? 0 : stamp_of(*entry).bytes;
+  return bytes;
 }
 
 }  // namespace
@@ -166,8 +176,12 @@ std::vector<Runner::Attempt> Runner::attempt_together(const launch::JobCommand& 
   }
   const std::string log = create_new(options.folder / (request.name + ".log"));
   launch::Outcome prepared;
-  for (const WorkingCopy& copy : copies) {
-    if (!options.prepare.empty() && prepared.failure.empty()) prepared = prepare(job, request, &copy, log);
+  for (std::size_t i = 0; i < copies.size() && !options.prepare.empty() && prepared.failure.empty(); ++i) {
+    if (i == 1 &&
+        2 * copies.size() * bytes_in(copies[0].path) > formats::folder::free_space_in(copies[0].path).bytes)
+      prepared.failure = "was not run, as the disk has no room for what --prepare makes for each";
+    else
+      prepared = prepare(job, request, &copies[i], log);
   }
   std::vector<Attempt> attempts;
   for (const launch::Outcome& outcome :

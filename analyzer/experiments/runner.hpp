@@ -33,8 +33,6 @@ class Runner {
   // Where the runs work, and what that means for the user's files.
   std::string notice() const;
   const WorkingFiles& working_files() const { return files_; }
-  // Whether a run has changed the user's own files, by a way that its copy did not catch.
-  bool has_reached_users_files() const { return trial_ && trial_->has_rescued(); }
   // The command's, without its hosts, and --prepare.
   const std::vector<std::string>& words() const { return words_; }
   // For a job that fails: a sentence on how its runs differ from one by hand, or nothing.

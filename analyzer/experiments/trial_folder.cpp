@@ -71,6 +71,12 @@ std::optional<std::string> obstacle_to_copying(const WorkingFiles& files, const 
   return std::nullopt;
 }
 
+bool holds_rescued_files(const fs::path& output) {
+  return std::ranges::any_of(fs::directory_iterator(output), [](const fs::directory_entry& entry) {
+    return entry.path().filename().native().starts_with("before") && is_taken(entry.path() / copies_mark);
+  });
+}
+
 TrialFolder::TrialFolder(WorkingFiles files, const fs::path& output, std::function<bool()> is_interrupted,
                          std::vector<std::string>& warnings)
     : files_(std::move(files)),
@@ -182,7 +188,6 @@ void TrialFolder::rescue_changed_files() {
     if (rescued_.insert(file.place).second && is_taken(snapshot) && !is_log_of_an_experiment(file.source))
       changed.emplace_back(snapshot, files_.name_of(file));
   }
-  has_rescued_ = has_rescued_ || !changed.empty();
   rescue(changed);
 }
 

@@ -17,6 +17,9 @@ namespace mpiwhy::experiments {
 std::optional<std::string> obstacle_to_copying(const WorkingFiles& files,
                                                const std::filesystem::path& output);
 
+// Whether an experiment has kept the earlier contents of a user's file there.
+bool holds_rescued_files(const std::filesystem::path& output);
+
 // Where one run works.
 struct WorkingCopy {
   std::filesystem::path path;
@@ -40,7 +43,6 @@ class TrialFolder {
   // A job may know the user's folder by a way that no relocation sees. This keeps the snapshot of each file
   // that has changed since.
   void rescue_changed_files();
-  bool has_rescued() const { return has_rescued_; }
 
  private:
   std::filesystem::path claim_root();
@@ -59,7 +61,6 @@ class TrialFolder {
   std::filesystem::path root_;
   std::vector<std::string> relocated_;
   std::set<std::filesystem::path> rescued_;
-  bool has_rescued_ = false;
 };
 
 }  // namespace mpiwhy::experiments

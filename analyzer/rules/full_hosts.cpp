@@ -138,8 +138,8 @@ bool copies_may_have_spilled(const Comparison& runs) {
   const auto copies = static_cast<double>(runs.side_by_side->copies);
   const double in_copies = copies * per_host(runs.base, &Process::peak_memory_bytes);
   const double more = in_copies - per_host(runs.run, &Process::peak_memory_bytes);
-  if (more <= like_ranks_differ_by * in_copies) return false;
-  const double shared_out = more / (copies - 1), caches = per_host(runs.run, &Process::cache_bytes);
+  const double caches = per_host(runs.run, &Process::cache_bytes), shared_out = more / (copies - 1);
+  if (more <= std::min(like_ranks_differ_by * in_copies, caches > 0 ? caches / 2 : HUGE_VAL)) return false;
   return (caches == 0 || shared_out < 2 * caches) &&
          !has_mostly_grown_in(runs, [](Limit limit) { return limit != Limit::unknown; });
 }

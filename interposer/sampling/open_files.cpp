@@ -20,20 +20,23 @@ bool may_hold_data(std::string_view path) {
          (!path.starts_with("/dev/") || path.starts_with("/dev/shm/"));
 }
 
-// As this host last knew them. stat() would send the file's data to an NFS server first.
-struct statx cached_status_of(const std::string& path) {
-  struct statx status {};
-  if (const Permit allowed = permit(ability::file_sizes))
-    syscall(SYS_statx, AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_SIZE | STATX_MTIME, &status);
-  return status;
-}
-
 }  // namespace
 
 void OpenFiles::note_system_call(std::uint64_t argument, std::int64_t ns) {
   constexpr std::uint64_t most_descriptors = 1 << 16;
   if (argument >= most_descriptors) return;
   system_call_ns_[static_cast<int>(argument)] += ns;
+}
+
+// As this host last knew them. stat() would send the file's data to an NFS server first.
+void OpenFiles::read_size_and_time(const std::string& path, File& file) {
+  struct statx status {};
+  waited_ns_ -= read_nanoseconds(CLOCK_MONOTONIC);
+  if (const Permit allowed = permit(ability::file_sizes))
+    syscall(SYS_statx, AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_SIZE | STATX_MTIME, &status);
+  waited_ns_ += read_nanoseconds(CLOCK_MONOTONIC);
+  file.size = static_cast<std::int64_t>(status.stx_size);
+  file.changed_ns = status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec;
 }
 
 std::optional<OpenFiles::File> OpenFiles::data_file_at(int descriptor, std::string path) {
@@ -47,13 +50,7 @@ std::optional<OpenFiles::File> OpenFiles::data_file_at(int descriptor, std::stri
   file.reads = (flags & O_ACCMODE) != O_WRONLY;
   file.writes = (flags & O_ACCMODE) != O_RDONLY;
   file.position = (flags & O_APPEND) != 0 ? 0 : to_number(text_after(info, "pos"));
-  if (file.writes) {
-    waited_ns_ -= read_nanoseconds(CLOCK_MONOTONIC);
-    const struct statx status = cached_status_of(link_of(descriptor));
-    waited_ns_ += read_nanoseconds(CLOCK_MONOTONIC);
-    file.size = static_cast<std::int64_t>(status.stx_size);
-    file.changed_ns = status.stx_mtime.tv_sec * 1'000'000'000 + status.stx_mtime.tv_nsec;
-  }
+  if (file.writes) read_size_and_time(link_of(descriptor), file);
   return file;
 }
 
@@ -92,8 +89,6 @@ bool OpenFiles::is_output(const File& file) const {
 }
 
 void OpenFiles::write(const File& file, const journal::FileUse& use) {
-  constexpr journal::FileUse unused{};
-  if (bytes_of(&use) == bytes_of(&unused)) return;
   ring_.put_parts(journal::Kind::file_use, 0, {bytes_of(&use), formats::secrets::screened_path(file.path)});
 }
 
@@ -115,6 +110,7 @@ void OpenFiles::look(bool is_last) {
     const bool has_changed =
         is_new ? is_output(now) : now.changed_ns != before.changed_ns || now.size != before.size;
     now.is_output = before.is_output || has_changed;
+    if (is_new && now.is_output) write(now, {});  // its name, in case no other look follows
     if (is_new && !has_looked_) continue;
     const std::int64_t moved = now.position - before.position;
     journal::FileUse use{.system_call_ns = system_call_ns_[descriptor]};
@@ -127,9 +123,14 @@ void OpenFiles::look(bool is_last) {
       use.read_bytes = moved;
     else if (now.reads && !has_changed && (moved != 0 || use.system_call_ns > 0))
       use.unmeasured_reads = 1;
-    write(now, use);
+    if (constexpr journal::FileUse unused{}; bytes_of(&use) != bytes_of(&unused)) write(now, use);
   }
-  for (const auto& [descriptor, closed] : earlier) {
+  for (auto& [descriptor, closed] : earlier) {
+    if (closed.writes && !closed.is_output) {
+      const std::int64_t changed_ns = closed.changed_ns;
+      read_size_and_time(closed.path, closed);
+      closed.is_output = closed.changed_ns > changed_ns;
+    }
     write(closed, {.unmeasured_reads = closed.is_output ? 0U : 1U,
                    .unmeasured_writes = closed.is_output ? 1U : 0U,
                    .system_call_ns = open_.contains(descriptor) ? 0 : system_call_ns_[descriptor]});

@@ -33,6 +33,7 @@ class OpenFiles {
     std::int64_t position = 0, size = 0, changed_ns = 0;
   };
 
+  void read_size_and_time(const std::string& path, File& file);
   std::optional<File> data_file_at(int descriptor, std::string path);
   std::map<int, File> list(bool is_thorough);
   bool is_output(const File& file) const;

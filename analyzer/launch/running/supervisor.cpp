@@ -36,8 +36,10 @@ double now() {
   struct stat input {};
   const bool reads_file = fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode);
   // Opened anew, it gives each job a position of its own. After `su` that may be forbidden.
-  if (reads_file) lseek(STDIN_FILENO, 0, SEEK_SET);
-  dup2(open(reads_file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (const int own = open(reads_file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC); own >= 0)
+    dup2(own, STDIN_FILENO);
+  else
+    lseek(STDIN_FILENO, 0, SEEK_SET);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
   environ = variables;
@@ -113,6 +115,7 @@ std::vector<Outcome> Supervisor::run_together(std::vector<Invocation> invocation
   if (interruption() != 0) return {invocations.size(), {"was interrupted"}};
   const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (output < 0) throw formats::InputError(log, std::strerror(errno));
+  const off_t callers_position = lseek(STDIN_FILENO, 0, SEEK_CUR);
   const double started = now();
   std::vector<Outcome> outcomes(invocations.size());
   Running running;
@@ -134,6 +137,7 @@ std::vector<Outcome> Supervisor::run_together(std::vector<Invocation> invocation
   }
   const double took = now() - started;
   stop(running);
+  lseek(STDIN_FILENO, callers_position, SEEK_SET);
   for (const auto& [job, outcome] : running)
     *outcome = {interruption() != 0 ? "was interrupted" : "was stopped after " + words::seconds(took), took};
   return outcomes;

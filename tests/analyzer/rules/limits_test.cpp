@@ -143,6 +143,7 @@ TEST_F(Limits, CopiesThatMayOnlyHaveOutgrownTheCacheBlameNoHost) {
   EXPECT_THAT(parts_with(20, 5, 10),
               ElementsAre(part(Reason::replicated_work, 1.2), part(std::nullopt, 0.8)));
   EXPECT_THAT(parts_with(20, 5, 8), ElementsAre(part(Reason::replicated_work, 2)));
+  EXPECT_THAT(parts_with(170, 155, 16), ElementsAre(part(std::nullopt, 2)));
   EXPECT_THAT(parts_with(20, 20, 16), ElementsAre(part(Reason::node_contention, 2)));
   EXPECT_THAT(parts_with(400, 100, 16), ElementsAre(part(Reason::node_contention, 2)));
   EXPECT_THAT(parts_with(20, 5, 16, Limit::memory_latency), ElementsAre(part(Reason::node_contention, 2)));

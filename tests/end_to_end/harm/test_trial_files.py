@@ -112,6 +112,14 @@ def test_also_if_the_sweep_is_killed_meanwhile(case, checkpoint, tmp_path):
     assert (tmp_path / "out/before/results.txt").read_text() == "mine\n"
 
 
+def test_the_callers_place_in_its_standard_input_stays(case, checkpoint):
+    (case / "list").write_text("a\nb\n")
+    script = '{ read first; "$@" >&2; read second; echo $second; } <list'
+    done = run("sh", "-c", script, "sh", MPIWHY, *ONCE[:3], "-o", "../out", *ONCE[3:], checkpoint, "0",
+               cwd=case, env=VARIABLES)
+    assert done.stdout == "b\n"
+
+
 def test_an_input_far_above_the_folder_is_found(checkpoint, tmp_path):
     case = tmp_path / "a/b/c/d/case"
     case.mkdir(parents=True)

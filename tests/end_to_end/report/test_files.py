@@ -35,6 +35,15 @@ int main(int argc, char **argv) {
       usleep(200000);
       write(2, data, 1000);
     }
+  } else if (!strcmp(argv[1], "late")) {
+    for (int i = 0; i < 4; i++) {
+      sprintf(name, "result%d", i);
+      int out = open(name, O_RDWR);
+      usleep(600000);
+      write(out, data, sizeof data);
+      close(out);
+    }
+    usleep(100000);
   } else {
     sprintf(name, "log.%d", rank);
     int log = open(name, O_CREAT | O_WRONLY, 0600);
@@ -88,6 +97,15 @@ def test_an_input_that_is_open_for_writing_too_was_only_read(tmp_path):
     mesh = files_of(OPEN_MPI, tmp_path, "input")["mesh"]
     assert mesh["written_bytes"] == 0
     assert mesh["read_bytes"] == pytest.approx(2 * 12 * 20 * 65536, rel=0.1)
+
+
+def test_and_an_old_output_that_is_written_just_before_it_is_closed_was_not(tmp_path):
+    for number in range(4):
+        (tmp_path / f"result{number}").write_text("of an earlier run")
+    build(OPEN_MPI, tmp_path)
+    launch(tmp_path, OPEN_MPI.command(1, "./job", "late"))
+    [files] = [one for one in answer("report", tmp_path / "trace")["files"] if "result" in one["path"]]
+    assert files["written_bytes"] == pytest.approx(4 * 65536, rel=0.1)
 
 
 def test_a_file_system_that_is_slow_to_answer_is_left_alone(tmp_path):

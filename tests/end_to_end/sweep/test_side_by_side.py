@@ -49,10 +49,11 @@ def refusal_in(result, case):
 @pytest.mark.parametrize("options, script, variables, cause", [
     (["--in-place"], "", {}, "--in-place"),
     ([], "echo theirs >{}/new.txt", {}, "new.txt, which is outside"),
+    ([], "echo theirs >{}/out/new.txt", {}, "out/new.txt, which is outside"),
     ([], "cd {}; echo theirs >case/results.txt; cd -", {}, "your own folder"),
     ([], "", {"SLURM_MEM_PER_NODE": "20"}, "over half of the 21.0 MB"),
     ([], "", {"SLURM_MEM_PER_CPU": "10"}, "over half of the 21.0 MB")],
-    ids=["in place", "named output", "hidden way", "memory of a node", "memory of a CPU"])
+    ids=["in place", "named output", "beside the traces", "hidden way", "node's memory", "CPU's memory"])
 def test_no_copies_run_where_they_could_do_harm(options, script, variables, cause, case, replicated):
     result = result_of(case, *SWEEP, *options, "--", "mpirun.openmpi",
                        *after(script.format(case.parent), *replicated), MPIWHY_SAMPLE_RATE="0", **variables)
@@ -71,12 +72,13 @@ int main(int argc, char **argv) {
   char *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   memcpy(code, "\\x48\\xff\\xcf\\x75\\xfb\\xc3", 6);  // dec rdi; jne 0; ret
   MPI_Init(&argc, &argv);
-  int out = open(getenv("RESULT"), O_CREAT | O_WRONLY, 0600);
+  int out = open(getenv("RESULT"), O_CREAT | O_RDWR, 0600);
   for (int step = 0; step < 20; step++) {
     ((void (*)(long))code)(100000000);
     pwrite(out, data, sizeof data, 0);
     MPI_Barrier(MPI_COMM_WORLD);
   }
+  if (strstr(getenv("RESULT"), "/scratch/")) unlink(getenv("RESULT"));
   MPI_Finalize();
 }
 """
@@ -92,16 +94,22 @@ def generated(tmp_path):
 
 
 def test_nor_if_the_job_was_seen_to_write_outside_its_folder(case, generated, tmp_path):
+    (tmp_path / "field").write_text("of an earlier run")
     result = result_of(case, *SWEEP, "--", "mpirun.openmpi", generated, RESULT=str(tmp_path / "field"))
     assert f"{tmp_path}/field, which is outside" in refusal_in(result, case)
 
 
-def test_nor_if_their_output_would_fill_the_disk(case, generated, tmp_path):
-    (tmp_path / "out").mkdir()
-    done = run(*in_own_mounts("sh", "-c", 'mount -t tmpfs -o size=70m none ../out && exec "$@"', "sh"),
-               MPIWHY, *SWEEP, "--format", "json", "-o", "../out", "--", "mpirun.openmpi", generated,
-               cwd=case, env={**VARIABLES, "RESULT": "field"})
-    assert "over half of the room" in refusal_in(json.loads(done.stdout), case)
+@pytest.mark.parametrize("small, options, result, cause", [
+    ("out", [], "field", "over half of the room"),
+    ("scratch", [], "{}/scratch/field", "over half of the room"),
+    ("out", ["--prepare", "head -c 20M /dev/zero >mesh"], "missing/field", "what --prepare makes")],
+    ids=["output", "temporary file", "preparation"])
+def test_nor_if_they_would_fill_a_disk(small, options, result, cause, case, generated, tmp_path):
+    (tmp_path / small).mkdir()
+    done = run(*in_own_mounts("sh", "-c", f'mount -t tmpfs -o size=70m none ../{small} && exec "$@"', "sh"),
+               MPIWHY, *SWEEP, *options, "--format", "json", "-o", "../out", "mpirun.openmpi", generated,
+               cwd=case, env={**VARIABLES, "RESULT": result.format(tmp_path)})
+    assert any(cause in warning for warning in json.loads(done.stdout)["warnings"])
 
 
 def test_what_a_failing_preparation_of_a_copy_spoils_is_rescued(case, replicated, tmp_path):
