@@ -4,6 +4,7 @@
 
 #include <array>
 #include <chrono>
+#include <ctime>
 #include <fstream>
 #include <sstream>
 
@@ -17,9 +18,13 @@ using Clock = std::chrono::steady_clock;
 const auto world = MPI_COMM_WORLD;
 int value = 0;
 
-void compute_for(Clock::duration time) {
-  for (const auto end = Clock::now() + time; Clock::now() < end;) {
-  }
+// These programs are not optimized, and a report would say so of a loop through <chrono>.
+void compute_for(std::chrono::nanoseconds time) {
+  const long wanted_ns = time.count();
+  timespec start{}, now{};
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  do clock_gettime(CLOCK_MONOTONIC, &now);
+  while ((now.tv_sec - start.tv_sec) * 1'000'000'000 + now.tv_nsec - start.tv_nsec < wanted_ns);
 }
 
 // ARGUMENT is "STEPS CHEAP_CALLS MICROSECONDS". In the last third of the steps, rank 1 computes for that much
