@@ -132,9 +132,10 @@ def seconds_by_function(report):
     return {function["name"]: function["mean_s"] for function in report["code"]}
 
 
-def assert_report_has_the_parts(report):
+def assert_report_has_the_parts(report, unseen_sleep=0.0):
     """Each function of the scenario `parts` has the CPU time that it burns."""
-    parts = {"sampled::larger_part": 0.3, "sampled::smaller_part": 0.1, "sampled::other_threads_part": 0.3}
+    parts = {"sampled::larger_part": 0.3 + 0.75 * unseen_sleep, "sampled::other_threads_part": 0.3,
+             "sampled::smaller_part": 0.1 + 0.25 * unseen_sleep}
     found = seconds_by_function(report)
     assert {name: found.get(name) for name in parts} == pytest.approx(parts, abs=0.07)
 
