@@ -29,21 +29,29 @@ bool was_temporary(const fs::path& file) {
 // A path that all copies may write to at once: one that the command names, or that the recorder saw.
 std::optional<std::string> shared_output(const Runner& runner, const SweepRun& smallest, const Run& base) {
   const fs::path folder = fs::canonical(runner.options.folder);
+  const auto screened = [&](const std::string& name) {
+    return formats::secrets::screened_path((folder / name).native());
+  };
+  const std::string copies = screened("copies"), trace = screened(smallest.name + '/');
+  const auto is_in_copies = [&](const std::string& file) {
+    // Beside another experiment's, that folder has a number.
+    const std::size_t end = file.find_first_not_of("-0123456789", copies.size());
+    return file.starts_with(copies) && end != std::string::npos && file[end] == '/';
+  };
   const auto is_shared = [&](const fs::path& file) {
-    const auto is_in = [&](const std::string& ours) {
-      return file.native().starts_with(formats::secrets::screened_path((folder / ours).native()));
-    };
-    return file.is_absolute() && !is_in("copies") && !is_in(smallest.name + '/') && !was_temporary(file);
+    return file.is_absolute() && !is_in_copies(file) && !file.native().starts_with(trace) &&
+           !was_temporary(file);
   };
   for (const FileShare& file : base.files) {
     if (file.is_mpi_io && file.written_bytes > 0 && is_shared(file.path)) return file.path;
   }
   std::vector<fs::path> used = files_named_in(runner.words());
   std::ranges::copy(runner.working_files().uncopied, std::back_inserter(used));
+  std::set<std::string_view> seen;  // most ranks name the same files
   for (const Process& process : base.job->ranks) {
     for (const SeenFile& file : process.files) {
       if (file.written_bytes + file.unmeasured_writes > 0 && is_shared(file.path)) return file.path;
-      used.emplace_back(file.path);
+      if (seen.insert(file.path).second) used.emplace_back(file.path);
     }
   }
   const fs::file_time_type started = start_of(runner, smallest);

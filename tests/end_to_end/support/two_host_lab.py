@@ -12,6 +12,8 @@ from product import run
 SLURM = Path(__file__).with_name("slurm.py")
 needs_lab = pytest.mark.skipif(run(TWO_HOSTS, "true", status=None).returncode == 77,
                                reason="this machine forbids network namespaces")
+needs_slurm = pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/slurmd").exists(),
+                                 reason="needs root, slurmd")
 
 
 def in_own_mounts(*command):

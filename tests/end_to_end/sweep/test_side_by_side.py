@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,7 @@ from lab.loops import LOOPS
 from lab.surroundings import CPUS
 from product import MPIWHY, run
 from trials import SWEEP, VARIABLES, after, result_of, state_of
-from two_host_lab import SLURM, in_own_mounts, needs_lab
+from two_host_lab import SLURM, in_own_mounts, needs_lab, needs_slurm
 
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two copies need two CPUs")
 
@@ -50,17 +49,20 @@ def refusal_in(result, case):
     (["--in-place"], "", {}, "--in-place"),
     ([], "echo theirs >{}/new.txt", {}, "new.txt, which is outside"),
     ([], "echo theirs >{}/out/new.txt", {}, "out/new.txt, which is outside"),
+    ([], "echo theirs >{}/out/copies.h5", {}, "out/copies.h5, which is outside"),
     ([], "cd {}; echo theirs >case/results.txt; cd -", {}, "your own folder"),
     ([], "", {"SLURM_MEM_PER_NODE": "20"}, "over half of the 21.0 MB"),
     ([], "", {"SLURM_MEM_PER_CPU": "10"}, "over half of the 21.0 MB")],
-    ids=["in place", "named output", "beside the traces", "hidden way", "node's memory", "CPU's memory"])
+    ids=["in place", "named output", "beside the traces", "named like ours", "hidden way",
+         "node's memory", "CPU's memory"])
 def test_no_copies_run_where_they_could_do_harm(options, script, variables, cause, case, replicated):
     result = result_of(case, *SWEEP, *options, "--", "mpirun.openmpi",
                        *after(script.format(case.parent), *replicated), MPIWHY_SAMPLE_RATE="0", **variables)
     assert cause in refusal_in(result, case)
 
 
-# Generated code has no limit, so the traces leave this job open.
+# Generated code has no limit, so the traces leave this job open. Copies are only wanted if computing is a
+# large part of the loss, so its work grows with the ranks, in a chain that a core's neighbour hardly slows.
 GENERATED = """#include <mpi.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -70,11 +72,14 @@ GENERATED = """#include <mpi.h>
 int main(int argc, char **argv) {
   static char data[1 << 20];
   char *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  memcpy(code, "\\x48\\xff\\xcf\\x75\\xfb\\xc3", 6);  // dec rdi; jne 0; ret
+  // imul rax, rax; dec rdi; jne 0; ret
+  memcpy(code, "\\x48\\x0f\\xaf\\xc0\\x48\\xff\\xcf\\x75\\xf7\\xc3", 10);
+  int ranks;
   MPI_Init(&argc, &argv);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   int out = open(getenv("RESULT"), O_CREAT | O_RDWR, 0600);
   for (int step = 0; step < 20; step++) {
-    ((void (*)(long))code)(100000000);
+    ((void (*)(long))code)(30000000 * (2 * ranks - 1));
     pwrite(out, data, sizeof data, 0);
     MPI_Barrier(MPI_COMM_WORLD);
   }
@@ -109,7 +114,7 @@ def test_nor_if_they_would_fill_a_disk(small, options, result, cause, case, gene
     done = run(*in_own_mounts("sh", "-c", f'mount -t tmpfs -o size=70m none ../{small} && exec "$@"', "sh"),
                MPIWHY, *SWEEP, *options, "--format", "json", "-o", "../out", "mpirun.openmpi", generated,
                cwd=case, env={**VARIABLES, "RESULT": result.format(tmp_path)})
-    assert any(cause in warning for warning in json.loads(done.stdout)["warnings"])
+    assert cause in "\n".join(json.loads(done.stdout)["warnings"]), done.stdout
 
 
 def test_what_a_failing_preparation_of_a_copy_spoils_is_rescued(case, replicated, tmp_path):
@@ -121,7 +126,7 @@ def test_what_a_failing_preparation_of_a_copy_spoils_is_rescued(case, replicated
 
 
 @needs_lab
-@pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/slurmd").exists(), reason="needs root, slurmd")
+@needs_slurm
 def test_slurms_steps_run_at_once_although_the_job_asked_for_memory(case, replicated):
     sweep = [MPIWHY, *SWEEP, "--format", "json", "-o", "../out", "srun", "--mpi=pmix", *replicated]
     run(TWO_HOSTS, sys.executable, SLURM, "--mem=1G", "sh", "-c", 'MPIWHY_SAMPLE_RATE=0 "$@" >../sweep.json',

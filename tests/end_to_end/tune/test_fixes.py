@@ -15,7 +15,7 @@ from lab.product import PROGRAMS, Unavailable
 from lab.surroundings import CPUS
 from product import MPIWHY, ROOT, answer, run
 from recording import ENVIRONMENT, MPICH
-from two_host_lab import SLURM, needs_lab, record
+from two_host_lab import SLURM, needs_lab, needs_slurm, record
 
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 FIRST = str(CPUS[0])
@@ -92,7 +92,7 @@ def test_under_mpich(mpich_halo, flags, options, cure, tmp_path):
 
 
 @needs_lab
-@pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/slurmd").exists(), reason="needs root, slurmd")
+@needs_slurm
 def test_under_slurm(tmp_path):
     cases = {
         "cpus": ("OMP_NUM_THREADS=2", "-n1 --exact", THREADED,
