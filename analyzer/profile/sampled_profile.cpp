@@ -27,10 +27,6 @@ constexpr std::uint64_t least_large_request = 512;
 // A file that is flushed or opened in so many separate stretches is so again and again.
 constexpr int many_flushes = 5;
 
-bool is_asleep(Doing doing) {
-  return doing == Doing::asleep || doing == Doing::asleep_on_file || doing == Doing::awaiting_child;
-}
-
 // A progress loop also reads the clock, takes locks and reads its sockets.
 bool is_polling(Activity in_mpi) {
   return in_mpi == Activity::reading_clock || in_mpi == Activity::locking ||

@@ -189,6 +189,40 @@ class StallSpreader {
   CallIndex next_;
 };
 
+// The scheduler is asked at MPI calls, so it tells nothing of a killed rank after its last one. There the
+// samples of the code show when the main thread slept.
+std::vector<Window> sleeps_within(const Timeline& timeline, Interval tail) {
+  // The last samples are lost with the process.
+  constexpr Time longest_unsaved = 2s;
+  std::vector<Window> sleeps;
+  bool sleeps_on = false;
+  Time last_seen = tail.begin, other_threads{};
+  const auto sleep_until = [&](Time time) {
+    Window& sleep = sleeps.back();
+    sleep.to = time;
+    sleep.idle = sleep.to - sleep.from;
+    sleep.asleep = std::max(sleep.idle - other_threads, Time{});
+  };
+  for (const formats::otf2::CodeSample& sample : timeline.code_samples) {
+    if (sample.time <= tail.begin || sample.time > tail.end) continue;
+    if (sample.thread != 0) {
+      other_threads += sample.weight;
+      continue;
+    }
+    // Samples that fell in the kernel may be missing, so the time since the last one need not be sleep.
+    if (is_asleep(sample.doing) && !sleeps_on)
+      sleeps.push_back({std::max(last_seen, sample.time - 2 * sample.weight)});
+    sleeps_on = is_asleep(sample.doing);
+    last_seen = sample.time;
+    if (sleeps_on)
+      sleep_until(last_seen);
+    else
+      other_threads = {};
+  }
+  if (sleeps_on) sleep_until(std::min(tail.end, last_seen + longest_unsaved));
+  return sleeps;
+}
+
 void note_cpus(Scheduling& totals, std::span<const TimedSample> samples) {
   std::map<std::uint64_t, Time> time_on_cpu;
   for (std::size_t i = 1; i < samples.size(); ++i) {
@@ -209,14 +243,18 @@ bool tells_time_off_cpu(const field::Sample& sample) {
 
 void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const TimedSample> samples,
                    Interval part) {
+  if (samples.empty()) return;
   const Time end = std::min(timeline.calls[thread.end - 1].enter, part.end);
   while (samples.size() > 1 && samples[1].time <= std::max(thread.start, part.begin))
     samples = samples.subspan(1);
   while (samples.size() > 1 && samples[samples.size() - 2].time >= end)
     samples = samples.first(samples.size() - 1);
-  if (samples.size() < 2) return;
-
   const bool main = &thread == timeline.threads.data();
+  Interval tail{std::max(samples.back().time, thread.start), end};
+  for (const Interval& gap : timeline.gaps) tail.begin = std::max(tail.begin, gap.end);
+  const std::vector<Window> last_sleeps = main ? sleeps_within(timeline, tail) : std::vector<Window>();
+  if (samples.size() < 2 && last_sleeps.empty()) return;
+
   Scheduling of_other_thread;
   WindowReader windows(main ? timeline.figures.scheduling : of_other_thread);
   StallSpreader spreader(timeline, thread);
@@ -225,6 +263,7 @@ void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const Tim
     const Time paused = overlap(timeline.pauses, {samples[i - 1].time, samples[i].time});
     spreader.spread(windows.read(samples[i - 1], samples[i], paused));
   }
+  for (const Window& sleep : last_sleeps) spreader.spread(sleep);
   if (main) {
     note_cpus(timeline.figures.scheduling, samples);
     timeline.figures.kernel = count_kernels_work(timeline, samples);

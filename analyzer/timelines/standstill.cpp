@@ -5,7 +5,6 @@
 namespace mpiwhy {
 
 Standstill standstill_of(const Job& job, const Timeline& timeline) {
-  using formats::archive::Doing;
   std::vector<Time> advances{timeline.figures.init_leave};
   for (const Thread& thread : timeline.threads) {
     // Only a thread's last call can be unfinished.
@@ -31,9 +30,7 @@ Standstill standstill_of(const Job& job, const Timeline& timeline) {
   const Time from = standstill.since + (standstill.until - standstill.since) / 2;
   std::map<std::pair<std::uint32_t, bool>, Time> seen;
   for (const auto& [time, weight, path, thread, doing, caller, inspection] : timeline.code_samples) {
-    const bool asleep =
-        doing == Doing::asleep || doing == Doing::asleep_on_file || doing == Doing::awaiting_child;
-    if (time >= from && thread == 0 && !job.charges[path].in_mpi) seen[{path, asleep}] += weight;
+    if (time >= from && thread == 0 && !job.charges[path].in_mpi) seen[{path, is_asleep(doing)}] += weight;
   }
   if (!seen.empty())
     std::tie(standstill.path, standstill.asleep) =

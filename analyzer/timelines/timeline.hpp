@@ -19,6 +19,11 @@ using formats::otf2::Definitions;
 using formats::otf2::Pattern;
 using formats::otf2::Scope;
 
+inline bool is_asleep(formats::archive::Doing doing) {
+  using enum formats::archive::Doing;
+  return doing == asleep || doing == asleep_on_file || doing == awaiting_child;
+}
+
 using CallIndex = std::uint32_t;  // in Timeline::calls
 inline constexpr CallIndex no_call = UINT32_MAX;
 

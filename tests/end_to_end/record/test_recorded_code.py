@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import shutil
 
 import pytest
@@ -9,12 +10,13 @@ import pytest
 from archive import Archive, assert_valid
 from harm import WITHOUT_PERF
 from lab import codes
+from perf_events import needs_perf
 from product import MPIWHY, answer, mpiwhy, run
-from recording import (MPICH, OPEN_MPI, assert_agrees_with_ledger, assert_report_has_the_parts, has_perf,
+from recording import (MPICH, OPEN_MPI, assert_agrees_with_ledger, assert_report_has_the_parts,
                        killed_afterwards, launch, on_each_mpi, record, seconds_by_function, wait_until)
 
 each_way = pytest.mark.parametrize("way", [
-    pytest.param("perf", marks=pytest.mark.skipif(not has_perf, reason="perf_event_open is forbidden")),
+    pytest.param("perf", marks=needs_perf),
     "timer"])
 
 
@@ -55,9 +57,11 @@ def test_samples_survive_a_kill(journal, tmp_path):
     with killed_afterwards(tmp_path, MPICH.scenario(1, "parts", "wait", journal=journal)):
         wait_until((tmp_path / "waiting").exists)
         wait_until(lambda: b"pause" in (tmp_path / "trace/mpiwhy-journal/0.samples.journal").read_bytes())
+        time.sleep(2)  # a copied journal may lack its last second
     report = answer("report", tmp_path / "trace")
-    # A known limit: the last moments of sleep count as the main thread's computing.
-    assert_report_has_the_parts(report, unseen_sleep=min(max(report["causes_s"]["compute"] - 0.7, 0), 0.3))
+    assert_report_has_the_parts(report)
+    assert report["causes_s"]["blocked"] > 0.8
+    assert report["causes_s"]["compute"] == pytest.approx(0.7, abs=0.2)
     assert_valid(tmp_path / "trace")
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from lab.loops import CORE, LOOPS
+from perf_events import needs_perf
 from product import INPUTS, answer, mpiwhy, needs_inputs, run
-from recording import OPEN_MPI, has_perf, launch, on_stand_in_kernel
+from recording import OPEN_MPI, launch, on_stand_in_kernel
 from trials import result_of
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 code is decoded")
-needs_perf = pytest.mark.skipif(not has_perf, reason="perf_event_open is forbidden")
 REFERENCE_BLAS = Path("/usr/lib/x86_64-linux-gnu/blas")
 
 HOT = """double grid[4096];

@@ -6,8 +6,9 @@ import shlex
 
 import pytest
 
+from perf_events import needs_perf
 from product import INPUTS, MPIWHY, answer, mpiwhy, needs_inputs, run
-from recording import OPEN_MPI, has_perf, launch
+from recording import OPEN_MPI, launch
 
 
 C_PROGRAM = """#include <mpi.h>
@@ -113,7 +114,7 @@ def test_fortrans_procedures_are_named_as_they_were_written(flags, tmp_path):
 
 
 @pytest.mark.parametrize("way", [
-    pytest.param("perf", marks=pytest.mark.skipif(not has_perf, reason="perf_event_open is forbidden")),
+    pytest.param("perf", marks=needs_perf),
     "timer"])
 def test_a_scripts_lines_are_in_the_samples(way, tmp_path):
     (tmp_path / "job.py").write_text(SCRIPT)

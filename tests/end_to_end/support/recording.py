@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from archive import Archive
-from product import BUILD, LIBRARY, ROOT, answer, mpiwhy, run
+from product import BUILD, LIBRARY, ROOT, answer, run
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("MPIWHY_")},
@@ -27,7 +27,6 @@ ENVIRONMENT = {
 }
 if "MPIWHY_TEST_LIBRARY_PATH" in os.environ:
     ENVIRONMENT["LD_LIBRARY_PATH"] = os.environ["MPIWHY_TEST_LIBRARY_PATH"]
-has_perf = "with perf_event_open" in mpiwhy("doctor").stdout
 
 
 @dataclass(frozen=True)
@@ -132,10 +131,9 @@ def seconds_by_function(report):
     return {function["name"]: function["mean_s"] for function in report["code"]}
 
 
-def assert_report_has_the_parts(report, unseen_sleep=0.0):
+def assert_report_has_the_parts(report):
     """Each function of the scenario `parts` has the CPU time that it burns."""
-    parts = {"sampled::larger_part": 0.3 + 0.75 * unseen_sleep, "sampled::other_threads_part": 0.3,
-             "sampled::smaller_part": 0.1 + 0.25 * unseen_sleep}
+    parts = {"sampled::larger_part": 0.3, "sampled::smaller_part": 0.1, "sampled::other_threads_part": 0.3}
     found = seconds_by_function(report)
     assert {name: found.get(name) for name in parts} == pytest.approx(parts, abs=0.07)
 
