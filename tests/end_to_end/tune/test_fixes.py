@@ -2,9 +2,7 @@
 promised time is the question of examples/validate-fixes."""
 
 import json
-import os
 import sys
-from pathlib import Path
 
 import pytest
 
