@@ -106,7 +106,7 @@ def test_a_pause_amid_the_windows_of_a_long_recording(traces):
         launch(traces, OPEN_MPI.command(2, "./app", 2, "busy", output=name, keep="2M"))
         report = answer("report", traces / name)
         assert report["estimated"]
-        return report["causes_s"]["untraced"]
+        return report["causes_s"].get("untraced", 0)
 
     assert statistics.median(untraced(f"thinned-{i}") for i in range(5)) == pytest.approx(2, abs=0.3)
 
