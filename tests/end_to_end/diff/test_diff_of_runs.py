@@ -1,16 +1,14 @@
 """`mpiwhy diff` on real runs that differ in one known way."""
 
-import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
 from lab.job import MPIRUN, TWO_HOSTS, Job
 from lab.product import PROGRAMS
 from product import MPIWHY, answer, mpiwhy, run
-from two_host_lab import SLURM, needs_lab, record
+from two_host_lab import SLURM, needs_lab, needs_slurm, record
 
 HALO = Job("halo --work=0.4 --steps=20")
 
@@ -77,7 +75,7 @@ def test_round_robin_placement_sends_twice_the_bytes_over_the_network(tmp_path):
 
 
 @needs_lab
-@pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/slurmd").exists(), reason="needs root, slurmd")
+@needs_slurm
 def test_srun_and_mpirun_differ_in_launcher_binding_and_the_cost_of_init(tmp_path):
     job = f"{MPIWHY} record -o $launcher {PROGRAMS}/halo --work=0.2"
     script = (f"launcher=srun && srun --mpi=pmix --cpu-bind=cores {job} && "

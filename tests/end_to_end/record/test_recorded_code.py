@@ -2,8 +2,8 @@
 
 import os
 import re
-import time
 import shutil
+import time
 
 import pytest
 
