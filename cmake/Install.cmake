@@ -2,7 +2,7 @@
 # Nothing installed names its prefix, so the prefix can be moved.
 
 # A site's OTF2, Boost or MPI may be outside the loader's path; the programs must run without its modules.
-foreach(program mpiwhy mpiwhy-convert mpiwhy-mpi)
+foreach(program mpiwhy mpiwhy-convert mpiwhy-gpus mpiwhy-mpi)
   if(TARGET ${program})
     set_target_properties(${program} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   endif()

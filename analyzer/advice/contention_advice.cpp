@@ -29,11 +29,12 @@ bool is_worthwhile(const Run& run, double saves) {
 
 void for_too_many_ranks(const Run& run, const evidence::Oversubscribed& seen, Explanation& found) {
   const Job& job = *run.job;
-  if (seen.is_one_host && job.ranks_per_host() <= seen.cores)
+  if (seen.is_one_host && job.ranks_per_host() <= seen.cores && !job.uses_gpus)
     return found.offer(ranks_per_host(job, job.ranks_per_host()));
   const double saves = saved_by_fitting(run, seen.ranks, seen.cores);
   if (!is_worthwhile(run, saves)) return;
   found.offer(yield(job), Saving::of(saves));
+  if (job.uses_gpus) return;  // a GPU may come with its rank
   found.offer(seen.is_one_host ? fewer_ranks(job, seen.cores) : Remedy{Action::ranks_per_machine, seen.cores},
               Saving::of(saves));
 }

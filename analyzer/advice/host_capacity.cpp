@@ -29,6 +29,7 @@ std::uint32_t cores_to_have(const Job& job, const Host& host) {
 bool fits_on_one_host(const Run& run) {
   constexpr double usable_memory = 0.9;
   const Job& job = *run.job;
+  if (job.uses_gpus) return false;
   const Host& host = job.host_of(run.ranks.front().rank);
   const std::size_t threads = job.ranks.size() * threads_of(run);
   double memory = 0;

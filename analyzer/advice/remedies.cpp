@@ -9,10 +9,21 @@ using launch::LaunchSetting;
 
 launch::Launcher launcher_of(const Job& job) { return {job.launcher, job.mpi}; }
 
+// A flag that gives each host as many ranks takes some from the fuller ones, and so from their GPUs.
+bool may_leave_gpus(const Job& job, LaunchSetting setting) {
+  if (!job.uses_gpus || setting == LaunchSetting::bind_to_cores || setting == LaunchSetting::unbind ||
+      setting == LaunchSetting::gpu_for_each_rank || setting == LaunchSetting::ranks_per_gpu)
+    return false;
+  std::vector<std::size_t> ranks(job.hosts.size());
+  for (const Process& process : job.ranks) ++ranks[process.host];
+  return std::ranges::min(ranks) != std::ranges::max(ranks);
+}
+
 Remedy by_launcher(const Job& job, Action action, LaunchSetting setting, std::size_t count = 0,
                    std::size_t second = 0) {
   Fix fix;
-  const bool can = launcher_of(job).ask(fix, setting, std::to_string(count), std::to_string(second));
+  const bool can = !may_leave_gpus(job, setting) &&
+                   launcher_of(job).ask(fix, setting, std::to_string(count), std::to_string(second));
   return {action, count, can ? std::optional(fix) : std::nullopt};
 }
 
@@ -84,6 +95,13 @@ Remedy threads(const Job& job, std::size_t count) {
     if (job.settings.contains(name)) settings.emplace_back(name, std::to_string(count));
   }
   return {Action::threads, count, variables(job, settings)};
+}
+
+std::optional<Remedy> ranks_per_gpu(const Job& job, std::size_t ranks) {
+  const Remedy remedy =
+      by_launcher(job, Action::ranks_per_gpu,
+                  ranks == 1 ? LaunchSetting::gpu_for_each_rank : LaunchSetting::ranks_per_gpu, ranks);
+  return remedy.fix ? std::optional(remedy) : std::nullopt;
 }
 
 Remedy keep_memory(const Job& job) {

@@ -23,6 +23,9 @@ Remedy one_host(const Job& job, std::size_t threads);
 Remedy threads(const Job& job, std::size_t count);
 Remedy keep_memory(const Job& job);
 
+// Empty unless the launcher has a flag for it.
+std::optional<Remedy> ranks_per_gpu(const Job& job, std::size_t ranks);
+
 // These are empty where they would change nothing.
 std::optional<Remedy> spread_over_sockets(const Job& job);
 std::optional<Remedy> tuned_blas(const Job& job);

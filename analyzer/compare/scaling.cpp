@@ -105,7 +105,8 @@ Finding explain_computing(const Scaling& scaling, std::span<const SideBySide> co
     if (const auto* full = std::get_if<evidence::FullHosts>(&one.evidence)) scaled.host_worth = full->worth;
     const bool is_open =
         std::holds_alternative<evidence::UnknownComputing>(one.evidence) || one.reason == Reason::slower_code;
-    if (is_open && fitting > 1 &&
+    // Copies would meet on one GPU.
+    if (is_open && fitting > 1 && !scaled.run.job->uses_gpus &&
         one.seconds > std::max(scaled.loss / 3, rules::like_ranks_differ_by * computing_of(scaled.run)))
       scaled.wants_copies = fitting;
   }

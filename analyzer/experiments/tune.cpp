@@ -163,6 +163,8 @@ class Tuner {
     std::optional<std::string> failure = tuning_.runs[index].outcome;
     if (result.run && result.run->job->ranks.size() != fix.ranks.value_or(best_.job->ranks.size())) {
       failure = "had another number of ranks";
+    } else if (result.run && gpus_in_use(*result.run) < gpus_in_use(best_)) {
+      failure = "used fewer GPUs";
     } else if (result.run) {
       times.b = {seconds(result.run->whole_wall())};
       failure = is_gain(tuning_.best_wall, times.b[0]) ? refuted(index, times) : "no gain above the noise";

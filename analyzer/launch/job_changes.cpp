@@ -49,8 +49,8 @@ LauncherOption* named(Options& options, std::string_view name) {
 bool shapes_placement(const LauncherOption& option) {
   if (option.matter == matter::mapping)
     return is_among(option.name(), "npersocket ppr rf rankfile bynode rr grr");
-  return is_among(option.matter, "binding cores order") || is_among(option.name(), hardware_thread_options) ||
-         option.name() == "cpus-per-gpu";
+  return is_among(option.matter, "binding cores order GPUs") ||
+         is_among(option.name(), hardware_thread_options) || option.name() == "cpus-per-gpu";
 }
 
 bool lists_cpus_or_gpus(const LauncherOption& option) {

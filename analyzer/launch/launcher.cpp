@@ -41,6 +41,9 @@ Row patterns_for(LaunchSetting setting) {
     case LaunchSetting::one_host:
       return {"--nodes=1 --ntasks-per-node={0}", "--map-by ppr:{0}:node:OVERSUBSCRIBE", "-ppn {0}",
               intel_per_host};
+    // The second keeps to the GPUs of a rank's own socket.
+    case LaunchSetting::gpu_for_each_rank: return {"--gpu-bind=per_task:1", "", "", ""};
+    case LaunchSetting::ranks_per_gpu: return {"--gpu-bind=single:{0}", "", "", ""};
     // srun passes its environment on, which also beats a value in --export.
     case LaunchSetting::set_variable: return {"", "-x {0}={1}", "-genv {0} {1}", "-genv {0} {1}"};
     case LaunchSetting::set_open_mpi_parameter: break;

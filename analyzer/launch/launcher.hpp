@@ -20,8 +20,10 @@ enum class LaunchSetting {
   consecutive_ranks_together,  // count per host
   spread_over_sockets,         // ranks per socket
   one_host,                    // ranks
-  set_variable,                // name, value
-  set_open_mpi_parameter,      // name, value
+  gpu_for_each_rank,
+  ranks_per_gpu,           // count
+  set_variable,            // name, value
+  set_open_mpi_parameter,  // name, value
 };
 
 struct Launcher {

@@ -48,6 +48,7 @@ constexpr auto known_options = std::to_array<Known>({
     {LauncherKind::srun, "m distribution", 1, "order"},
     {LauncherKind::srun, "w nodelist F nodefile", 1, matter::hosts},
     {LauncherKind::srun, "export", 1, matter::exports},
+    {LauncherKind::srun, "gpu-bind", 1, "GPUs"},
     {LauncherKind::srun, "bcast", 0},
     {LauncherKind::srun,
      "A account C constraint J job-name p partition q qos e error i input o output x exclude mpi prolog "

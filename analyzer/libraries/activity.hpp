@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace mpiwhy {
@@ -10,6 +11,10 @@ namespace mpiwhy {
 // pickle is `pickling`.
 enum class Activity : std::uint8_t {
   importing,
+  running_kernels,  // of an OpenCL device that is the CPU
+  starting_gpu_copy,
+  gpu_copying,
+  awaiting_gpu,
   pickling,
   compressing,
   syncing,
@@ -39,6 +44,10 @@ enum class Activity : std::uint8_t {
   communicating,
 };
 
+constexpr bool blocks_on_gpu(std::optional<Activity> activity) {
+  return activity >= Activity::running_kernels && activity <= Activity::awaiting_gpu;
+}
+
 struct ActivityWords {
   std::string_view name;    // in JSON
   std::string_view phrase;  // in a sentence or a table
@@ -46,6 +55,10 @@ struct ActivityWords {
 
 inline constexpr auto activity_words = std::to_array<ActivityWords>({
     {"importing", "importing modules"},
+    {"running_kernels", "running OpenCL kernels"},
+    {"starting_gpu_copy", "starting a copy to or from the GPU"},
+    {"gpu_copying", "copying to or from the GPU"},
+    {"awaiting_gpu", "waiting for the GPU"},
     {"pickling", "pickling"},
     {"compressing", "compressing"},
     {"syncing", "flushing a file"},

@@ -70,6 +70,10 @@ class Charger {
     result.has_caller = std::ranges::any_of(frames, [&](std::uint32_t place) {
       return known_[place].library.empty() && !paths_.places[place].is_nameless();
     });
+    for (const std::uint32_t place : frames) {
+      result.in_gpu_runtime = result.in_gpu_runtime || (kinds_[place] == CodeKind::gpu && !result.in_mpi);
+      result.copies_memory = result.copies_memory || known_[place].activity == Activity::copying;
+    }
     if (const auto doing = activity_in(frames, paths_, known_)) {
       result.activity = doing->first;
       // A program that makes the system call itself is mostly opening many files, not one many times.
@@ -180,9 +184,11 @@ std::optional<std::pair<Activity, std::uint32_t>> activity_in(std::span<const st
                                                               std::span<const KnownFrame> known) {
   std::optional<std::pair<Activity, std::uint32_t>> found;
   bool only_interpreter = true, copies = false;
+  std::uint32_t gpu_entry = 0;
   for (const std::uint32_t place : frames) {
     const KnownFrame& frame = known[place];
     if (frame.is_own()) break;
+    if (frame.kind == CodeKind::gpu) gpu_entry = place;
     only_interpreter = only_interpreter && (frame.kind == CodeKind::interpreter || is_support(frame.kind));
     const std::optional<Activity> own = frame.grows && copies ? Activity::allocating : frame.activity;
     copies = copies || frame.activity == Activity::copying;
@@ -191,6 +197,10 @@ std::optional<std::pair<Activity, std::uint32_t>> activity_in(std::span<const st
         (*own == found->first && !paths.places[place].is_nameless() && own != Activity::interpreting))
       found = {*own, place};
   }
+  // A call through a pointer leaves no name, but a runtime sleeps only for its device.
+  if (gpu_entry != 0 && paths.places[gpu_entry].is_nameless() && found &&
+      (found->first == Activity::awaiting_threads || found->first == Activity::sleeping))
+    return std::pair(Activity::awaiting_gpu, gpu_entry);
   return found;
 }
 

@@ -29,8 +29,19 @@ struct Charge {
   bool maps_memory = false;   // in mmap or its kin
   bool moves_data = false;    // in read, write or their kin
   std::optional<Activity> activity;
-  bool flushes = false;     // syncs a file, or has a library open or close one
-  bool has_caller = false;  // a frame of the user's own code
+  bool flushes = false;         // syncs a file, or has a library open or close one
+  bool has_caller = false;      // a frame of the user's own code
+  bool in_gpu_runtime = false;  // and not under MPI
+  bool copies_memory = false;   // whatever for
+
+  bool is_blocked_on_gpu() const { return in_gpu_runtime && blocks_on_gpu(activity); }
+  bool is_gpu_copy() const {
+    return activity == Activity::gpu_copying || activity == Activity::starting_gpu_copy;
+  }
+  // A GPU's runtime has threads of its own, which run nothing of the user's.
+  bool is_runtimes_own(std::uint16_t thread) const {
+    return thread != 0 && in_gpu_runtime && (!has_caller || activity == Activity::running_kernels);
+  }
 };
 // By place.
 std::vector<KnownFrame> known_frames_of(const CallPaths& paths);
@@ -103,6 +114,8 @@ struct Profile {
   std::vector<StackTime> stacks;
   std::vector<StackTime> init_stacks;  // in MPI_Init, once the last rank has entered it; summed over ranks
   std::vector<StackTime> call_stacks;  // in calls, once they have stopped waiting; summed over ranks
+  // Of GpuFigures::idle and of the copies, summed over ranks.
+  std::vector<StackTime> gpu_idle_stacks, gpu_copy_stacks;
 };
 
 // A function as answers name it.

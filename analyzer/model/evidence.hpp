@@ -193,7 +193,7 @@ struct SlowHost : Unevenness {
   bool has_other_cpu = false;  // than the idlest rank's
 };
 struct WorkOrHardware : Unevenness {
-  enum class Doubt : std::uint8_t { no_samples, unlike_cores, one_rank_a_host } doubt{};
+  enum class Doubt : std::uint8_t { no_samples, unlike_cores, one_rank_a_host, gpus } doubt{};
 };
 struct HyperThreads {
   std::uint32_t cores = 0;               // that the first such host has for the job
@@ -251,6 +251,22 @@ struct SerialSection {
   Time alone{}, computing{};
 };
 
+// GPUs
+
+// Of the rank that lost most.
+struct GpuLoss {
+  Rank rank = 0;
+  Time time{};
+  GpuFigures gpu;
+};
+struct GpuIdle : GpuLoss {};
+struct GpuCopies : GpuLoss {};
+struct GpuShared {
+  Gpu gpu;                            // the fullest of its host
+  std::vector<std::uint32_t> usable;  // the indices of that host's used and idle ones
+  std::size_t idle = 0, ranks_each = 0;
+};
+
 // More computing than in another run
 
 struct LayoutTime {
@@ -297,7 +313,8 @@ struct UnknownComputing {
     work_or_full_hosts,
     work_or_larger_copies,
     not_full_hosts,
-    within_noise
+    within_noise,
+    gpus
   } doubt{};
   std::size_t ranks_per_host = 0;  // of the base
 };
@@ -318,6 +335,6 @@ using Any =
                  PageFaults, SystemCalls, FileWork, RaisesMean, IdleCores, SerialSection, FullHosts,
                  ReplicatedWork, SlowerCode, UnknownComputing, Flushes, Packing, LongQueues, RootTraffic,
                  NoProgress, ManyCalls, OneAtATime, SerialStage, UnevenCores, Pickling, Allocation, BadBuild,
-                 Denormals, ReferenceLibrary, MemoryBound>;
+                 Denormals, ReferenceLibrary, MemoryBound, GpuIdle, GpuCopies, GpuShared>;
 
 }  // namespace mpiwhy::evidence

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "analyzer/model/gpus.hpp"
 #include "formats/base/inspection.hpp"
 #include "formats/base/units.hpp"
 
@@ -192,6 +193,7 @@ struct RankFigures {
   Scheduling scheduling;
   KernelCounts kernel;
   Work work;
+  GpuFigures gpu;
   CoreSpeed core_speed;
   Quality quality;
   Standstill standstill;

@@ -47,6 +47,7 @@ enum class Action : std::uint8_t {
   spread_over_sockets,
   rank_map,
   one_host,
+  ranks_per_gpu,
   threads,
   yield,
   keep_memory,

@@ -121,6 +121,7 @@ struct Process {
   std::optional<double> memory_bytes_per_second;  // that one of its threads could read during the run
   std::optional<double> cache_bytes;              // its part of the host's
   std::vector<SeenFile> files;
+  std::vector<SeenGpu> gpus;
 };
 
 struct Arguments {
@@ -141,6 +142,7 @@ struct Job {
   bool hosts_known = true;  // if not, all ranks are on one unnamed host
   std::vector<Process> ranks;
   std::optional<double> cpus_given;
+  bool uses_gpus = false;  // or may, by any sign of it
 
   std::vector<std::string> functions;  // MPI's, by their C names, sorted
   CallPaths paths;

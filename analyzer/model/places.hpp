@@ -86,11 +86,12 @@ struct Spent {
 struct Places {
   std::vector<CodePlace> all;
   std::vector<std::string> functions;
-  std::vector<Spent> critical;         // the run's length
-  std::vector<Spent> outside;          // all ranks' time outside MPI, as in Profile::stacks
-  std::vector<Spent> in_calls;         // all ranks' time in calls that is not waiting
-  std::vector<Spent> stalls;           // the critical path's waits for a partner to come back into MPI
-  std::vector<std::uint32_t> of_path;  // by Run::paths
+  std::vector<Spent> critical;              // the run's length
+  std::vector<Spent> outside;               // all ranks' time outside MPI, as in Profile::stacks
+  std::vector<Spent> in_calls;              // all ranks' time in calls that is not waiting
+  std::vector<Spent> stalls;                // the critical path's waits for a partner to come back into MPI
+  std::vector<Spent> gpu_idle, gpu_copies;  // as in Profile
+  std::vector<std::uint32_t> of_path;       // by Run::paths
 
   // Sums `weight` of each, and gives the places with a positive sum, most first.
   using Weight = std::function<double(const Spent&)>;

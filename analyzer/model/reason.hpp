@@ -63,6 +63,9 @@ enum class Reason {
   reference_library,
   memory_bandwidth,
   memory_latency,
+  gpu_idle,
+  gpu_copies,
+  gpu_shared,
 };
 
 struct ReasonRow {
@@ -133,6 +136,9 @@ inline constexpr auto all_reasons = std::to_array<ReasonRow>({
     {Reason::reference_library, "reference_library", "reference library", "a reference BLAS or LAPACK"},
     {Reason::memory_bandwidth, "memory_bandwidth", "memory bandwidth", "the memory's bandwidth"},
     {Reason::memory_latency, "memory_latency", "memory latency", "the memory's latency"},
+    {Reason::gpu_idle, "gpu_idle", "idle GPU", "a GPU that waits for host code"},
+    {Reason::gpu_copies, "gpu_copies", "GPU copies", "copying to and from the GPU"},
+    {Reason::gpu_shared, "gpu_shared", "shared GPU", "ranks that share a GPU while another idles"},
 });
 
 constexpr const ReasonRow& row_of(Reason reason) { return all_reasons.at(static_cast<std::size_t>(reason)); }

@@ -22,6 +22,10 @@ SiteFigures file_calls_of(const Run& run) {
   return all;
 }
 
+std::size_t gpus_in_use(const Run& run) {
+  return std::ranges::count_if(run.gpus, [](const Gpu& gpu) { return !gpu.ranks.empty(); });
+}
+
 Time long_launch(const Run& run) {
   // Launchers need a few tenths of a second to start even one rank.
   constexpr Time usual = std::chrono::milliseconds(500);

@@ -39,6 +39,8 @@ struct Run {
   Profile profile;
   Places places;
   std::vector<FileShare> files;  // those that cost most, first
+  std::vector<Gpu> gpus;         // by host
+  std::vector<Kernel> kernels;   // the largest of all ranks, first
   std::vector<Unfinished> unfinished;
   std::set<std::string> unmodelled;  // functions that were called, and whose communication is only timed
 
@@ -93,6 +95,7 @@ inline bool is_file_call(const Run& run, const SiteFigures& site) {
 }
 SiteFigures file_calls_of(const Run& run);
 std::optional<double> communication_ratio(const Run& run);
+std::size_t gpus_in_use(const Run& run);
 // The time in the launcher if it is worth a finding, or else 0.
 Time long_launch(const Run& run);
 

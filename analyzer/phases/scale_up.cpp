@@ -42,8 +42,8 @@ double spread_calls(Timeline& timeline, const Windows& windows) {
     const Call& call = timeline.calls[stall.call];
     const double in_gap =
         stretch_of(timeline.gap_start(timeline.thread_of(stall.call), stall.call), call.enter);
-    for (Time* time :
-         {&stall.gap_queued, &stall.gap_asleep, &stall.gap_idle, &stall.gap_recorder, &stall.gap_paused})
+    for (Time* time : {&stall.gap_queued, &stall.gap_asleep, &stall.gap_idle, &stall.gap_for_gpu,
+                       &stall.gap_recorder, &stall.gap_paused})
       *time = scaled(*time, in_gap);
     stall.queued = scaled(stall.queued, stretch_of(call.enter, call.leave));
     stall.contention = std::min(scaled(stall.contention, stretch_of(call.ready, call.leave)),

@@ -142,13 +142,17 @@ Places places_of(const Run& run, std::vector<StackTime> critical, const std::vec
   add_start_and_end(run, critical);
   const auto [transfers, paths] = transfers_of(run);
   Locator locator(
-      *run.job, std::to_array<std::span<const StackTime>>({critical, run.profile.stacks, transfers, stalls}),
+      *run.job,
+      std::to_array<std::span<const StackTime>>({critical, run.profile.stacks, transfers, stalls,
+                                                 run.profile.gpu_idle_stacks, run.profile.gpu_copy_stacks}),
       run.profile.call_stacks);
   PlaceFinder finder(run, locator, transfers, paths);
   Places& places = finder.places;
   for (const StackTime& stack : critical) finder.add(stack, places.critical);
   for (const StackTime& stack : run.profile.stacks) finder.add(stack, places.outside);
   for (const StackTime& stack : stalls) finder.add(stack, places.stalls);
+  for (const StackTime& stack : run.profile.gpu_idle_stacks) finder.add(stack, places.gpu_idle);
+  for (const StackTime& stack : run.profile.gpu_copy_stacks) finder.add(stack, places.gpu_copies);
   places.of_path.resize(run.paths.size());
   for (std::size_t i = 0; i < transfers.size(); ++i) {
     places.of_path[paths[i]] = locator.place_of(transfers[i]);

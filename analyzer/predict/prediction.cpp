@@ -43,7 +43,8 @@ void add_usual_choices(const Model& model, const Run& run, Prediction& predictio
     prediction.choices.push_back(
         {fmt::format("{}{} Gbit/s", prefix, gigabits), model.estimate({gigabits * gigabit, {}, placement})});
   }
-  prediction.choices.push_back({"one host", model.estimate({.placement = in_blocks_of(ranks, ranks)})});
+  if (one_host || !run.job->uses_gpus)
+    prediction.choices.push_back({"one host", model.estimate({.placement = in_blocks_of(ranks, ranks)})});
   prediction.choices.push_back({prefix + "ideal network", model.estimate({INFINITY, 0, placement})});
   prediction.assumptions = model.assumptions({gigabit, {}, placement.value_or(in_blocks_of(ranks, ranks))});
   if (one_host) return;
@@ -52,6 +53,20 @@ void add_usual_choices(const Model& model, const Run& run, Prediction& predictio
   prediction.tolerated_latency =
       tolerance(model, wall, &Change::latency, std::max(link.latency, 1e-9), link.latency + wall);
   prediction.tolerated_bandwidth = tolerance(model, wall, &Change::bandwidth, fastest_link, slowest_link);
+}
+
+// The model keeps each rank's computing as it was, so each must keep its share of a GPU.
+void require_enough_gpus(const Run& run, std::size_t ranks_per_host) {
+  const Job& job = *run.job;
+  const std::size_t hosts = (job.ranks.size() + ranks_per_host - 1) / ranks_per_host;
+  if (!job.uses_gpus || hosts >= job.hosts.size()) return;
+  const std::size_t used = gpus_in_use(run), each = run.gpus.size() / job.hosts.size();
+  if (used > 0 && used <= hosts * each) return;
+  throw formats::InputError(
+      run.name,
+      fmt::format("the job uses GPUs on {} hosts, and {} a host would leave it only those of {}; the "
+                  "trace cannot show how long it would then compute",
+                  job.hosts.size(), words::counted(ranks_per_host, "rank"), hosts));
 }
 
 void scale_up(Prediction& prediction, Run whole) {
@@ -88,8 +103,8 @@ void note_limits(const Run& run, const Question& question, Prediction& predictio
       "more slowly.",
       "A host can fill any link, and switches hold back no more than the trace shows them to."};
   const std::size_t ranks = run.job->ranks.size();
-  const std::size_t fullest =
-      std::min<std::size_t>(question.ranks_per_host.value_or(question.asks_for_change() ? 0 : ranks), ranks);
+  const std::size_t fullest = std::min<std::size_t>(
+      question.ranks_per_host.value_or(question.asks_for_change() || run.job->uses_gpus ? 0 : ranks), ranks);
   const auto cores = run.job->host_of(run.ranks.front().rank).cores;
   const bool waited = run.causes.or_zero(Cause::cpu_contention) >= least_finding_share * seconds(run.wall);
   const std::string crowding =
@@ -153,6 +168,7 @@ Prediction predict(const Study& study, Run run, const Question& question, std::o
   if (!shows_waits(run))
     throw formats::InputError(run.name,
                               "the trace does not show its messages arriving, which a prediction needs");
+  if (question.ranks_per_host) require_enough_gpus(run, *question.ranks_per_host);
   Prediction prediction{std::move(run), words_for(question)};
   const Run& traced = prediction.run;
   const Model model(study, traced, question.reference);

@@ -39,4 +39,7 @@ CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
 // Whole on worker 0. Likewise shares out the time between calls in `critical`.
 Profile profile_of(Block& block, const Extent& extent, std::vector<StackTime>& critical);
 
+// After that, fills the run's `gpus` and `kernels` on worker 0.
+void find_gpus(Block& block, Run& run);
+
 }  // namespace mpiwhy

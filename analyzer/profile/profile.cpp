@@ -92,7 +92,9 @@ Profile profile_of(Block& block, const Extent& extent, std::vector<StackTime>& c
           gather(exchange, joined(ranks, &Profile::sleeps)),
           merged(gather(exchange, merged(joined(ranks, &Profile::stacks)))),
           merged(gather(exchange, merged(joined(ranks, &Profile::init_stacks)))),
-          merged(gather(exchange, merged(joined(ranks, &Profile::call_stacks))))};
+          merged(gather(exchange, merged(joined(ranks, &Profile::call_stacks)))),
+          merged(gather(exchange, merged(joined(ranks, &Profile::gpu_idle_stacks)))),
+          merged(gather(exchange, merged(joined(ranks, &Profile::gpu_copy_stacks))))};
 }
 
 }  // namespace mpiwhy

@@ -14,6 +14,6 @@ struct RankProfile : Profile {
 // sample in MPI.
 RankProfile sampled_profile(const Job& job, Timeline& timeline, Time last_init, bool is_estimate);
 // Of another tool's trace.
-RankProfile regions_profile(const Job& job, const Timeline& timeline);
+RankProfile regions_profile(const Job& job, Timeline& timeline);
 
 }  // namespace mpiwhy

@@ -1,8 +1,8 @@
-#include "analyzer/profile/rank_profile.hpp"
+#include "analyzer/profile/gpu_profile.hpp"
 
 namespace mpiwhy {
 
-RankProfile regions_profile(const Job& job, const Timeline& timeline) {
+RankProfile regions_profile(const Job& job, Timeline& timeline) {
   const RankFigures& rank = timeline.figures;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::pair<Time, Time>>
       stacks;  // all, and on the critical path
@@ -23,6 +23,11 @@ RankProfile regions_profile(const Job& job, const Timeline& timeline) {
   for (const auto& [paths, times] : stacks) {
     profile.stacks.push_back({rank.rank, paths.first, Spending::running, times.first, paths.second});
     profile.critical.emplace_back(profile.stacks.back()).time = times.second;
+  }
+  if (job.uses_gpus) {
+    std::vector<ThreadTime> times;
+    for (const StackTime& stack : profile.stacks) times.push_back({0, stack.path, stack.time});
+    add_gpu_profile(job, timeline, times, profile);
   }
   // What no region covers keeps its share, with no path.
   if (total > Time{} && total < rank.useful)

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "analyzer/profile/rank_profile.hpp"
+#include "analyzer/profile/gpu_profile.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -35,7 +35,7 @@ bool is_polling(Activity in_mpi) {
 
 // A thread that spins is limited by whatever it waits for.
 bool is_inspected(const Charge& charge) {
-  return !charge.in_mpi && charge.kind != CodeKind::openmp && charge.kind != CodeKind::gpu &&
+  return !charge.in_mpi && charge.kind != CodeKind::openmp && !charge.in_gpu_runtime &&
          charge.activity != Activity::reading_clock && charge.activity != Activity::locking;
 }
 
@@ -86,6 +86,7 @@ class RankProfiler {
     add_functions();
     add_sleeps();
     add_critical();
+    if (job_.uses_gpus) add_gpus();
     return std::move(result_);
   }
 
@@ -105,6 +106,7 @@ class RankProfiler {
       if (stall.call >= main.end) break;
       on_cpu_ -= stall.gap_queued + stall.gap_idle + stall.gap_recorder + stall.gap_paused;
       asleep_ += stall.gap_asleep;
+      asleep_for_gpu_ += stall.gap_for_gpu;
     }
     on_cpu_ = std::max(on_cpu_, Time{});
   }
@@ -134,7 +136,7 @@ class RankProfiler {
       if (charge.in_mpi || (thread == 0 && time >= call.enter && !is_estimate_ && !timeline_.has_polls))
         continue;
       if (is_asleep(doing) && charge.kind == CodeKind::openmp) continue;
-      (is_asleep(doing) ? sleeps_ : thread == 0 ? main_ : others_)[seen] += weight;
+      weights_for(seen, charge)[seen] += weight;
       if (missed > weight / 2)
         after_missed_[{CallPaths::kernel, Doing::running, 0, caller == 0 ? path : caller}] += missed;
       auto& [on_path, all] = criticality_[{path, doing, thread, caller}];
@@ -143,6 +145,11 @@ class RankProfiler {
     }
     for (const auto& [seen, time] : in_init) result_.init_stacks.push_back(stack_of(seen, time, no_rank));
     for (const auto& [seen, time] : in_calls) result_.call_stacks.push_back(stack_of(seen, time, no_rank));
+  }
+
+  Weights& weights_for(const Seen& seen, const Charge& charge) {
+    if (is_asleep(seen.doing)) return charge.is_blocked_on_gpu() ? gpu_sleeps_ : sleeps_;
+    return seen.thread == 0 ? main_ : charge.is_runtimes_own(seen.thread) ? gpu_threads_ : others_;
   }
 
   // A call that waits may meanwhile work on other messages.
@@ -160,7 +167,7 @@ class RankProfiler {
                                                                                       : Spending::running;
     return {rank, seen.path, how, time, seen.caller, std::nullopt, seen.inspection};
   }
-  // To wait for a child that computes is work.
+  // To wait for a GPU, or for a child that computes, is work.
   StackTime work_of(const Seen& seen, Time time) const {
     StackTime stack = stack_of(seen, time, timeline_.rank());
     if (stack.is_asleep()) stack.how = Spending::running;
@@ -177,6 +184,8 @@ class RankProfiler {
       scale_to(after_missed_, kernel_);
       main_.merge(after_missed_);
     }
+    scale_to(gpu_sleeps_, asleep_for_gpu_);
+    main_.merge(gpu_sleeps_);
 
     const Time children = std::min(figures_.scheduling.awaiting_children, figures_.useful);
     Weights waits;
@@ -197,13 +206,19 @@ class RankProfiler {
     return seen.doing == Doing::awaiting_child ? Charge{job_.paths.innermost(seen.path), CodeKind::child}
                                                : job_.charges[seen.path];
   }
+  // A sample that stands for the kernel's unseen work has its stack as its caller.
+  static std::uint32_t path_in_program(const Seen& seen) {
+    return seen.path == CallPaths::kernel ? seen.caller : seen.path;
+  }
+  // Whatever a runtime does there, it is for the GPU.
+  bool is_for_gpu(const Seen& seen) const { return job_.charges[path_in_program(seen)].in_gpu_runtime; }
   bool is_plain_system_call(const Seen& seen) const {
-    return seen.doing == Doing::system_call && !charge_of(seen).maps_memory &&
+    return seen.doing == Doing::system_call && !is_for_gpu(seen) && !charge_of(seen).maps_memory &&
            charge_of(seen).kind != CodeKind::openmp;
   }
 
   bool is_page_fault(const Seen& seen) const {
-    return seen.doing == Doing::in_kernel || charge_of(seen).maps_memory;
+    return (seen.doing == Doing::in_kernel || charge_of(seen).maps_memory) && !is_for_gpu(seen);
   }
 
   bool has_large_requests() const {
@@ -216,6 +231,12 @@ class RankProfiler {
     Time flushing_in_kernel{}, pickling_faults{};
     for (const auto& [seen, time] : main_) {
       const Charge charge = charge_of(seen);
+      if (is_for_gpu(seen)) {
+        if (seen.path == CallPaths::kernel || seen.doing == Doing::system_call ||
+            seen.doing == Doing::in_kernel)
+          kernel_ -= std::min(time, kernel_);
+        continue;
+      }
       if (is_flushing(seen)) work_.flushing += time;
       if (is_flushing(seen) && stack_of(seen, time, 0).how == Spending::system_call)
         flushing_in_kernel += time;
@@ -243,8 +264,7 @@ class RankProfiler {
   }
 
   bool is_flushing(const Seen& seen) const {
-    return flushes_ >= many_flushes &&
-           job_.charges[seen.path == CallPaths::kernel ? seen.caller : seen.path].flushes;
+    return flushes_ >= many_flushes && job_.charges[path_in_program(seen)].flushes;
   }
 
   void split_by_samples() {
@@ -291,9 +311,10 @@ class RankProfiler {
       for (const auto& [seen, time] : *weights) {
         const Charge charge = charge_of(seen);
         if (charge.under_openmp) workers.insert(seen.thread);
-        if (charge.kind == CodeKind::openmp) continue;
+        if (charge.kind == CodeKind::openmp || job_.charges[path_in_program(seen)].is_blocked_on_gpu())
+          continue;
         work_.all_threads += time;
-        if (charge.under_openmp && seen.thread == 0) work_.in_parallel_regions += time;
+        if (charge.under_openmp && seen.thread == 0 && !is_for_gpu(seen)) work_.in_parallel_regions += time;
         if (part_of(working[seen.thread] += time, figures_.useful) >= least_share_of_a_worker)
           workers.insert(seen.thread);
       }
@@ -302,6 +323,10 @@ class RankProfiler {
     const double threads =
         std::max<double>(workers.size(), std::round(part_of(work_.all_threads, figures_.useful)));
     work_.threads = std::max(std::lround(std::min(threads, process_.cpu_share.value_or(threads))), 1L);
+    for (const auto& [seen, time] : gpu_threads_) {
+      if (charge_of(seen).activity == Activity::running_kernels || charge_of(seen).copies_memory)
+        work_.all_threads += time;
+    }
   }
 
   Functions by_function() const {
@@ -333,7 +358,7 @@ class RankProfiler {
       CodeTime& sums = function.sums;
       std::tie(sums.rank, sums.place, sums.kind) = std::tuple(timeline_.rank(), key.first, key.second);
       sums.time = std::max(busiest, function.total / work_.threads);
-      if (sums.kind == CodeKind::openmp || work_.threads == 1) continue;
+      if (sums.kind == CodeKind::openmp || sums.kind == CodeKind::gpu || work_.threads == 1) continue;
       const Time alone = function.by_thread[0] - function.in_team / (work_.threads - 1);
       sums.serial = std::max(alone, Time{});
       work_.serial += alone;
@@ -399,14 +424,23 @@ class RankProfiler {
     if (work_.sleep_seen) add({&sleeps_}, true);
   }
 
+  void add_gpus() {
+    std::vector<ThreadTime> times;
+    for (const Weights* weights : {&main_, &others_, &gpu_threads_}) {
+      for (const auto& [seen, time] : *weights) times.push_back({seen.thread, path_in_program(seen), time});
+    }
+    add_gpu_profile(job_, timeline_, times, result_);
+  }
+
   bool is_estimate_;
   const Job& job_;
   const Process& process_;
-  const Timeline& timeline_;
+  Timeline& timeline_;
   RankFigures& figures_;
   Work& work_;
-  Time on_cpu_{}, asleep_{}, kernel_{};  // of the main thread, outside MPI
+  Time on_cpu_{}, asleep_{}, asleep_for_gpu_{}, kernel_{};  // of the main thread, outside MPI
   Weights main_, others_, sleeps_;
+  Weights gpu_sleeps_, gpu_threads_;  // the main thread's sleeps for a GPU, and its runtime's own threads
   Weights after_missed_;
   std::map<Seen, std::pair<Time, Time>>
       criticality_;  // of its samples' weight: on the critical path, and all

@@ -6,6 +6,7 @@
 #include "analyzer/views/json.hpp"
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/findings.hpp"
+#include "analyzer/wording/gpus.hpp"
 #include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "analyzer/wording/places.hpp"
@@ -99,20 +100,22 @@ std::string verdict_of(const Report& report) {
   if (const double untraced = run.causes.or_zero(Cause::untraced);
       untraced >= least_finding_share * wall && untraced > 0)
     verdict += fmt::format("{} is untraced, as the program paused the recording. ", words::seconds(untraced));
+  const std::string on_gpus = wording::on_gpus(run);
   const std::string computing =
       words::percent(wall > 0 ? (run.causes.or_zero(Cause::compute) - stalled) / whole : 0);
   if (report.findings.empty() || report.findings[0].basis == Basis::assumed) {
-    verdict += fmt::format("{} of the {} is computing, and {}.", computing, words::seconds(wall),
-                           without_findings(run));
+    verdict += fmt::format("{}{} of the {} is computing, and {}.",
+                           on_gpus.empty() ? "" : on_gpus + "With that wait, ", computing,
+                           words::seconds(wall), without_findings(run));
     if (const auto reason = report.findings.empty() ? std::nullopt : report.findings[0].reason())
       verdict += fmt::format(" Some of it may be lost to {}, which this run cannot measure.",
                              row_of(*reason).phrase);
     return verdict;
   }
   const Finding& first = report.findings.front();
-  return verdict + fmt::format("The largest loss is {}: {} of {} ({}). Computing takes {}{}.", first.phrase(),
-                               words::seconds(first.seconds), words::seconds(whole),
-                               words::percent(first.seconds / whole), computing,
+  return verdict + fmt::format("The largest loss is {}: {} of {} ({}). {}Computing takes {}{}.",
+                               first.phrase(), words::seconds(first.seconds), words::seconds(whole),
+                               words::percent(first.seconds / whole), on_gpus, computing,
                                first.cause == Cause::compute ? ", that loss included" : "");
 }
 
@@ -121,6 +124,7 @@ views::Sections report_pictures(const Run& run) {
   if (run.has_profile()) sections.push_back({"Time outside MPI", {pictures::flame_graphs(run)}});
   for (const auto& [heading, draw] : {std::pair("Causes over time", &pictures::causes_over_time),
                                       {"Time per rank", &pictures::time_per_rank},
+                                      {"GPUs and their ranks", &pictures::gpus},
                                       {"Timeline", &pictures::timeline},
                                       {"Who sends to whom", &pictures::communication_matrix},
                                       {"Message size against time", &pictures::message_times},

@@ -2,8 +2,10 @@
 
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/report/gpu_sections.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/rules/completeness.hpp"
+#include "analyzer/wording/gpus.hpp"
 #include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "analyzer/wording/places.hpp"
@@ -64,6 +66,10 @@ Facts summary_facts(const Report& report) {
   if (const auto busy = cpus_busy(run); busy && run.job->cpus_given)
     facts.lines.emplace_back(
         "Cores", fmt::format("{:.4g} given, {:.1f} computing on average", *run.job->cpus_given, *busy));
+  for (const auto& [name, text] :
+       {std::pair("GPUs", wording::gpu_use(run)), {"Waiting for a GPU", wording::gpu_waits(run)}}) {
+    if (!text.empty()) facts.lines.emplace_back(name, text);
+  }
   if (report.link_check) facts.lines.emplace_back("Link", report.link_check->explanation);
   return facts;
 }
@@ -224,7 +230,9 @@ Section ranks_section(const Run& run) {
                           time_cell(time_in(times, Cause::local_communication) +
                                     time_in(times, Cause::network) + time_in(times, Cause::mpi_io)),
                           time_cell(time_in(times, waiting_in_mpi), waits)});
+    if (run.job->uses_gpus) table.rows.back().push_back(time_cell(rank->gpu.waited, run.has_profile()));
   }
+  if (run.job->uses_gpus) table.columns.emplace_back("Of compute, waiting for a GPU");
   std::string text =
       "Each rank's own time between MPI_Init and MPI_Finalize. Waiting is time in MPI until another rank "
       "arrives: the causes above count it under whatever held that rank up.";
@@ -422,6 +430,7 @@ views::Document report_document(const Report& report) {
   if (!report.places.empty()) add_detail(all_places_section(report));
   if (!run.files.empty()) add_detail(files_section(run));
   if (run.has_profile()) add_detail(code_section(report));
+  for (Section& section : gpu_sections(run, most_rows)) add_detail(std::move(section));
   add_detail(ranks_section(run));
   if (run.job->ranks[run.ranks[0].rank].system_time) add_detail(kernel_section(run));
   add_detail(functions_section(report));

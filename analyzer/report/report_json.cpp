@@ -1,6 +1,7 @@
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/run.hpp"
 #include "analyzer/model/transport.hpp"
+#include "analyzer/report/gpu_sections.hpp"
 #include "analyzer/report/report.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/views/json.hpp"
@@ -183,6 +184,7 @@ Json ranks_json(const Run& run) {
                      {"calls", rank.calls},
                      {"init_s", known_if(rank.initialized, seconds(rank.init_time()))},
                      {"compute_s", seconds(rank.compute)},
+                     {"gpu_wait_s", known_if(run.has_profile(), seconds(rank.gpu.waited))},
                      {"communication_s", seconds(rank.communication)},
                      {"file_io_s", seconds(rank.file_io)},
                      {"cpu_wait_s", known_if(rank.sampled, seconds(rank.scheduling.queued))},
@@ -309,6 +311,7 @@ Json report_json(const Report& report) {
   // Apart, because an initializer list would copy these large parts.
   json["places"] = views::to_json(report.places);
   json["files"] = files_json(run);
+  json["gpus"] = gpus_json(run);
   json["functions"] = functions_json(report);
   json["code"] = known_if(run.has_profile(), code_json(report));
   json["code_kinds_s"] = Json();

@@ -84,9 +84,18 @@ bool looks_like_a_slower_core(const Run& run, const evidence::Unevenness& seen) 
   return out_of_proportion < seconds(seen.most - seen.mean) / 2;
 }
 
+bool is_mostly_gpu_wait(const Run& run, const evidence::Unevenness& seen) {
+  const auto blocked = [](const RankFigures& rank) { return rank.gpu.blocked; };
+  const Time extra = blocked(*std::ranges::lower_bound(run.ranks, seen.busiest, {}, &RankFigures::rank)) -
+                     run.sum(blocked) / std::ssize(run.ranks);
+  return extra > Time{} && 2 * extra > seen.most - seen.mean;
+}
+
 std::pair<std::optional<Reason>, evidence::Any> work_or_host(const Run& run, std::span<const Rank> busy,
                                                              const evidence::Unevenness& seen) {
   using Doubt = evidence::WorkOrHardware::Doubt;
+  if (is_mostly_gpu_wait(run, seen) && !moved_more(run, busy))
+    return {std::nullopt, evidence::WorkOrHardware{seen, Doubt::gpus}};
   if (!run.sampled()) return {std::nullopt, evidence::WorkOrHardware{seen, Doubt::no_samples}};
   const Host& host = run.job->host_of(busy[0]);
   if (std::ranges::equal(ranks_on_hyper_threads(run), busy))

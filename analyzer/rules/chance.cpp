@@ -38,7 +38,8 @@ double imbalance_at_even_speed(const Run& run) {
 
 bool rests_on_lateness(const Explanation& one) {
   if (const auto* open = std::get_if<evidence::WorkOrHardware>(&one.evidence))
-    return open->doubt == evidence::WorkOrHardware::Doubt::unlike_cores;
+    return open->doubt == evidence::WorkOrHardware::Doubt::unlike_cores ||
+           open->doubt == evidence::WorkOrHardware::Doubt::gpus;
   return one.reason == Reason::work || one.reason == Reason::moving_imbalance ||
          one.reason == Reason::noise || one.reason == Reason::pipeline ||
          std::holds_alternative<evidence::UnknownTurns>(one.evidence);

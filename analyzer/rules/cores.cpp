@@ -60,7 +60,8 @@ std::vector<Rank> ranks_on_hyper_threads(const Run& run) {
   return found;
 }
 
-// Parallel regions are written to be divided. That any other work can be is only assumed.
+// Parallel regions are written to be divided. That any other work can be is only assumed, and not where the
+// work may be a GPU's.
 Explanations idle_cores(const Run& run, double unexplained) {
   using Figure = std::function<Time(const RankFigures&)>;
   const Figure in_regions = [&](const RankFigures& rank) {
@@ -68,7 +69,8 @@ Explanations idle_cores(const Run& run, double unexplained) {
   };
   const Figure in_all = [&](const RankFigures& rank) {
     const Time lost = lost_to_idle_cores(run, rank, rank.useful);
-    return lost > Time{} && 2 * rank.work.in_parallel_regions <= rank.useful && was_given_its_cores(run, rank)
+    return lost > Time{} && !run.job->uses_gpus && 2 * rank.work.in_parallel_regions <= rank.useful &&
+                   was_given_its_cores(run, rank)
                ? lost
                : in_regions(rank);
   };
@@ -116,7 +118,10 @@ Explanations serial_section(const Run& run, double unexplained) {
 Explanations hyper_threads(const Run& run, double unexplained) {
   const std::vector<Rank> ranks = ranks_on_hyper_threads(run);
   if (ranks.size() != run.ranks.size()) return {};
-  Explanation found{Reason::hyper_threads, saved_by_a_whole_core * unexplained, Basis::assumed, ranks,
+  const double on_cores =
+      unexplained - run.mean_seconds([](const RankFigures& rank) { return rank.gpu.blocked; });
+  if (on_cores <= 0) return {};
+  Explanation found{Reason::hyper_threads, saved_by_a_whole_core * on_cores, Basis::assumed, ranks,
                     evidence::HyperThreads{run.job->host_of(ranks[0]).cores_for_job().value_or(0)}};
   // The other hyper-thread halves a core's speed at worst.
   found.offer(advice::physical_cores(*run.job), Saving::up_to(run.causes.or_zero(Cause::compute) / 2));

@@ -89,8 +89,16 @@ std::optional<Explanation> slower_code(const Comparison& runs, double unexplaine
       .reason = Reason::slower_code, .seconds = std::min(covered, unexplained), .evidence = seen};
 }
 
+// Then neither the hosts nor their cores explain it.
+bool has_grown_in_gpu_waits(const Comparison& runs, double unexplained) {
+  const auto blocked = [](const RankFigures& rank) { return rank.gpu.blocked; };
+  const double grown = runs.run.mean_seconds(blocked) - runs.factor * runs.base.mean_seconds(blocked);
+  return grown > 0 && 2 * grown > unexplained;
+}
+
 evidence::UnknownComputing open_question(const Comparison& runs, double unexplained) {
   using Doubt = evidence::UnknownComputing::Doubt;
+  if (has_grown_in_gpu_waits(runs, unexplained)) return {Doubt::gpus};
   if (runs.has_more_traffic) return {Doubt::more_traffic};
   if (!runs.run.sampled() || !runs.base.sampled()) return {Doubt::no_samples};
   const std::size_t per_host = runs.base.job->ranks_per_host();
@@ -120,7 +128,8 @@ Loss extra_computing(const Comparison& comparison, double seconds) {
     return loss_of(Cause::compute, seconds, std::move(found));
   }
   const std::size_t within_one_run = found.size();
-  if (comparison.run.sampled() && comparison.base.sampled() && !comparison.has_more_traffic) {
+  if (comparison.run.sampled() && comparison.base.sampled() && !comparison.has_more_traffic &&
+      !has_grown_in_gpu_waits(comparison, unexplained())) {
     for (const auto rule : {full_hosts, replicated_work, slower_code}) {
       if (auto one = rule(comparison, unexplained()); one && one->seconds >= least)
         found.push_back(std::move(*one));

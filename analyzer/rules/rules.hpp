@@ -13,7 +13,8 @@ using Rule = Explanations(const Run& run, double unexplained);
 Rule startup, shutdown, cpu_contention, sleep, flushing_sleep, flushing_calls, small_requests, file_datatype,
     other_file_calls, network, local_communication, pauses, no_progress, tasks_in_turns, overhead_in_turns,
     one_at_a_time, turns, overhead_on_busiest_rank, serial_stage, uneven_computing, overhead_everywhere,
-    idle_cores, serial_section, hyper_threads, memory_limits;
+    idle_cores, serial_section, hyper_threads, memory_limits, gpu_idle, gpu_copies, gpu_shared,
+    uneven_gpu_copies, uneven_gpu_sharing;
 
 // In their order. The last rule of a cause takes what is left, but computing is lost only as far as a rule
 // shows it.
@@ -36,11 +37,16 @@ inline constexpr auto all_rules = std::to_array<std::pair<Cause, Rule*>>({
     {Cause::serialization, one_at_a_time},
     {Cause::serialization, turns},
     {Cause::imbalance, overhead_on_busiest_rank},
+    {Cause::imbalance, uneven_gpu_copies},
+    {Cause::imbalance, uneven_gpu_sharing},
     {Cause::imbalance, serial_stage},
     {Cause::imbalance, uneven_computing},
     {Cause::compute, overhead_everywhere},
     {Cause::compute, serial_section},
     {Cause::compute, idle_cores},
+    {Cause::compute, gpu_idle},
+    {Cause::compute, gpu_copies},
+    {Cause::compute, gpu_shared},
     {Cause::compute, hyper_threads},
     {Cause::compute, memory_limits},
 });

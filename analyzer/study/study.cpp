@@ -145,6 +145,7 @@ Run Study::measure() {
   });
   run.critical_work = largest(gather(exchange, largest(critical.work)));
   run.profile = profile_of(block_, extent, critical.times);
+  find_gpus(block_, run);
   find_periods(block_, borders, stages, run);
   run.course.step = step_;
   // Less is no finding, even where two runs are compared.

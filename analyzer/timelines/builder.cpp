@@ -58,7 +58,8 @@ class TimelineBuilder final : private otf2::EventSink {
         part_(block.asked.value_or(Interval{Time::min(), Time::max()})),
         kinds_(kinds),
         sites_(sites),
-        pauses_(job_, kinds) {
+        pauses_(job_, kinds),
+        devices_(job_, part_) {
     timeline_.figures.rank = rank;
     uses_sockets_ =
         job_.ranks[rank].transports.tcp_within_host || job_.ranks[rank].transports.tcp_between_hosts;
@@ -66,6 +67,7 @@ class TimelineBuilder final : private otf2::EventSink {
 
   Timeline build(otf2::EventReader& reader) && {
     reserve_for(timeline_, definitions_);
+    devices_.read_streams(reader, definitions_.ranks[timeline_.rank()]);
     for (const auto& location : definitions_.ranks[timeline_.rank()].threads) read_thread(reader, location);
     pauses_.finish(timeline_);
     close_requests();
@@ -84,7 +86,9 @@ class TimelineBuilder final : private otf2::EventSink {
     std::erase_if(timeline_.code_samples, [&](const otf2::CodeSample& sample) {
       return overlap(timeline_.pauses, {sample.time - Time(1), sample.time}) > Time{};
     });
+    timeline_.devices = std::move(devices_).finish(timeline_.figures);
     if (timeline_.has_polls) merge_polls(timeline_, kinds_, folded_);
+    if (job_.uses_gpus) count_gpu_sleep_as_work(job_, timeline_);
     find_handovers(timeline_);
     if (samples_.contains(0)) timeline_.figures.core_speed = core_speed_in(samples_.at(0), part_);
     if (!job_.charges.empty()) find_callers(job_, timeline_.code_samples);
@@ -143,6 +147,7 @@ class TimelineBuilder final : private otf2::EventSink {
     }
     switch (kinds_[call.function]) {
       case FunctionKind::init:
+        if (init_ == no_call && timeline_.threads.empty()) devices_.forget_regions();
         if (init_ == no_call || call.enter < timeline_.calls[init_].enter) init_ = current();
         ++open_models_;
         break;
@@ -265,6 +270,10 @@ class TimelineBuilder final : private otf2::EventSink {
   }
 
   void code_sample(const otf2::CodeSample& sample) override { timeline_.code_samples.push_back(sample); }
+
+  void region_time(std::uint32_t path, std::uint32_t caller, Time from, Time to) override {
+    if (finalize_ == no_call && !is_paused()) devices_.add_region(path, caller, {from, to});
+  }
 
   void recording(Time time, bool on) override {
     if (on != is_paused()) return;
@@ -417,6 +426,7 @@ class TimelineBuilder final : private otf2::EventSink {
   std::span<const FunctionKind> kinds_;
   SiteTable& sites_;
   PauseFinder pauses_;
+  DeviceReader devices_;
   Timeline timeline_;
   PendingRequests pending_;
   std::vector<Completion> early_completions_;

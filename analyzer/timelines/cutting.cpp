@@ -172,8 +172,8 @@ class Cutter {
       const Stall stall = timeline_.stall_of(i);
       if (const double share = call.stalled ? shown_share({timeline_.gap_start(thread, i), call.enter}) : 0;
           share > 0) {
-        for (const auto part :
-             {&Stall::gap_queued, &Stall::gap_asleep, &Stall::gap_idle, &Stall::gap_recorder})
+        for (const auto part : {&Stall::gap_queued, &Stall::gap_asleep, &Stall::gap_idle, &Stall::gap_for_gpu,
+                                &Stall::gap_recorder})
           pending.*part += scaled(stall.*part, share);
         pending.gap_io = pending.gap_io || stall.gap_io;
         stalled = true;

@@ -16,6 +16,8 @@ namespace {
 namespace property = formats::archive::property;
 namespace secrets = formats::secrets;
 
+constexpr std::size_t most_gpu_slices = 1024;
+
 // Empty unless it is a list such as "0-3,8".
 std::vector<std::uint32_t> cpus_in(std::string_view list) {
   constexpr std::uint32_t most_cpus = 1U << 16U;
@@ -55,6 +57,41 @@ std::vector<SeenFile> seen_files_in(const std::string& text) {
   return files;
 }
 
+std::vector<SeenGpu> seen_gpus_in(const std::string& text) {
+  using Use = SeenGpu::Use;
+  std::vector<SeenGpu> gpus;
+  if (text.empty()) return gpus;
+  std::istringstream lines(text);
+  std::string maker, use, loads;
+  std::uint32_t from_ms = 0, slice_ms = 0;
+  for (SeenGpu gpu;
+       lines >> maker >> gpu.id >> gpu.index >> use >> gpu.processes >> from_ms >> slice_ms >> loads &&
+       std::getline(lines >> std::ws, gpu.name);
+       gpu = {}) {
+    gpu.maker = maker == "nvidia" ? GpuMaker::nvidia : maker == "amd" ? GpuMaker::amd : GpuMaker::unknown;
+    gpu.use = use == "used" ? Use::used : use == "visible" ? Use::visible : Use::given;
+    gpu.watched_from = std::chrono::milliseconds(from_ms);
+    gpu.slice = std::chrono::milliseconds(slice_ms);
+    std::istringstream percents(loads);
+    for (std::string word; std::getline(percents, word, ',') && gpu.loads.size() < most_gpu_slices;) {
+      unsigned percent = 0;
+      const bool is_known =
+          std::from_chars(word.data(), word.data() + word.size(), percent).ec == std::errc();
+      gpu.loads.push_back(is_known ? std::optional(std::min(percent, 100U) / 100.0) : std::nullopt);
+    }
+    gpus.push_back(gpu);
+  }
+  return gpus;
+}
+
+// A path exists only if it was seen. But each of its frames is a path too, and MPI itself looks for GPUs.
+bool has_gpu_code(const Job& job) {
+  return std::ranges::any_of(job.charges, [&](const Charge& charge) {
+    return charge.in_gpu_runtime &&
+           (charge.has_caller || charge.is_blocked_on_gpu() || !job.recorded_by_mpiwhy);
+  });
+}
+
 // Releases up to 0.2.0 recorded nearly everything. Which words were files then is not known.
 void screen(Job& job) {
   const auto pieces = secrets::pieces_of(job.arguments.shown);
@@ -84,6 +121,7 @@ class JobReader {
     job_.known = known_frames_of(job_.paths);
     if (definitions_.references.code_metric || !job_.recorded_by_mpiwhy)
       job_.charges = charges_of(job_.paths, job_.known);
+    job_.uses_gpus = has_gpu_code(job_);
     // Release 0.1.0 had only these, and its traces lack nothing that they ever had.
     for (std::size_t field = 0; field <= formats::archive::cpu; ++field) {
       if (std::ranges::any_of(definitions_.references.sample_layouts,
@@ -168,7 +206,12 @@ class JobReader {
         .reach = binding(property::thread_cpus),
         .memory_bytes_per_second = number(property::memory_bytes_per_second),
         .cache_bytes = number(property::cache_bytes),
-        .files = seen_files_in(text(property::files).value_or(""))};
+        .files = seen_files_in(text(property::files).value_or("")),
+        .gpus = seen_gpus_in(text(property::gpus).value_or(""))};
+    if (const auto& devices = definitions_.ranks[rank_].devices; !devices.empty()) {
+      process.gpus.clear();
+      for (const auto& device : devices) process.gpus.push_back({device.id, device.name, SeenGpu::Use::used});
+    }
     if (const auto stop = text(property::stopped)) {
       process.stop = stop == "max_size"     ? Stop::max_size
                      : stop == "disk_space" ? Stop::disk_space
@@ -263,6 +306,8 @@ class JobReader {
     for (const auto& [name, totals] : definitions_.properties(rank_, property::untraced_prefix))
       job_.untraced_calls[std::string(name)].add(figures_in(std::istringstream(std::string(totals))));
     if (!job_.tuned_blas) job_.tuned_blas = text(property::tuned_blas);
+    job_.uses_gpus = job_.uses_gpus || text(property::maps_gpu) ||
+                     std::ranges::count(job_.ranks[rank_].gpus, SeenGpu::Use::used, &SeenGpu::use) > 0;
     job_.is_long = job_.is_long || job_.ranks[rank_].totals;
     job_.folded_unasked = job_.folded_unasked || text(property::folded_unasked);
     std::istringstream list(text(property::unmodelled).value_or(""));

@@ -58,6 +58,9 @@ void weigh_by_absences(Block& block, Windows& windows, Interval working);
 void assign_stalls(Timeline& timeline, const Thread& thread, std::span<const TimedSample> samples,
                    Interval part);
 
+// A rank that sleeps until its GPU is done is no more blocked than one that spins.
+void count_gpu_sleep_as_work(const Job& job, Timeline& timeline);
+
 // What the kernel did for the main thread between these samples, and how much of it outside MPI.
 KernelCounts count_kernels_work(const Timeline& timeline, std::span<const TimedSample> samples);
 

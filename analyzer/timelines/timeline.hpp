@@ -10,6 +10,7 @@
 #include "analyzer/model/files.hpp"
 #include "analyzer/model/traffic.hpp"
 #include "analyzer/model/windows.hpp"
+#include "analyzer/timelines/devices.hpp"
 #include "analyzer/timelines/site_table.hpp"
 #include "formats/otf2/events.hpp"
 
@@ -86,6 +87,7 @@ struct Stall {
   Time gap_queued{};
   Time gap_asleep{};    // while no other thread of the process computed
   Time gap_idle{};      // asleep, whatever the other threads did
+  Time gap_for_gpu{};   // the part of that which waited for a GPU, and so is not in `gap_asleep`
   Time gap_recorder{};  // held up by the recorder, which waited for its storage
   Time gap_paused{};    // not recorded, so none of the above
   Time queued{};        // anywhere in the call
@@ -147,6 +149,7 @@ struct Timeline {
   std::vector<Interval> gaps;                     // of a long recording, in any thread
   std::vector<Absence> absences;                  // until the windows are weighed
   std::vector<std::uint64_t> collective_numbers;  // beside `collectives`, until the windows are cut out
+  Devices devices;
   bool has_polls = false;
 
   Rank rank() const { return figures.rank; }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "analyzer/rules/completeness.hpp"
+#include "analyzer/wording/gpus.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy {
@@ -184,6 +185,7 @@ std::vector<std::string> caveats_of(const Run& run) {
   on_trace_storage(run, caveats);
   on_foreign_trace(run, caveats);
   on_quality(run, caveats);
+  if (std::string gpus = wording::on_unseen_gpus(run); !gpus.empty()) caveats.push_back(std::move(gpus));
   const double cost = recorder_seconds(run).value_or(0);
   if (cost > least_finding_share * seconds(run.wall) && !run.clipped_at && !run.part_from) {
     caveats.push_back(

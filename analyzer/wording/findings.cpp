@@ -10,6 +10,7 @@
 #include "analyzer/wording/on_contention.hpp"
 #include "analyzer/wording/on_extra_computing.hpp"
 #include "analyzer/wording/on_files.hpp"
+#include "analyzer/wording/on_gpus.hpp"
 #include "analyzer/wording/on_limits.hpp"
 #include "analyzer/wording/on_startup.hpp"
 

@@ -5,7 +5,10 @@
 namespace mpiwhy::wording {
 
 // One run does not show how its computing divides.
-inline constexpr const char* on_fewer_ranks = "`mpiwhy sweep` measures whether fewer ranks are faster.";
+// Fewer ranks or hosts would have fewer GPUs.
+inline const char* on_fewer_ranks(const Subject& it) {
+  return it.job.uses_gpus ? "" : " `mpiwhy sweep` measures whether fewer ranks are faster.";
+}
 
 // Messages between neighbours carry a domain's boundary; a collective's data is the program's choice.
 inline std::string fewer_bytes(const Subject& it) {
@@ -31,9 +34,9 @@ inline std::string less_traffic(const Subject& it, const std::string& in_code,
                                 std::string_view what_predict_shows) {
   if (it.has_remedy())
     return fmt::format("One host has the cores and the memory for all ranks: try {}.", it.remedy());
-  return fmt::format(
-      "{} `mpiwhy predict {}` shows what {} would save, and `mpiwhy sweep` whether fewer hosts are faster.",
-      in_code, words::shell_word(it.run.name), what_predict_shows);
+  return fmt::format("{} `mpiwhy predict {}` shows what {} would save{}.", in_code,
+                     words::shell_word(it.run.name), what_predict_shows,
+                     it.job.uses_gpus ? "" : ", and `mpiwhy sweep` whether fewer hosts are faster");
 }
 
 inline Sentences say(const Subject& it, const evidence::Bandwidth& seen) {
@@ -138,12 +141,12 @@ inline Sentences say(const Subject& it, const evidence::TcpWithinHost& seen) {
 
 inline Sentences say(const Subject& it, const evidence::LargeMessages&) {
   return {fmt::format("Messages of {} bytes or more take that time.", words::number(bulk_bytes)),
-          fmt::format("{} {}", fewer_bytes(it), on_fewer_ranks)};
+          fewer_bytes(it) + on_fewer_ranks(it)};
 }
 
 inline Sentences say(const Subject& it, const evidence::SmallMessages&) {
   return {fmt::format("Messages under {} bytes take that time.", words::number(bulk_bytes)),
-          fmt::format("{} {}", fewer_messages(it), on_fewer_ranks)};
+          fewer_messages(it) + on_fewer_ranks(it)};
 }
 
 inline Sentences say(const Subject& it, const evidence::ForcedAlgorithm& seen) {

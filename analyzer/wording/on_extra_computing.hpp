@@ -118,6 +118,12 @@ inline Sentences say(const Subject& it, const evidence::UnknownComputing& seen) 
     case Doubt::within_noise:
       return {"Copies side by side do not explain that time, and it is no more than runs differ by chance.",
               "More repeats would show whether it stays."};
+    case Doubt::gpus:
+      return {
+          "The ranks wait longer for their GPUs. The traces cannot tell more work there from GPUs that are "
+          "slower, shared or too little filled.",
+          "Compare the runs' GPUs in `mpiwhy report --all`. With more ranks, a larger problem may use them "
+          "better."};
     case Doubt::work_or_cores: break;
   }
   return {

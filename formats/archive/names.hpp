@@ -80,6 +80,14 @@ inline constexpr std::string_view tuned_blas = "mpiwhy::tuned_blas";
 // line stands for, and a path. Many with like names have the lines of a few, and one of those has the rest.
 inline constexpr std::string_view files = "mpiwhy::files";
 
+// Set if the rank had memory of a GPU's driver mapped.
+inline constexpr std::string_view maps_gpu = "mpiwhy::maps_gpu";
+// The GPUs that the rank was given, a line each, with these fields parted by spaces: the maker (nvidia, amd);
+// an id; its number among that maker's; "used", "visible" to the rank's runtime, or only "given"; the most
+// processes that it had at a time; when the watching began, in ms since the rank's start; the length of a
+// slice in ms; how busy it was in each slice, in percent or "-", parted by commas; and its name.
+inline constexpr std::string_view gpus = "mpiwhy::gpus";
+
 // What the host's kernel needs to hand out a fresh page and take it back. One of a host's ranks has these.
 inline constexpr std::string_view page_fault_ns = "mpiwhy::page_fault_ns";
 inline constexpr std::string_view page_bytes = "mpiwhy::page_bytes";

@@ -36,16 +36,15 @@ std::string as_written(const std::string& name) {
 }
 
 std::string_view runtime_of(const DefinitionRecords::Region& region) {
+  constexpr std::array gpu_paradigms = {OTF2_PARADIGM_CUDA, OTF2_PARADIGM_HIP, OTF2_PARADIGM_OPENCL,
+                                        OTF2_PARADIGM_OPENACC};
+  if (std::ranges::count(gpu_paradigms, region.paradigm) > 0) return archive::gpu_regions;
   if (region.role == OTF2_REGION_ROLE_BARRIER || region.role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
     return archive::barrier_regions;
   switch (region.paradigm) {
-    case OTF2_PARADIGM_CUDA:
-    case OTF2_PARADIGM_HIP:
-    case OTF2_PARADIGM_OPENCL: return archive::gpu_regions;
     case OTF2_PARADIGM_MPI:
     case OTF2_PARADIGM_PTHREAD:
     case OTF2_PARADIGM_SHMEM:
-    case OTF2_PARADIGM_OPENACC:
     case OTF2_PARADIGM_NONE: return archive::other_regions;
     default: return {};
   }
@@ -90,6 +89,9 @@ void resolve_regions(const DefinitionRecords& records, PlaceTable& places, Defin
       definitions.references.path_of_region.set(
           id, places.index_of({records.text(region.name), records.text(region.file), region.line,
                                std::string(runtime_of(region))}));
+      if (region.role == OTF2_REGION_ROLE_DATA_TRANSFER) definitions.references.transfer_regions.insert(id);
+      if (region.role == OTF2_REGION_ROLE_BARRIER || region.role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
+        definitions.references.barrier_regions.insert(id);
     }
   }
   if (regions_by_function.size() >= most_functions) {

@@ -51,9 +51,17 @@ void keep_all(Callbacks* on) {
   });
   KEEP(SystemTreeNodeDomain, [](Records& r, Id node, auto domain) {
     if (domain == OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY) r.shared_memory_nodes.insert(node);
+    if (domain == OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE) r.device_nodes.insert(node);
   });
-  KEEP(LocationGroup, [](Records& r, Id id, Id, auto, Id node, Id) { r.tree_node_of_process[id] = node; });
-  KEEP(Location, [](Records& r, auto id, Id, auto type, auto events, Id process) {
+  KEEP(SystemTreeNodeProperty, [](Records& r, Id node, Id name, auto type, auto value) {
+    if (type == OTF2_TYPE_STRING) r.node_properties.push_back({node, name, value.stringRef});
+  });
+  KEEP(LocationGroup, [](Records& r, Id id, Id, auto type, Id node, Id creator) {
+    r.tree_node_of_process[id] = node;
+    if (type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR) r.creator_of_group[id] = creator;
+  });
+  KEEP(Location, [](Records& r, auto id, Id name, auto type, auto events, Id process) {
+    if (type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM) r.streams.push_back({{id, events}, name, process});
     if (type == OTF2_LOCATION_TYPE_CPU_THREAD) r.threads.push_back({{id, events}, process});
   });
   KEEP(LocationGroupProperty, [](Records& r, Id process, Id name, auto type, auto value) {

@@ -23,6 +23,10 @@ struct DefinitionRecords {
     Location location;
     Id process;
   };
+  struct Stream {
+    Location location;
+    Id name, group;
+  };
   struct Region {
     Id name;
     OTF2_Paradigm paradigm;
@@ -35,15 +39,17 @@ struct DefinitionRecords {
     Id file, paradigm, communicator;
   };
   struct Property {
-    Id process, name, value;
+    Id owner, name, value;
   };
 
   Definitions& definitions;  // takes what needs no second look: strings, groups, the clock
   std::exception_ptr failure;
   std::map<Id, TreeNode> tree;
-  std::set<Id> shared_memory_nodes;
-  std::map<Id, Id> tree_node_of_process;
+  std::set<Id> shared_memory_nodes, device_nodes;
+  std::vector<Property> node_properties;
+  std::map<Id, Id> tree_node_of_process, creator_of_group;
   std::vector<Thread> threads;
+  std::vector<Stream> streams;              // of GPUs
   std::vector<std::uint64_t> main_threads;  // by rank
   std::vector<Property> properties;
   std::map<Id, Region> regions;
@@ -62,5 +68,7 @@ struct DefinitionRecords {
 void read_records(OTF2_Reader* reader, DefinitionRecords& records);
 // MPI's functions, and the call paths.
 void resolve_code(DefinitionRecords& records, Definitions& definitions);
+void resolve_devices(const DefinitionRecords& records, const IdMap& rank_of_process,
+                     Definitions& definitions);
 
 }  // namespace mpiwhy::formats::otf2

@@ -59,9 +59,10 @@ void resolve_ranks(DefinitionRecords& records, Definitions& definitions) {
       definitions.ranks[*rank].threads.push_back(thread.location);
     }
   }
+  resolve_devices(records, rank_of_process, definitions);
   const IdMap& strings = definitions.references.string;
   for (const auto& property : records.properties) {
-    const auto rank = rank_of_process.find(property.process);
+    const auto rank = rank_of_process.find(property.owner);
     const auto name = strings.find(property.name);
     const auto value = strings.find(property.value);
     if (rank && name && value) definitions.ranks[*rank].properties.emplace_back(*name, *value);

@@ -2,10 +2,12 @@
 
 // An archive's global definitions, as values. Any tool's MPI trace fits; what it lacks stays empty.
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,10 +27,18 @@ struct Location {
   std::uint64_t declared_events = 0;
 };
 
+// A GPU as one rank has used it.
+struct Device {
+  std::string id;  // tells it from its host's others, as far as the rank could
+  std::string name;
+  std::vector<Location> streams;
+};
+
 struct Process {
   std::uint32_t host = 0;
   std::vector<Location> threads;                                    // the main thread first
   std::vector<std::pair<std::uint32_t, std::uint32_t>> properties;  // name and value, in Definitions::strings
+  std::vector<Device> devices;
 };
 
 struct Group {
@@ -58,8 +68,19 @@ struct References {
   std::optional<std::uint32_t> call_site, folded_calls, folded_ticks, unfinished, handshake, abandoned,
       collective_number;
   std::array<std::optional<std::uint32_t>, archive::attribute::inspection.size()> inspection;
+  std::set<std::uint32_t> transfer_regions, barrier_regions;
   std::optional<std::uint32_t> code_metric;
   std::map<std::uint32_t, SampleLayout> sample_layouts;  // by metric class
+
+  Time duration_of(std::int64_t ticks, double rate = 1) const {
+    // Far beyond any job, and small enough that sums over ranks cannot be thrown by one damaged timestamp.
+    constexpr double longest_trace_ns = 4e18;
+    const double scale = nanoseconds_per_tick * rate;
+    if (scale == 1) return Time(ticks);
+    return Time(static_cast<std::int64_t>(
+        std::clamp(static_cast<double>(ticks) * scale, -longest_trace_ns, longest_trace_ns)));
+  }
+  Time time_of(std::uint64_t tick) const { return duration_of(static_cast<std::int64_t>(tick - first_tick)); }
 };
 
 struct Definitions {

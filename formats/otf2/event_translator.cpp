@@ -13,18 +13,8 @@ using Attributes = std::span<const Attribute>;
 using U32 = std::uint32_t;
 using U64 = std::uint64_t;
 
-// Far beyond any job, and small enough that sums over ranks cannot be thrown by one damaged timestamp.
-constexpr double longest_trace_ns = 4e18;
-
-Time duration_of(const Translation& t, std::int64_t ticks, double rate = 1) {
-  const double scale = t.definitions.references.nanoseconds_per_tick * rate;
-  if (scale == 1) return Time(ticks);
-  return Time(static_cast<std::int64_t>(
-      std::clamp(static_cast<double>(ticks) * scale, -longest_trace_ns, longest_trace_ns)));
-}
-
 void advance(Translation& t, OTF2_TimeStamp ticks) {
-  const Time time = duration_of(t, static_cast<std::int64_t>(ticks - t.definitions.references.first_tick));
+  const Time time = t.definitions.references.time_of(ticks);
   if (!t.started) {
     t.started = true;
     t.summary.first = t.summary.last = time;
@@ -92,7 +82,8 @@ void enter_region(Translation& t, Attributes attributes, U32 region) {
         entry.path = references.path_of_source.find(value.sourceCodeLocationRef).value_or(entry.path);
       }
       if (id == references.folded_calls) entry.calls = value.uint64;
-      if (id == references.folded_ticks) entry.inside = duration_of(t, value.int64, t.clock_rate);
+      if (id == references.folded_ticks)
+        entry.inside = t.definitions.references.duration_of(value.int64, t.clock_rate);
     }
     if (t.times_regions) t.region_times.flush(t.sink);
     t.sink.enter(entry);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "formats/base/input_error.hpp"
+#include "formats/otf2/device_work.hpp"
 #include "formats/otf2/event_translator.hpp"
 #include "formats/otf2/library.hpp"
 
@@ -116,6 +117,10 @@ EventReader::EventReader(const Definitions& definitions, Rank first, Rank end, A
     for (const Location& thread : definitions.ranks[rank].threads) {
       check(OTF2_Reader_SelectLocation(reader, thread.id), definitions.anchor);
     }
+    for (const Device& device : definitions.ranks[rank].devices) {
+      for (const Location& stream : device.streams)
+        check(OTF2_Reader_SelectLocation(reader, stream.id), definitions.anchor);
+    }
   }
   check(OTF2_Reader_OpenDefFiles(reader), definitions.anchor);
   check(OTF2_Reader_OpenEvtFiles(reader), definitions.anchor);
@@ -171,6 +176,14 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
   }
   translation.finish();
   return translation.summary;
+}
+
+void EventReader::read_stream(const Location& stream, const std::function<void(const DeviceWork&)>& take) {
+  const auto file = definitions_.file_of(stream, "evt");
+  if (stream.declared_events == 0 && !std::filesystem::exists(file)) return;
+  require_whole(file);
+  read_local_definitions(library_->reader.get(), definitions_, stream);
+  read_device_work(library_->reader.get(), definitions_, stream, take);
 }
 
 }  // namespace mpiwhy::formats::otf2

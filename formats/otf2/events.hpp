@@ -76,6 +76,12 @@ struct CodeSample {
   Inspection inspection;
 };
 
+// What a GPU did, by another tool's trace.
+struct DeviceWork {
+  Time begin, end;
+  std::optional<std::uint32_t> kernel;  // its place; empty for a copy
+};
+
 // What an MPI call does to a file. A transfer may end in a later call than the one that begins it.
 struct FileAccess {
   enum class Step : std::uint8_t { handle, begin, end } step{};
@@ -105,6 +111,8 @@ class EventSink {
   virtual void file_access(const FileAccess& /*access*/) {}
   virtual void sample(Time /*time*/, const Sample& /*values*/) {}
   virtual void code_sample(const CodeSample& /*sample*/) {}
+  // The same as a sample, for each change of another tool's regions; those are summed for `code_sample`.
+  virtual void region_time(std::uint32_t /*path*/, std::uint32_t /*caller*/, Time /*from*/, Time /*to*/) {}
   virtual void recording(Time /*time*/, bool /*on*/) {}
 };
 
@@ -128,6 +136,7 @@ class EventReader {
   ~EventReader();
 
   ThreadSummary read(Rank rank, const Location& thread, EventSink& sink);
+  void read_stream(const Location& stream, const std::function<void(const DeviceWork&)>& take);
 
  private:
   struct Library;

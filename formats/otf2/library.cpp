@@ -1,5 +1,6 @@
 #include "formats/otf2/library.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdarg>
@@ -37,11 +38,15 @@ void require_whole(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   if (!stream)
     throw InputError(file, std::string("a part of the trace cannot be read: ") + std::strerror(errno));
-  std::array<char, 3> tail{};
-  stream.seekg(-static_cast<int>(tail.size()), std::ios::end).read(tail.data(), tail.size());
+  std::array<char, 16> last_bytes{};
+  stream.seekg(-static_cast<int>(last_bytes.size()), std::ios::end)
+      .read(last_bytes.data(), last_bytes.size());
+  // A repository's hooks or an editor may have added a line's end.
+  std::string_view tail(last_bytes.data(), last_bytes.size());
+  tail = tail.substr(0, tail.find_last_not_of("\r\n") + 1);
   // End of file, then end of buffer; in an anchor one spare byte follows.
   const std::string_view end_marker = "\x02\x01";
-  if (std::string_view(tail.data(), tail.size()).find(end_marker) == std::string_view::npos) {
+  if (tail.find(end_marker, std::max<std::size_t>(tail.size(), 3) - 3) == std::string_view::npos) {
     throw InputError(file, "the file is truncated; copy the trace's whole folder again");
   }
 }

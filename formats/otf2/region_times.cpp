@@ -27,6 +27,7 @@ void RegionTimes::add(const Definitions& definitions, const std::vector<std::uin
   constexpr Time longest_sum = std::chrono::milliseconds(10);
   constexpr Time::rep most_pieces = 1024;
   CodeSample piece = sample_in(definitions, regions);
+  if (piece.path != 0) sink.region_time(piece.path, piece.caller, from, to);
   const Time length = std::max(longest_sum, (to - from) / most_pieces);
   for (; piece.path != 0 && from < to; from += piece.weight) {
     piece.weight = std::min(length, to - from);

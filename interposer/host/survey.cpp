@@ -69,6 +69,11 @@ void add_file_systems(std::set<std::string>& types) {
   }
 }
 
+bool has_gpu_memory(const std::string& maps) {
+  return std::ranges::any_of(std::array{" /dev/nvidia", " /dev/kfd", " /dev/dri/", ":i915.gem"},
+                             [&](const char* device) { return maps.find(device) != std::string::npos; });
+}
+
 // By CPU. A line of /proc/stat has user, nice, system, idle and iowait, then more kinds of being busy.
 std::map<std::size_t, CpuTicks> cpu_ticks() {
   constexpr std::size_t idle = 4, waiting = 5, stolen = 8;
@@ -194,7 +199,9 @@ void FactMonitor::look_at_proc() {
 
   add_file_systems(file_systems_);
   values_[property::file_system] = joined(file_systems_);
-  add_mapped_transports(transports_);
+  const std::string maps = read_file("/proc/self/maps", 1 << 20);
+  if (has_gpu_memory(maps)) values_[property::maps_gpu] = "1";
+  add_mapped_transports(maps, transports_);
   values_[property::transport] = joined(transports_);
 }
 

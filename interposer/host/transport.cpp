@@ -66,8 +66,7 @@ std::set<int> launcher_ports() {
   return ports;
 }
 
-void add_mapped_transports(std::set<std::string>& evidence) {
-  const std::string maps = read_file("/proc/self/maps", 1 << 20);
+void add_mapped_transports(const std::string& maps, std::set<std::string>& evidence) {
   const auto mapped = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::any_of(names, [&](auto name) { return maps.find(name) != std::string::npos; });
   };

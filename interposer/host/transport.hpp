@@ -12,7 +12,7 @@ namespace mpiwhy::interposer {
 // The TCP ports on which the launcher talks to this process.
 std::set<int> launcher_ports();
 
-void add_mapped_transports(std::set<std::string>& evidence);
+void add_mapped_transports(const std::string& maps, std::set<std::string>& evidence);
 
 // Sent and received on the connections that are open now.
 struct TcpBytes {

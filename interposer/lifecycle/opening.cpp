@@ -178,7 +178,7 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
     recording.stack_sampler->move_to(
         formats::folder::new_journal_file(recording.trace, recording.job,
                                           formats::folder::samples_name(world.rank)),
-        thread.ring.header());
+        thread.ring.header(), launch.speaks_for_host);
   }
   return true;
 }

@@ -79,7 +79,7 @@ void StackSampler::watch_floats() {
   });
 }
 
-void StackSampler::move_to(std::string path, journal::Header& main) {
+void StackSampler::move_to(std::string path, journal::Header& main, bool speaks_for_host) {
   const std::scoped_lock lock(mutex_);
   main_header_ = &main;
   main.unsampled = unsampled_;
@@ -89,6 +89,7 @@ void StackSampler::move_to(std::string path, journal::Header& main) {
   header.rank = main.rank;
   header.ranks = main.ranks;
   path_ = std::move(path);
+  speaks_for_host_ = speaks_for_host;
   changed_.notify_all();
 }
 
@@ -178,7 +179,10 @@ void StackSampler::take_rounds() {
     pause_ns = std::min(kernel_monotonic_ns() - before_ns, 2 * pause_ns);
     age_ns += pause_ns;
     if (!new_path.empty() && !ring_.attach(new_path, options_.keeping)) break;
+    if (!new_path.empty())
+      gpus_.begin(kernel_monotonic_ns(), main_header_->process.started_ns, speaks_for_host_);
     take_round(pause_ns);
+    gpus_.look(last);
     if (!ring_.attached() || (rounds_ % thinning_ != 0 && !last)) continue;
     files_.look(last);
     if (!last) take_bursts();
@@ -297,8 +301,13 @@ void StackSampler::write(Snapshot snapshot, Watched& thread) {
   thread.missed_ns -= made_up_ns;
   snapshot.lasted_ns = snapshot.lasted_ns * static_cast<std::int64_t>(thinning_) + made_up_ns;
   if (snapshot.script) scripts_.write(*snapshot.script);
-  stacks_.write(snapshot, thread.number);
+  write_stack(snapshot, thread.number);
   registers_.write(snapshot, thread.number);
+}
+
+void StackSampler::write_stack(const Snapshot& snapshot, std::uint32_t thread) {
+  stacks_.write(snapshot, thread);
+  if (gpus_.wants_sample_at(snapshot.monotonic_ns) && stacks_.is_in_gpu_runtime(snapshot)) gpus_.note_use();
 }
 
 void StackSampler::look_at_main_thread(std::int64_t pause_ns) {
@@ -312,9 +321,9 @@ void StackSampler::look_at_main_thread(std::int64_t pause_ns) {
   scripts_.forget_code();
   scripts_.write(positions);
   ring_.put_texts(journal::Kind::waited_on, 0, sleeper->system_call, sleeper->subject);
-  stacks_.write({now_ns, pause_ns * static_cast<std::int64_t>(thinning_), sleeper->doing, sleeper->registers,
-                 std::span(stack).first(bytes / sizeof(journal::Word))},
-                0);
+  write_stack({now_ns, pause_ns * static_cast<std::int64_t>(thinning_), sleeper->doing, sleeper->registers,
+               std::span(stack).first(bytes / sizeof(journal::Word))},
+              0);
 }
 
 void StackSampler::watch(int thread, std::int64_t missed_ns) {

@@ -6,6 +6,7 @@
 
 #include "interposer/host/main_memory.hpp"
 #include "interposer/host/options.hpp"
+#include "interposer/sampling/gpu_watcher.hpp"
 #include "interposer/sampling/open_files.hpp"
 #include "interposer/sampling/register_writer.hpp"
 #include "interposer/sampling/script_writer.hpp"
@@ -22,7 +23,7 @@ class StackSampler {
   StackSampler(const Options& options, std::size_t ranks_on_host, WriterThread& writer, Budget& budget);
 
   // Once the rank has a folder. `main` is the header of its first journal.
-  void move_to(std::string path, journal::Header& main);
+  void move_to(std::string path, journal::Header& main, bool speaks_for_host);
   void stop();
   // Waits until all is written.
   void finish();
@@ -57,6 +58,7 @@ class StackSampler {
   void follow_threads(std::int64_t pause_ns);
   void take_round(std::int64_t pause_ns);
   void write(Snapshot snapshot, Watched& thread);
+  void write_stack(const Snapshot& snapshot, std::uint32_t thread);
   void look_at_main_thread(std::int64_t pause_ns);
   void take_bursts();
   bool has_room() const;
@@ -73,6 +75,7 @@ class StackSampler {
   ScriptWriter scripts_{ring_};
   RegisterWriter registers_{ring_};
   OpenFiles files_{ring_};
+  GpuWatcher gpus_{ring_};
   MemoryProbe memory_;
   std::int64_t next_burst_ns_ = 0;
   std::uint64_t bursts_ = 0;
@@ -93,6 +96,7 @@ class StackSampler {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::string path_;
+  bool speaks_for_host_ = false;
   std::atomic<bool> stopping_ = false;
   bool is_behind_ = false;
   std::uint64_t unsampled_ = 0;

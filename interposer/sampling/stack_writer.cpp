@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "formats/journal/gpu_runtimes.hpp"
 #include "formats/journal/hash.hpp"
 #include "interposer/sampling/loaded_code.hpp"
 
@@ -18,6 +19,7 @@ void StackWriter::read_mappings() {
   CodeMappings mappings = read_code_mappings();
   for (const CodeMapping& code : mappings) {
     if (const CodeMapping* known = mapping_around(mappings_, code.begin); known && *known == code) continue;
+    has_gpu_runtime_ = has_gpu_runtime_ || journal::is_gpu_runtime(code.path);
     journal::Mapping mapping{code.begin, code.end, code.file_offset};
     if (struct stat status{}; code.path.starts_with('/') && stat(code.path.c_str(), &status) == 0)
       mapping.file = {static_cast<std::uint64_t>(status.st_size), status.st_mtime};
@@ -46,6 +48,18 @@ Ticks StackWriter::ticks_at(std::int64_t monotonic_ns) const {
       static_cast<double>(std::max<std::int64_t>(latest_.monotonic_ns - earlier_.monotonic_ns, 1));
   return latest_.ticks +
          static_cast<std::int64_t>(static_cast<double>(monotonic_ns - latest_.monotonic_ns) * rate);
+}
+
+bool StackWriter::is_in_gpu_runtime(const Snapshot& snapshot) const {
+  if (!has_gpu_runtime_) return false;
+  const auto says_nothing = [](const CodeMapping* code) {
+    return !code || journal::ends_call_paths(code->path) ||
+           code->path.find("/libpthread") != std::string::npos || code->path == "[vdso]";
+  };
+  const CodeMapping* code = mapping_around(mappings_, snapshot.registers.pc);
+  for (std::size_t slot = 0; says_nothing(code) && slot < snapshot.stack.size(); ++slot)
+    code = mapping_around(mappings_, journal::address_in(snapshot.stack[slot]));
+  return code && journal::is_gpu_runtime(code->path);
 }
 
 void StackWriter::write(const Snapshot& snapshot, std::uint32_t thread) {

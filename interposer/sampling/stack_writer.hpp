@@ -19,6 +19,8 @@ class StackWriter {
   // A snapshot that is in unknown code does that by itself.
   void look_for_new_code();
   void write(const Snapshot& snapshot, std::uint32_t thread);
+  // Of one that has been written: whether its innermost code, the C library aside, is such a library's.
+  bool is_in_gpu_runtime(const Snapshot& snapshot) const;
 
  private:
   struct Slot {
@@ -31,7 +33,7 @@ class StackWriter {
 
   Ring& ring_;
   CodeMappings mappings_;
-  bool mappings_are_fresh_ = false;
+  bool mappings_are_fresh_ = false, has_gpu_runtime_ = false;
   std::uint32_t unloads_seen_ = 0;
   std::int64_t next_look_ns_ = 0;
   std::vector<Slot> slots_written_ = std::vector<Slot>(4096);  // some of them

@@ -15,6 +15,7 @@ std::optional<views::Picture> timeline(const Run& run);
 std::optional<views::Picture> communication_matrix(const Run& run);
 std::optional<views::Picture> message_times(const Run& run);
 std::optional<views::Picture> cpu_map(const Run& run);
+std::optional<views::Picture> gpus(const Run& run);
 
 // Tables to go with the communication matrix.
 std::vector<views::Block> busiest_pairs(const Run& run);

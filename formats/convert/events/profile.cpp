@@ -50,6 +50,8 @@ Profile::Profile(const std::string& file, RankPaths& paths) : words_(file) {
     } else if (item.kind() == Kind::property) {
       const auto [name, value] = item.two_texts();
       inspector.add_property(name, value);
+      // A later one replaces it.
+      std::erase_if(properties, [&key = name](const auto& earlier) { return earlier.first == key; });
       if (!value.empty()) properties.emplace_back(name, value);
     } else if (item.kind() == Kind::file_use) {
       files.add(item.body<journal::FileUse>(), item.text(sizeof(journal::FileUse)));

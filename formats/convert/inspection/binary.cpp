@@ -42,19 +42,6 @@ Binary::Binary(const UnwindTable& table) : table_(table) {
   });
 }
 
-std::span<const std::uint8_t> Binary::bytes_at(std::uint64_t address, std::uint64_t count) const {
-  Elf* elf = table_.file().module() ? table_.file().elf() : nullptr;
-  std::size_t size = 0;
-  const auto* image = reinterpret_cast<const std::uint8_t*>(elf_rawfile(elf, &size));
-  GElf_Phdr segment{};
-  for (int index = 0; image && gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
-    const std::uint64_t inside = address - segment.p_vaddr, offset = segment.p_offset + inside;
-    if (segment.p_type == PT_LOAD && inside < segment.p_filesz && offset < size)
-      return {image + offset, std::min({count, segment.p_filesz - inside, size - offset})};
-  }
-  return {};
-}
-
 Waste Binary::waste_of(std::uint64_t start) const {
   const auto found = marked_.find(start);
   return found == marked_.end() ? Waste::none : found->second;
@@ -64,7 +51,7 @@ Waste Binary::waste_of(std::uint64_t start) const {
 Waste Binary::instrumentation_at(std::uint64_t target) const {
   constexpr std::uint64_t stub_bytes = 11;
   if (is_of_build(waste_of(target))) return waste_of(target);
-  for (const Instruction& one : decode(bytes_at(target, stub_bytes), target)) {
+  for (const Instruction& one : decode(table_.file().bytes_at(target, stub_bytes), target)) {
     if (one.flow == Instruction::Flow::jump && is_of_build(waste_of(one.target))) return waste_of(one.target);
   }
   return Waste::none;
@@ -99,7 +86,7 @@ Binary::Routine* Binary::routine_at(std::uint64_t start, std::size_t room) {
   constexpr std::uint64_t large_function = 8 << 10, largest_function = 1 << 20;
   constexpr std::size_t usual_instruction_bytes = 4, kept_for_small_functions = 30'000;
   if (const auto known = routines_.find(start); known != routines_.end()) return &known->second;
-  const std::span code = bytes_at(start, std::min(table_.room_of(start), largest_function));
+  const std::span code = table_.file().bytes_at(start, std::min(table_.room_of(start), largest_function));
   const bool is_large = code.size() > large_function;
   if ((is_large && ++looks_[start] < 3) ||
       code.size() / usual_instruction_bytes + (is_large ? kept_for_small_functions : 0) > room)

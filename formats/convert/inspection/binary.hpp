@@ -29,7 +29,6 @@ class Binary {
   Waste waste_of(std::uint64_t start) const;
 
  private:
-  std::span<const std::uint8_t> bytes_at(std::uint64_t address, std::uint64_t count) const;
   bool is_coverage_counter(std::uint64_t address);
   Waste instrumentation_at(std::uint64_t target) const;
 

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "formats/convert/symbols/elf_symbols.hpp"
 
 namespace mpiwhy::formats::convert {
@@ -31,6 +33,19 @@ ModuleFile::ModuleFile(const journal::Module& module)
 Elf* ModuleFile::elf() const {
   Dwarf_Addr bias = 0;
   return dwfl_module_getelf(module_, &bias);
+}
+
+std::span<const std::uint8_t> ModuleFile::bytes_at(std::uint64_t address, std::uint64_t count) const {
+  Elf* file = module_ ? elf() : nullptr;
+  std::size_t size = 0;
+  const auto* image = reinterpret_cast<const std::uint8_t*>(elf_rawfile(file, &size));
+  GElf_Phdr segment{};
+  for (int index = 0; image && gelf_getphdr(file, index, &segment) != nullptr; ++index) {
+    const std::uint64_t inside = address - segment.p_vaddr, offset = segment.p_offset + inside;
+    if (segment.p_type == PT_LOAD && inside < segment.p_filesz && offset < size)
+      return {image + offset, std::min({count, segment.p_filesz - inside, size - offset})};
+  }
+  return {};
 }
 
 bool ModuleFile::is_glibcs() const {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "formats/journal/reader.hpp"
@@ -23,6 +24,8 @@ class ModuleFile {
   const std::string& path() const { return path_; }
   Dwfl_Module* module() const { return module_; }  // null if it cannot be used
   Elf* elf() const;
+  // At one of its own addresses; fewer where its segment ends.
+  std::span<const std::uint8_t> bytes_at(std::uint64_t address, std::uint64_t count) const;
 
   // Of the C library's, whose lines would need megabytes of debug information unpacked, for each job.
   bool is_glibcs() const;

@@ -1,5 +1,7 @@
 #include "formats/convert/symbols/unwinder.hpp"
 
+#include "formats/journal/gpu_runtimes.hpp"
+
 namespace mpiwhy::formats::convert {
 
 void Unwinder::add_mapping(const journal::Mapping& mapping, const std::string& path) {
@@ -27,8 +29,11 @@ const Unwinder::Step* Unwinder::step_at(std::uint64_t address) {
   // As if it were a return address, which is just past its call.
   const std::uint64_t offset =
       unwinding.has_line ? unwinding.instruction + 1 : unwinding.function | whole_function;
-  return &(
-      steps_[address] = {{paths_.module(module), offset}, unwinding, journal::ends_call_paths(path), &table});
+  return &(steps_[address] = {{paths_.module(module), offset},
+                              unwinding,
+                              journal::ends_call_paths(path),
+                              &table,
+                              journal::is_gpu_runtime(path)});
 }
 
 CodePosition Unwinder::position_of(std::uint64_t address) {
@@ -48,6 +53,17 @@ journal::Frame Unwinder::innermost_frame(const Step& step) {
   if (nearest == kept.end() || (nearest != kept.begin() && offset - *std::prev(nearest) < *nearest - offset))
     --nearest;
   return {step.frame.module, *nearest};
+}
+
+// The function by which `outer` entered a GPU's runtime, if `inner` is not that one.
+std::optional<journal::Frame> Unwinder::lost_entry(const Step& inner, const Step& outer) {
+  if (!inner.in_gpu_runtime || !outer.table || outer.table == inner.table) return std::nullopt;
+  const auto calls_in = [&](const Step& step) -> RuntimeCalls& {
+    return runtime_calls_.try_emplace(step.table, *step.table).first->second;
+  };
+  const std::string_view name = calls_in(outer).callee_before(outer.unwinding.instruction + 1);
+  if (name.empty() || calls_in(inner).defines(name, inner.unwinding.function)) return std::nullopt;
+  return paths_.frame_for({.caller = std::string(name), .library = inner.table->file().path()});
 }
 
 void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word> changed_slots,
@@ -72,8 +88,14 @@ void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word
 
   const std::size_t first = frames.size();
   std::vector<bool> in_c_library;
+  const Step* inner = nullptr;
   // A return address may be past the end of its function.
   for (const Step* step = step_at(now.pc); step && frames.size() < most_frames; step = step_at(now.pc - 1)) {
+    if (const auto entry = inner ? lost_entry(*inner, *step) : std::nullopt) {
+      frames.push_back(*entry);
+      in_c_library.push_back(false);
+    }
+    inner = step;
     frames.push_back(in_c_library.empty() ? innermost_frame(*step) : step->frame);
     if (innermost_.size() < most_innermost) innermost_.push_back(step->position());
     in_c_library.push_back(step->in_c_library);

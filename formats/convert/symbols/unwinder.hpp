@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "formats/convert/symbols/rank_paths.hpp"
-#include "formats/convert/symbols/unwind_table.hpp"
+#include "formats/convert/symbols/runtime_calls.hpp"
 
 namespace mpiwhy::formats::convert {
 
@@ -37,16 +37,19 @@ class Unwinder {
     Unwinding unwinding;
     bool in_c_library;
     const UnwindTable* table;
+    bool in_gpu_runtime;
 
     CodePosition position() const { return {table, unwinding.function, unwinding.instruction}; }
   };
 
   const Step* step_at(std::uint64_t address);
   journal::Frame innermost_frame(const Step& step);
+  std::optional<journal::Frame> lost_entry(const Step& inner, const Step& outer);
 
   RankPaths& paths_;
   std::map<std::uint64_t, Code> code_;  // by where it ends
   std::map<std::string, UnwindTable> tables_;
+  std::map<const UnwindTable*, RuntimeCalls> runtime_calls_;
   std::unordered_map<std::uint64_t, Step> steps_;
   std::map<journal::Frame, std::set<std::uint64_t>> instructions_;  // that samples are kept at, by function
   std::unordered_map<std::uint64_t, journal::Word> slots_;

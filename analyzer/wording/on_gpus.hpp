@@ -1,0 +1,82 @@
+#pragma once
+
+#include <fmt/ranges.h>
+
+#include "analyzer/wording/gpus.hpp"
+#include "analyzer/wording/subject.hpp"
+
+namespace mpiwhy::wording {
+
+inline constexpr const char* without_busy_time = "Nothing tells how busy the GPU was";
+
+inline std::string on_kernels(const Subject& it, Rank rank, const GpuFigures& gpu) {
+  return fmt::format("Rank {}'s {} ran its kernels for {} of {}.", rank, device_noun(gpu), time(gpu.busy),
+                     time(it.run.wall));
+}
+
+inline Sentences say(const Subject& it, const evidence::GpuIdle& seen) {
+  const std::string advice =
+      2 * seen.gpu.in_runtime > seen.time && it.found.basis != Basis::assumed
+          ? "Most of that is in the runtime's own calls. Set up, compile and allocate once, and launch "
+            "fewer, "
+            "larger kernels; a larger problem for each GPU does that too."
+          : fmt::format(
+                "See whether a setting of the program moves the work of {} to the GPU, or runs it "
+                "beside the kernels. If not, more ranks on each GPU would use it better.",
+                it.line());
+  if (it.found.basis == Basis::assumed)
+    return {
+        fmt::format("{} in host code, and rank {} waited for its GPU for only {}. {}, so kernels may have "
+                    "run meanwhile.",
+                    phrases::spent(it.run, it.found.ranks, seen.time), seen.rank, time(seen.gpu.blocked),
+                    without_busy_time),
+        advice};
+  return {fmt::format("{} For {} it had nothing to do, while the rank ran host code.",
+                      on_kernels(it, seen.rank, seen.gpu), time(seen.time)),
+          advice};
+}
+
+inline Sentences say(const Subject& it, const evidence::GpuCopies& seen) {
+  const std::string spent = phrases::spent(it.run, it.found.ranks, seen.time);
+  const std::string advice = fmt::format(
+      "Keep the data of {} on the GPU between steps, or copy only what has changed. Pinned host "
+      "memory copies faster, and a GPU-aware MPI needs no copy for a message.",
+      it.line());
+  if (it.found.basis == Basis::assumed)
+    return {
+        fmt::format("{} in calls that copy to or from a GPU. {}, so they may have been waiting for kernels.",
+                    spent, without_busy_time),
+        advice};
+  return {fmt::format(
+              "{} on copies to and from the {}.{}", spent, device_noun(seen.gpu),
+              seen.gpu.source == GpuFigures::Source::none ? "" : ' ' + on_kernels(it, seen.rank, seen.gpu)),
+          advice};
+}
+
+// Only Slurm has a flag for it.
+inline std::string gpu_wrapper(const Job& job, const evidence::GpuShared& seen) {
+  const char* variable = seen.gpu.maker == GpuMaker::amd ? "ROCR_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
+  const char* local_rank = job.launcher == LauncherKind::open_mpi ? "OMPI_COMM_WORLD_LOCAL_RANK"
+                           : job.launcher == LauncherKind::hydra  ? "MPI_LOCALRANKID"
+                                                                  : nullptr;
+  if (local_rank == nullptr) return fmt::format("set {} for each rank to a GPU of its own", variable);
+  const std::string turn = fmt::format("{} % {}", local_rank, seen.usable.size());
+  return fmt::format(
+      "put `sh -c '{}={} exec \"$@\"' -` before the program's name", variable,
+      seen.usable.back() + 1 == seen.usable.size()
+          ? fmt::format("$(({}))", turn)
+          : fmt::format("$(echo {} | cut -d, -f$(({} + 1)))", fmt::join(seen.usable, ","), turn));
+}
+
+inline Sentences say(const Subject& it, const evidence::GpuShared& seen) {
+  const Gpu& gpu = seen.gpu;
+  return {
+      fmt::format("{} share one GPU of {}, which was busy for {} of {}, while {} there had nothing to do.",
+                  words::capitalized(words::ranks(gpu.ranks)), it.job.hosts[gpu.host].name,
+                  time(gpu.busy.value_or(Time{})), time(it.run.wall),
+                  seen.idle == 1 ? "another" : fmt::format("{} others", seen.idle)),
+      fmt::format("Spread the ranks over the GPUs: {}.",
+                  it.has_remedy() ? "try " + it.remedy() : gpu_wrapper(it.job, seen))};
+}
+
+}  // namespace mpiwhy::wording
