@@ -56,8 +56,8 @@ struct ActivityWords {
 inline constexpr auto activity_words = std::to_array<ActivityWords>({
     {"importing", "importing modules"},
     {"running_kernels", "running OpenCL kernels"},
-    {"starting_gpu_copy", "starting a copy to or from the GPU"},
-    {"gpu_copying", "copying to or from the GPU"},
+    {"starting_gpu_copy", "starting a GPU copy, which may wait for kernels"},
+    {"gpu_copying", "waiting for a GPU copy and any kernels before it"},
     {"awaiting_gpu", "waiting for the GPU"},
     {"pickling", "pickling"},
     {"compressing", "compressing"},

@@ -42,6 +42,8 @@ struct Charge {
   bool is_runtimes_own(std::uint16_t thread) const {
     return thread != 0 && in_gpu_runtime && (!has_caller || activity == Activity::running_kernels);
   }
+  // Of such a thread, where the device is the CPU.
+  bool is_devices_work() const { return activity == Activity::running_kernels || copies_memory; }
 };
 // By place.
 std::vector<KnownFrame> known_frames_of(const CallPaths& paths);

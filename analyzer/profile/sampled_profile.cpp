@@ -324,8 +324,7 @@ class RankProfiler {
         std::max<double>(workers.size(), std::round(part_of(work_.all_threads, figures_.useful)));
     work_.threads = std::max(std::lround(std::min(threads, process_.cpu_share.value_or(threads))), 1L);
     for (const auto& [seen, time] : gpu_threads_) {
-      if (charge_of(seen).activity == Activity::running_kernels || charge_of(seen).copies_memory)
-        work_.all_threads += time;
+      if (charge_of(seen).is_devices_work()) work_.all_threads += time;
     }
   }
 

@@ -232,10 +232,11 @@ Section ranks_section(const Run& run) {
                           time_cell(time_in(times, waiting_in_mpi), waits)});
     if (run.job->uses_gpus) table.rows.back().push_back(time_cell(rank->gpu.waited, run.has_profile()));
   }
-  if (run.job->uses_gpus) table.columns.emplace_back("Of compute, waiting for a GPU");
+  if (run.job->uses_gpus) table.columns.emplace_back("GPU wait");
   std::string text =
       "Each rank's own time between MPI_Init and MPI_Finalize. Waiting is time in MPI until another rank "
       "arrives: the causes above count it under whatever held that rank up.";
+  if (run.job->uses_gpus) text += " The GPU wait is a part of compute.";
   const auto [least, most] = std::ranges::minmax(run.ranks, {}, &RankFigures::useful);
   if (many)
     text += fmt::format(

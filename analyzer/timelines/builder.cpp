@@ -86,7 +86,7 @@ class TimelineBuilder final : private otf2::EventSink {
     std::erase_if(timeline_.code_samples, [&](const otf2::CodeSample& sample) {
       return overlap(timeline_.pauses, {sample.time - Time(1), sample.time}) > Time{};
     });
-    timeline_.devices = std::move(devices_).finish(timeline_.figures);
+    timeline_.devices = std::move(devices_).finish(timeline_.figures, timeline_.code_samples);
     if (timeline_.has_polls) merge_polls(timeline_, kinds_, folded_);
     if (job_.uses_gpus) count_gpu_sleep_as_work(job_, timeline_);
     find_handovers(timeline_);

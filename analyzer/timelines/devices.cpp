@@ -1,10 +1,22 @@
 #include "analyzer/timelines/devices.hpp"
 
+#include <utility>
+
 namespace mpiwhy {
 namespace {
 
-// What the driver did not answer for is taken to be like the rest, if that is the larger part.
-std::optional<BusyTimes> busy_by_driver(const SeenGpu& gpu, const RankFigures& rank) {
+// The longest that the GPU worked between two samples in its runtime.
+Time longest_unseen(const BusyTimes& busy, std::span<const Time> sightings) {
+  Time longest{};
+  for (std::size_t i = 1; i < sightings.size(); ++i)
+    longest = std::max(longest, busy.within({sightings[i - 1], sightings[i]}));
+  return longest;
+}
+
+// What the driver did not answer for is taken to be like the rest, if that is the larger part. The watching
+// began with the first of the `sightings`, and the GPU may have worked unseen for as long before as after.
+std::optional<BusyTimes> busy_by_driver(const SeenGpu& gpu, const RankFigures& rank,
+                                        std::span<const Time> sightings) {
   constexpr Time::rep fewest_slices = 2;
   double sum = 0;
   Time::rep known = 0;
@@ -12,16 +24,23 @@ std::optional<BusyTimes> busy_by_driver(const SeenGpu& gpu, const RankFigures& r
     sum += load.value_or(0);
     known += load ? 1 : 0;
   }
-  Time from = rank.start + gpu.watched_from;
-  if (known < fewest_slices || 2 * known * gpu.slice < rank.finalize_enter - from) return std::nullopt;
+  const Time watched = rank.start + gpu.watched_from;
+  if (known < fewest_slices || 2 * known * gpu.slice < rank.finalize_enter - watched) return std::nullopt;
   const double mean = sum / static_cast<double>(known);
-  BusyTimes busy;
-  for (const std::optional<double> load : gpu.loads) {
-    busy.add({from, from + gpu.slice}, load.value_or(mean));
-    from += gpu.slice;
-  }
-  if (from < rank.finalize_enter) busy.add({from, rank.finalize_enter}, mean);
-  return busy;
+  const auto busy_from = [&](Time begin) {
+    BusyTimes busy;
+    if (begin < watched) busy.add({begin, watched}, mean);
+    Time from = watched;
+    for (const std::optional<double> load : gpu.loads) {
+      const Time to = std::min(from + gpu.slice, std::max(rank.finalize_enter, from));
+      busy.add({std::exchange(from, to), to}, load.value_or(mean));
+    }
+    if (from < rank.finalize_enter) busy.add({from, rank.finalize_enter}, mean);
+    return busy;
+  };
+  const Time unseen = longest_unseen(busy_from(watched), sightings);
+  return busy_from(
+      std::max(std::min(sightings[0], watched) - scaled(unseen, mean > 0 ? 1 / mean : 0), rank.init_leave));
 }
 
 }  // namespace
@@ -88,9 +107,16 @@ void DeviceReader::add_region(std::uint32_t path, std::uint32_t caller, Interval
     devices_.copying[{path, caller}] += (charge.is_gpu_copy() ? interval.length() : work) - kernels;
 }
 
-Devices DeviceReader::finish(const RankFigures& rank) && {
-  for (const SeenGpu& gpu : std::span(job_.ranks[rank.rank].gpus).subspan(devices_.each.size()))
-    devices_.each.push_back({busy_by_driver(gpu, rank)});
+Devices DeviceReader::finish(const RankFigures& rank, std::span<const formats::otf2::CodeSample> samples) && {
+  const std::span by_driver = std::span(job_.ranks[rank.rank].gpus).subspan(devices_.each.size());
+  if (by_driver.empty()) return std::move(devices_);
+  std::vector<Time> sightings;
+  for (const formats::otf2::CodeSample& sample : samples) {
+    if (sample.time > rank.init_leave && !job_.charges.empty() && job_.charges[sample.path].in_gpu_runtime)
+      sightings.push_back(sample.time);
+  }
+  sightings.push_back(rank.finalize_enter);
+  for (const SeenGpu& gpu : by_driver) devices_.each.push_back({busy_by_driver(gpu, rank, sightings)});
   return std::move(devices_);
 }
 

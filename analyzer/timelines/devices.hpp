@@ -54,7 +54,7 @@ class DeviceReader {
   void add_region(std::uint32_t path, std::uint32_t caller, Interval interval);
   // Those so far came before MPI_Init.
   void forget_regions() { devices_.idle = devices_.copying = {}; }
-  Devices finish(const RankFigures& rank) &&;
+  Devices finish(const RankFigures& rank, std::span<const formats::otf2::CodeSample> samples) &&;
 
  private:
   const Job& job_;

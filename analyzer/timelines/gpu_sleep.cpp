@@ -17,6 +17,7 @@ struct SleepShare {
     all += weight;
     ++samples;
   }
+  Time of(Time time) const { return scaled(time, part_of(for_gpu, all)); }
 };
 
 }  // namespace
@@ -25,12 +26,14 @@ void count_gpu_sleep_as_work(const Job& job, Timeline& timeline) {
   constexpr std::size_t enough_samples = 3;
   if (timeline.threads.empty() || job.charges.empty()) return;
   const Thread& main = timeline.threads[0];
-  SleepShare of_rank;
+  SleepShare of_rank, of_other_threads;
   std::map<Site, SleepShare> by_site;
   std::map<CallIndex, SleepShare> by_gap;
   CallIndex next = main.first;
   for (const formats::otf2::CodeSample& sample : timeline.code_samples) {
     const Charge& charge = job.charges[sample.path];
+    if (sample.thread != 0)
+      of_other_threads.add(sample.weight, charge.is_runtimes_own(sample.thread) && charge.is_devices_work());
     if (sample.thread != 0 || !is_asleep(sample.doing) || charge.in_mpi || sample.time < main.start) continue;
     while (next + 1 < main.end && timeline.calls[next].leave <= sample.time) ++next;
     if (sample.time > timeline.calls[next].leave) break;
@@ -47,7 +50,9 @@ void count_gpu_sleep_as_work(const Job& job, Timeline& timeline) {
     const SleepShare& seen = gap != by_gap.end() && gap->second.samples >= enough_samples ? gap->second
                              : site.samples > 0                                           ? site
                                                                                           : of_rank;
-    stall.gap_for_gpu = scaled(stall.gap_idle, part_of(seen.for_gpu, seen.all));
+    // A device that is the CPU shows in the scheduler's counts too.
+    stall.gap_for_gpu =
+        std::max(seen.of(stall.gap_idle), of_other_threads.of(stall.gap_idle - stall.gap_asleep));
     before += stall.gap_asleep;
     after += stall.gap_asleep = std::min(stall.gap_asleep, stall.gap_idle - stall.gap_for_gpu);
   }

@@ -38,10 +38,9 @@ inline Sentences say(const Subject& it, const evidence::GpuIdle& seen) {
 
 inline Sentences say(const Subject& it, const evidence::GpuCopies& seen) {
   const std::string spent = phrases::spent(it.run, it.found.ranks, seen.time);
-  const std::string advice = fmt::format(
-      "Keep the data of {} on the GPU between steps, or copy only what has changed. Pinned host "
-      "memory copies faster, and a GPU-aware MPI needs no copy for a message.",
-      it.line());
+  constexpr const char* advice =
+      "Keep the data on the GPU between steps, or copy only what has changed. Pinned host memory copies "
+      "faster, and a GPU-aware MPI needs no copy for a message.";
   if (it.found.basis == Basis::assumed)
     return {
         fmt::format("{} in calls that copy to or from a GPU. {}, so they may have been waiting for kernels.",

@@ -118,7 +118,8 @@ std::string on_scattered_activity(const PlaceShares& places) {
   std::map<Activity, std::map<std::string, double>> functions;
   for (const PlaceShare& place : places) {
     for (const ActivityShare& share : place.activities) {
-      if (place.is_start_or_end || share.activity == Activity::communicating) continue;
+      if (place.is_start_or_end || share.activity == Activity::communicating || blocks_on_gpu(share.activity))
+        continue;
       totals[share.activity] += share.seconds;
       functions[share.activity][share.function] += share.seconds;
     }

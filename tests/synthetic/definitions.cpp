@@ -50,10 +50,30 @@ void Trace::write_system(OTF2_GlobalDefWriter* out) {
                                                               {.stringRef = string(out, value)}));
   }
   for (std::size_t id = 0; id < locations_.size(); ++id) {
+    const Location& location = locations_[id];
+    const bool is_stream = !location.stream.empty();
+    const OTF2_LocationGroupRef group = location.device ? write_context(out, location) : location.rank;
     require(OTF2_GlobalDefWriter_WriteLocation(
-        out, id, string(out, id < hosts_.size() ? "Master thread" : "Thread"), OTF2_LOCATION_TYPE_CPU_THREAD,
-        locations_[id].events.value_or(0), locations_[id].rank));
+        out, id,
+        string(out, is_stream            ? location.stream
+                    : id < hosts_.size() ? "Master thread"
+                                         : "Thread"),
+        is_stream ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : OTF2_LOCATION_TYPE_CPU_THREAD,
+        location.events.value_or(0), group));
   }
+}
+
+OTF2_LocationGroupRef Trace::write_context(OTF2_GlobalDefWriter* out, const Location& stream) {
+  const OTF2_SystemTreeNodeRef node = host_names_.size() + 1 + contexts_;
+  const OTF2_LocationGroupRef group = hosts_.size() + contexts_++;
+  require(OTF2_GlobalDefWriter_WriteSystemTreeNode(out, node,
+                                                   string(out, std::to_string(stream.device.value_or(0))),
+                                                   string(out, "CUDA Device"), hosts_[stream.rank] + 1));
+  require(
+      OTF2_GlobalDefWriter_WriteSystemTreeNodeDomain(out, node, OTF2_SYSTEM_TREE_DOMAIN_ACCELERATOR_DEVICE));
+  require(OTF2_GlobalDefWriter_WriteLocationGroup(out, group, string(out, "CUDA Context"),
+                                                  OTF2_LOCATION_GROUP_TYPE_ACCELERATOR, node, stream.rank));
+  return group;
 }
 
 void Trace::write_code(OTF2_GlobalDefWriter* out) {
@@ -61,10 +81,13 @@ void Trace::write_code(OTF2_GlobalDefWriter* out) {
   for (const std::string& text : in_order_of_ids(regions_)) {
     const OTF2_StringRef name = string(out, text), none = string(out, ""),
                          library = string(out, library_of_region_[region]);
-    require(
-        OTF2_GlobalDefWriter_WriteRegion(out, region++, name, name, library, OTF2_REGION_ROLE_FUNCTION,
-                                         text.starts_with("MPI_") ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER,
-                                         OTF2_REGION_FLAG_NONE, none, 0, 0));
+    const OTF2_Paradigm paradigm = text.starts_with("MPI_")                      ? OTF2_PARADIGM_MPI
+                                   : text.starts_with("cuda") && library == none ? OTF2_PARADIGM_CUDA
+                                                                                 : OTF2_PARADIGM_USER;
+    const OTF2_RegionRole role =
+        text.ends_with(" IDLE") ? OTF2_REGION_ROLE_ARTIFICIAL : OTF2_REGION_ROLE_FUNCTION;
+    require(OTF2_GlobalDefWriter_WriteRegion(out, region++, name, name, library, role, paradigm,
+                                             OTF2_REGION_FLAG_NONE, none, 0, 0));
   }
   std::uint32_t site = 0;
   for (const auto& [caller, file, line, outer] : in_order_of_ids(sites_)) {

@@ -136,6 +136,12 @@ ThreadWriter& ThreadWriter::code(Time time, Time weight, const Stack& stack, Doi
   return *this;
 }
 
+ThreadWriter& ThreadWriter::copy(Time begin, Time end) {
+  require(OTF2_EvtWriter_RmaGet(events_, nullptr, stamp(begin), 0, 0, 1, 42));
+  require(OTF2_EvtWriter_RmaOpCompleteBlocking(events_, nullptr, stamp(end), 0, 42));
+  return *this;
+}
+
 ThreadWriter& ThreadWriter::recording(Time time, bool on) {
   require(OTF2_EvtWriter_MeasurementOnOff(events_, nullptr, stamp(time),
                                           on ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF));

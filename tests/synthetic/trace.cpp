@@ -63,6 +63,13 @@ ThreadWriter& Trace::thread(Rank rank) {
   return *writer_;
 }
 
+ThreadWriter& Trace::stream(Rank rank, const std::string& name, std::optional<std::uint32_t> device) {
+  ThreadWriter& writer = thread(rank);
+  if (writers_location_ == rank) throw std::logic_error("write the rank's main thread first");
+  locations_.back() = {rank, std::nullopt, name, device};
+  return writer;
+}
+
 void Trace::end_thread() {
   if (!writer_) return;
   require(

@@ -40,6 +40,7 @@ class ThreadWriter {
   // A sample of the code that stands for `weight`, of any of the rank's threads.
   ThreadWriter& code(Time time, Time weight, const Stack& stack, Doing doing = Doing::running,
                      std::uint64_t thread = 0, Inspection inspection = {});
+  ThreadWriter& copy(Time begin, Time end);  // on a stream
   ThreadWriter& recording(Time time, bool on);
 
   // For records that mpiwhy does not write. The attributes go on the next Enter or Leave.
@@ -82,6 +83,10 @@ class Trace {
   // The rank's main thread the first time, and another thread after that. It ends the previous writer.
   ThreadWriter& thread(Rank rank);
 
+  // A stream of one of the rank's GPUs, named as Score-P does: "CUDA[0:7]", or with the device's number in
+  // the system tree. A kernel is a call. It ends the previous writer too.
+  ThreadWriter& stream(Rank rank, const std::string& name, std::optional<std::uint32_t> device = {});
+
   // Returns the number of events.
   std::uint64_t finish();
 
@@ -92,6 +97,8 @@ class Trace {
   struct Location {
     Rank rank = 0;
     std::optional<std::uint64_t> events;  // once it is written
+    std::string stream;
+    std::optional<std::uint32_t> device;
   };
   enum Attribute : OTF2_AttributeRef { call_site, folded_calls, folded_ticks, unfinished, first_inspection };
 
@@ -103,6 +110,7 @@ class Trace {
 
   void write_definitions();
   void write_system(OTF2_GlobalDefWriter* out);
+  OTF2_LocationGroupRef write_context(OTF2_GlobalDefWriter* out, const Location& stream);
   void write_code(OTF2_GlobalDefWriter* out);
   void write_communicators(OTF2_GlobalDefWriter* out);
   void write_extensions(OTF2_GlobalDefWriter* out);
@@ -121,6 +129,7 @@ class Trace {
   // By region, file, line and the outer site.
   std::map<std::tuple<std::uint32_t, std::string, std::uint32_t, std::uint32_t>, std::uint32_t> sites_;
   std::map<std::uint32_t, std::string> library_of_region_;
+  std::uint32_t contexts_ = 0;
   bool has_code_samples_ = false;
   Time end_{};
   std::unique_ptr<ThreadWriter> writer_;

@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(rules_tests analyzer/compare analyzer/model analyzer/rules analyzer/wording tests/analyzer/fixture)
+mpiwhy_unit_tests(rules_tests analyzer/advice analyzer/compare analyzer/model analyzer/rules analyzer/wording tests/analyzer/fixture)

@@ -42,8 +42,9 @@ def test_workers_on_two_hosts_give_the_same_json(trace):
 
 
 @needs_inputs
-def test_another_tools_trace_gives_the_same_json():
-    trace = INPUTS / "public" / "otf2" / "stencil4d_32"
+@pytest.mark.parametrize("name", ["stencil4d_32", "cloverleaf_gpu", "jacobi_gpu"])
+def test_another_tools_trace_gives_the_same_json(name):
+    trace = INPUTS / "public" / "otf2" / name
     assert cluster_answer(trace, workers=3) == answer("report", trace)
 
 

@@ -53,6 +53,14 @@ def test_a_part_that_is_cut_short_is_refused(copy, part):
         assert_refused(copy, copy)
 
 
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\n\n"])
+def test_a_line_end_after_each_file_changes_nothing(copy, ending):
+    whole = answer("report", copy)
+    for part in filter(lambda path: path.is_file(), copy.rglob("*")):
+        part.write_bytes(part.read_bytes() + ending)
+    assert answer("report", copy) == whole
+
+
 def test_an_anchor_with_a_huge_count_of_properties_is_refused_for_that(copy):
     data = bytearray((copy / "traces.otf2").read_bytes())
     data[data.index(b"MPIWHY::") - 1] = 0x7F

@@ -11,6 +11,7 @@ from recording import MPICH, launch
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
+from stand_in_gpus import StandIn
 from synthetic import halo
 from tiny_trace import write_tiny_trace
 from users_files import CASES, imb, namd, write
@@ -226,3 +227,15 @@ def test_dark_mode_gives_light_text_on_a_dark_page(show, traces):
 
 def test_the_axis_of_scalings_losses_says_loss(show, traces):
     assert any(title.startswith("Loss") for title in every(show("scaling", *traces), ".x-title"))
+
+
+@pytest.mark.parametrize("width", [360, 1000])
+def test_each_gpu_is_shown_beside_its_ranks(show, width, tmp_path):
+    StandIn(tmp_path).report(0, 10, 0, 40, 0)
+    page = show("report", tmp_path / "trace", width=width)
+    section = page.find_element(By.XPATH, "//section[h2='GPUs and their ranks']")
+    labels = [label.text for label in section.find_elements(By.TAG_NAME, "text") if "GPU" in label.text
+              or label.text.startswith("Rank")]
+    assert [label.split(": ")[-1] for label in labels] == [
+        "Stand-in <b>GPU</b>", "GPU", "Rank 0", "Rank 1", "Stand-in <b>GPU</b>", "GPU"]
+    assert column(page, "GPU") == ["Stand-in <b>GPU</b>"] * 2

@@ -91,6 +91,11 @@ def test_regions_that_are_never_left_are_counted():
     assert sum(filter(None, report["causes_s"].values())) == pytest.approx(report["wall_s"], abs=1e-6)
 
 
+def test_a_trace_whose_files_end_in_a_newline_is_whole():
+    report = answer("report", INPUTS / "public" / "otf2" / "trailing_newline")
+    assert (report["ranks"], report["findings"][0]["reason"]) == (10, "mpi_init")
+
+
 def test_scaling_and_diff_read_them_too():
     traces = [INPUTS / "traces" / name for name in ("scorep-latesender", "scorep-barrier")]
     assert [run["efficiency"] for run in answer("scaling", *traces)["runs"]] == [None, None]  # two programs

@@ -10,16 +10,12 @@ int cuCtxCreate(int device), cuLaunchKernel(double seconds), cuStreamSynchronize
 
 static volatile double sink = 1;
 
-static inline __attribute__((always_inline)) void compute_for(double seconds) {
-  for (const double end = MPI_Wtime() + seconds; MPI_Wtime() < end;) {
-    double value = sink;
-    for (int i = 0; i < 20000; ++i) value = value * 0.999 + 1;
-    sink = value;
-  }
-}
+#define COMPUTE_FOR(seconds)                                           \
+  for (const double end = MPI_Wtime() + (seconds); MPI_Wtime() < end;) \
+    for (int i = 0; i < 20000; ++i) sink = sink * 0.999 + 1
 
-__attribute__((noipa)) static void update_boundary(double seconds) { compute_for(seconds); }
-__attribute__((noipa)) static void beside_kernels(double seconds) { compute_for(seconds); }
+__attribute__((noipa)) static void update_boundary(double seconds) { COMPUTE_FOR(seconds); }
+__attribute__((noipa)) static void beside_kernels(double seconds) { COMPUTE_FOR(seconds); }
 
 __attribute__((noipa)) static void advance(double kernel, double copy, double beside) {
   enum { parts = 4 };

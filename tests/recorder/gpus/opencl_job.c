@@ -84,7 +84,7 @@ static void step(const char* mode) {
   if (strcmp(mode, "naps") == 0) TIMED(napping, usleep(40000));
   if (copies) upload(is_blocking);
   launch(copies || on_host_first ? rounds / 8 : rounds);
-  if (strcmp(mode, "overlap") == 0) TIMED(on_host, update_boundary(rounds * 3 / 4));
+  if (strcmp(mode, "overlap") == 0) TIMED(on_host, update_boundary(rounds * 2 / 5));
   if (copies) download(is_blocking, buffer_bytes);
   if (strcmp(mode, "reads") == 0) download(CL_TRUE, sizeof(float));
   wait_for_device();
