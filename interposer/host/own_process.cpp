@@ -10,6 +10,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "interposer/host/system.hpp"
+
 // The sanitizers' clone() takes every new process for a fork.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" int __clone(int (*body)(void*), void* stack, int flags, void* argument, ...);
@@ -64,7 +66,9 @@ int OwnProcess::start() const {
   std::vector<std::max_align_t> stack(4096);
   const pid_t parent = __clone(be_the_parent, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &spawning);
   int status = 0;
-  if (parent < 0 || waitpid(parent, &status, __WALL) < 0) return errno;
+  rusage usage{};
+  if (parent < 0 || wait4(parent, &status, __WALL, &usage) < 0) return errno;
+  own_children_cpu_ns += cpu_ns_in(usage);
   return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 }
 

@@ -2,6 +2,8 @@
 
 // Programs of ours that run beside the application, which neither hears of their end nor can wait for them.
 
+#include <atomic>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,9 @@ struct OwnProcess {
 };
 
 bool adopts_orphans();
+
+// What starting them has added to the CPU time of the application's children.
+inline std::atomic<std::uint64_t> own_children_cpu_ns = 0;
 
 // "NAME=value" for each that is set.
 std::vector<std::string> variables_named(std::initializer_list<const char*> names);

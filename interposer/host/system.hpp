@@ -59,6 +59,10 @@ std::string read_link(const std::string& path);
 std::string variable(const char* name);
 bool exists(const std::string& path);
 std::uint64_t file_size_limit();
+inline std::uint64_t cpu_ns_in(const rusage& usage) {
+  return 1'000'000'000 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         1000 * (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
 inline long page_faults_in(const rusage& usage) { return usage.ru_minflt + usage.ru_majflt; }
 
 std::vector<std::string> split(std::string_view text, char separator);

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "interposer/host/clock.hpp"
+#include "interposer/host/own_process.hpp"
 
 namespace mpiwhy::interposer {
 namespace {
@@ -53,8 +54,8 @@ constexpr std::array threads_own = {archive::voluntary_switches, archive::page_f
   sample.values[archive::voluntary_switches] = usage.ru_nvcsw;
   sample.values[archive::page_faults] = page_faults_in(usage);
   getrusage(RUSAGE_CHILDREN, &usage);
-  sample.values[archive::children_cpu_ns] = 1'000'000'000 * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                                            1000 * (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+  sample.values[archive::children_cpu_ns] =
+      cpu_ns_in(usage) - std::min(own_children_cpu_ns.load(), cpu_ns_in(usage));
 }
 
 // Independent additions fill the core, so they are slowed by its other hyper-thread, as by a lower clock

@@ -67,6 +67,7 @@ def test_a_healthy_job_waits_for_its_gpus_and_has_no_fault(wait, sampler, tmp_pa
     assert (place["caller"], place["entry"], place["activity"]) == (
         "advance", "cuStreamSynchronize", "awaiting_gpu")
     assert {name for name, _ in host.nvml_users()} == {"mpiwhy-gpus"}
+    assert "child" not in report["code_kinds_s"]
     assert "A driver's warning" not in host.done.stdout + host.done.stderr
 
 
