@@ -76,6 +76,7 @@ class Charger {
     }
     if (const auto doing = activity_in(frames, paths_, known_)) {
       result.activity = doing->first;
+      if (doing->first == Activity::finding_gpus) result.in_gpu_runtime = false;
       // A program that makes the system call itself is mostly opening many files, not one many times.
       const std::string& function = paths_.places[doing->second].caller;
       const bool is_system_call =

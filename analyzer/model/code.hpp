@@ -31,7 +31,7 @@ struct Charge {
   std::optional<Activity> activity;
   bool flushes = false;         // syncs a file, or has a library open or close one
   bool has_caller = false;      // a frame of the user's own code
-  bool in_gpu_runtime = false;  // and not under MPI
+  bool in_gpu_runtime = false;  // and neither under MPI nor only looking for GPUs
   bool copies_memory = false;   // whatever for
 
   bool is_blocked_on_gpu() const { return in_gpu_runtime && blocks_on_gpu(activity); }

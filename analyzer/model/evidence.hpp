@@ -265,7 +265,9 @@ struct GpuShared {
   Gpu gpu;                            // the fullest of its host
   std::vector<std::uint32_t> usable;  // the indices of that host's used and idle ones
   std::size_t idle = 0, ranks_each = 0;
+  bool has_unlike_gpus = false;
 };
+struct GpuTurns {};
 
 // More computing than in another run
 
@@ -335,6 +337,6 @@ using Any =
                  PageFaults, SystemCalls, FileWork, RaisesMean, IdleCores, SerialSection, FullHosts,
                  ReplicatedWork, SlowerCode, UnknownComputing, Flushes, Packing, LongQueues, RootTraffic,
                  NoProgress, ManyCalls, OneAtATime, SerialStage, UnevenCores, Pickling, Allocation, BadBuild,
-                 Denormals, ReferenceLibrary, MemoryBound, GpuIdle, GpuCopies, GpuShared>;
+                 Denormals, ReferenceLibrary, MemoryBound, GpuIdle, GpuCopies, GpuShared, GpuTurns>;
 
 }  // namespace mpiwhy::evidence

@@ -26,7 +26,7 @@ struct KernelTime {
 void add_rank(const Job& job, const Timeline& timeline, std::vector<GpuTimes>& gpus,
               std::vector<KernelTime>& kernels) {
   const RankFigures& rank = timeline.figures;
-  const std::vector<std::size_t> used = gpus_used(job.ranks[rank.rank], rank.gpu);
+  const std::vector<std::size_t> used = gpus_used(job, rank);
   const Interval whole{rank.start, rank.end};
   for (std::uint32_t index = 0; index < timeline.devices.each.size(); ++index) {
     const DeviceTimes& device = timeline.devices.each[index];

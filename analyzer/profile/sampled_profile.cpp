@@ -135,8 +135,13 @@ class RankProfiler {
         work_.arranging_file_data += weight;
       if (charge.in_mpi || (thread == 0 && time >= call.enter && !is_estimate_ && !timeline_.has_polls))
         continue;
+      const double through_threads = timeline_.devices.share_of_thread_waits;
+      const Time for_gpu = through_threads > 0 && sleeps_for_a_thread(job_, timeline_.code_samples[i])
+                               ? scaled(weight, through_threads)
+                               : Time{};
+      if (for_gpu > Time{}) gpu_sleeps_[seen] += for_gpu;
       if (is_asleep(doing) && charge.kind == CodeKind::openmp) continue;
-      weights_for(seen, charge)[seen] += weight;
+      weights_for(seen, charge)[seen] += weight - for_gpu;
       if (missed > weight / 2)
         after_missed_[{CallPaths::kernel, Doing::running, 0, caller == 0 ? path : caller}] += missed;
       auto& [on_path, all] = criticality_[{path, doing, thread, caller}];
@@ -209,6 +214,10 @@ class RankProfiler {
   // A sample that stands for the kernel's unseen work has its stack as its caller.
   static std::uint32_t path_in_program(const Seen& seen) {
     return seen.path == CallPaths::kernel ? seen.caller : seen.path;
+  }
+  // Of a sample that counts as work.
+  static bool sleeps_for_gpu(const Seen& seen) {
+    return is_asleep(seen.doing) && seen.doing != Doing::awaiting_child;
   }
   // Whatever a runtime does there, it is for the GPU.
   bool is_for_gpu(const Seen& seen) const { return job_.charges[path_in_program(seen)].in_gpu_runtime; }
@@ -311,7 +320,8 @@ class RankProfiler {
       for (const auto& [seen, time] : *weights) {
         const Charge charge = charge_of(seen);
         if (charge.under_openmp) workers.insert(seen.thread);
-        if (charge.kind == CodeKind::openmp || job_.charges[path_in_program(seen)].is_blocked_on_gpu())
+        if (charge.kind == CodeKind::openmp || sleeps_for_gpu(seen) ||
+            job_.charges[path_in_program(seen)].is_blocked_on_gpu())
           continue;
         work_.all_threads += time;
         if (charge.under_openmp && seen.thread == 0 && !is_for_gpu(seen)) work_.in_parallel_regions += time;
@@ -426,7 +436,8 @@ class RankProfiler {
   void add_gpus() {
     std::vector<ThreadTime> times;
     for (const Weights* weights : {&main_, &others_, &gpu_threads_}) {
-      for (const auto& [seen, time] : *weights) times.push_back({seen.thread, path_in_program(seen), time});
+      for (const auto& [seen, time] : *weights)
+        times.push_back({seen.thread, path_in_program(seen), time, sleeps_for_gpu(seen)});
     }
     add_gpu_profile(job_, timeline_, times, result_);
   }

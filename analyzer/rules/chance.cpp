@@ -42,6 +42,7 @@ bool rests_on_lateness(const Explanation& one) {
            open->doubt == evidence::WorkOrHardware::Doubt::gpus;
   return one.reason == Reason::work || one.reason == Reason::moving_imbalance ||
          one.reason == Reason::noise || one.reason == Reason::pipeline ||
+         std::holds_alternative<evidence::GpuTurns>(one.evidence) ||
          std::holds_alternative<evidence::UnknownTurns>(one.evidence);
 }
 

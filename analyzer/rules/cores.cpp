@@ -27,6 +27,11 @@ bool was_given_its_cores(const Run& run, const RankFigures& rank) {
   return asked || (process.cpu_share == cpus && cpus < job.host_of(rank.rank).cpus.value_or(0));
 }
 
+bool has_gpu(const Run& run, const RankFigures& rank) {
+  return rank.gpu.is_user || rank.gpu.busy > Time{} ||
+         (run.job->uses_gpus && run.job->ranks[rank.rank].has_unsampled_threads);
+}
+
 // What the idle cores would take off `divisible`, if it divides evenly.
 Time lost_to_idle_cores(const Run& run, const RankFigures& rank, Time divisible) {
   const std::uint32_t cores = whole_cores(run, rank);
@@ -69,7 +74,7 @@ Explanations idle_cores(const Run& run, double unexplained) {
   };
   const Figure in_all = [&](const RankFigures& rank) {
     const Time lost = lost_to_idle_cores(run, rank, rank.useful);
-    return lost > Time{} && !run.job->uses_gpus && 2 * rank.work.in_parallel_regions <= rank.useful &&
+    return lost > Time{} && !has_gpu(run, rank) && 2 * rank.work.in_parallel_regions <= rank.useful &&
                    was_given_its_cores(run, rank)
                ? lost
                : in_regions(rank);

@@ -51,7 +51,14 @@ Explanations copies_under(const Run& run, Cause cause, double unexplained) {
            .places = run.places.sum(run.places.gpu_copies)}};
 }
 
-// The fullest GPU of a host that also has one which nobody used.
+bool is_gpu_wait(const Spent& spent) { return blocks_on_gpu(spent.activity); }
+
+double share_of_gpu_waits_on_path(const Run& run) {
+  const double all = seconds_of(places_of(run, Cause::serialization));
+  return all > 0 ? seconds_of(places_of(run, Cause::serialization, is_gpu_wait)) / all : 0;
+}
+
+// The fullest GPU of a host that also has one of that model which nobody used.
 std::optional<evidence::GpuShared> sharing_among(const Run& run, std::span<const Gpu> gpus) {
   const Gpu& fullest = *std::ranges::max_element(gpus, {}, [](const Gpu& gpu) { return gpu.ranks.size(); });
   evidence::GpuShared seen{fullest};
@@ -59,7 +66,8 @@ std::optional<evidence::GpuShared> sharing_among(const Run& run, std::span<const
   for (const Gpu& gpu : gpus) {
     const bool is_idle = gpu.ranks.empty() && gpu.processes == 0 && gpu.busy &&
                          part_of(*gpu.busy, run.wall) < least_finding_share;
-    if (gpu.maker != fullest.maker || (gpu.ranks.empty() && !is_idle)) continue;
+    seen.has_unlike_gpus = seen.has_unlike_gpus || gpu.name != fullest.name;
+    if (gpu.name != fullest.name || (gpu.ranks.empty() && !is_idle)) continue;
     seen.usable.push_back(gpu.index);
     seen.idle += is_idle ? 1 : 0;
     users.insert(gpu.ranks.begin(), gpu.ranks.end());
@@ -92,18 +100,24 @@ Explanations sharing_under(const Run& run, Cause cause, double unexplained) {
     const auto [staying, leaving] = own->second;
     return std::clamp(rank.gpu.blocked - rank.gpu.copying - staying, Time{}, leaving);
   };
-  const double lost = seconds_under(run, cause, figure, unexplained);
-  if (lost <= 0) return {};
+  // A rank whose kernels came first waits for the others' in MPI instead.
+  const auto in_turns = [&](const RankFigures& rank) {
+    return kernels.contains(rank.rank) ? kernels.at(rank.rank).second - figure(rank) : Time{};
+  };
+  const double lost = cause == Cause::serialization ? std::min(run.mean_seconds(in_turns),
+                                                               unexplained * share_of_gpu_waits_on_path(run))
+                                                    : seconds_under(run, cause, figure, unexplained);
   const Concerned users = concerned(run, figure);
+  if (lost <= 0 || users.most <= Time{}) return {};
   const evidence::GpuShared& seen = by_host.at(run.job->ranks[users.worst->rank].host);
-  Explanation found{
-      .reason = Reason::gpu_shared,
-      .seconds = lost,
-      .basis = Basis::modelled,
-      .ranks = users.ranks,
-      .evidence = seen,
-      .places = places_of(run, cause, [](const Spent& spent) { return blocks_on_gpu(spent.activity); })};
-  found.offer(advice::ranks_per_gpu(*run.job, seen.ranks_each), Saving::up_to(seconds(users.most)));
+  Explanation found{.reason = Reason::gpu_shared,
+                    .seconds = lost,
+                    .basis = Basis::modelled,
+                    .ranks = users.ranks,
+                    .evidence = seen,
+                    .places = places_of(run, cause, is_gpu_wait)};
+  found.offer(advice::ranks_per_gpu(*run.job, seen.ranks_each),
+              Saving::up_to(seconds(kernels.at(users.worst->rank).second)));
   return {found};
 }
 
@@ -153,6 +167,20 @@ Explanations gpu_shared(const Run& run, double unexplained) {
 }
 Explanations uneven_gpu_sharing(const Run& run, double unexplained) {
   return sharing_under(run, Cause::imbalance, unexplained);
+}
+
+// Where ranks share a GPU, those that are late in turn are so by the order of its queue.
+Explanations turns_on_gpus(const Run& run, double unexplained) {
+  std::set<Rank> sharers;
+  for (const Gpu& gpu : run.gpus) {
+    if (gpu.ranks.size() > 1) sharers.insert(gpu.ranks.begin(), gpu.ranks.end());
+  }
+  if (sharers.empty() || 2 * share_of_gpu_waits_on_path(run) <= 1) return {};
+  Explanations found = sharing_under(run, Cause::serialization, unexplained);
+  found.push_back({.seconds = unexplained - seconds_of(found),
+                   .ranks = {sharers.begin(), sharers.end()},
+                   .evidence = evidence::GpuTurns{}});
+  return found;
 }
 
 }  // namespace mpiwhy::rules

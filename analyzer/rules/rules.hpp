@@ -14,7 +14,7 @@ Rule startup, shutdown, cpu_contention, sleep, flushing_sleep, flushing_calls, s
     other_file_calls, network, local_communication, pauses, no_progress, tasks_in_turns, overhead_in_turns,
     one_at_a_time, turns, overhead_on_busiest_rank, serial_stage, uneven_computing, overhead_everywhere,
     idle_cores, serial_section, hyper_threads, memory_limits, gpu_idle, gpu_copies, gpu_shared,
-    uneven_gpu_copies, uneven_gpu_sharing;
+    uneven_gpu_copies, uneven_gpu_sharing, turns_on_gpus;
 
 // In their order. The last rule of a cause takes what is left, but computing is lost only as far as a rule
 // shows it.
@@ -34,6 +34,7 @@ inline constexpr auto all_rules = std::to_array<std::pair<Cause, Rule*>>({
     {Cause::serialization, no_progress},
     {Cause::serialization, tasks_in_turns},
     {Cause::serialization, overhead_in_turns},
+    {Cause::serialization, turns_on_gpus},
     {Cause::serialization, one_at_a_time},
     {Cause::serialization, turns},
     {Cause::imbalance, overhead_on_busiest_rank},

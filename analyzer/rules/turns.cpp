@@ -71,6 +71,8 @@ Explanations one_at_a_time(const Run& run, double unexplained) {
 }
 
 Explanations turns(const Run& run, double unexplained) {
+  constexpr double rounding = 1e-9;
+  if (unexplained < rounding * run.causes.or_zero(Cause::serialization)) return {};
   const Turns& shares = run.course.turns;
   const Waits waits = run.sum(&RankFigures::waits);
   // Where all meet in between, nobody needs one rank's result first. A chain that ends in a collective has

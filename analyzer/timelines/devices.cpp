@@ -13,25 +13,45 @@ Time longest_unseen(const BusyTimes& busy, std::span<const Time> sightings) {
   return longest;
 }
 
+std::optional<double> mean_of_known(std::span<const std::optional<double>> loads) {
+  double sum = 0, count = 0;
+  for (const std::optional<double> load : loads) {
+    sum += load.value_or(0);
+    count += load ? 1 : 0;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+// NVML tells of a window that has ended, up to a second ago. So its first answers may be of the time before
+// the GPU's work, and are taken to be no lower than the later ones.
+std::vector<std::optional<double>> loads_without_lag(const SeenGpu& gpu) {
+  constexpr Time lag = std::chrono::seconds(1);
+  std::vector<std::optional<double>> loads = gpu.loads;
+  if (gpu.maker != GpuMaker::nvidia || gpu.slice <= Time{}) return loads;
+  const auto early = std::min<std::size_t>((lag + gpu.slice - Time(1)) / gpu.slice,
+                                           std::max<std::size_t>(loads.size(), 1) - 1);
+  const double later = mean_of_known(std::span(loads).subspan(early)).value_or(0);
+  for (std::optional<double>& load : std::span(loads).first(early)) {
+    if (load) *load += std::max(later - *load, 0.0) * std::min(part_of(lag, gpu.slice), 1.0);
+  }
+  return loads;
+}
+
 // What the driver did not answer for is taken to be like the rest, if that is the larger part. The watching
 // began with the first of the `sightings`, and the GPU may have worked unseen for as long before as after.
 std::optional<BusyTimes> busy_by_driver(const SeenGpu& gpu, const RankFigures& rank,
                                         std::span<const Time> sightings) {
   constexpr Time::rep fewest_slices = 2;
-  double sum = 0;
-  Time::rep known = 0;
-  for (const std::optional<double> load : gpu.loads) {
-    sum += load.value_or(0);
-    known += load ? 1 : 0;
-  }
+  const std::vector<std::optional<double>> loads = loads_without_lag(gpu);
+  const Time::rep known = std::ssize(loads) - std::ranges::count(loads, std::optional<double>());
   const Time watched = rank.start + gpu.watched_from;
   if (known < fewest_slices || 2 * known * gpu.slice < rank.finalize_enter - watched) return std::nullopt;
-  const double mean = sum / static_cast<double>(known);
+  const double mean = mean_of_known(loads).value_or(0);
   const auto busy_from = [&](Time begin) {
     BusyTimes busy;
     if (begin < watched) busy.add({begin, watched}, mean);
     Time from = watched;
-    for (const std::optional<double> load : gpu.loads) {
+    for (const std::optional<double> load : loads) {
       const Time to = std::min(from + gpu.slice, std::max(rank.finalize_enter, from));
       busy.add({std::exchange(from, to), to}, load.value_or(mean));
     }

@@ -43,6 +43,8 @@ struct Devices {
   // Where the main thread was while they did nothing, and while it waited for copies.
   TimeByStack idle, copying;
   std::map<std::uint32_t, Time> on_cpu;  // the kernels of a device that is the CPU, by place
+  double share_of_thread_waits =
+      0;  // of the main thread's sleep for other threads: for one that waited for them
 };
 
 // Reads their timelines, and then holds the main thread's regions against them.

@@ -25,6 +25,11 @@ inline bool is_asleep(formats::archive::Doing doing) {
   return doing == asleep || doing == asleep_on_file || doing == awaiting_child;
 }
 
+inline bool sleeps_for_a_thread(const Job& job, const formats::otf2::CodeSample& sample) {
+  return is_asleep(sample.doing) && job.paths.place_of(sample.path).caller == "futex" &&
+         !job.charges[sample.path].in_gpu_runtime;
+}
+
 using CallIndex = std::uint32_t;  // in Timeline::calls
 inline constexpr CallIndex no_call = UINT32_MAX;
 

@@ -84,7 +84,7 @@ std::string on_unseen_gpus(const Run& run) {
   if (!is_unseen) return "";
   return fmt::format("The job uses GPUs, but how busy they were is unknown: {}.",
                      !run.job->recorded_by_mpiwhy ? "the trace has no timeline of their kernels"
-                     : run.gpus.empty()           ? "neither NVML nor AMD's driver answered"
+                     : run.gpus.empty()           ? "the trace has nothing from NVML or AMD's driver"
                      : gpus_in_use(run) == 0
                          ? "their driver did not tell which one each rank used"
                          : "their driver did not tell, as under MIG, or the run was too short");

@@ -115,12 +115,11 @@ inline Sentences say(const Subject& it, const evidence::WorkOrHardware& seen) {
   using Doubt = evidence::WorkOrHardware::Doubt;
   if (seen.doubt == Doubt::no_samples) return {uneven(it, seen), record_to_settle};
   if (seen.doubt == Doubt::gpus)
-    return {
-        uneven(it, seen) +
-            " Most of the difference is waiting for a GPU, where more work and a slower or "
-            "shared GPU look the same.",
-        "Give each GPU as many ranks; `--all` lists them. If the same ranks stay slow on other GPUs, they "
-        "have more work."};
+    return {uneven(it, seen) +
+                " Most of the difference is waiting for a GPU, where more work and a slower or "
+                "shared GPU look the same.",
+            "`--all` lists each GPU's ranks. If some have more, even them out. If not, and the same ranks "
+            "stay slow on other GPUs, they have more work."};
   if (seen.doubt == Doubt::one_rank_a_host)
     return {uneven(it, seen) + " With one rank a host, more work and a slower host look the same.",
             "Run again with the hosts in another order. If the same rank is slow it has more work; if the "

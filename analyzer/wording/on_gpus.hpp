@@ -9,6 +9,11 @@ namespace mpiwhy::wording {
 
 inline constexpr const char* without_busy_time = "Nothing tells how busy the GPU was";
 
+inline std::string if_its_load_is_low(std::string_view advice) {
+  return fmt::format("Watch the GPU's load during a run, with its maker's tool. Only if that is low: {}",
+                     advice);
+}
+
 inline std::string on_kernels(const Subject& it, Rank rank, const GpuFigures& gpu) {
   return fmt::format("Rank {}'s {} ran its kernels for {} of {}.", rank, device_noun(gpu), time(gpu.busy),
                      time(it.run.wall));
@@ -18,8 +23,7 @@ inline Sentences say(const Subject& it, const evidence::GpuIdle& seen) {
   const std::string advice =
       2 * seen.gpu.in_runtime > seen.time && it.found.basis != Basis::assumed
           ? "Most of that is in the runtime's own calls. Set up, compile and allocate once, and launch "
-            "fewer, "
-            "larger kernels; a larger problem for each GPU does that too."
+            "fewer, larger kernels; a larger problem for each GPU does that too."
           : fmt::format(
                 "See whether a setting of the program moves the work of {} to the GPU, or runs it "
                 "beside the kernels. If not, more ranks on each GPU would use it better.",
@@ -30,7 +34,7 @@ inline Sentences say(const Subject& it, const evidence::GpuIdle& seen) {
                     "run meanwhile.",
                     phrases::spent(it.run, it.found.ranks, seen.time), seen.rank, time(seen.gpu.blocked),
                     without_busy_time),
-        advice};
+        if_its_load_is_low(advice)};
   return {fmt::format("{} For {} it had nothing to do, while the rank ran host code.",
                       on_kernels(it, seen.rank, seen.gpu), time(seen.time)),
           advice};
@@ -45,7 +49,7 @@ inline Sentences say(const Subject& it, const evidence::GpuCopies& seen) {
     return {
         fmt::format("{} in calls that copy to or from a GPU. {}, so they may have been waiting for kernels.",
                     spent, without_busy_time),
-        advice};
+        if_its_load_is_low(advice)};
   return {fmt::format(
               "{} on copies to and from the {}.{}", spent, device_noun(seen.gpu),
               seen.gpu.source == GpuFigures::Source::none ? "" : ' ' + on_kernels(it, seen.rank, seen.gpu)),
@@ -60,11 +64,21 @@ inline std::string gpu_wrapper(const Job& job, const evidence::GpuShared& seen) 
                                                                   : nullptr;
   if (local_rank == nullptr) return fmt::format("set {} for each rank to a GPU of its own", variable);
   const std::string turn = fmt::format("{} % {}", local_rank, seen.usable.size());
+  if (seen.usable.back() + 1 == seen.usable.size() && !seen.has_unlike_gpus)
+    return fmt::format("put `sh -c '{}=$(({})) exec \"$@\"' -` before the program's name", variable, turn);
+  // The numbers are in the order of the bus, and CUDA's by default in that of speed.
   return fmt::format(
-      "put `sh -c '{}={} exec \"$@\"' -` before the program's name", variable,
-      seen.usable.back() + 1 == seen.usable.size()
-          ? fmt::format("$(({}))", turn)
-          : fmt::format("$(echo {} | cut -d, -f$(({} + 1)))", fmt::join(seen.usable, ","), turn));
+      "put `sh -c '{}{}=$(echo {} | cut -d, -f$(({} + 1))) exec \"$@\"' -` before the program's name",
+      seen.gpu.maker == GpuMaker::nvidia ? "CUDA_DEVICE_ORDER=PCI_BUS_ID " : "", variable,
+      fmt::join(seen.usable, ","), turn);
+}
+
+inline Sentences say(const Subject& it, const evidence::GpuTurns&) {
+  return {
+      fmt::format("{} share GPUs, and a rank whose kernels come first then waits for the others.", it.who()),
+      "More GPUs would shorten that. With the same ones, `mpiwhy sweep` measures whether one rank for each "
+      "is "
+      "faster."};
 }
 
 inline Sentences say(const Subject& it, const evidence::GpuShared& seen) {
@@ -74,7 +88,7 @@ inline Sentences say(const Subject& it, const evidence::GpuShared& seen) {
                   words::capitalized(words::ranks(gpu.ranks)), it.job.hosts[gpu.host].name,
                   time(gpu.busy.value_or(Time{})), time(it.run.wall),
                   seen.idle == 1 ? "another" : fmt::format("{} others", seen.idle)),
-      fmt::format("Spread the ranks over the GPUs: {}.",
+      fmt::format("Spread the ranks over the GPUs: {}. Each rank then sees only its own, as device 0.",
                   it.has_remedy() ? "try " + it.remedy() : gpu_wrapper(it.job, seen))};
 }
 

@@ -1,6 +1,7 @@
-// mpiwhy-gpus PID AGE_MS: what a rank starts once it uses a GPU. It is a process of its own, so that a driver
-// that hangs or crashes does not touch the application. After each look at the GPUs it writes the whole of
-// archive::property::gpus and a null byte to standard output, and it ends when nobody reads that.
+// mpiwhy-gpus PID AGE_MS RANKS_ON_HOST: what a rank starts once it uses a GPU. It is a process of its own, so
+// that a driver that hangs or crashes does not touch the application. After each look at the GPUs it writes
+// the whole of archive::property::gpus and a null byte to standard output, and it ends when nobody reads
+// that.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -33,18 +34,20 @@ class Watcher {
   }
 
   // A driver that is slow to answer is asked less often, as the application may be waiting for it too.
-  void watch(int output) {
-    constexpr int one_in = 100;
+  void watch(int output, long ranks_on_host) {
+    constexpr int one_in = 100, ranks_at_full_rate = 8;
+    const long slowdown = std::max(ranks_on_host / ranks_at_full_rate, 1L);
     std::minstd_rand random(rank_process_);
     for (Duration pause = 100ms; !watched_.empty(); std::this_thread::sleep_for(pause)) {
       const Duration now = age();
       for (Watched& one : watched_) {
-        if (const auto percent = one.gpu.percent_busy())
+        if (const auto percent = one.is_given || one.is_used ? one.gpu.percent_busy() : std::nullopt)
           one.history.add(std::max(now - pause - 1s, last_look_), now, *percent);
       }
       last_look_ = now;
       // Uneven, to keep in step with no program.
-      pause = std::clamp<Duration>(one_in * (age() - now), Duration(75 + random() % 50), 5s);
+      pause =
+          std::min<Duration>(std::max(one_in * (age() - now), slowdown * Duration(75 + random() % 50)), 5s);
       if (now >= next_listing_) list_processes();
       if (dprintf(output, "%s%c", text().c_str(), '\0') < 0) return;
     }
@@ -127,11 +130,12 @@ int leave_the_rank_alone() {
 
 int main(int argc, char** argv) {
   namespace gpus = mpiwhy::gpus;
-  if (argc != 3) {
+  if (argc != 4) {
     std::fputs("mpiwhy-gpus is started by libmpiwhy.so.\n", stderr);
     return 2;
   }
   const int output = gpus::leave_the_rank_alone();
-  gpus::Watcher(std::strtoul(argv[1], nullptr, 10), gpus::Duration(std::atoll(argv[2]))).watch(output);
+  gpus::Watcher(std::strtoul(argv[1], nullptr, 10), gpus::Duration(std::atoll(argv[2])))
+      .watch(output, std::atol(argv[3]));
   _exit(0);  // a driver's destructors may hang too
 }

@@ -22,8 +22,9 @@ bool names_a_gpu(const char* name) {
 
 }  // namespace
 
-GpuWatcher::GpuWatcher(Ring& ring)
+GpuWatcher::GpuWatcher(Ring& ring, std::size_t ranks_on_host)
     : ring_(ring),
+      ranks_on_host_(ranks_on_host),
       environment_(variables_named({"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
                                     "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "SLURM_GPUS_ON_NODE"})),
       was_given_gpus_(names_a_gpu("CUDA_VISIBLE_DEVICES") || names_a_gpu("ROCR_VISIBLE_DEVICES")) {}
@@ -41,11 +42,12 @@ void GpuWatcher::start_helper() {
   if (!allowed || adopts_orphans() || pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return;
   helper_ = ends[0];
   started_ns_ = read_nanoseconds(CLOCK_MONOTONIC);
-  const OwnProcess helper{{std::string(front->own_folder) + "/mpiwhy/mpiwhy-gpus", std::to_string(getpid()),
-                           std::to_string((started_ns_ - rank_started_ns_) / 1'000'000)},
-                          environment_,
-                          ends[1],
-                          true};
+  const OwnProcess helper{
+      {std::string(front->own_folder) + "/mpiwhy/mpiwhy-gpus", std::to_string(getpid()),
+       std::to_string((started_ns_ - rank_started_ns_) / 1'000'000), std::to_string(ranks_on_host_)},
+      environment_,
+      ends[1],
+      true};
   helper.start();
   formats::folder::raw::close(ends[1]);
 }

@@ -8,7 +8,7 @@ namespace mpiwhy::interposer {
 // waits for it. Make it on the main thread, and use it on one that has its own descriptors.
 class GpuWatcher {
  public:
-  explicit GpuWatcher(Ring& ring);
+  GpuWatcher(Ring& ring, std::size_t ranks_on_host);
 
   // MPI_Init has returned; in it, MPI itself looks for GPUs. Both times are monotonic.
   void begin(std::int64_t now_ns, std::int64_t rank_started_ns, bool speaks_for_host);
@@ -21,6 +21,7 @@ class GpuWatcher {
   void read_helper();
 
   Ring& ring_;
+  std::size_t ranks_on_host_;
   std::vector<std::string> environment_;
   bool was_given_gpus_;
   std::int64_t begun_ns_ = 0, rank_started_ns_ = 0;

@@ -75,7 +75,7 @@ class StackSampler {
   ScriptWriter scripts_{ring_};
   RegisterWriter registers_{ring_};
   OpenFiles files_{ring_};
-  GpuWatcher gpus_{ring_};
+  GpuWatcher gpus_{ring_, ranks_on_host_};
   MemoryProbe memory_;
   std::int64_t next_burst_ns_ = 0;
   std::uint64_t bursts_ = 0;

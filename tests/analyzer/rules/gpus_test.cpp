@@ -89,6 +89,74 @@ TEST_F(Gpus, TheRuntimesOwnThreadsAreNeitherWorkersNorWaits) {
   EXPECT_EQ(run.ranks[0].work.threads, 1);
 }
 
+TEST_F(Gpus, OnlyLookingForThemIsNoUse) {
+  const auto run = run_with({{{{1s, in_runtime("cuInit")}, on_host(9s)}}},
+                            {{"mpiwhy::setting::SLURM_CPUS_PER_TASK", "4"}}, {"0-3"});
+  EXPECT_FALSE(run.job->uses_gpus);
+  EXPECT_EQ(explanation_of(run).reason, Reason::idle_cores);
+}
+
+TEST_F(Gpus, ThreadsThatWaitInTurnAddUpAndThoseSideBySideDoNot) {
+  for (const bool in_turn : {true, false}) {
+    Trace trace = new_trace({0});
+    trace.set_property(property::sampling, "perf");
+    auto& thread = trace.thread(0).sample_at_next_leave(sample_of(0s)).init(0s, 0s);
+    for (const int number : {1, 2, 3})
+      thread.code(in_turn ? 3s * number : 3s, 3s, waiting_for_gpu(0s).stack, Doing::running, number);
+    thread.sample(10s, sample_of(1s, 0s, 1, 0, 9s)).finalize(10s, 10s);
+    EXPECT_EQ(run_of(trace).ranks[0].gpu.waited, in_turn ? 9s : 3s);
+  }
+}
+
+TEST_F(Gpus, SleepForAThreadIsAWaitAsFarAsTheGpuWorksAndNoThreadRuns) {
+  const Stretch joining{10s, {in_kernel("futex", ""), in_libc("pthread_join"), at("main", 5)}, Doing::asleep};
+  Stretch working = on_host(2s);
+  working.thread = 1;
+  const auto run = run_with({{{joining, working}}}, {{property::gpus, gpu_line(0, "used", 50)}});
+  EXPECT_EQ(run.ranks[0].gpu.waited, 5s);
+  EXPECT_NEAR(cause_of(run, Cause::blocked), 3, 1e-6);
+}
+
+TEST_F(Gpus, AnyCallWaitsWhileTheGpuNeverRests) {
+  const auto waited_at = [&](int percent) {
+    return run_with({{{{10s, in_runtime("cuMemFree_v2")}}}}, {{property::gpus, gpu_line(0, "used", percent)}})
+        .ranks[0]
+        .gpu.waited;
+  };
+  EXPECT_EQ(waited_at(98), 10s);
+  EXPECT_EQ(waited_at(10), 0s);
+}
+
+TEST_F(Gpus, AnIdleCardOfAnotherMakerIsNotTheRanks) {
+  const auto run = run_with({{{{10s, in_runtime("zeEventHostSynchronize", "libze_loader.so.1")}}}},
+                            {{property::gpus, gpu_line(0, "visible", 0, 1)}});
+  EXPECT_THAT(run.gpus.at(0).ranks, testing::IsEmpty());
+}
+
+TEST_F(Gpus, RanksThatTakeTurnsOnOneHaveNoMovingImbalance) {
+  for (const bool has_idle_gpu : {true, false}) {
+    Trace trace = new_trace({0, 0});
+    trace.set_property(property::sampling, "perf");
+    trace.set_property(property::gpus,
+                       gpu_line(0, "used", 100, 2) + (has_idle_gpu ? gpu_line(1, "visible", 0, 0) : ""));
+    for (const Rank rank : {0, 1}) {
+      auto& thread = trace.thread(rank).sample_at_next_leave(sample_of(0s)).init(0s, 0s);
+      for (Rank step = 0; step < 10; ++step) {
+        const Time length = step % 2 == rank ? 500ms : 1s, begin = step * 1s;
+        thread.code(begin + length / 2, length, waiting_for_gpu(0s).stack)
+            .call("MPI_Barrier", begin + length, begin + 1s, {Collective{}});
+      }
+      thread.sample(10s, sample_of(10s)).finalize(10s, 10s);
+    }
+    std::map<std::optional<Reason>, double> seconds;
+    for (const Loss& loss : losses_of(run_of(trace))) {
+      for (const Explanation& one : loss.explanations) seconds[one.reason] += one.seconds;
+    }
+    EXPECT_NEAR(seconds[Reason::gpu_shared], has_idle_gpu ? 5 : 0, 1e-6);
+    EXPECT_NEAR(seconds[std::nullopt], has_idle_gpu ? 0 : 2.5, 1e-6);
+  }
+}
+
 TEST_F(Gpus, OnlyTheHostCodeThatNoKernelCoversIsIdleTime) {
   const auto idle_with = [&](int percent) {
     const auto losses = losses_of(
@@ -144,6 +212,7 @@ TEST_F(Gpus, SharingIsAFaultOnlyBesideAGpuThatNobodyUses) {
   EXPECT_NEAR(three.at(0).seconds, 10.0 / 3, 1e-6);
   EXPECT_THAT(three[0].fix.value_or(Fix()).launcher_args, ElementsAre("--gpu-bind=single:2"));
   EXPECT_EQ(first_of(findings_beside("")), "none");
+  EXPECT_EQ(first_of(findings_beside("nvidia GPU-1 1 visible 0 0 5000 0,0 T400\n")), "none");
   EXPECT_EQ(first_of(findings_beside(gpu_line(1, "visible", 0, 1))), "none");
   EXPECT_EQ(first_of(findings_beside(gpu_line(1, "visible", 60, 0))), "none");
 }

@@ -46,7 +46,8 @@ def test_our_declarations_are_those_of_nvidias_header(tmp_path):
         static_assert(sizeof(Process) == sizeof(nvmlProcessInfo_v2_t));
         static_assert(sizeof(Process) == sizeof(nvmlProcessInfo_t) && !offsetof(nvmlProcessInfo_t, pid));
         """)
-    run("c++", "-std=c++20", "-fsyntax-only", f"-I{folder_of_nvml_header()}", f"-I{ROOT}", tmp_path / "same.cpp")
+    run("c++", "-std=c++20", "-fsyntax-only", f"-I{folder_of_nvml_header()}", f"-I{ROOT}",
+        tmp_path / "same.cpp")
     called = set(re.findall(r'"(nvml\w+)"', (ROOT / "interposer/gpus/nvidia.cpp").read_text()))
     declared = set(re.findall(r"DECLDIR (nvml\w+)\(", (folder_of_nvml_header() / "nvml.h").read_text()))
     assert len(called) == 9 and called <= declared
@@ -93,6 +94,11 @@ def test_copies_are_told_from_the_kernels_that_a_blocking_copy_waits_for(tmp_pat
     assert not gpu_reasons(host.report("rank", 25, 0, 80, 0.1, ranks=1, trace="waits"))
 
 
+def test_a_driver_that_tells_of_the_past_second_makes_no_fault(tmp_path):
+    report = StandIn(tmp_path, fault="lags").report("rank", 40, 0, 80, 0.1, ranks=1)
+    assert report["gpus"][0]["busy_s"] == pytest.approx(3.2, abs=0.3) and not gpu_reasons(report)
+
+
 @pytest.mark.parametrize("mpi, visible", [(OPEN_MPI, {}), (MPICH, {"CUDA_VISIBLE_DEVICES": "1,3"})],
                          ids=["openmpi", "mpich, some GPUs"])
 def test_the_advice_for_a_shared_gpu_mends_it(mpi, visible, tmp_path):
@@ -100,6 +106,7 @@ def test_the_advice_for_a_shared_gpu_mends_it(mpi, visible, tmp_path):
     shared = host.report(0, 25, 0, 40, 0, STAND_IN_WAIT="sleep", **visible)
     assert [gpu["ranks"] for gpu in shared["gpus"]] == [[0, 1], []]
     assert gpu_reasons(shared) == pytest.approx({"gpu_shared": 1}, abs=0.3)
+    assert "moving_imbalance" not in reasons_in(shared)
     wrapper = shlex.split(re.search("`(sh .*)`", finding_for(shared, "gpu_shared")["advice"])[1])
     mended = host.report(0, 25, 0, 40, 0, wrapper=wrapper, trace="mended", STAND_IN_WAIT="sleep", **visible)
     assert [(gpu["id"], gpu["ranks"]) for gpu in mended["gpus"]] == [
@@ -115,7 +122,8 @@ def test_the_advice_for_a_shared_gpu_mends_it(mpi, visible, tmp_path):
     ("forbids_first", {"CUDA_VISIBLE_DEVICES": "0"}, ["GPU-1"])])
 def test_the_gpus_that_a_job_was_given_are_listed_though_it_uses_none(fault, variables, given, tmp_path):
     report = StandIn(tmp_path, 3, fault).report("none", 10, 100, ranks=1, **variables)
-    assert [(gpu["id"], gpu["ranks"], gpu["busy_s"]) for gpu in report["gpus"]] == [(id, [], 0) for id in given]
+    assert [(gpu["id"], gpu["ranks"], gpu["busy_s"]) for gpu in report["gpus"]] == [
+        (name, [], 0) for name in given]
     assert not gpu_reasons(report)
 
 
@@ -133,7 +141,8 @@ def test_in_a_container_only_a_rank_that_sees_one_gpu_is_known_to_use_it(tmp_pat
     assert [(gpu["id"], gpu["ranks"]) for gpu in report["gpus"]] == [("GPU-1", [0, 1])]
 
 
-@pytest.mark.parametrize("count, fault", [(0, ""), (2, "hangs"), (2, "hangs_later"), (2, "crashes"), (2, "mig")])
+@pytest.mark.parametrize("count, fault", [(0, ""), (2, "hangs"), (2, "hangs_later"), (2, "crashes"),
+                                          (2, "mig")])
 def test_a_driver_that_fails_costs_the_job_nothing(count, fault, tmp_path):
     host = StandIn(tmp_path, count, fault)
     report = host.report(*HEALTHY, STAND_IN_WAIT="sleep")
@@ -200,8 +209,10 @@ def test_amds_gpus_are_read_from_sysfs(tmp_path):
               'echo 5002 >$queue/gpuid && exec "$@"')
     if run("unshare", "--mount", "true", status=None).returncode != 0:
         pytest.skip("mount namespaces are not allowed")
-    report = StandIn(tmp_path, count=0).report(0, 25, 0, 80, 0, ranks=1, ROCR_VISIBLE_DEVICES="0,GPU-8000000000000009",
+    report = StandIn(tmp_path, count=0).report(0, 25, 0, 80, 0, ranks=1,
+                                               ROCR_VISIBLE_DEVICES="0,GPU-8000000000000009",
                                                wrapper=["unshare", "--mount", "sh", "-c", script, "-"])
     assert [(gpu["name"], gpu["ranks"]) for gpu in report["gpus"]] == [
         ("AMD Instinct MI250X", [0]), ("AMD aldebaran", [])]
-    assert [gpu["busy_s"] for gpu in report["gpus"]] == pytest.approx([0.75 * report["compute_s"], 0], abs=0.2)
+    busy = [gpu["busy_s"] for gpu in report["gpus"]]
+    assert busy == pytest.approx([0.75 * report["compute_s"], 0], abs=0.2)

@@ -20,8 +20,9 @@ def folder(tmp_path_factory):
 
 def record(folder, mode, seconds=3, program="job"):
     trace = folder / f"{program}-{mode}-{seconds}"
-    done = launch(folder, [MPIWHY, "record", "-o", trace, "--", OPEN_MPI.launcher, "-np", 1, f"./{program}", mode,
-                           seconds], POCL_MAX_PTHREAD_COUNT="1", POCL_CACHE_DIR=str(folder / "cache"))
+    job = [OPEN_MPI.launcher, "-np", 1, f"./{program}", mode, seconds]
+    done = launch(folder, [MPIWHY, "record", "-o", trace, "--", *job], POCL_MAX_PTHREAD_COUNT="1",
+                  POCL_CACHE_DIR=str(folder / "cache"))
     return answer("report", trace), json.loads(done.stdout)
 
 
@@ -32,11 +33,11 @@ def near(report, seconds):
 
 @pytest.mark.parametrize("program, mode, caller, entry", [
     ("job", "kernels", "wait_for_device", "clFinish"), ("job", "reads", "download", "clEnqueueReadBuffer"),
-    ("stripped", "kernels", None, "clFinish")])
+    ("stripped", "kernels", None, "clFinish"), ("job", "worker", "step", "")])
 def test_waiting_for_kernels_is_computing_and_no_fault(folder, program, mode, caller, entry):
     report, own = record(folder, mode, program=program)
     assert report["per_rank"][0]["gpu_wait_s"] == near(report, own["waiting"] + own["copying"])
-    assert report["places"][0]["entry"] == entry and caller in (None, report["places"][0]["caller"])
+    assert report["places"][0]["entry"].endswith(entry) and caller in (None, report["places"][0]["caller"])
     assert {finding["cause"] for finding in report["findings"]} <= {"startup", "cpu_contention"}
     assert "the largest kernel is relax" in report["verdict"] and report["gpus"] is None
 

@@ -25,7 +25,7 @@ def folder_of_nvml_header():
 class StandIn:
     """A host with `count` GPUs; with none, it has CUDA's driver but no NVML."""
 
-    def __init__(self, folder, count=2, fault="", newest_list=3, mpi=OPEN_MPI, flags=("-g",)):
+    def __init__(self, folder, count=2, fault="", newest_list=3, mpi=OPEN_MPI):
         self.folder, self.mpi = folder, mpi
         self.libraries = folder / "driver"
         self.libraries.mkdir()
@@ -34,8 +34,8 @@ class StandIn:
         if count:
             self.compile("stand_in_nvml.c", "libnvidia-ml.so.1", f"-DNEWEST_LIST={newest_list}",
                          f"-I{folder_of_nvml_header()}")
-        run(mpi.c_compiler, "-O2", *flags, SOURCES / "cuda_job.c", self.libraries / "libcuda.so.1", "-o", "job",
-            cwd=folder)
+        run(mpi.c_compiler, "-O2", "-g", SOURCES / "cuda_job.c", self.libraries / "libcuda.so.1", "-o",
+            folder / "job")
 
     def compile(self, source, name, *flags):
         run("cc", "-O2", "-shared", "-fPIC", "-s", *flags, SOURCES / source, f"-Wl,-soname,{name}", "-o",
@@ -48,8 +48,9 @@ class StandIn:
         return {"LD_LIBRARY_PATH": str(self.libraries)}
 
     def report(self, *arguments, ranks=2, wrapper=(), trace="trace", options=(), **variables):
-        self.done = launch(self.folder, [MPIWHY, "record", "-o", trace, *options, "--", self.mpi.launcher, "-np",
-                                         ranks, *wrapper, "./job", *arguments], **self.variables(), **variables)
+        job = [self.mpi.launcher, "-np", ranks, *wrapper, "./job", *arguments]
+        self.done = launch(self.folder, [MPIWHY, "record", "-o", trace, *options, "--", *job],
+                           **self.variables(), **variables)
         return answer("report", self.folder / trace)
 
     def nvml_users(self):

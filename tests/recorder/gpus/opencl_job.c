@@ -5,10 +5,12 @@
 //   host      host code runs between short kernels
 //   copies    a large buffer goes to the device and back around each short kernel
 //   enqueued  the same, with copies that do not block
+//   worker    healthy: a thread waits for the kernels, and the main one for that thread
 //   naps      it sleeps between its kernels
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,9 +79,21 @@ __attribute__((noipa)) static void update_boundary(int rounds) {
   data[0] = v;
 }
 
+static void* run_kernel(void* rounds) {
+  launch(*(const int*)rounds);
+  wait_for_device();
+  return NULL;
+}
+
 static void step(const char* mode) {
   const int is_blocking = strcmp(mode, "copies") == 0, copies = is_blocking || strcmp(mode, "enqueued") == 0;
   const int on_host_first = strcmp(mode, "host") == 0, rounds = 200000;
+  if (strcmp(mode, "worker") == 0) {
+    pthread_t worker;
+    pthread_create(&worker, NULL, run_kernel, (void*)&rounds);
+    pthread_join(worker, NULL);
+    return;
+  }
   if (on_host_first) TIMED(on_host, update_boundary(rounds));
   if (strcmp(mode, "naps") == 0) TIMED(napping, usleep(40000));
   if (copies) upload(is_blocking);

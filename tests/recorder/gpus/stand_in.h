@@ -17,7 +17,7 @@ struct Gpu {
 
 struct Host {
   unsigned count;
-  char fault[60];  // of NVML: hangs, hangs_later, crashes, mig, container, forbids_first
+  char fault[60];  // of NVML: lags, hangs, hangs_later, crashes, mig, container, forbids_first
   int lock;
   struct Gpu gpus[most_gpus];
 };

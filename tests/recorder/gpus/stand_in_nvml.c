@@ -8,6 +8,7 @@
 
 static struct Host* host;
 static double started_at, asked_at[most_gpus], busy_then[most_gpus];
+static unsigned percents[most_gpus];
 
 static int has_fault(const char* name) { return strcmp(host->fault, name) == 0; }
 static unsigned index_of(nvmlDevice_t device) { return (struct Gpu*)device - host->gpus; }
@@ -46,7 +47,7 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length)
   return NVML_SUCCESS;
 }
 
-// Since it was last asked.
+// Since it was last asked; or, if it lags, in the last second that has ended.
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* rates) {
   const unsigned index = index_of(device);
   const struct Gpu* gpu = &host->gpus[index];
@@ -55,10 +56,12 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
   lock(host);
   const double time = now(), busy = gpu->launched - (gpu->free_at > time ? gpu->free_at - time : 0);
   unlock(host);
-  *rates = (nvmlUtilization_t){
-      asked_at[index] ? 100 * (busy - busy_then[index]) / (time - asked_at[index]) + 0.5 : 0};
-  asked_at[index] = time;
-  busy_then[index] = busy;
+  if (!has_fault("lags") || time >= asked_at[index] + 1) {
+    if (asked_at[index]) percents[index] = 100 * (busy - busy_then[index]) / (time - asked_at[index]) + 0.5;
+    asked_at[index] = time;
+    busy_then[index] = busy;
+  }
+  *rates = (nvmlUtilization_t){percents[index]};
   return NVML_SUCCESS;
 }
 
