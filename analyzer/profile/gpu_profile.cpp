@@ -37,7 +37,8 @@ Time most_in(const std::map<std::uint16_t, Time>& by_thread) {
 }
 
 // `copying` is that which the samples show themselves.
-GpuFigures figures_by_samples(const Job& job, const Timeline& timeline, std::span<const ThreadTime> times) {
+GpuFigures figures_by_samples(const Job& job, const Timeline& timeline, std::span<const ThreadTime> times,
+                              double for_missed) {
   GpuFigures figures;
   std::map<std::uint16_t, Time> blocked, in_runtime, in_kernels;
   for (const auto& [thread, path, time, sleeps_for_gpu] : times) {
@@ -59,7 +60,8 @@ GpuFigures figures_by_samples(const Job& job, const Timeline& timeline, std::spa
   const Time kernels = most_in(in_kernels);
   figures.in_runtime = most_in(in_runtime);
   figures.is_user = figures.blocked + figures.in_runtime + kernels > Time{};
-  const Time by_turns = blocked.size() > 1 ? time_with_a_blocked_thread(job, timeline) : Time{};
+  const Time by_turns =
+      blocked.size() > 1 ? scaled(time_with_a_blocked_thread(job, timeline), for_missed) : Time{};
   const Time at_all =
       std::min({std::max(most_in(blocked), by_turns), figures.blocked, timeline.figures.useful});
   for (Time* time : {&figures.waited, &figures.copy_calls})
@@ -189,11 +191,11 @@ std::vector<std::size_t> gpus_used(const Job& job, const RankFigures& rank) {
   return used.empty() && has_no_choice && may_have_used(job, gpus[visible[0]]) ? visible : used;
 }
 
-void add_gpu_profile(const Job& job, Timeline& timeline, std::span<const ThreadTime> times,
+void add_gpu_profile(const Job& job, Timeline& timeline, std::span<const ThreadTime> times, double for_missed,
                      RankProfile& profile) {
   RankFigures& rank = timeline.figures;
   Devices& devices = timeline.devices;
-  GpuFigures& gpu = rank.gpu = figures_by_samples(job, timeline, times);
+  GpuFigures& gpu = rank.gpu = figures_by_samples(job, timeline, times, for_missed);
   const DeviceTimes* busiest = busiest_gpu(job, timeline);
   if (gpu.source == Source::timeline) {
     gpu.is_user = true;

@@ -12,8 +12,8 @@ struct ThreadTime {
 };
 
 // Fills the rank's `gpu` figures and the profile's stacks for them. `times` is all its threads' time outside
-// MPI that counts as computing.
-void add_gpu_profile(const Job& job, Timeline& timeline, std::span<const ThreadTime> times,
+// MPI that counts as computing. That of other threads than the main one is `for_missed` times their samples'.
+void add_gpu_profile(const Job& job, Timeline& timeline, std::span<const ThreadTime> times, double for_missed,
                      RankProfile& profile);
 
 // Which of Process::gpus a rank with those figures has used.

@@ -27,7 +27,7 @@ RankProfile regions_profile(const Job& job, Timeline& timeline) {
   if (job.uses_gpus) {
     std::vector<ThreadTime> times;
     for (const StackTime& stack : profile.stacks) times.push_back({0, stack.path, stack.time});
-    add_gpu_profile(job, timeline, times, profile);
+    add_gpu_profile(job, timeline, times, 1, profile);
   }
   // What no region covers keeps its share, with no path.
   if (total > Time{} && total < rank.useful)

@@ -434,12 +434,19 @@ class RankProfiler {
   }
 
   void add_gpus() {
+    // Brief threads are partly missed, so those that were sampled speak for the rest.
+    const Time their_cpu = figures_.scheduling.process_cpu - figures_.scheduling.thread_cpu;
+    const Time left_to_others =
+        std::min(figures_.useful - total_of(main_), their_cpu) - total_of(gpu_threads_);
+    const double for_missed = std::max(part_of(left_to_others, total_of(others_)), 1.0);
     std::vector<ThreadTime> times;
     for (const Weights* weights : {&main_, &others_, &gpu_threads_}) {
-      for (const auto& [seen, time] : *weights)
-        times.push_back({seen.thread, path_in_program(seen), time, sleeps_for_gpu(seen)});
+      for (const auto& [seen, time] : *weights) {
+        times.push_back({seen.thread, path_in_program(seen),
+                         weights == &others_ ? scaled(time, for_missed) : time, sleeps_for_gpu(seen)});
+      }
     }
-    add_gpu_profile(job_, timeline_, times, result_);
+    add_gpu_profile(job_, timeline_, times, for_missed, result_);
   }
 
   bool is_estimate_;

@@ -108,6 +108,17 @@ TEST_F(Gpus, ThreadsThatWaitInTurnAddUpAndThoseSideBySideDoNot) {
   }
 }
 
+TEST_F(Gpus, BriefThreadsThatWereSampledSpeakForThoseThatWereMissed) {
+  Trace trace = new_trace({0});
+  trace.set_property(property::sampling, "perf");
+  auto& thread = trace.thread(0).sample_at_next_leave(sample_of(0s)).init(0s, 0s);
+  for (const int number : {1, 2})
+    thread.code(3s * number, 1s, waiting_for_gpu(0s).stack, Doing::running, number);
+  thread.code(9s, 1s, on_host(0s).stack, Doing::running, 3);
+  thread.sample(10s, sample_of(1s, 0s, 1, 0, 9s)).finalize(10s, 10s);
+  EXPECT_EQ(run_of(trace).ranks[0].gpu.waited, 9s * 2 / 3);
+}
+
 TEST_F(Gpus, SleepForAThreadIsAWaitAsFarAsTheGpuWorksAndNoThreadRuns) {
   const Stretch joining{10s, {in_kernel("futex", ""), in_libc("pthread_join"), at("main", 5)}, Doing::asleep};
   Stretch working = on_host(2s);
