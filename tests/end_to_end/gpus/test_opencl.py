@@ -1,4 +1,7 @@
-"""PoCL is a real OpenCL runtime, whose device is the CPU. The job's own timings are the control."""
+"""PoCL is a real OpenCL runtime, whose device is the CPU. The job's own timings are the control.
+
+It is not registered for the machine: hwloc would load it, and LLVM's signal handlers, in every MPI_Init.
+"""
 
 import json
 
@@ -22,7 +25,7 @@ def record(folder, mode, seconds=3, program="job"):
     trace = folder / f"{program}-{mode}-{seconds}"
     job = [OPEN_MPI.launcher, "-np", 1, f"./{program}", mode, seconds]
     done = launch(folder, [MPIWHY, "record", "-o", trace, "--", *job], POCL_MAX_PTHREAD_COUNT="1",
-                  POCL_CACHE_DIR=str(folder / "cache"))
+                  POCL_CACHE_DIR=str(folder / "cache"), OCL_ICD_VENDORS="libpocl.so.2")
     return answer("report", trace), json.loads(done.stdout)
 
 
