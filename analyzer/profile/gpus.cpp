@@ -79,10 +79,9 @@ Gpu merged_gpu(const Job& job, std::span<const GpuTimes> views, std::span<const 
     if (is_used) gpu.ranks.push_back(rank);
     gpu.busy = copying ? gpu.busy.value_or(Time{}) + busy.value_or(Time{}) : std::max(gpu.busy, busy);
     if (copying) gpu.copying = gpu.copying.value_or(Time{}) + *copying;
-    std::ranges::copy(
-        std::ranges::equal_range(kernels, std::pair(rank, index), {},
-                                 [](const KernelTime& one) { return std::pair(one.rank, one.gpu); }),
-        std::back_inserter(own));
+    const auto owner = [](const KernelTime& one) { return std::pair(one.rank, one.gpu); };
+    own.insert(own.end(), std::ranges::lower_bound(kernels, std::pair(rank, index), {}, owner),
+               std::ranges::upper_bound(kernels, std::pair(rank, index), {}, owner));
   }
   gpu.kernels = largest_kernels(job, own);
   return gpu;
