@@ -109,7 +109,10 @@ def test_and_an_old_output_that_is_written_just_before_it_is_closed_was_not(tmp_
 
 
 def test_a_file_system_that_is_slow_to_answer_is_left_alone(tmp_path):
-    """After 20 ms of waiting, the next look is 20 s away. One look finds at most two files."""
+    """After 20 ms of waiting, the next look is 20 s away.
+
+    One look finds at most three files: the log, an output and Open MPI's shared memory.
+    """
     build(OPEN_MPI, tmp_path)
     done = launch(tmp_path, OPEN_MPI.command(1, "./job", "own", preload=on_stand_in_kernel(tmp_path)))
-    assert done.stdout in ("statx 1\n", "statx 2\n")
+    assert done.stdout in ("statx 1\n", "statx 2\n", "statx 3\n")
