@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,17 @@ def run(*command, status=0, timeout=120, **options):
                           stdin=subprocess.DEVNULL, timeout=timeout, **options)
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def from_conda_forge(package, file):
+    """The folder of one of a package's files. The package is fetched once, without its dependencies."""
+    prefix = BUILD / package.partition("=")[0]
+    if not prefix.exists():
+        if not shutil.which("micromamba"):
+            pytest.skip(f"micromamba is needed to get {file}")
+        run("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "--no-deps", package,
+            timeout=600)
+    return next(prefix.rglob(file)).parent
 
 
 def mpiwhy(*arguments, **options):

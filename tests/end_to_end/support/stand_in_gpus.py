@@ -1,11 +1,8 @@
 """Jobs on made-up GPUs; see tests/recorder/gpus."""
 
 import functools
-import shutil
 
-import pytest
-
-from product import BUILD, MPIWHY, ROOT, answer, run
+from product import MPIWHY, ROOT, answer, from_conda_forge, run
 from recording import OPEN_MPI, launch
 
 SOURCES = ROOT / "tests/recorder/gpus"
@@ -13,13 +10,7 @@ SOURCES = ROOT / "tests/recorder/gpus"
 
 @functools.cache
 def folder_of_nvml_header():
-    prefix = BUILD / "nvml"
-    if not prefix.exists():
-        if not shutil.which("micromamba"):
-            pytest.skip("micromamba is needed to get NVML's header")
-        run("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "--no-deps", "cuda-nvml-dev",
-            timeout=600)
-    return next(prefix.rglob("nvml.h")).parent
+    return from_conda_forge("cuda-nvml-dev", "nvml.h")
 
 
 class StandIn:
