@@ -12,7 +12,7 @@ inline const char* device_noun(const GpuFigures& gpu) {
 
 // "2 used of 4 given, busy for 4.47 s (67%) on average"
 std::string gpu_use(const Run& run);
-// "4.39 s per rank; most in cuStreamSynchronize (4.16 s)"
+// "4.33 s per rank, 4.16 s of it in cuStreamSynchronize"
 std::string gpu_waits(const Run& run);
 // A sentence for the verdict, with a space after it.
 std::string on_gpus(const Run& run);

@@ -77,8 +77,7 @@ inline Sentences say(const Subject& it, const evidence::GpuTurns&) {
   return {
       fmt::format("{} share GPUs, and a rank whose kernels come first then waits for the others.", it.who()),
       "More GPUs would shorten that. With the same ones, `mpiwhy sweep` measures whether one rank for each "
-      "is "
-      "faster."};
+      "is faster."};
 }
 
 inline Sentences say(const Subject& it, const evidence::GpuShared& seen) {

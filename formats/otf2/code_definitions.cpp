@@ -35,12 +35,15 @@ std::string as_written(const std::string& name) {
   return name.substr(0, name.find('$', 1));
 }
 
+bool is_barrier(const DefinitionRecords::Region& region) {
+  return region.role == OTF2_REGION_ROLE_BARRIER || region.role == OTF2_REGION_ROLE_IMPLICIT_BARRIER;
+}
+
 std::string_view runtime_of(const DefinitionRecords::Region& region) {
   constexpr std::array gpu_paradigms = {OTF2_PARADIGM_CUDA, OTF2_PARADIGM_HIP, OTF2_PARADIGM_OPENCL,
                                         OTF2_PARADIGM_OPENACC};
   if (std::ranges::count(gpu_paradigms, region.paradigm) > 0) return archive::gpu_regions;
-  if (region.role == OTF2_REGION_ROLE_BARRIER || region.role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
-    return archive::barrier_regions;
+  if (is_barrier(region)) return archive::barrier_regions;
   switch (region.paradigm) {
     case OTF2_PARADIGM_MPI:
     case OTF2_PARADIGM_PTHREAD:
@@ -90,8 +93,7 @@ void resolve_regions(const DefinitionRecords& records, PlaceTable& places, Defin
           id, places.index_of({records.text(region.name), records.text(region.file), region.line,
                                std::string(runtime_of(region))}));
       if (region.role == OTF2_REGION_ROLE_DATA_TRANSFER) definitions.references.transfer_regions.insert(id);
-      if (region.role == OTF2_REGION_ROLE_BARRIER || region.role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
-        definitions.references.barrier_regions.insert(id);
+      if (is_barrier(region)) definitions.references.barrier_regions.insert(id);
     }
   }
   if (regions_by_function.size() >= most_functions) {
