@@ -10,6 +10,7 @@
 #include "formats/convert/events/rank_events.hpp"
 #include "formats/folder/liveness.hpp"
 #include "formats/folder/merge.hpp"
+#include "formats/folder/ownership.hpp"
 #include "formats/otf2/anchor.hpp"
 
 namespace mpiwhy::cli {
@@ -59,20 +60,25 @@ void require_no_other_archive(const std::string& trace, std::uint64_t job) {
     throw convert::mixed_jobs(anchor, "the journals in " + folder::work_folder(trace));
 }
 
-// Converts a few ranks at a time, and merges them in order.
-void build(const std::string& trace, const std::vector<std::uint32_t>& ranks, const folder::Stage& stage,
-           Recovery& recovery) {
+// Converts a few ranks at a time, and merges them in order. False if one is thinned after all.
+bool build(const std::string& trace, const std::vector<std::uint32_t>& ranks, const folder::Stage& stage,
+           bool is_any_thinned, Recovery& recovery) {
   constexpr std::size_t ranks_at_once = 16;
   convert::Definitions definitions(recovery.ranks);
+  std::vector<std::string> damage;
+  bool was_one_thinned = false;
   auto next = ranks.begin();
   const auto take = [&](tbb::flow_control& flow) {
     if (next != ranks.end()) return *next++;
     flow.stop();
     return 0U;
   };
-  const auto convert = [&](std::uint32_t rank) { return convert::convert_rank(trace, rank, stage.folder()); };
+  const auto convert = [&](std::uint32_t rank) {
+    return convert::convert_rank(trace, rank, stage.folder(), is_any_thinned);
+  };
   const auto merge = [&](RankSummary summary) {
-    recovery.warnings.insert(recovery.warnings.end(), summary.damage.begin(), summary.damage.end());
+    damage.insert(damage.end(), summary.damage.begin(), summary.damage.end());
+    was_one_thinned = was_one_thinned || summary.is_thinned;
     definitions.add(std::move(summary));
   };
   stage.make();
@@ -80,11 +86,24 @@ void build(const std::string& trace, const std::vector<std::uint32_t>& ranks, co
       ranks_at_once, tbb::make_filter<void, std::uint32_t>(tbb::filter_mode::serial_in_order, take) &
                          tbb::make_filter<std::uint32_t, RankSummary>(tbb::filter_mode::parallel, convert) &
                          tbb::make_filter<RankSummary, void>(tbb::filter_mode::serial_in_order, merge));
+  if (was_one_thinned && !is_any_thinned) return false;
+  recovery.warnings.insert(recovery.warnings.end(), damage.begin(), damage.end());
   convert::write_definitions(definitions, stage.folder());
-  if (definitions.missing_ranks.empty()) return;
+  if (definitions.missing_ranks.empty()) return true;
   recovery.warnings.push_back(
       folder::describe_ranks(definitions.missing_ranks) +
       " left no journal; if other hosts have a folder of this name, copy it into this one and recover again");
+  return true;
+}
+
+// A running job may be thinned at any moment, and a copy of a folder may lack the news.
+void build(const std::string& trace, const Journals& journals, const folder::Stage& stage,
+           Recovery& recovery) {
+  if (build(trace, journals.ranks, stage, folder::was_told(trace, journals.job, folder::news::thinned),
+            recovery))
+    return;
+  fs::remove_all(stage.folder());
+  build(trace, journals.ranks, stage, true, recovery);
 }
 
 void note(const folder::Doubt& doubt, Recovery& recovery) {
@@ -103,7 +122,7 @@ Recovery rebuild(const std::string& trace, const folder::Doubt& doubt, folder::M
   require_no_other_archive(trace, journals.job);
   const auto stage = folder::Stage::of_recovery(trace);
   try {
-    build(trace, journals.ranks, stage, recovery);
+    build(trace, journals, stage, recovery);
     note(doubt, recovery);
     recovery.journals_kept = !recovery.warnings.empty() || doubt.ended != journals.ranks ||
                              folder::fingerprint_of_journals(trace) != fingerprint;
@@ -164,7 +183,7 @@ Recovery recover_into(const std::string& destination, const std::string& trace, 
   fs::create_directories(destination);
   const auto stage = folder::Stage::of_copy(destination);
   try {
-    build(trace, journals.ranks, stage, recovery);
+    build(trace, journals, stage, recovery);
   } catch (const std::exception&) {
     fs::remove_all(stage.folder());
     throw;

@@ -154,7 +154,7 @@ struct Job {
   std::map<std::string, FunctionFigures> untraced_calls;  // after the timelines' ends, summed over ranks
   bool is_long = false;                                   // recorded so
   std::vector<SiteFigures> site_totals;                   // then of all calls
-  bool folded_unasked = false;
+  bool is_thinned = false;                                // it became so as it outgrew its size
   std::vector<std::string> missing_sample_fields;
   std::uint64_t duplicate_definitions = 0, unknown_records = 0;  // apart from the events
 

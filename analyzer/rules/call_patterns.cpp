@@ -15,6 +15,9 @@ using CallKind = evidence::ManyCalls::Kind;
 constexpr Time long_search = std::chrono::microseconds(1);
 // No program needs as many communicators, datatypes or windows from one line at a time.
 constexpr std::uint64_t many_set_ups = 32;
+// The recorder counts a line's queries from this many on. A call that takes longer does more than answer.
+constexpr std::uint64_t many_queries = 1000;
+constexpr Time quickest_work = std::chrono::nanoseconds(100);
 // With fewer ranks, the middle one of a chain has all the messages too.
 constexpr std::size_t fewest_around_a_root = 4;
 constexpr double nearly_all = 0.9;
@@ -72,12 +75,16 @@ std::vector<double> repeated_shares(const Run& run) {
   const bool has_tasks = hands_out_tasks(run), only_polls = polls_beside_work(run);
   std::vector<double> shares;
   for (const SiteFigures& path : run.paths) {
-    const bool sets_up = path.calls >= many_set_ups * run.ranks.size() &&
-                         kind_of_call(run.function_of(path.site)) == CallKind::set_up;
-    const bool polls_in_vain = only_polls && kind_of_call(run.function_of(path.site)) == CallKind::polls;
-    shares.push_back(sets_up || polls_in_vain ? 1
-                                              : part_of(path.looped - (has_tasks ? Time{} : path.exchanged),
-                                                        path.transfers.total()));
+    const CallKind kind = kind_of_call(run.function_of(path.site));
+    const bool sets_up = kind == CallKind::set_up && path.calls >= many_set_ups * run.ranks.size();
+    const bool polls_in_vain = kind == CallKind::polls && only_polls;
+    // Queries that were counted stand many to a region, and so show no loop.
+    const bool asks_again = kind == CallKind::queries && path.calls >= many_queries * run.ranks.size() &&
+                            path.transfers.total() < quickest_work * static_cast<Time::rep>(path.calls);
+    shares.push_back(
+        sets_up || polls_in_vain || asks_again
+            ? 1
+            : part_of(path.looped - (has_tasks ? Time{} : path.exchanged), path.transfers.total()));
   }
   return shares;
 }

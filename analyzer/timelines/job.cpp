@@ -309,7 +309,7 @@ class JobReader {
     job_.uses_gpus = job_.uses_gpus || text(property::maps_gpu) ||
                      std::ranges::count(job_.ranks[rank_].gpus, SeenGpu::Use::used, &SeenGpu::use) > 0;
     job_.is_long = job_.is_long || job_.ranks[rank_].totals;
-    job_.folded_unasked = job_.folded_unasked || text(property::folded_unasked);
+    job_.is_thinned = job_.is_thinned || text(property::thinned);
     std::istringstream list(text(property::unmodelled).value_or(""));
     for (std::string function; std::getline(list, function, ',');) job_.unmodelled_functions.insert(function);
     if (const auto all = definitions_.property(rank_, property::libraries);

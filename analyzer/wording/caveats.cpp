@@ -11,6 +11,10 @@ namespace {
 
 using Caveats = std::vector<std::string>;
 
+std::string_view size_option(const Job& job) {
+  return job.is_long && !job.is_thinned ? "--keep" : "--max-size";
+}
+
 std::string on_early_stop(const Run& run) {
   const Stop stop = std::ranges::max(run.job->ranks, {}, &Process::stop).stop;
   const std::string time = phrases::time(*run.clipped_at);
@@ -26,8 +30,7 @@ std::string on_early_stop(const Run& run) {
       time,
       stop == Stop::write_error  ? "could not be written"
       : stop == Stop::disk_space ? "had taken its share of the disk or quota"
-      : run.job->is_long         ? "reached --keep"
-                                 : "reached --max-size",
+                                 : fmt::format("reached {}", size_option(*run.job)),
       stop == Stop::write_error || run.job->is_long ? "" : " To follow all of it, record with --long.");
 }
 
@@ -64,13 +67,10 @@ void on_completeness(const Run& run, Caveats& caveats) {
 void on_windows(const Run& run, Caveats& caveats) {
   // The estimate is meant to be good to this share of the wall time.
   constexpr double usual_error = 0.03;
-  if (run.job->folded_unasked)
-    caveats.emplace_back(
-        "From half of --max-size on, each run of failed polls is one region of the trace. Their counts and "
-        "times are exact.");
   if (!run.estimate) return;
   caveats.push_back(fmt::format(
-      "The causes are an estimate, scaled up from {} that cover {} of the time.{}",
+      "{} causes are an estimate, scaled up from {} that cover {} of the time.{}",
+      run.job->is_thinned ? "The trace was thinned to stay within its size, so the" : "The",
       words::counted(run.estimate->windows, "window"), words::percent(run.estimate->covered),
       run.part_from ? "" : " The calls, times and bytes of each function and call site are exact."));
   if (calls_any_of(run, {"MPI_Pcontrol"}))
@@ -82,13 +82,14 @@ void on_windows(const Run& run, Caveats& caveats) {
   if (run.course.step && run.estimate->usual_length < fewest_steps * run.course.step->length)
     caveats.push_back(
         fmt::format("Most windows hold fewer than {} of the program's steps, so the causes and their dates "
-                    "are rough. A larger --keep gives longer windows.",
-                    fewest_steps));
+                    "are rough. A larger {} gives longer windows.",
+                    fewest_steps, size_option(*run.job)));
   if (const double error = run.estimate->error.value_or(0); std::abs(error) > usual_error)
     caveats.push_back(
         fmt::format("The windows show {} {} in MPI than the whole run had, so the causes are off by as much. "
-                    "A larger --keep gives longer windows.",
-                    words::seconds(std::abs(error) * seconds(run.wall)), error > 0 ? "more" : "less"));
+                    "A larger {} gives longer windows.",
+                    words::seconds(std::abs(error) * seconds(run.wall)), error > 0 ? "more" : "less",
+                    size_option(*run.job)));
 }
 
 void on_trace_storage(const Run& run, Caveats& caveats) {

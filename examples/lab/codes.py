@@ -1,7 +1,11 @@
 """Real codes from Debian. Each function writes a small input into `folder`, and gives the command."""
 
+import importlib.util
+import os
+import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -14,6 +18,17 @@ WATER = """#include "oplsaa.ff/forcefield.itp"
 water
 [ molecules ]
 SOL {molecules}
+"""
+OPENFOAM = "/usr/share/openfoam"
+DECOMPOSITION = """FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
+numberOfSubdomains 2; method simple; coeffs { n ($numberOfSubdomains 1 1); }
+"""
+CP2K_WATER = """&GLOBAL\nPROJECT water\nRUN_TYPE ENERGY\n&END\n&FORCE_EVAL\n&DFT
+BASIS_SET_FILE_NAME GTH_BASIS_SETS\nPOTENTIAL_FILE_NAME GTH_POTENTIALS
+&SCF\nSCF_GUESS RESTART\nEPS_SCF 1e-6\n&END\n&XC\n&XC_FUNCTIONAL PADE\n&END\n&END\n&END
+&SUBSYS\n&CELL\nABC 10 10 10\n&END\n&COORD\nO 0 0 0\nH {distance} 0.59 0\nH -{distance} 0.59 0\n&END
+&KIND H\nBASIS_SET DZVP-GTH\nPOTENTIAL GTH-PADE-q1\n&END
+&KIND O\nBASIS_SET DZVP-GTH\nPOTENTIAL GTH-PADE-q6\n&END\n&END\n&END
 """
 
 
@@ -61,9 +76,40 @@ def nwchem(folder: Path, molecules: str = "3") -> list[str]:
     return [require("nwchem.openmpi"), "water.nw"]
 
 
+def openfoam(folder: Path, cells: str = "100") -> list[str]:
+    """Flow in a cavity of cells^2 cells, in 100 steps, for two ranks."""
+    settings = os.environ | {"WM_PROJECT_DIR": OPENFOAM}
+    require("icoFoam")
+    shutil.copytree("/usr/share/doc/openfoam-examples/examples/incompressible/icoFoam/cavity/cavity", folder,
+                    dirs_exist_ok=True)
+    control, mesh = folder / "system/controlDict", folder / "system/blockMeshDict"
+    mesh.write_text(mesh.read_text().replace("(20 20 1)", f"({cells} {cells} 1)"))
+    step = 0.05 / int(cells)
+    for name, value in dict(startFrom="latestTime", endTime=100 * step, deltaT=step, writeInterval=50).items():
+        control.write_text(re.sub(f"(?m)^{name} .*", f"{name} {value};", control.read_text()))
+    (folder / "system/decomposeParDict").write_text(DECOMPOSITION)
+    for tool in ("blockMesh", "decomposePar"):
+        subprocess.run([tool], cwd=folder, env=settings, check=True, capture_output=True)
+    return ["env", f"WM_PROJECT_DIR={OPENFOAM}", "icoFoam", "-parallel"]
+
+
+def cp2k(folder: Path, distance: str = "0.76") -> list[str]:
+    """The energy of a water molecule. It resumes from a restart file, if there is one."""
+    (folder / "water.inp").write_text(CP2K_WATER.format(distance=distance))
+    return [require("cp2k.popt"), "-i", "water.inp"]
+
+
+def fenicsx(_folder: Path, cells: str = "400") -> list[str]:
+    """Poisson's equation on cells^2 squares."""
+    if not importlib.util.find_spec("dolfinx"):
+        raise Unavailable("python3-dolfinx is not installed")
+    return [sys.executable, str(EXAMPLES / "programs" / "poisson.py"), cells]
+
+
 def command_for(name: str, options: list[str], folder: Path) -> list[str] | None:
     """`options` are NAME=VALUE. None if `name` is no real code."""
     values = dict(option.split("=") for option in options)
     codes: dict[str, Callable[..., list[str]]] = {
-        "lammps": lammps, "espresso": espresso, "gromacs": gromacs, "nwchem": nwchem}
+        "lammps": lammps, "espresso": espresso, "gromacs": gromacs, "nwchem": nwchem, "openfoam": openfoam,
+        "cp2k": cp2k, "fenicsx": fenicsx}
     return codes[name](folder, **values) if name in codes else None

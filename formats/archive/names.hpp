@@ -128,8 +128,8 @@ inline constexpr std::string_view totals = "mpiwhy::totals";
 // The same for each site, over all ranks. Rank 0 has them in numbered parts, a line for a site: its function,
 // the id of its SourceCodeLocation, then the totals.
 inline constexpr std::string_view site_totals_prefix = "mpiwhy::site_totals::";
-// Set if polls were folded to stay within --max-size.
-inline constexpr std::string_view folded_unasked = "mpiwhy::folded_unasked";
+// Set if the rank outgrew its size, and went on as a long recording.
+inline constexpr std::string_view thinned = "mpiwhy::thinned";
 // The longest that one of the rank's threads was held up by the trace folder's storage, in all.
 inline constexpr std::string_view storage_wait_ns = "mpiwhy::storage_wait_ns";
 // Functions that the rank called and whose communication is only timed, comma-separated.
@@ -144,7 +144,8 @@ namespace attribute {
 // "library+0xoffset" and the line is 0. The region's description is the path of its library, and its file
 // and line are where the function begins. An inlined function's region has the role CODE.
 inline constexpr std::string_view call_site = "SOURCE_CODE_LOCATION";
-// On the Enter of folded polls, both uint64: how many calls, and the ticks spent inside them.
+// On the Enter of folded polls or counted queries, both uint64: how many calls, and the ticks spent inside
+// them. The region of queries is as long as those ticks, as far as there is room between the calls around it.
 inline constexpr std::string_view folded_calls = "mpiwhy::folded_calls";
 inline constexpr std::string_view folded_ticks = "mpiwhy::folded_ticks";
 // On the Leave of a call that never returned, a string: the world ranks it was waiting for ("3,5"), "any", or

@@ -63,7 +63,7 @@ class SummaryFile {
     (*this)(s.job, s.rank, s.ranks, s.host, s.program, s.ending, s.stop, s.paused, s.damage, s.properties,
             s.clock, s.locations, s.regions, s.modules, s.named_places, s.paths, s.lists_all_modules,
             s.communicators, s.windows, s.files, s.groups, s.awaited, s.collective_peers, s.marks,
-            s.sample_layouts, s.is_long, s.folded_unasked, s.unsampled, s.totals);
+            s.sample_layouts, s.is_long, s.is_thinned, s.unsampled, s.totals);
   }
 
   std::string path_;

@@ -95,7 +95,7 @@ struct RankSummary {
   journal::Stop stop{};
   bool paused = false;
   bool is_long = false;
-  bool folded_unasked = false;
+  bool is_thinned = false;      // by itself, and not because another rank was
   std::uint64_t unsampled = 0;  // see journal::Unsampled
   std::vector<std::string> damage;
   journal::Properties properties;

@@ -66,12 +66,12 @@ std::string claim(const std::string& wanted, std::uint64_t job, std::int64_t tas
   return {};
 }
 
-bool mark_full(const std::string& trace, std::uint64_t job) {
-  return mkdir((mark_folder(trace, job) + "/full").c_str(), 0777) == 0;
+bool tell_other_ranks(const std::string& trace, std::uint64_t job, const char* news) {
+  return mkdir((mark_folder(trace, job) + '/' + news).c_str(), 0777) == 0;
 }
 
-bool is_marked_full(const std::string& trace, std::uint64_t job) {
-  return list_folder(mark_folder(trace, job)).contains("full");
+bool was_told(const std::string& trace, std::uint64_t job, const char* news) {
+  return list_folder(mark_folder(trace, job)).contains(news);
 }
 
 void note_started_job(const std::string& work, const std::string& trace) {

@@ -15,9 +15,13 @@ namespace mpiwhy::formats::folder {
 // so each goes on from its own number.
 std::string claim(const std::string& wanted, std::uint64_t job, std::int64_t task = 0);
 
-// By which a rank that found no room tells the others.
-bool mark_full(const std::string& trace, std::uint64_t job);
-bool is_marked_full(const std::string& trace, std::uint64_t job);
+namespace news {
+inline constexpr const char* full = "full";  // a rank has found no room
+// A rank's journal goes on in pages, so all must be converted as long ones.
+inline constexpr const char* thinned = "thinned";
+}  // namespace news
+bool tell_other_ranks(const std::string& trace, std::uint64_t job, const char* news);
+bool was_told(const std::string& trace, std::uint64_t job, const char* news);
 
 // Tells the recording in the folder `work` that its program has started the job whose trace this is.
 void note_started_job(const std::string& work, const std::string& trace);

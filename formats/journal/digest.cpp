@@ -50,7 +50,7 @@ std::vector<Stretch> Digest::add(std::span<const Word> words, std::uint64_t most
     take_unit(words.first(length));
     const std::uint64_t more = (next_ - first) * sizeof(Word) + calls_ * growth_per_call;
     if (stretches.empty() || (bytes += more) > most_bytes) {
-      stretches.push_back({begin == 0 ? time_ : begin, 0, before, {first, first}});
+      stretches.push_back({begin == 0 ? time_ : begin, 0, before, {first, first}, {}, pauses_});
       definitions_ends.emplace_back();
       bytes = more;
     }
@@ -65,13 +65,14 @@ std::vector<Stretch> Digest::add(std::span<const Word> words, std::uint64_t most
   return stretches;
 }
 
-// A unit is a call or a run of polls, with what stands before it. Gives its length, or 0 if it is not whole.
+// A unit is a call, a run of polls or counted queries, with what stands before it. Gives its length, or 0 if
+// it is not whole.
 std::size_t Digest::unit_at(std::span<const Word> words) {
   for (std::size_t place = 0; place < words.size();) {
     const Word head = words[place];
     place += length_of(head);
     if (place > words.size()) break;
-    if (ends_call(head)) return place;
+    if (ends_call(head) || kind_of(head) == Kind::queries) return place;
     if (kind_of(head) == Kind::polls && (place == words.size() || kind_of(words[place]) != Kind::polls))
       return place;
   }
@@ -83,7 +84,7 @@ void Digest::take_unit(std::span<const Word> unit) {
   operation_ = nullptr;
   site_ = hidden_site;
   calls_ = 0;
-  takes_message_ = defines_ = sampled_ = false;
+  takes_message_ = defines_ = sampled_ = pauses_ = false;
   const Word last = unit.back();
   failed_ = last == item_head(Kind::abandoned, 0, 0) ||
             (kind_of(last) == Kind::leave && timed_field(last) == static_cast<unsigned>(Outcome::failed));
@@ -107,8 +108,8 @@ inline void Digest::take_item(const Word* item) {
   if (is_detail(kind)) return failed_ ? void() : take_detail(item);
   copy(item);
   switch (kind) {
+    case Kind::recording: pauses_ = true; [[fallthrough]];
     case Kind::time:
-    case Kind::recording:
       time_ = std::max(time_, view.body<Ticks>());
       if (sampled_ && sample_.time == 0) sample_.time = time_;
       break;
@@ -119,15 +120,20 @@ inline void Digest::take_item(const Word* item) {
       break;
     case Kind::polls: {
       const auto polls = view.body<Polls>();
-      SiteTotal& total = total_of(view.value() % max_sites);
-      total.calls += polls.calls;
-      total.ticks += polls.ticks;
-      time_ = std::max(time_, polls.run_end);
-      calls_ += 2;  // for its attributes
-      break;
+      return take_folded(view.value(), {polls.calls, polls.ticks}, polls.run_end);
+    }
+    case Kind::queries: {
+      const auto queries = view.body<Queries>();
+      return take_folded(view.value(), {queries.calls, queries.calls * queries.ticks_each}, queries.first);
     }
     default: definitions_.insert(definitions_.end(), item, item + length_of(*item));
   }
+}
+
+void Digest::take_folded(std::uint64_t site, const SiteTotal& total, Ticks time) {
+  total_of(site % max_sites) += total;
+  time_ = std::max(time_, time);
+  calls_ += 2;  // for its attributes
 }
 
 inline void Digest::end_call(Word head) {

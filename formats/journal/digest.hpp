@@ -43,6 +43,7 @@ struct Stretch {
   Ticks begin = 0, end = 0;
   EarlierSample sample{};
   std::span<const Word> words, definitions;
+  bool begins_with_pause = false;
 };
 
 class Digest {
@@ -78,6 +79,7 @@ class Digest {
   void take_start(const Word* item);
   void take_completion(const Word* item);
   void take_handle(const Word* item);
+  void take_folded(std::uint64_t site, const SiteTotal& total, Ticks time);
   void end_call(Word head);
 
   std::uint64_t channel_of(Scope scope, const Route& route) const;
@@ -108,7 +110,7 @@ class Digest {
   std::uint32_t site_ = hidden_site;
   std::uint64_t calls_ = 0;
   Ticks entered_ = 0;
-  bool failed_ = false, takes_message_ = false, defines_ = false, sampled_ = false;
+  bool failed_ = false, takes_message_ = false, defines_ = false, sampled_ = false, pauses_ = false;
 };
 
 }  // namespace mpiwhy::formats::journal

@@ -23,6 +23,8 @@ class FlatTable {
     return slot.used ? slot.value : insert(key);
   }
 
+  std::size_t size() const { return count_; }
+
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (const Slot& slot : slots_) {

@@ -17,8 +17,7 @@ using Ticks = std::uint64_t;
 using Handle = std::uint64_t;  // the bits of an MPI handle
 
 inline constexpr Word magic = 0x4a'59'48'57'49'50'4d'89;  // "\x89MPIWHYJ"
-inline constexpr std::uint32_t version = 3;               // of a long journal; see pages.hpp
-inline constexpr std::uint32_t plain_version = 2;         // of any other
+inline constexpr std::uint32_t version = 4;
 inline constexpr std::uint32_t first_released_version = 2;
 inline constexpr std::uint64_t header_bytes = 32768;
 inline constexpr std::uint32_t max_ranks = 1U << 20;
@@ -118,10 +117,18 @@ struct Header {
   Identity writer;
   std::int64_t storage_wait_ns;  // for which the thread was held up by the trace folder
   std::uint64_t keep;            // the most bytes that a long journal may have; 0 for any other
-  std::uint64_t folds_unasked;   // 1 once polls are folded to save room
+  std::uint64_t unused;
   // Zero up to release 0.2.0, and for a rank's further threads.
   std::uint64_t unsampled;
+  // Zeros before format 4.
+  std::uint64_t untimed_calls;  // counted without the clock; their cost is in slow_path_ticks
+  // A journal that has been thinned goes on in pages, which follow its stream. The last field is set last.
+  std::uint64_t stream_words, stream_end, pages_bytes;
+
+  std::uint64_t stream_begin() const { return header_bytes + ring_words * sizeof(Word); }
+  bool is_thinned() const { return pages_bytes != 0; }
+  bool has_pages() const { return keep != 0 || is_thinned(); }
 };
-static_assert(sizeof(Header) == 32080 && sizeof(Header) <= header_bytes);
+static_assert(sizeof(Header) == 32112 && sizeof(Header) <= header_bytes);
 
 }  // namespace mpiwhy::formats::journal

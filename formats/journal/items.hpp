@@ -67,6 +67,8 @@ enum class Kind : std::uint8_t {
   memory_rate,      // bytes a second, -
   subnormal_cost,   // -, SubnormalCost
   file_use,         // -, FileUse, then the path
+  // In a thread's journal again.
+  queries,  // site, Queries
   first_unknown
 };
 
@@ -103,6 +105,13 @@ struct Polls {
 };
 inline constexpr std::size_t max_sites_in_run = 8;
 
+// Local queries of one site that were only counted. The item grows in place, while other calls may follow it.
+struct Queries {
+  std::uint64_t calls;
+  Ticks ticks_each;  // by a sample of the site's calls
+  Ticks first;
+};
+
 enum class Role : std::uint8_t {
   plain,
   unmodelled,  // communicates in a way that is only timed
@@ -132,6 +141,11 @@ inline bool ends_call_paths(std::string_view module) {
   // Before glibc 2.34 the file has its version in its name.
   return module.find("/libc.so") != std::string_view::npos ||
          module.find("/libc-2.") != std::string_view::npos;
+}
+
+inline bool is_recorder(std::string_view module) {
+  const std::string_view name = module.substr(module.rfind('/') + 1);
+  return name.starts_with("libmpiwhy.") || name.starts_with("backend-libmpi");
 }
 
 struct ModuleDefinition {

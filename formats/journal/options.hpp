@@ -2,6 +2,7 @@
 
 // The variables that steer a recording. `mpiwhy record` sets them, and the library reads them.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -11,6 +12,7 @@ namespace mpiwhy::formats::journal {
 inline constexpr const char* output_variable = "MPIWHY_OUTPUT";
 inline constexpr const char* max_size_variable = "MPIWHY_MAX_SIZE";
 inline constexpr const char* fold_polls_variable = "MPIWHY_FOLD_POLLS";
+inline constexpr const char* every_call_variable = "MPIWHY_EVERY_CALL";
 inline constexpr const char* long_variable = "MPIWHY_LONG";
 inline constexpr const char* keep_variable = "MPIWHY_KEEP";
 inline constexpr const char* clock_variable = "MPIWHY_CLOCK";
@@ -21,9 +23,14 @@ inline constexpr const char* sampler_variable = "MPIWHY_SAMPLER";
 // Not for users: "NANOSECONDS@HOST", when `mpiwhy record` started the launcher, by that host's wall clock.
 inline constexpr const char* launched_variable = "MPIWHY_LAUNCHED";
 
-inline constexpr std::uint64_t default_max_size = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t default_keep = 16 << 20;
 inline constexpr std::uint64_t least_keep = 2 << 20;
+
+// A rank's share of what a whole job may take, which is about what one host can analyze.
+constexpr std::uint64_t default_max_size(std::uint64_t ranks) {
+  constexpr std::uint64_t of_one_rank = std::uint64_t{1} << 30, of_job = 16 * of_one_rank;
+  return std::clamp(of_job / ranks, least_keep, of_one_rank);
+}
 
 inline constexpr unsigned default_sample_rate = 100;
 inline constexpr unsigned highest_sample_rate = 1000;

@@ -19,11 +19,15 @@ void seal(std::vector<Word>& buffer, const Head& head) {
 
 }  // namespace
 
-LongLayout::LongLayout(const Header& header) : first_ledger(header_bytes + header.ring_words * sizeof(Word)) {
+LongLayout::LongLayout(const Header& header)
+    : LongLayout(header.is_thinned() ? header.stream_end : header.stream_begin(),
+                 header.is_thinned() ? header.pages_bytes
+                                     : header.keep - std::min(header.keep, header.stream_begin())) {}
+
+LongLayout::LongLayout(std::uint64_t offset, std::uint64_t room) : first_ledger(offset) {
   constexpr std::uint64_t usual_slots = 256, most_slots = 1024, least_slot = 4096, largest_slot = 256 << 10;
   const auto whole_words = [](std::uint64_t bytes) { return bytes / sizeof(Word) * sizeof(Word); };
-  const std::uint64_t room =
-      std::min(header.keep - std::min(header.keep, first_ledger), most_slots * largest_slot);
+  room = std::min(room, most_slots * largest_slot);
   constexpr std::uint64_t usual_ledger = 96 << 10;  // a further thread may have as many channels as the first
   ledger_bytes = whole_words(std::max(room / 20, std::min(room / 6, usual_ledger)));
   definitions_bytes = whole_words(room / 4);
@@ -65,6 +69,7 @@ bool PageWriter::add(std::span<const Word> words, std::uint64_t flushed, const C
   for (const Stretch& stretch : stretches) {
     Slot slot{number++, wall_ns(stretch.begin), wall_ns(stretch.end)};
     slot.lateness = lateness_of(slot);
+    if (stretch.begins_with_pause) join_to_previous(slot);
     if (!store(stretch, slot, write)) return false;
     if (stretch.definitions.empty()) continue;
     definitions.insert(definitions.end(), {slot.stretch, stretch.definitions.size()});
@@ -91,6 +96,15 @@ std::int64_t PageWriter::lateness_of(const Slot& slot) const {
   const std::uint64_t ends = std::max<std::uint64_t>(layout_.slots / at_either_end, 2);
   if (slot.stretch < ends || slot.stretch + ends >= stretches_) return -1;
   return (slot.begin_ns ^ slot.end_ns) >= period_ns_ ? 0 : slot.begin_ns & (period_ns_ - 1);
+}
+
+// Only the call before it tells a pause from a gap, so that must stay as long as the pause does.
+void PageWriter::join_to_previous(const Slot& slot) {
+  for (Slot& previous : slots_) {
+    if (previous.stretch + 1 != slot.stretch) continue;
+    previous.end_ns = slot.end_ns;
+    previous.lateness = lateness_of(previous);
+  }
 }
 
 bool PageWriter::store(const Stretch& stretch, const Slot& slot, const Write& write) {

@@ -3,6 +3,8 @@
 // A long journal has a fixed size. After its header and ring come two ledgers, which take turns to hold the
 // digest; the definitions of all stretches; and slots, each with a page of the timeline. A page that is
 // missing or damaged is a gap, so a kill in the middle of a flush loses no totals.
+//
+// A thinned journal has the same after its stream. Its digest has seen the stream too.
 
 #include <functional>
 
@@ -12,6 +14,7 @@ namespace mpiwhy::formats::journal {
 
 // All in bytes.
 struct LongLayout {
+  LongLayout(std::uint64_t offset, std::uint64_t room);
   explicit LongLayout(const Header& header);
 
   std::uint64_t ledger_bytes, definitions_bytes, slot_bytes, slots;
@@ -20,7 +23,7 @@ struct LongLayout {
 
 // What a thread's journal may take of a rank's --keep. The rest is for the samples of the code.
 std::uint64_t share_of_keep(std::uint64_t keep, std::uint32_t thread);
-constexpr std::uint64_t samples_share_of_keep(std::uint64_t keep) { return keep / 4; }
+constexpr std::uint64_t samples_share_of(std::uint64_t size) { return size / 4; }
 
 struct LedgerHead {
   std::uint64_t check;    // of all that follows
@@ -47,12 +50,14 @@ class PageWriter {
  public:
   using Write = std::function<bool(std::span<const Word>, std::uint64_t offset)>;
 
-  PageWriter(const Header& header, const ClockReading& first) : layout_(header), first_(first) {}
+  PageWriter(const LongLayout& layout, const ClockReading& first, Digest so_far = {})
+      : layout_(layout), first_(first), digest_(std::move(so_far)) {}
 
   // `words` end at the position `flushed`.
   bool add(std::span<const Word> words, std::uint64_t flushed, const ClockReading& now, const Write& write);
   // Whether definitions or counts are about to outgrow their room.
   bool is_nearly_full() const;
+  const std::vector<SiteTotal>& totals() const { return digest_.totals(); }
 
  private:
   struct Slot {
@@ -62,6 +67,7 @@ class PageWriter {
   };
 
   std::int64_t lateness_of(const Slot& slot) const;
+  void join_to_previous(const Slot& slot);
   bool store(const Stretch& stretch, const Slot& slot, const Write& write);
 
   LongLayout layout_;

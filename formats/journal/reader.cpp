@@ -74,6 +74,7 @@ inline bool Reader::take_plain_call() {
         read_poll_run(item);
         return next_share();
       }
+      if (kind == Kind::queries && !inside) return take_queries(item);
       if (kind == Kind::recording && !inside) {
         move_time(item.body<Ticks>());
         entry_.type = item.value() != 0 ? Entry::Type::recording_on : Entry::Type::recording_off;
@@ -143,6 +144,19 @@ void Reader::define(Item item) {
     case Kind::none: damaged_ = true; break;  // blocks that a crashed host never wrote read as zeros
     default: unknown_items_ += item.kind() >= Kind::first_unknown ? 1 : 0;
   }
+}
+
+bool Reader::take_queries(Item item) {
+  const auto queries = item.body<Queries>();
+  move_time(queries.first);
+  damaged_ = damaged_ || item.value() == hidden_site || item.value() >= sites_.size();
+  entry_.type = Entry::Type::queries;
+  entry_.site = static_cast<std::uint32_t>(item.value());
+  entry_.enter = entry_.leave = time_;
+  entry_.folded_calls = queries.calls;
+  entry_.folded_ticks = std::min(queries.calls * queries.ticks_each, latest_time);
+  entry_.sample_at_enter = std::exchange(sample_, std::nullopt);
+  return !damaged_;
 }
 
 // The sites of a run took turns. Each gets one stretch of it, in proportion to its time inside MPI.

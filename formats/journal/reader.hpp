@@ -25,9 +25,10 @@ struct Site {
   std::vector<Place> script;  // innermost first
 };
 
-// A call, a site's share of folded polls, or a switch of the recording. Times never go backwards.
+// A call, a site's share of folded polls, counted queries, or a switch of the recording. Times never go
+// backwards. Queries have only the time of the first.
 struct Entry {
-  enum class Type { call, recording_on, recording_off };
+  enum class Type { call, queries, recording_on, recording_off };
 
   Type type = Type::call;
   std::uint32_t site = hidden_site;  // always in the reader's list
@@ -52,6 +53,7 @@ class Reader {
  public:
   explicit Reader(const std::string& path) : words_(path) {}
 
+  void read_as_long() { words_.read_as_long(); }
   // Moves to the next entry; false at the end.
   bool advance();
   const Entry& entry() const { return entry_; }
@@ -79,6 +81,7 @@ class Reader {
   bool append_item(Word head, std::vector<Word>& words);
   void move_time(Ticks time);
   void define(Item item);
+  bool take_queries(Item item);
   void read_poll_run(Item first);
   bool next_share();
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "formats/base/input_error.hpp"
 
@@ -13,7 +14,17 @@ namespace mpiwhy::formats::journal {
 namespace {
 
 bool has_sound_positions(const Header& header) {
-  return header.flushed <= header.written && header.written - header.flushed <= header.ring_words;
+  return header.flushed <= header.written && header.written - header.flushed <= header.ring_words &&
+         (!header.is_thinned() || (header.keep == 0 && header.stream_words <= header.flushed));
+}
+
+// Format 2 had only plain journals, and format 3 only long ones.
+bool fits_its_version(const Header& header) {
+  return header.version > 3 || ((header.version == 3) == (header.keep != 0) && !header.is_thinned());
+}
+
+std::uint64_t words_in_stream(const Header& header) {
+  return header.is_thinned() ? header.stream_words : header.keep != 0 ? 0 : header.flushed;
 }
 
 std::unique_ptr<std::FILE, int (*)(std::FILE*)> open_to_read(const std::string& path) {
@@ -35,10 +46,9 @@ WordStream::WordStream(const std::string& path)
     throw InputError(
         path, "journal format " + std::to_string(found.version) + " was never released, and cannot be read");
   if (found.rank >= found.ranks || found.ranks > max_ranks || found.thread >= max_threads ||
-      found.ring_words > max_block_words || !has_sound_positions(found) ||
-      (found.version == version) != (found.keep != 0))
+      found.ring_words > max_block_words || !has_sound_positions(found) || !fits_its_version(found))
     throw InputError(path, "the journal's header is damaged");
-  stream_offset_ = header_bytes + found.ring_words * sizeof(Word);
+  stream_offset_ = found.stream_begin();
   // An open file outlasts its removal. But a rank may have more threads than we may have open files.
   constexpr std::uint32_t most_kept_open = 16;
   if (found.thread >= most_kept_open) file_.reset();
@@ -66,7 +76,7 @@ bool WordStream::read_block() {
   const BlockHead head = read(heads, 1, stream_offset_) ? heads[0] : BlockHead{};
   // Blocks that a crashed host never wrote read as zeros.
   const bool whole = head.words > 0 &&
-                     head.words <= std::min(max_block_words, header_->flushed - position_) &&
+                     head.words <= std::min(max_block_words, words_in_stream(*header_) - position_) &&
                      head.tokens <= most_tokens_for(head.words) && read(tokens_, head.tokens, stream_offset_);
   buffer_.resize(whole ? head.words : 0);
   if (whole && unpack(head, tokens_, buffer_)) return true;
@@ -84,39 +94,50 @@ void WordStream::take_snapshot() {
   };
   const auto latest = std::make_unique<Header>(*header_);
   std::vector<Word> ledger;
-  for (int tries = 0; tries < most_tries && !ring_; ++tries) {
+  for (int tries = 0; tries < most_tries && !rest_; ++tries) {
     if (tries > 0 && read_bytes(latest.get(), sizeof(Header), 0) != sizeof(Header)) break;
     if (!has_sound_positions(*latest) || latest->ring_words != header_->ring_words) continue;
     *header_ = *latest;
-    ring_ = read_words(header_->written - header_->flushed, header_bytes);
-    if (header_->keep != 0) ledger = read_ledger(*header_, read_words);
-    if (read_words(1, offsetof(Header, flushed)) != std::vector{header_->flushed}) ring_.reset();
+    rest_ = read_words(header_->written - header_->flushed, header_bytes);
+    if (header_->has_pages()) ledger = read_ledger(*header_, read_words);
+    if (read_words(1, offsetof(Header, flushed)) != std::vector{header_->flushed}) rest_.reset();
   }
-  if (!ring_) ring_.emplace();
-  if (header_->keep == 0) return;
-  KeptWords kept = read_pages(*header_, ledger, *ring_, read_words);
-  truncated_ = kept.damaged || ring_->size() != header_->written - header_->flushed;
-  buffer_ = std::move(kept.words);
+  if (!rest_) rest_.emplace();
+  is_rest_whole_ = rest_->size() == header_->written - header_->flushed;
+  if (!header_->has_pages()) return;
+  KeptWords kept = read_pages(*header_, ledger, *rest_, read_words);
+  is_rest_whole_ = is_rest_whole_ && !kept.damaged;
+  rest_ = std::move(kept.words);
   totals_ = std::move(kept.totals);
-  position_ = header_->written;
+  read_as_long();
+}
+
+// False if that leaves no word for now.
+bool WordStream::digest_buffer(bool is_last) {
+  const std::vector<Stretch> stretches = digest_->add(buffer_, UINT64_MAX, is_last);
+  buffer_.clear();
+  for (const Stretch& stretch : stretches)
+    buffer_.insert(buffer_.end(), stretch.words.begin(), stretch.words.end());
+  return !buffer_.empty();
 }
 
 bool WordStream::refill() {
   next_ = 0;
-  if (!ring_) {
-    take_snapshot();
-    if (!buffer_.empty()) return true;
-  }
-  if (truncated_ || position_ == header_->written) {
-    buffer_ = std::vector<Word>();
-    tokens_ = std::vector<Token>();
-  } else if (position_ >= header_->flushed) {
-    buffer_ = std::move(*ring_);
-    truncated_ = buffer_.size() != header_->written - position_;
-  } else {
+  if (!rest_) take_snapshot();
+  while (!truncated_ && position_ < words_in_stream(*header_)) {
     truncated_ = !read_block();
+    position_ += buffer_.size();
+    if (!truncated_ && (!digest_ || digest_buffer(false))) return true;
   }
-  position_ += buffer_.size();
+  tokens_ = std::vector<Token>();
+  buffer_ = std::exchange(*rest_, {});
+  if (truncated_) buffer_.clear();
+  truncated_ = truncated_ || !is_rest_whole_;
+  position_ = header_->written;
+  // Pages have been through the recorder's digest.
+  if (digest_ && !header_->has_pages()) digest_buffer(true);
+  if (digest_ && totals_.empty()) totals_ = digest_->totals();
+  digest_.reset();
   return !buffer_.empty();
 }
 

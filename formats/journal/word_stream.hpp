@@ -21,6 +21,8 @@ class WordStream {
   explicit WordStream(const std::string& path);
 
   const Header& header() const { return *header_; }
+  // Before any word is taken: gives them as a long journal has them, whatever kind this is.
+  void read_as_long() { digest_.emplace(); }
   bool at_end() { return next_ == buffer_.size() && !refill(); }
   bool nothing_left() const { return next_ == buffer_.size() && position_ == header_->written; }
   Word take() { return buffer_[next_++]; }  // only when not at the end
@@ -28,12 +30,13 @@ class WordStream {
   std::span<const Word> at_hand() const { return std::span(buffer_).subspan(next_); }
   void skip(std::size_t words) { next_ += words; }
   bool truncated() const { return truncated_; }
-  // Of a long journal, by site: all calls that returned, also those in its gaps.
+  // Of a long journal that has been read, by site: all calls that returned, also those in its gaps.
   const std::vector<SiteTotal>& totals() const { return totals_; }
 
  private:
   void take_snapshot();
   bool refill();
+  bool digest_buffer(bool is_last);
   template <class Element>
   bool read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset);
   bool read_block();
@@ -45,7 +48,9 @@ class WordStream {
   std::vector<Word> buffer_;
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
-  std::optional<std::vector<Word>> ring_;
+  std::optional<std::vector<Word>> rest_;  // all that follows the stream
+  bool is_rest_whole_ = true;
+  std::optional<Digest> digest_;
   std::vector<SiteTotal> totals_;
   std::uint64_t stream_offset_ = 0;
   std::uint64_t position_ = 0;  // of the word after the buffer

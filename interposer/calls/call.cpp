@@ -47,10 +47,13 @@ bool passes_open_frame_by(Caller caller, Address frame) {
 bool is_inside_open_call(Caller caller, Address frame) noexcept {
   const KeepErrno keep;
   const ThreadSlot& open = mpiwhy_thread;
-  if (open.is_on_own_stack || (caller.stack < open.stack ? open_frame_seems_alive(caller.stack) &&
-                                                               !passes_open_frame_by(caller, frame)
-                                                         : caller.stack > open.stack && is_on_signal_stack()))
+  if (open.is_on_own_stack) return true;
+  if ((caller.stack < open.stack
+           ? open_frame_seems_alive(caller.stack) && !passes_open_frame_by(caller, frame)
+           : caller.stack > open.stack && is_on_signal_stack())) {
+    if (auto* thread = static_cast<Thread*>(open.recorder)) thread->has_seen_nested_call = true;
     return true;
+  }
   process::abandon_call(false);
   return false;
 }
@@ -70,7 +73,7 @@ Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Address f
   }
   if (thread->mode == Mode::counting) {
     call.entered = Clock::now();
-    return State::counted;
+    return State::in_totals;
   }
   if (trait == Trait::boundary)
     call.entered = thread->end_long_interval(Clock::now(), true);
@@ -86,16 +89,21 @@ Call::State Call::begin_unusual(std::uint32_t function, Caller caller, Address f
 void Call::end_unusual(Thread& thread, State state, journal::Outcome outcome, std::uint64_t sent,
                        std::uint64_t received) noexcept {
   const OpenCall& call = thread.call;
+  if (state == State::untimed) {
+    thread.date_untimed_poll(true);
+    state = State::held_back;
+  }
   const Ticks now = std::max(Clock::now(), call.entered);
   if (state == State::held_back && now - call.entered <= thread.long_interval) {
-    thread.fold_poll(call.site, call.entered, now);
-  } else if (state != State::counted) {
+    thread.polls.fold(call.site, thread.sites.repeats_of(call.site), call.entered, thread.last_time = now);
+  } else if (state != State::in_totals) {
     if (state == State::held_back) thread.put_enter();
     thread.put_timed(Kind::leave, static_cast<std::uint32_t>(outcome), thread.end_long_interval(now, true));
+    if (state == State::held_back) thread.end_recorded_poll(true);
   }
-  if (state != State::counted && !thread.ring.failed()) return;
+  if (state != State::in_totals && !thread.ring.failed()) return;
   // A call whose end did not reach the journal is dropped from the timeline, and so belongs in the totals.
-  if (state != State::counted) process::stop_after_failure(thread);
+  if (state != State::in_totals) process::stop_after_failure(thread);
   const bool failed = outcome == journal::Outcome::failed;
   totals.add(call.function, {1, now - call.entered, failed ? 0 : sent, failed ? 0 : received});
 }

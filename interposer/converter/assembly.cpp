@@ -19,14 +19,14 @@ struct Remarks {
   std::map<journal::Stop, std::vector<std::uint32_t>> stopped;
   std::string damage;
   std::uint64_t unsampled = 0;
-  bool is_long = false, folded_unasked = false;
+  bool is_any_plain = false, is_any_thinned = false;
 
   void add(const convert::RankSummary& summary) {
     stopped[summary.stop].push_back(summary.rank);
     if (!summary.damage.empty()) damage = summary.damage.front();
     unsampled |= summary.unsampled;
-    is_long = summary.is_long;
-    folded_unasked = folded_unasked || summary.folded_unasked;
+    is_any_plain = is_any_plain || !summary.is_long;
+    is_any_thinned = is_any_thinned || summary.is_thinned;
   }
 
   // Empty if no rank's timeline stopped for that reason.
@@ -52,18 +52,17 @@ struct Remarks {
   std::string notice(const convert::Definitions& definitions) const {
     const long clock_error_s = std::lround(definitions.clocks.largest_correction_ns() / 1e9);
     const std::string early_stop =
-        on_stop(journal::Stop::max_size, is_long ? "--keep was reached" : "--max-size was reached",
-                is_long ? "; raise it, as the program makes very many communicators or call paths"
-                        : "; to follow all of it, record with --long");
-    const bool only_folded = folded_unasked && stopped.size() == 1 && stopped.contains(journal::Stop::none);
+        is_any_plain ? on_stop(journal::Stop::max_size, "--max-size was reached")
+                     : on_stop(journal::Stop::max_size,
+                               is_any_thinned ? "--max-size was reached" : "--keep was reached",
+                               "; raise it, as the program makes very many communicators or call paths");
     std::string text;
     for (const std::string& part :
          {on_stop(journal::Stop::sandbox, "the program set a seccomp filter that forbids recording"),
           on_stop(journal::Stop::disk_space, "the rest of the disk space or quota was left to the job"),
           early_stop,
-          std::string(only_folded
-                          ? "half of --max-size or of the trace's share of the disk was used up, so from "
-                            "there on each run of failed polls is one region"
+          std::string(is_any_thinned
+                          ? "to stay within its size, the trace has the later part of the run in windows"
                           : ""),
           on_samples(),
           clock_error_s == 0
@@ -96,6 +95,8 @@ Assembly assemble_archive(const std::string& trace, std::uint64_t job) {
     remarks.add(summary);
     definitions.add(std::move(summary));
   }
+  if (remarks.is_any_thinned && remarks.is_any_plain)
+    throw std::runtime_error("one rank's trace was thinned after another's had been converted");
   convert::write_definitions(definitions, stage.folder());
   const bool partial = !definitions.missing_ranks.empty();
   if (partial || !remarks.damage.empty())

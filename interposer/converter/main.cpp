@@ -62,7 +62,8 @@ struct Converter {
     // The job may be writing its results just now.
     if (archive_bytes > folder::free_space_in(trace).bytes / 2)
       throw std::runtime_error("it would take most of the free space or of the quota");
-    convert::RankSummary summary = convert::convert_rank(trace, rank, stage.folder());
+    convert::RankSummary summary = convert::convert_rank(trace, rank, stage.folder(),
+                                                         folder::was_told(trace, job, folder::news::thinned));
     std::istringstream words(of_host);
     for (std::string name, value; words >> name >> value;) summary.properties.emplace_back(name, value);
     convert::save_summary(summary, stage.summary_file(rank));

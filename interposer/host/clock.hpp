@@ -24,6 +24,17 @@ class Clock {
 #endif
     return read_nanoseconds(CLOCK_MONOTONIC);
   }
+  // For a few instructions, which would otherwise run beside the reading.
+  static Ticks now_in_order() {
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+    const Ticks time = now();
+    __builtin_ia32_lfence();
+    return time;
+#else
+    return now();
+#endif
+  }
   static journal::ClockReading reading();
   // Good to about a percent, which is enough for thresholds. The converter works out the exact rate.
   static Ticks from_microseconds(std::uint64_t microseconds) {

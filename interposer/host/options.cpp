@@ -16,6 +16,12 @@ bool is_one_of(const std::string& value, std::initializer_list<const char*> word
 
 }  // namespace
 
+void Options::share_among(std::uint64_t ranks) {
+  if (is_max_size_given) return;
+  max_size = formats::journal::default_max_size(ranks);
+  if (!is_keep_given) keep = std::min(keep, max_size);
+}
+
 Options read_options() {
   namespace journal = formats::journal;
   Options options{variable(journal::output_variable)};
@@ -28,23 +34,31 @@ Options read_options() {
     return on;
   };
   options.fold_polls = is_on(journal::fold_polls_variable);
+  options.every_call = is_on(journal::every_call_variable);
   options.quiet = is_on(journal::quiet_variable);
 
   const std::string size = variable(journal::max_size_variable);
   if (!size.empty() && !journal::parse_size(size))
     complain(journal::max_size_variable, "a size such as 500M");
-  options.max_size = journal::parse_size(size).value_or(journal::default_max_size);
+  options.max_size = journal::parse_size(size).value_or(journal::default_max_size(1));
+  options.is_max_size_given = journal::parse_size(size).has_value();
 
   const std::string keep = variable(journal::keep_variable);
   if (is_on(journal::long_variable) || !keep.empty()) {
     options.keep = journal::parse_size(keep).value_or(0);
-    if (options.keep < journal::least_keep) {
+    options.is_keep_given = options.keep >= journal::least_keep;
+    if (!options.is_keep_given) {
       if (!keep.empty()) complain(journal::keep_variable, "a size of at least 2M");
       options.keep = journal::default_keep;
     }
     options.keep =
         std::max(std::min({options.keep, options.max_size, file_size_limit()}), journal::least_keep);
     options.fold_polls = true;
+  }
+  if (options.every_call && options.fold_polls) {
+    options.complaint = "ignoring MPIWHY_LONG, MPIWHY_KEEP and MPIWHY_FOLD_POLLS: MPIWHY_EVERY_CALL is set";
+    options.keep = 0;
+    options.fold_polls = false;
   }
 
   const std::string clock = variable(journal::clock_variable);

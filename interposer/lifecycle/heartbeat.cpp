@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "interposer/host/clock.hpp"
+#include "interposer/lifecycle/process.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -28,6 +29,8 @@ void Heartbeat::run() {
       if (finishing_.wait_for(lock, pause, [&] { return !running_; })) return;
     }
     beat();
+    // Each thread's next call then reads the clock, which dates those that are only counted.
+    ++process::epoch;
     age += pause;
     if (age < next_survey) continue;
     next_survey = age + std::min<std::chrono::milliseconds>(2 * age, 60s);

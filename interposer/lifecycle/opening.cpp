@@ -67,7 +67,7 @@ bool fit_to_disk(Recording& recording, Thread& thread) {
   while (keep != 0 && !has(2 * keep)) keep = keep / 2 >= journal::least_keep ? keep / 2 : 0;
   if (keep != 0) {
     // Only the samples of the code are charged. Their journal has a header and a ring besides.
-    budget.limit_to(journal::samples_share_of_keep(keep) - large_ring_bytes);
+    budget.limit_to(journal::samples_share_of(keep) - large_ring_bytes);
     recording.long_bytes = journal::share_of_keep(keep, 0);
     budget.set_aside(2 * recording.long_bytes);
   } else if (has(6 * large_ring_bytes)) {
@@ -141,6 +141,8 @@ bool open_first_journal(Recording& recording, Thread& thread, const World& world
   recording.job = world.ranks == 1 ? journal::mix(getpid(), read_nanoseconds(CLOCK_REALTIME))
                                    : journal::mix(journal::hash_text(launch.job), world.ranks);
   recording.budget.share_among(is_farm ? launch.ranks : world.ranks);
+  recording.options.share_among(recording.budget.ranks());
+  recording.budget.limit_to(recording.options.max_size);
   recording.rank = world.rank;
   recording.identity = formats::folder::identify(getpid()).value_or(journal::Identity{});
   describe_process(recording, thread.ring.header().process);

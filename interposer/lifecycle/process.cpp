@@ -98,6 +98,7 @@ Thread* updated_thread(bool at_boundary) noexcept {
       thread->ring.written() >= thread->review_at)
     review(*current, *thread);
   follow_process_mode(*thread);
+  if (thread->epoch != epoch_before) thread->ring.seal();
   thread->epoch = epoch_before;
   thread->tracing_epoch = thread->mode == Mode::tracing ? thread->epoch : 0;
   if (thread->mode == Mode::off) return nullptr;
@@ -119,7 +120,7 @@ void prepare() noexcept {
     OwnThread::size_stacks();
     Thread* thread = updated_thread(true);
     if (!thread) return;
-    thread->folds_polls = current->options.fold_polls;
+    thread->follow(current->options);
     thread->counters.open();
     if (current->options.sample_rate > 0)
       current->stack_sampler = std::make_unique<StackSampler>(current->options, current->launch.ranks_on_host,

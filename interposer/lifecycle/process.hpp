@@ -10,7 +10,8 @@
 
 namespace mpiwhy::interposer::process {
 
-// Changes with the process's mode, so that one comparison tells a thread whether it is up to date.
+// Changes with the process's mode and each heartbeat, so that one comparison tells a thread whether it is up
+// to date.
 inline std::atomic<std::uint32_t> epoch = 1;
 inline void* const* next_definitions = nullptr;
 

@@ -45,7 +45,7 @@ struct Recording {
 
   std::mutex threads_mutex;
   std::vector<Thread*> threads, idle_threads;
-  std::atomic<std::uint32_t> journal_count = 0;
+  std::atomic<std::uint32_t> journal_count = 0, thinned_count = 0;
   std::uint64_t long_bytes = 0;  // the most that the journals of a long recording may take
   pthread_key_t thread_exit{};
 };
@@ -83,7 +83,8 @@ void put_thread_back(Recording& recording, Thread& thread);
 void join_running_recording(Recording& recording, Thread& thread);
 // Once the timeline has stopped for a full disk or quota. It also has the other ranks do the same.
 void make_room_for_the_job(Recording& recording, Thread& thread);
-// Flushes the ring, charges the budget, and says how far the thread may go on; or stops the timeline.
+// Flushes the ring, charges the budget, and says how far the thread may go on; or thins or stops the
+// timeline.
 void review(Recording& recording, Thread& thread);
 
 }  // namespace mpiwhy::interposer::process

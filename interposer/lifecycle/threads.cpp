@@ -10,6 +10,8 @@
 namespace mpiwhy::interposer::process {
 namespace {
 
+namespace folder = formats::folder;
+
 // Each flush is a switch to the writer thread and back, so large rings cost less time. But a program with
 // hundreds of threads needs its address space. Past as many, a new thread goes on in the journal of one that
 // has ended.
@@ -31,7 +33,7 @@ void settle(Budget& budget, Thread& thread) {
 }
 
 void review_long(Thread& thread) {
-  if (!thread.ring.flush()) return stop_timeline(thread.ring.failure());
+  if (!thread.ring.flush()) return stop_after_failure(thread);
   if (thread.ring.is_nearly_full()) return stop_timeline(journal::Stop::max_size);
   thread.review_at = thread.ring.written() + thread.ring.header().ring_words - spare_words;
   // A window's first sample is compared with the last one before it, which must not be old.
@@ -46,10 +48,45 @@ bool finds_room(Recording& recording, Thread& thread) {
   recording.used_at_last_look = recording.budget.used();
   thread.ring.ask([&recording, at_disk] {
     if (at_disk) recording.budget.look_at(recording.trace);
-    recording.is_marked_full = formats::folder::is_marked_full(recording.trace, recording.job);
+    recording.is_marked_full = folder::was_told(recording.trace, recording.job, folder::news::full);
     return true;
   });
   return !recording.is_marked_full;
+}
+
+// The timelines leave the samples their share, and the rest is about half whole and half in windows. But more
+// windows than this tell nothing new.
+constexpr std::int64_t most_pages_bytes = 64 << 20, least_pages_bytes = 192 << 10;
+
+std::int64_t for_timelines(std::int64_t limit) {
+  return limit - static_cast<std::int64_t>(journal::samples_share_of(limit));
+}
+
+// A stream grows by a third while it is being digested.
+bool is_time_to_thin(const Budget& budget, std::int64_t limit) {
+  const std::int64_t all = for_timelines(limit);
+  return budget.used() >= (all - std::min(all / 2, 2 * most_pages_bytes)) / 4 * 3;
+}
+
+// False if the thread has to go on as it is.
+bool thin(Recording& recording, Thread& thread, std::int64_t limit) {
+  Budget& budget = recording.budget;
+  const std::int64_t taken = budget.used() + budget.reserved();
+  const std::int64_t unthinned = std::max<std::int64_t>(recording.journal_count - recording.thinned_count, 1);
+  thread.reserved_bytes =
+      std::clamp((for_timelines(limit) - taken) / unthinned, least_pages_bytes, most_pages_bytes);
+  if (taken + thread.reserved_bytes > limit) return false;
+  budget.reserve(thread.reserved_bytes);
+  thread.ring.ask([&recording, &thread] {
+    folder::tell_other_ranks(recording.trace, recording.job, folder::news::thinned);
+    return thread.ring.thin(thread.reserved_bytes, recording.first_reading);
+  });
+  budget.reserve(-thread.reserved_bytes);
+  if (!thread.ring.has_pages()) return false;
+  budget.charge(thread.reserved_bytes);
+  ++recording.thinned_count;
+  thread.sites.keep_within(journal::LongLayout(thread.ring.header()).definitions_bytes / 2);
+  return true;
 }
 
 // Why the rank cannot have a journal for this thread too.
@@ -87,13 +124,13 @@ Thread* take_thread(Recording& recording) {
   recording.idle_threads.reserve(recording.threads.size() + 1);
   Thread* thread = recording.threads.emplace_back(
       new Thread(is_large ? journal::max_block_words : small_ring_words, recording.writer, give_up_thread));
-  thread->folds_polls = recording.options.fold_polls;
+  thread->follow(recording.options);
   return thread;
 }
 
 void put_thread_back(Recording& recording, Thread& thread) {
   thread.counters.close();
-  if (recording.options.keep == 0 && thread.ring.attached()) {
+  if (!thread.ring.has_pages() && thread.ring.attached()) {
     settle(recording.budget, thread);
     thread.review_at = 0;
   }
@@ -120,13 +157,14 @@ void make_room_for_the_job(Recording& recording, Thread& thread) {
       for (std::size_t site = 1; site < cut->dropped.size(); ++site)
         totals.add(thread.sites.functions_of_sites().at(site), cut->dropped[site]);
     }
-    thread.ring.have_done(
-        [&recording] { return formats::folder::mark_full(recording.trace, recording.job); });
+    thread.ring.have_done([&recording] {
+      return folder::tell_other_ranks(recording.trace, recording.job, folder::news::full);
+    });
   });
 }
 
 void review(Recording& recording, Thread& thread) {
-  if (recording.options.keep != 0) return review_long(thread);
+  if (thread.ring.has_pages()) return review_long(thread);
   // The smallest call has two words.
   constexpr auto most_bytes_per_word =
       static_cast<std::int64_t>(sizeof(journal::Word) + journal::growth_per_call / 2);
@@ -145,13 +183,11 @@ void review(Recording& recording, Thread& thread) {
   const std::int64_t words_left = (limit - budget.used() - budget.reserved()) / most_bytes_per_word;
   if (words_left < words_of_a_large_call)
     return stop_timeline(file_limit_is_less ? journal::Stop::write_error : budget.what_limits());
-  if (!thread.folds_polls && budget.left() < budget.limit() / 2) {
-    thread.folds_polls = true;
-    thread.ring.header().folds_unasked = 1;
-  }
+  if (!recording.options.every_call && is_time_to_thin(budget, limit)) thread.ring.prepare_to_thin();
   if (!thread.ring.flush()) return stop_after_failure(thread);
-  // A thread may never use what it has reserved, so each of several gets a small part.
-  const std::int64_t words = std::clamp(words_left / (4 * std::int64_t{recording.journal_count} - 3),
+  if (thread.ring.can_thin() && thin(recording, thread, limit)) return review_long(thread);
+  // A thread may never use what it has reserved, and must be back while there is room for pages.
+  const std::int64_t words = std::clamp(words_left / (4 * std::int64_t{recording.journal_count}),
                                         words_of_a_large_call, thread.ring.header().ring_words - spare_words);
   budget.reserve(thread.reserved_bytes = words * most_bytes_per_word);
   thread.review_at = thread.ring.written() + words;

@@ -5,6 +5,11 @@ foreach(name ${MPIWHY_MPI_NAMES})
   list(APPEND served_sonames ${MPIWHY_MPI_${name}_SONAME})
 endforeach()
 
+# Intel's cores from Skylake to Cascade Lake decode a jump across such a boundary anew each time.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-Wa,-mbranches-within-32B-boundaries MPIWHY_CAN_ALIGN_JUMPS)
+add_compile_options($<$<BOOL:${MPIWHY_CAN_ALIGN_JUMPS}>:-Wa,-mbranches-within-32B-boundaries>)
+
 foreach(name ${MPIWHY_MPI_NAMES})
   set(target mpiwhy_backend_${name})
   set(soname ${MPIWHY_MPI_${name}_SONAME})

@@ -140,6 +140,15 @@ inline int test_one(MPI_Request* request, int* done, MPI_Status* given) {
   return result;
 }
 
+// It leaves the request as it is, so it has no details.
+inline int request_status(MPI_Request request, int* done, MPI_Status* status) {
+  Call call(Trait::poll);
+  const Awaited awaited(call, 1, &request);
+  const int result = call.forward(request, done, status);
+  if (result != MPI_SUCCESS || *done) call.found_something();
+  return result;
+}
+
 inline int wait_any(int count, MPI_Request* requests, int* index, MPI_Status* given) {
   Call call;
   Awaited awaited(call, count, requests);

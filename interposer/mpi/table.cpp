@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "interposer/calls/query.hpp"
 #include "interposer/lifecycle/process.hpp"
 #include "interposer/mpi/collectives.hpp"
 #include "interposer/mpi/communicators.hpp"

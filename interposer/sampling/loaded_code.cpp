@@ -77,8 +77,9 @@ std::optional<CallingCode> LoadedCode::learn(Address instruction) {
   });
   const DynamicSection symbols(bias, reinterpret_cast<const ElfW(Dyn)*>(address_of(PT_DYNAMIC)));
   if (object == known_.objects.end()) {
-    object = known_.objects.insert(object,
-                                   {mapping->path, mapping->inode, bias, symbols, base_name(mapping->path)});
+    object =
+        known_.objects.insert(object, {mapping->path, mapping->inode, bias, symbols, base_name(mapping->path),
+                                       journal::ends_call_paths(mapping->path)});
     symbols.for_each_name(DT_SONAME, [&](const char* name) { object->soname = name; });
   }
   object->symbols = symbols;

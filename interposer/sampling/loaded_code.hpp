@@ -20,6 +20,7 @@ struct LoadedObject {
   Address bias;
   DynamicSection symbols;
   std::string soname;  // or else the file's name
+  bool ends_call_paths;
 };
 
 struct CallingCode {

@@ -27,10 +27,9 @@ constexpr std::uint64_t rounds_between_checks = 32;
 constexpr std::int64_t never_asleep = 50;
 // A copied journal's ring is written out whole, ten times a second.
 constexpr std::uint64_t words_between_flushes = 2048;
-// Each time that the samples have taken this part of --max-size, their rate is halved.
-constexpr std::uint64_t thinning_part = 32;
-// In a long recording, of their own share. The first part lasts seconds, and each further one twice as long.
-constexpr std::uint64_t long_thinning_part = 22;
+// Each time that the samples have taken this part of their share, their rate is halved. The first part lasts
+// at least a second, and each further one twice as long.
+constexpr std::uint64_t thinning_part = 22;
 
 // A little off the round number, which a program's steps may last too.
 std::int64_t period_for(unsigned rate) { return 1'013'000'000 / rate; }
@@ -289,9 +288,10 @@ void StackSampler::take_round(std::int64_t pause_ns) {
   drain_sources();
   if (is_thorough || unsampled_ns_ > period_ns_ / 2) follow_threads(pause_ns);
   charge((ring_.written() - std::exchange(words_charged_, ring_.written())) * sizeof(journal::Word));
-  const std::uint64_t part = options_.keep != 0 ? long_thinning_part : thinning_part;
-  thinning_ =
-      std::uint64_t{1} << std::min(bytes_used_ * part / std::max<std::int64_t>(budget_.limit(), 1), part);
+  // A long recording's budget has only them in it.
+  const std::uint64_t limit = std::max<std::int64_t>(budget_.limit(), 0);
+  const std::uint64_t share = options_.keep != 0 ? limit : journal::samples_share_of(limit);
+  thinning_ = std::uint64_t{1} << std::min(bytes_used_ * thinning_part / (share + 1), thinning_part);
   if (ring_.attached() && ring_.written() - ring_.flushed() > words_between_flushes) ring_.flush();
   ring_.header().slow_path_ticks = Clock::from_microseconds(read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) / 1000);
 }

@@ -12,7 +12,10 @@ StackWalk::StackWalk(LoadedCode& code, Caller caller, Address frame)
       calling_(code.before(caller.return_address)),
       lowest_slot_(frame),
       readable_page_(frame / smallest_page),
-      pointer_slots_{frame, 0} {}
+      pointer_slots_{frame, 0} {
+  constexpr std::size_t usual_words = 48;
+  words_.reserve(usual_words);
+}
 
 // 0 if it cannot be read. The first frame of a fiber may claim a caller above the top of its stack.
 Address StackWalk::read(Address slot) {

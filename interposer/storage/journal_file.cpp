@@ -86,13 +86,24 @@ bool JournalFile::note_flushed(std::uint64_t flushed) {
 }
 
 bool JournalFile::read_at(std::span<std::byte> bytes, std::uint64_t offset) const {
-  return std::cmp_equal(syscall(SYS_pread64, descriptor_, bytes.data(), bytes.size(), offset), bytes.size());
+  const int descriptor = descriptor_ >= 0 ? descriptor_ : raw::open(path_.c_str(), O_RDONLY);
+  const long count = syscall(SYS_pread64, descriptor, bytes.data(), bytes.size(), offset);
+  if (descriptor != descriptor_) raw::close(descriptor);
+  return std::cmp_equal(count, bytes.size());
+}
+
+void JournalFile::note_thinned(std::uint64_t pages_bytes) {
+  header_->stream_words = header_->flushed;
+  header_->stream_end = bytes_;
+  __atomic_store_n(&header_->pages_bytes, pages_bytes, __ATOMIC_SEQ_CST);
+  save(true);
 }
 
 bool JournalFile::end_at(std::uint64_t offset, std::uint64_t position) {
   if (syscall(SYS_ftruncate, descriptor_, offset) != 0) return false;
   bytes_ = offset;
   header_->flushed = header_->written = position;
+  header_->pages_bytes = 0;
   save(true);
   return true;
 }

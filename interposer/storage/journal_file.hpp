@@ -23,6 +23,8 @@ class JournalFile {
   bool write_at(std::span<const std::byte> bytes, std::uint64_t offset) const;
   bool note_flushed(std::uint64_t flushed);
   bool read_at(std::span<std::byte> bytes, std::uint64_t offset) const;
+  // Ends the stream. The pages' first ledger must be there.
+  void note_thinned(std::uint64_t pages_bytes);
   // Drops all after a block, which ends at this offset and position. Nothing may be written afterwards.
   bool end_at(std::uint64_t offset, std::uint64_t position);
   // Brings a copy up to date.
@@ -30,7 +32,7 @@ class JournalFile {
   void close();
   void discard(const std::string& path) const;
 
-  std::uint64_t bytes() const { return bytes_; }
+  std::uint64_t bytes() const { return bytes_; }  // up to the stream's end
   bool is_mapped() const { return is_mapped_; }
   // From `create` on, the ring must use this.
   formats::journal::Header* header() const { return header_; }

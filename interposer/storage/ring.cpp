@@ -20,7 +20,7 @@ Ring::Ring(std::uint32_t words, WriterThread& writer)
   if (memory == MAP_FAILED) throw std::bad_alloc();
   use_mapping(memory);
   header_->magic = journal::magic;
-  header_->version = journal::plain_version;
+  header_->version = journal::version;
   header_->ring_words = words;
 }
 
@@ -100,9 +100,9 @@ std::optional<Cut> Ring::give_back() {
   // A task that gets no answer may still run later.
   const auto cut = std::make_shared<std::optional<Cut>>();
   const auto task = [this, cut] {
-    return (*cut = cut_short(file_, {words_, written_ - start_})).has_value();
+    return (*cut = cut_short(file_, {words_, written_ - start_}, pages_.get())).has_value();
   };
-  return !pages_ && have_done(task) ? std::move(*cut) : std::nullopt;
+  return header_->keep == 0 && have_done(task) ? std::move(*cut) : std::nullopt;
 }
 
 void Ring::shrink_to(std::uint32_t words) {
@@ -112,9 +112,32 @@ void Ring::shrink_to(std::uint32_t words) {
 }
 
 void Ring::keep_within(std::uint64_t bytes, const journal::ClockReading& first) {
-  header_->version = journal::version;
   header_->keep = bytes;
-  pages_ = std::make_unique<journal::PageWriter>(*header_, first);
+  pages_ = std::make_unique<journal::PageWriter>(journal::LongLayout(*header_), first);
+}
+
+// A few blocks for each new one, so that no flush takes long. If the stream cannot be read, it is never
+// thinned.
+void Ring::digest_more() {
+  constexpr int blocks = 4;
+  if (!stream_) stream_ = std::make_unique<StreamDigest>(file_);
+  for (int taken = 0; taken < blocks && !stream_->has_all() && stream_->take_block();) ++taken;
+}
+
+bool Ring::thin(std::uint64_t bytes, const journal::ClockReading& first) {
+  auto pages = std::make_unique<journal::PageWriter>(journal::LongLayout(file_.bytes(), bytes), first,
+                                                     stream_->digest());
+  if (!pages->add({}, start_, Clock::reading(), page_output())) return false;
+  file_.note_thinned(bytes);
+  pages_ = std::move(pages);
+  stream_.reset();
+  return true;
+}
+
+journal::PageWriter::Write Ring::page_output() {
+  return [this](std::span<const Word> words, std::uint64_t offset) {
+    return file_.write_at(std::as_bytes(words), offset);
+  };
 }
 
 std::function<bool()> Ring::packing_task() {
@@ -122,17 +145,16 @@ std::function<bool()> Ring::packing_task() {
       journal::pack({words_, written_ - start_}, &block_[tokens_in_head], last_enters_);
   std::memcpy(block_.get(), &head, sizeof head);
   return [this, tokens = tokens_in_head + head.tokens] {
-    return file_.append(std::as_bytes(std::span(block_.get(), tokens)), written_);
+    if (!file_.append(std::as_bytes(std::span(block_.get(), tokens)), written_)) return false;
+    if (is_preparing_) digest_more();
+    return true;
   };
 }
 
 // The digest allocates memory, which the application's thread must not while it takes signals.
 std::function<bool()> Ring::paging_task() {
   return [this] {
-    const auto write = [this](std::span<const Word> words, std::uint64_t offset) {
-      return file_.write_at(std::as_bytes(words), offset);
-    };
-    const bool added = pages_->add({words_, written_ - start_}, written_, Clock::reading(), write);
+    const bool added = pages_->add({words_, written_ - start_}, written_, Clock::reading(), page_output());
     outgrown_ = !added && pages_->is_nearly_full();
     return added && file_.note_flushed(written_);
   };
@@ -140,6 +162,7 @@ std::function<bool()> Ring::paging_task() {
 
 // Signals stay open. Blocked, they would go to another thread, whose handler may not expect that.
 bool Ring::flush() {
+  seal();
   failed_ = failed_ || !attached_;
   if (!failed_ && written_ != start_ && is_lent_) {
     note_flush((pages_ ? paging_task() : packing_task())());

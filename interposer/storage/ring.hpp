@@ -11,6 +11,7 @@
 #include "formats/journal/pages.hpp"
 #include "interposer/host/clock.hpp"
 #include "interposer/host/system.hpp"
+#include "interposer/storage/stream_digest.hpp"
 #include "interposer/storage/truncation.hpp"
 #include "interposer/storage/writer_thread.hpp"
 
@@ -29,6 +30,12 @@ class Ring {
 
   // Before it is attached: makes the journal a long one, of at most this size.
   void keep_within(std::uint64_t bytes, const journal::ClockReading& first);
+  // From now on each flush also digests a part of the stream, until it can be thinned.
+  void prepare_to_thin() { is_preparing_ = true; }
+  // Just after a flush.
+  bool can_thin() const { return !pages_ && written_ == start_ && stream_ && stream_->has_all(); }
+  // For a task. Keeps the stream, and goes on in pages of this size.
+  bool thin(std::uint64_t bytes, const journal::ClockReading& first);
   // Before it is attached. It stays as it is if it holds too much already.
   void shrink_to(std::uint32_t words);
   void wait_patiently() { request_.is_patient = true; }
@@ -59,12 +66,21 @@ class Ring {
   bool is_lent() const { return is_lent_; }
   bool found_no_room() const { return error_ == EDQUOT || error_ == ENOSPC; }
   journal::Stop failure() const { return outgrown_ ? journal::Stop::max_size : journal::Stop::write_error; }
+  bool has_pages() const { return pages_ != nullptr; }
   bool is_nearly_full() const { return pages_ && !failed_ && pages_->is_nearly_full(); }
   std::uint64_t written() const { return written_; }
   std::uint64_t flushed() const { return header_->flushed; }
+  // An item may be changed in place until a flush, or until this.
+  void seal() { sealed_ = written_; }
+  bool can_change(std::uint64_t position) const { return position >= sealed_; }
   const Delay& delay() const { return delay_; }
   journal::Word* at(std::uint64_t position) {
     return reinterpret_cast<journal::Word*>(origin_ + position * sizeof(journal::Word));
+  }
+
+  template <class Body>
+  Body& body_at(std::uint64_t position) {
+    return *reinterpret_cast<Body*>(at(position + 1));
   }
 
   [[gnu::always_inline]] void put(journal::Word head) {
@@ -104,6 +120,8 @@ class Ring {
 
   std::function<bool()> packing_task();
   std::function<bool()> paging_task();
+  void digest_more();
+  journal::PageWriter::Write page_output();
   bool await_writer();
   void note_flush(bool succeeded);
   void move_start(std::uint64_t position);
@@ -115,6 +133,7 @@ class Ring {
   std::uintptr_t origin_ = 0;  // where position 0 would be
   std::uint64_t written_ = 0;
   std::uint64_t limit_;
+  std::uint64_t sealed_ = 1;  // so that position 0 can stand for none
   std::uint32_t capacity_;
   std::size_t mapped_bytes_;
 
@@ -132,7 +151,10 @@ class Ring {
   std::atomic<bool> outgrown_ = false;
   std::unique_ptr<journal::Token[]> block_;
   journal::LastEnters last_enters_;
-  std::unique_ptr<journal::PageWriter> pages_;  // the writer thread works on it
+  bool is_preparing_ = false;
+  // The writer thread works on these.
+  std::unique_ptr<StreamDigest> stream_;
+  std::unique_ptr<journal::PageWriter> pages_;
 };
 
 template <class Value>

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "formats/journal/digest.hpp"
+#include "formats/journal/pages.hpp"
 #include "interposer/storage/journal_file.hpp"
 
 namespace mpiwhy::interposer {
@@ -13,8 +13,9 @@ struct Cut {
 };
 
 // A quota that only a file server knows shows when a write fails, and by then the job has no room either.
-// This gives most of a plain journal back. `ring` is its words that are not in the file. For the writer
-// thread; empty if there is nothing to give.
-std::optional<Cut> cut_short(JournalFile& file, std::span<const formats::journal::Word> ring);
+// This gives most of a journal back. `ring` is its words that are not in the file; `pages`, if it has any,
+// have seen those. For the writer thread; empty if there is nothing to give.
+std::optional<Cut> cut_short(JournalFile& file, std::span<const formats::journal::Word> ring,
+                             const formats::journal::PageWriter* pages);
 
 }  // namespace mpiwhy::interposer

@@ -16,10 +16,12 @@ namespace {
 constexpr std::size_t max_cached_paths = 4096;
 constexpr std::size_t max_distinct_paths = 50'000;  // past this, a new site is its innermost caller alone
 
-// Whether the code only passes an application's call on: a language binding, or libmpiwhy.so itself.
+// Whether the code only passes an application's call on: a language binding, or the recorder itself.
 bool is_go_between(const LoadedObject* object) {
-  const std::string name = object ? object->soname : "";
-  for (const char* prefix : {"libmpiwhy.", "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort",
+  const std::string_view name = object ? std::string_view(object->soname) : "";
+  if (journal::is_recorder(name)) return true;
+  if (!name.starts_with("libmpi")) return false;
+  for (const char* prefix : {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort",
                              "libmpichfort", "libmpicxx", "libmpichcxx", "libmpi.", "libmpich."}) {
     if (name.starts_with(prefix)) return true;
   }
@@ -76,10 +78,18 @@ std::uint32_t Sites::look_up_aside(bool walks) noexcept {
     return true;
   };
   const KeepErrno keep;
-  if (script_ != 0 || !gets_timer_signals() || !ring_.lend(look_up)) on_own_stack(look_up);
+  if (script_ != 0 || !has_timer() || !ring_.lend(look_up)) on_own_stack(look_up);
   if (!ring_.is_lent()) return question_.site;
   on_stuck_ring_();
   return not_the_applications;
+}
+
+// Asking takes three system calls, so one answer serves a quick succession of walks.
+bool Sites::has_timer() {
+  const Ticks now = Clock::now();
+  if (now - asked_for_timer_at_ < Clock::from_microseconds(100)) return has_timer_;
+  asked_for_timer_at_ = now;
+  return has_timer_ = gets_timer_signals();
 }
 
 std::uint32_t Sites::site_alone(std::uint32_t function, Address return_address) {
@@ -95,7 +105,8 @@ const Sites::Path& Sites::make_latest(const Path& path) {
   return path;
 }
 
-const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) const {
+const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) {
+  nearest_ = nullptr;
   const auto with_key = [&](std::uint64_t key) {
     const auto* found = path_by_key_.find(key);
     return found ? *found : nullptr;
@@ -104,7 +115,8 @@ const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) const {
   if (!path || !path->starts_at(function, caller)) path = with_key(root_of(function, caller));
   for (std::ptrdiff_t passed = -1; path && path->starts_at(function, caller);) {
     const StackWord* fork = path->first_difference();
-    if (fork->slot == 0) return path;
+    if (is_last(*fork)) return path;
+    nearest_ = path;
     const std::ptrdiff_t depth = fork - path->links.data();
     if (depth <= std::exchange(passed, depth)) break;  // two keys are alike
     path = with_key(journal::mix(path->keys[depth], *reinterpret_cast<const Address*>(fork->slot)));
@@ -114,6 +126,7 @@ const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) const {
 
 void Sites::forget_paths() {
   buckets_.fill(nullptr);
+  nearest_ = nullptr;
   path_by_key_ = {};
   paths_.clear();
 }
@@ -124,33 +137,43 @@ void Sites::forget_unloaded_code() {
   sites_alone_ = {};
 }
 
-void Sites::cache(const Path& path) {
+// Only forks need keys: both ways from where the path leaves the nearest one.
+void Sites::cache(std::uint32_t function, Caller caller, std::uint32_t site,
+                  std::span<const StackWord> links) {
   if (paths_.size() == max_cached_paths) forget_paths();
-  Path& kept = paths_.emplace_back(path);
-
-  std::size_t depth = 0;
-  for (; kept.links[depth].slot != 0; ++depth)
-    kept.keys[depth + 1] = journal::mix(kept.keys[depth], kept.links[depth].value);
-  for (const std::uint64_t key : std::span(kept.keys).first(depth + 1)) path_by_key_[key] = &kept;
-  make_latest(kept);
+  Path& path = paths_.emplace_back();
+  path.caller = caller;
+  path.function = function;
+  path.site = site;
+  path.in_script = script_ != 0;
+  path.repeats = repeats_[site].get();
+  *std::ranges::copy(links, path.links.begin()).out = last_link();
+  path.keys[0] = root_of(function, caller);
+  for (std::size_t depth = 0; depth < links.size(); ++depth)
+    path.keys[depth + 1] = journal::mix(path.keys[depth], links[depth].value);
+  std::size_t fork = 0;
+  while (nearest_ && fork < links.size() && !is_last(nearest_->links[fork]) &&
+         nearest_->keys[fork] == path.keys[fork])
+    ++fork;
+  if (nearest_) path_by_key_[nearest_->keys[fork]] = nearest_;
+  path_by_key_[path.keys[fork]] = &path;
+  make_latest(path);
 }
 
 std::uint32_t Sites::walk(std::uint32_t function, Caller caller, Address frame) {
   constexpr std::size_t most_links_of_a_frame = 4;
   LoadedCode code(&ring_);
   StackWalk stack(code, caller, frame);
-  std::vector<Return> returns{{stack.object(), caller.return_address}};
-  while (returns.size() <= max_depth && stack.words_read().size() + most_links_of_a_frame <= max_links &&
+  std::array<Return, max_depth + 1> returns{{{stack.object(), caller.return_address}}};
+  std::size_t depth = 1;
+  while (depth <= max_depth && stack.words_read().size() + most_links_of_a_frame <= max_links &&
          stack.go_up()) {
-    returns.push_back({stack.object(), stack.caller().return_address});
-    if (journal::ends_call_paths(stack.object()->path)) break;
+    returns[depth++] = {stack.object(), stack.caller().return_address};
+    if (stack.object()->ends_call_paths) break;
   }
-  Path path{
-      .caller = caller, .function = function, .in_script = script_ != 0, .keys = {root_of(function, caller)}};
-  std::ranges::copy(stack.words_read(), path.links.begin());
-  path.site = site_of(function, returns);
-  cache(path);
-  return path.site;
+  const std::uint32_t site = site_of(function, std::span(returns).first(depth));
+  cache(function, caller, site, stack.words_read());
+  return site;
 }
 
 bool Sites::is_full() const { return site_by_hash_.size() >= max_distinct_paths || bytes_left_ <= 0; }
@@ -161,7 +184,7 @@ std::uint32_t Sites::site_of(std::uint32_t function, std::span<const Return> ret
   std::uint64_t hash = function + script_;
   for (const auto [object, address] : returns)
     hash = journal::mix(journal::mix(hash, reinterpret_cast<Address>(object)), address);
-  if (const auto known = site_by_hash_.find(hash); known != site_by_hash_.end()) return known->second;
+  if (const std::uint32_t* known = site_by_hash_.find(hash)) return *known;
 
   const auto own = std::ranges::find_if_not(returns, is_go_between, &Return::object);
   std::uint32_t site = not_the_applications;
@@ -176,7 +199,10 @@ std::uint32_t Sites::site_of(std::uint32_t function, std::span<const Return> ret
 std::uint32_t Sites::define(std::uint32_t function, std::span<const Return> returns) {
   if (functions_.size() == journal::max_sites) return not_the_applications;
   functions_.reserve(std::bit_ceil(functions_.size() + 1));
+  repeats_.resize(functions_.size() + 1);
+  repeats_.back() = std::make_unique<Repeats>();
   std::vector<journal::Frame> frames;
+  frames.reserve(returns.size());
   for (const auto [object, address] : returns) {
     if (object) frames.push_back({module_id(*object), address - object->bias});
   }

@@ -3,14 +3,15 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "formats/journal/flat_table.hpp"
 #include "interposer/sampling/stack_walk.hpp"
 #include "interposer/storage/ring.hpp"
+#include "interposer/threads/repeats.hpp"
 
 namespace mpiwhy::interposer {
 
@@ -37,12 +38,17 @@ class Sites {
 
   // By site, from 1.
   const std::vector<std::uint16_t>& functions_of_sites() const { return functions_; }
+  Repeats& repeats_of(std::uint32_t site) { return *repeats_[site]; }
 
   // `frame` is the handler's.
   [[gnu::always_inline]] std::uint32_t find(std::uint32_t function, Caller caller, Address frame) {
     const Path* path = buckets_[bucket_of(caller)];
-    const bool fits = path && path->starts_at(function, caller) && path->first_difference()->slot == 0;
-    return __builtin_expect(fits, 1) ? path->site : search(function, caller, frame);
+    return __builtin_expect(fits(path, function, caller), 1) ? path->site : search(function, caller, frame);
+  }
+  // Null unless the call has the path of the last one from its place.
+  [[gnu::always_inline]] Repeats* latest(std::uint32_t function, Caller caller) const {
+    const Path* path = buckets_[bucket_of(caller)];
+    return __builtin_expect(fits(path, function, caller), 1) ? path->repeats : nullptr;
   }
 
  private:
@@ -62,12 +68,18 @@ class Sites {
     std::uint32_t site;  // the answer
   };
 
+  // No stack has it, so a comparison needs no other end.
+  static constexpr Address not_last_value = 0, last_value = 1;
+  static StackWord last_link() { return {reinterpret_cast<Address>(&not_last_value), last_value}; }
+  static bool is_last(const StackWord& link) { return link.slot == last_link().slot; }
+
   struct Path {
     Caller caller;
     std::uint32_t function;
     std::uint32_t site;
+    Repeats* repeats;  // null if it is not the application's
     bool in_script;
-    std::array<StackWord, max_links + 1> links;     // up to one without a slot
+    std::array<StackWord, max_links + 1> links;     // up to last_link
     std::array<std::uint64_t, max_links + 1> keys;  // hashes of the way up to each link
 
     [[gnu::always_inline]] bool starts_at(std::uint32_t called, Caller from) const {
@@ -75,11 +87,15 @@ class Sites {
     }
     [[gnu::always_inline]] const StackWord* first_difference() const {
       const StackWord* link = links.data();
-      while (link->slot != 0 && *reinterpret_cast<const Address*>(link->slot) == link->value) ++link;
+      while (*reinterpret_cast<const Address*>(link->slot) == link->value) ++link;
       return link;
     }
   };
 
+  [[gnu::always_inline]] static bool fits(const Path* path, std::uint32_t function, Caller caller) {
+    return __builtin_expect(path && path->starts_at(function, caller), 1) &&
+           is_last(*path->first_difference());
+  }
   std::uint64_t root_of(std::uint32_t function, Caller caller) const {
     return journal::mix(journal::mix(function + script_, caller.return_address), caller.stack);
   }
@@ -88,9 +104,10 @@ class Sites {
   }
 
   std::uint32_t search(std::uint32_t function, Caller caller, Address frame) noexcept;
-  const Path* cached(std::uint32_t function, Caller caller) const;
+  const Path* cached(std::uint32_t function, Caller caller);
   const Path& make_latest(const Path& path);
-  void cache(const Path& path);
+  void cache(std::uint32_t function, Caller caller, std::uint32_t site, std::span<const StackWord> links);
+  bool has_timer();
   void forget_paths();
   bool is_full() const;
   std::uint32_t look_up_aside(bool walks) noexcept;
@@ -106,12 +123,16 @@ class Sites {
   std::deque<Path> paths_;
   journal::FlatTable<const Path*> path_by_key_;
   journal::FlatTable<std::uint32_t> sites_alone_;  // of callers whose stacks are not walked
-  std::unordered_map<std::uint64_t, std::uint32_t> site_by_hash_;
+  journal::FlatTable<std::uint32_t> site_by_hash_;
   std::vector<const LoadedObject*> modules_;
   std::vector<std::uint16_t> functions_{0};
+  std::vector<std::unique_ptr<Repeats>> repeats_{1};  // by site
   std::int64_t bytes_left_ = INT64_MAX;
   std::uint64_t script_ = 0;  // python::fingerprint of the call that is being looked up
   Question question_{};
+  const Path* nearest_ = nullptr;  // the cached path that goes its way for longest
+  Ticks asked_for_timer_at_ = 0;
+  bool has_timer_ = false;
   Ticks created_at_ = Clock::now();
   Ticks walking_ticks_ = 0;
   std::uint32_t unloads_seen_ = LoadedCode::unloads();

@@ -34,32 +34,26 @@ Ticks Thread::end_long_interval(Ticks now, bool always_sample) noexcept {
   return last_time = now;
 }
 
-// A run grows in place for as long as nothing else has been written and it is still in the ring.
-void Thread::fold_poll(std::uint32_t site, Ticks enter, Ticks leave) {
-  constexpr std::size_t item_words = 1 + sizeof(journal::Polls) / sizeof(journal::Word);
-  const auto polls_at = [&](std::uint64_t position) -> journal::Polls& {
-    return *reinterpret_cast<journal::Polls*>(ring.at(position) + 1);
-  };
-  last_time = leave;
-  if (run_end_ == ring.written() && run_begin_ >= ring.flushed()) {
-    std::uint64_t position = run_begin_;
-    while (position < run_end_ && journal::item_value(*ring.at(position)) != site) position += item_words;
-    if (position < run_begin_ + journal::max_sites_in_run * item_words) {
-      polls_at(run_begin_).run_end = leave;
-      if (position < run_end_) {
-        polls_at(position).ticks += leave - enter;
-        ++polls_at(position).calls;
-      } else {
-        ring.put(Kind::polls, site, journal::Polls{1, leave - enter});
-        run_end_ = ring.written();
-      }
-      return;
-    }
-  }
-  ring.put(Kind::time, 0, enter);  // also parts this run from one just before it
-  run_begin_ = ring.written();
-  ring.put(Kind::polls, site, journal::Polls{1, leave - enter, enter, leave});
-  run_end_ = run_begin_ + item_words;
+bool Thread::begin_poll() noexcept {
+  const Ticks now = Clock::now();
+  last_time = polls.account_for(last_time, now);
+  call.entered = now - last_time <= long_interval ? now : end_long_interval(now);
+  // One alone takes less room as a call than as a run.
+  return polls.follows_failure() && (folds_all_polls || sites.repeats_of(call.site).recorded >= many_calls);
+}
+
+void Thread::date_untimed_poll(bool was_seen_inside) noexcept {
+  const Ticks now = Clock::now();
+  call.entered = last_time = polls.account_for(last_time, now);
+  if (!was_seen_inside && polls.are_delays_between_polls()) call.entered = stamp();
+}
+
+void Thread::end_recorded_poll(bool has_failed) noexcept {
+  polls.note_recorded(last_time - call.entered, has_failed);
+  if (!has_failed) return count_step();
+  count_aside();
+  Repeats& repeats = sites.repeats_of(call.site);
+  if (!records_every_call && repeats.recorded < many_calls) ++repeats.recorded;
 }
 
 }  // namespace mpiwhy::interposer

@@ -56,6 +56,7 @@ int MPI_Irecv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_C
 int MPI_Iprobe(int from, int tag, MPI_Comm comm, int* found, MPI_Status* status) {
   return record(PMPI_Iprobe, from, from, tag, comm, found, status);
 }
+int MPI_Comm_rank(MPI_Comm comm, int* rank) { return record(PMPI_Comm_rank, 0, comm, rank); }
 int MPI_Testany(int count, MPI_Request* requests, int* index, int* done, MPI_Status* status) {
   return record(PMPI_Testany, count, count, requests, index, done, status);
 }

@@ -27,7 +27,7 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-#define CALLS(X) X(Send) X(Recv) X(Isend) X(Irecv) X(Iprobe) X(Waitall) X(Allreduce)
+#define CALLS(X) X(Send) X(Recv) X(Isend) X(Irecv) X(Iprobe) X(Waitall) X(Allreduce) X(Comm_rank)
 
 struct Calls {
 #define MEMBER(name) decltype(&MPI_##name) name = MPI_##name;  // NOLINT(bugprone-macro-parentheses)
@@ -70,6 +70,28 @@ Timing null_send() {
 Timing failed_probe() {
   int found = 0;
   return time_rounds(1, [&](const Calls& mpi, long) { mpi.Iprobe(0, 0, world, &found, MPI_STATUS_IGNORE); });
+}
+
+Timing query() {
+  int own = 0;
+  return time_rounds(1, [&](const Calls& mpi, long) { mpi.Comm_rank(world, &own); });
+}
+
+// Each bit of the count chooses one of two calls, so no two rounds have the same call path.
+[[gnu::noinline]] void descend(const Calls& mpi, long count, int depth) {
+  if (depth == 0) {
+    mpi.Send(&count, 1, MPI_LONG, MPI_PROC_NULL, 0, world);
+  } else if (count % 2 == 0) {
+    descend(mpi, count / 2, depth - 1);
+    asm volatile("nop");
+  } else {
+    descend(mpi, count / 2, depth - 1);
+    asm volatile("nop; nop");
+  }
+}
+
+Timing many_paths() {
+  return time_rounds(1, [](const Calls& mpi, long count) { descend(mpi, count, 16); });
 }
 
 Timing ping_pong() {
@@ -150,6 +172,8 @@ long peak_kibibytes() {
 int main(int argc, char** argv) {
   const std::map<std::string, Timing (*)()> loops = {{"null_send", null_send},
                                                      {"failed_probe", failed_probe},
+                                                     {"query", query},
+                                                     {"many_paths", many_paths},
                                                      {"ping_pong", ping_pong},
                                                      {"halo", halo},
                                                      {"detours", detours},

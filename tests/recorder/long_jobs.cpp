@@ -7,6 +7,8 @@
 #include <ctime>
 #include <fstream>
 #include <sstream>
+#include <thread>
+#include <vector>
 
 #include "tests/recorder/scenario.hpp"
 
@@ -27,17 +29,17 @@ void compute_for(std::chrono::nanoseconds time) {
   while ((now.tv_sec - start.tv_sec) * 1'000'000'000 + now.tv_nsec - start.tv_nsec < wanted_ns);
 }
 
-// ARGUMENT is "STEPS CHEAP_CALLS MICROSECONDS". In the last third of the steps, rank 1 computes for that much
-// longer in each. The file `fault` has the seconds from then until the end.
+// ARGUMENT is "STEPS CHEAP_CALLS MICROSECONDS SLOW_STEPS". In those last steps, rank 1 computes for that much
+// longer. The file `fault` has the seconds from then until the end.
 const Scenario late_fault("late_fault", [] {
-  long steps = 0, cheap_calls = 0, extra = 0;
-  std::istringstream(argument) >> steps >> cheap_calls >> extra;
+  long steps = 0, cheap_calls = 0, extra = 0, slow_steps = 0;
+  std::istringstream(argument) >> steps >> cheap_calls >> extra >> slow_steps;
   Clock::time_point fault;
   std::array<MPI_Request, 2> requests{};
   int in = 0;
   for (long step = 0; step < steps; ++step) {
-    if (step == steps - steps / 3) fault = Clock::now();
-    compute_for(20us + (rank == 1 && step >= steps - steps / 3 ? extra * 1us : 0us));
+    if (step == steps - slow_steps) fault = Clock::now();
+    compute_for(20us + (rank == 1 && step >= steps - slow_steps ? extra * 1us : 0us));
     for (long call = 0; call < cheap_calls; ++call) MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, world);
     const int tag = static_cast<int>(step % 1000);
     MPI_Irecv(&in, 1, MPI_INT, step % 2 == 0 ? previous_rank() : MPI_ANY_SOURCE, tag, world, requests.data());
@@ -50,6 +52,28 @@ const Scenario late_fault("late_fault", [] {
   for (const char* function : {"MPI_Irecv", "MPI_Isend", "MPI_Waitall", "MPI_Allreduce"})
     count_call(function, steps);
 });
+
+// Only rank 1 makes many calls, on as many threads as ARGUMENT says.
+const Scenario one_chatty_rank("one_chatty_rank", [] {
+  constexpr int steps = 2000, calls_in_step = 200;
+  const auto chat = [] {
+    for (int call = 0; call < calls_in_step; ++call) MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, world);
+  };
+  const int threads = rank == 1 ? std::stoi(argument) : 0;
+  std::vector<std::jthread> others;
+  for (int thread = 1; thread < threads; ++thread) {
+    others.emplace_back([&] {
+      for (int step = 0; step < steps; ++step) chat();
+    });
+  }
+  for (int step = 0, in = 0; step < steps; ++step) {
+    if (rank == 1) chat();
+    M(Sendrecv, &step, 1, MPI_INT, next_rank(), step % 7, &in, 1, MPI_INT, previous_rank(), step % 7, world,
+      MPI_STATUS_IGNORE);
+    M(Barrier, world);
+  }
+  if (rank == 1) count_call("MPI_Send", long{steps} * calls_in_step * threads);
+}, Start::init_thread);
 
 [[gnu::noinline]] void spin_for_ever() {
   for (;;) {

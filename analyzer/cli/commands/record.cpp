@@ -19,11 +19,16 @@ int run_record(const std::vector<std::string>& words) {
        .options =
            {{"output,o", "DIR", "the trace folder; default mpiwhy-PROGRAM (MPIWHY_OUTPUT)"},
             {"max-size", "SIZE",
-             "largest trace of one rank, default 1G; past it only totals are kept (MPIWHY_MAX_SIZE)"},
+             "largest trace of one rank, which is thinned to fit; default 1G, and 16G for all ranks "
+             "(MPIWHY_MAX_SIZE)"},
             {"long", "",
-             "for a job of any length: keep exact totals, and the timeline in windows (MPIWHY_LONG=1)"},
+             "a small trace: exact totals, and the timeline in windows from the start (MPIWHY_LONG=1)"},
             {"keep", "SIZE", "--long, with this largest trace of one rank; default 16M (MPIWHY_KEEP)"},
-            {"fold-polls", "", "store a run of failed tests and probes as one region (MPIWHY_FOLD_POLLS=1)"},
+            {"every-call", "",
+             "never count calls or thin the trace; it ends at --max-size (MPIWHY_EVERY_CALL=1)"},
+            {"fold-polls", "",
+             "store runs of failed tests and probes as regions from a site's first poll on "
+             "(MPIWHY_FOLD_POLLS=1)"},
             {"clock", "CLOCK", "auto, or monotonic to avoid the cycle counter (MPIWHY_CLOCK)"},
             {"journal", "HOW",
              "auto, mapped or copied: how the latest calls reach the folder (MPIWHY_JOURNAL)"},
@@ -32,7 +37,7 @@ int run_record(const std::vector<std::string>& words) {
              "(MPIWHY_SAMPLE_RATE)"},
             {"sampler", "HOW", "auto, perf or timer (MPIWHY_SAMPLER)"},
             {"quiet,q", "", "print nothing unless something goes wrong (MPIWHY_QUIET=1)"}},
-       .examples = {"mpirun -np 8 mpiwhy record -o run1 ./app input.dat", "srun mpiwhy record --long ./app",
+       .examples = {"mpirun -np 8 mpiwhy record -o run1 ./app input.dat", "srun mpiwhy record ./app",
                     "mpiwhy record -o run1 -- mpirun -np 8 ./app input.dat"},
        .most_arguments = cli::any_number,
        .runs_a_command = true},
@@ -77,6 +82,13 @@ int run_record(const std::vector<std::string>& words) {
     variables[journal::sampler_variable] = *sampler;
   }
   if (line->has("fold-polls")) variables[journal::fold_polls_variable] = "1";
+  if (line->has("every-call")) {
+    for (const char* other : {"long", "keep", "fold-polls"}) {
+      if (line->has(other))
+        throw cli::UsageError(fmt::format("--every-call and --{} exclude each other", other));
+    }
+    variables[journal::every_call_variable] = "1";
+  }
   if (line->has("quiet")) variables[journal::quiet_variable] = "1";
   launch::run_recorded(line->arguments, variables);
 }

@@ -47,7 +47,7 @@ Variables needed_by_every_rank(Variables variables) {
   for (const char* name : {journal::output_variable, journal::max_size_variable, journal::fold_polls_variable,
                            journal::clock_variable, journal::journal_variable, journal::quiet_variable,
                            journal::sample_rate_variable, journal::sampler_variable, journal::long_variable,
-                           journal::keep_variable}) {
+                           journal::keep_variable, journal::every_call_variable}) {
     if (!inherited(name).empty()) variables.try_emplace(name, inherited(name));
   }
   return variables;

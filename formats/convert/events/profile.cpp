@@ -28,6 +28,10 @@ Profile::Profile(const std::string& file, RankPaths& paths) : words_(file) {
     if (item.kind() == Kind::stack) {
       const auto stack = item.body<journal::Stack>();
       unwinder.unwind(stack, item.list<journal::Word>(sizeof stack, item.size()), frames);
+      if (unwinder.is_in_recorder() && static_cast<archive::Doing>(item.value()) == archive::Doing::running) {
+        ++recorder_samples_;
+        recorder_ns_ += stack.ns;
+      }
       frames.insert(frames.end(), script.begin(), script.end());
       script.clear();
       samples_.push_back(
@@ -63,6 +67,11 @@ Profile::Profile(const std::string& file, RankPaths& paths) : words_(file) {
   if (std::string text = files.text(); !text.empty())
     properties.emplace_back(archive::property::files, std::move(text));
   std::ranges::stable_sort(samples_, {}, &Sample::time);
+}
+
+std::uint64_t Profile::recorder_ns() const {
+  constexpr std::uint64_t fewest = 25;  // for a standard error of a fifth
+  return recorder_samples_ >= fewest ? recorder_ns_ : 0;
 }
 
 void Profile::interleave_with(EventFile& events, Ticks begin) {

@@ -16,6 +16,8 @@ class Profile {
   void interleave_with(EventFile& events, Ticks begin);
 
   const journal::Header& header() const { return words_.header(); }
+  // What the application's threads spent in the recorder; 0 if too few samples fell there to tell.
+  std::uint64_t recorder_ns() const;
   journal::Properties properties;
   std::uint64_t unknown_items = 0;
   bool damaged = false;
@@ -34,6 +36,7 @@ class Profile {
 
   journal::WordStream words_;
   std::vector<Sample> samples_;
+  std::uint64_t recorder_samples_ = 0, recorder_ns_ = 0;
 };
 
 }  // namespace mpiwhy::formats::convert

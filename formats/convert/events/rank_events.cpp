@@ -7,6 +7,7 @@
 #include "formats/convert/events/archive_writer.hpp"
 #include "formats/convert/events/call_details.hpp"
 #include "formats/convert/events/profile.hpp"
+#include "formats/convert/events/query_regions.hpp"
 #include "formats/convert/events/rank_events.hpp"
 #include "formats/convert/numbering.hpp"
 #include "formats/folder/layout.hpp"
@@ -30,6 +31,8 @@ struct ThreadStream {
   std::uint32_t thread;
   std::optional<EventFile> events;
   std::vector<SiteIds> sites;
+  QueryRegions queries;
+  Ticks written_until = 0;
   bool was_polling = false;
   bool paused = false;
 };
@@ -48,8 +51,12 @@ Ticks turn_of(const Entry& entry) {
 
 class RankConverter {
  public:
-  RankConverter(const std::string& trace, std::uint32_t rank, std::string stage)
+  RankConverter(const std::string& trace, std::uint32_t rank, std::string stage, bool is_any_thinned)
       : summary_(open_streams(trace, rank)), stage_(std::move(stage)), details_(summary_) {
+    summary_.is_long = summary_.is_long || is_any_thinned;
+    for (ThreadStream& stream : streams_) {
+      if (is_any_thinned) stream.reader.read_as_long();
+    }
     open_profile(folder::work_folder(trace) + '/' + folder::samples_name(rank));
   }
 
@@ -75,6 +82,7 @@ class RankConverter {
         more = stream.reader.advance();
       } while (more && (turns.empty() || turn_of(stream.reader.entry()) <= turns.top().first));
       if (more) turns.emplace(turn_of(stream.reader.entry()), &stream);
+      if (!more) write_queries(stream, last_sign_of_life());
       if (!more && &stream != &main) close_events(stream);
     }
 
@@ -129,6 +137,7 @@ class RankConverter {
         add_total(stream, site, totals[site]);
       unknown += stream.reader.unknown_items();
       headers.push_back(&stream.reader.header());
+      summary_.is_thinned = summary_.is_thinned || stream.reader.header().is_thinned();
       if (stream.reader.damaged())
         summary_.damage.push_back(stream.file + ": damaged; used up to that point");
     }
@@ -138,7 +147,7 @@ class RankConverter {
       unknown += profile_->unknown_items;
       properties.insert(properties.end(), profile_->properties.begin(), profile_->properties.end());
     }
-    add_properties(summary_, properties, headers, calls_, profile_ ? profile_->header().slow_path_ticks : 0);
+    add_properties(summary_, properties, headers, calls_, profile_ ? &*profile_ : nullptr);
     if (unknown > 0) {
       summary_.properties.emplace_back(archive::property::unknown_items, std::to_string(unknown));
       summary_.damage.push_back(streams_.front().file + ": left out " + std::to_string(unknown) +
@@ -191,6 +200,12 @@ class RankConverter {
 
   void write_entry(ThreadStream& stream) {
     const Entry& entry = stream.reader.entry();
+    if (entry.type == Entry::Type::queries) {
+      if (!stream.queries.takes(entry)) write_queries(stream, entry.enter);
+      return stream.queries.add(entry, stream.written_until);
+    }
+    write_queries(stream, entry.enter);
+    stream.written_until = entry.leave;
     if (entry.type != Entry::Type::call) {
       details_.note_pause();
       const bool on = entry.type == Entry::Type::recording_on;
@@ -209,6 +224,16 @@ class RankConverter {
       write_call(stream, unfinished);
       if (summary_.is_long) add_total(stream, entry.site, {1, unfinished.leave - unfinished.enter});
     }
+  }
+
+  void write_queries(ThreadStream& stream, Ticks until) {
+    if (stream.queries.empty()) return;
+    const bool was_polling = stream.was_polling;
+    for (const Entry& region : stream.queries.lay_out(until)) {
+      write_call(stream, region);
+      stream.written_until = region.leave;
+    }
+    stream.was_polling = was_polling;
   }
 
   // A rank that waits by polling is between two calls about as often as inside one.
@@ -282,7 +307,6 @@ class RankConverter {
       else
         events.put(record::leave, call.leave, ids.region);
     }
-    if (call.folded_calls > 1 && stream.reader.header().folds_unasked != 0) summary_.folded_unasked = true;
     stream.was_polling = call.outcome == journal::Outcome::nothing_yet;
     summary_.clock.end = std::max(summary_.clock.end, call.leave);
     if (summary_.clock.initialized == 0 && !summary_.communicators.empty())
@@ -306,8 +330,9 @@ InputError mixed_jobs(const std::string& file, const std::string& other) {
   return {file, "it is from another job than " + other + "; give each job's files a folder of their own"};
 }
 
-RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage) {
-  return RankConverter(trace, rank, stage).run();
+RankSummary convert_rank(const std::string& trace, std::uint32_t rank, const std::string& stage,
+                         bool is_any_thinned) {
+  return RankConverter(trace, rank, stage, is_any_thinned).run();
 }
 
 }  // namespace mpiwhy::formats::convert

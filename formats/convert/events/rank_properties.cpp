@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "formats/convert/events/profile.hpp"
+
 namespace mpiwhy::formats::convert {
 namespace {
 
@@ -84,7 +86,7 @@ RankSummary begin_summary(const journal::Header& header) {
 
 void add_properties(RankSummary& summary, const journal::Properties& recorded,
                     std::span<const journal::Header* const> headers, std::uint64_t calls,
-                    Ticks sampling_cost) {
+                    const Profile* samples) {
   namespace property = archive::property;
   const journal::Process& process = headers.front()->process;
   journal::Properties& properties = summary.properties = recorded;
@@ -98,7 +100,7 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
   }
   properties.emplace_back(property::ending, name_of(summary.ending));
 
-  if (summary.folded_unasked) properties.emplace_back(property::folded_unasked, "1");
+  if (summary.is_thinned) properties.emplace_back(property::thinned, "1");
   if (has(summary.unsampled, journal::Unsampled::other_threads))
     properties.emplace_back(property::unsampled_threads, "1");
   if (summary.is_long) {
@@ -116,11 +118,12 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
   }
 
   double words = 0;
-  auto cost = static_cast<double>(sampling_cost);
+  double cost = 0;
   std::int64_t storage_wait_ns = 0;
   for (const journal::Header* header : headers) {
     words += static_cast<double>(header->written);
     cost += static_cast<double>(header->slow_path_ticks);
+    calls -= std::min(calls, header->untimed_calls);
     storage_wait_ns = std::max(storage_wait_ns, header->storage_wait_ns);
   }
   if (storage_wait_ns > 0)
@@ -129,6 +132,11 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
   // again.
   const double further_words = std::max(words - 2 * static_cast<double>(calls), 0.0);
   cost += (static_cast<double>(calls) + further_words / 10) * static_cast<double>(process.ticks_per_call);
+  // That leaves out deep call paths, cold caches and a slow core, which the samples show.
+  if (samples) {
+    cost = std::max(cost, static_cast<double>(samples->recorder_ns()) * summary.clock.ticks_per_ns()) +
+           static_cast<double>(samples->header().slow_path_ticks);
+  }
   properties.emplace_back(property::recorder_ns, as_nanoseconds(cost, summary.clock));
 
   std::string unmodelled;

@@ -33,7 +33,7 @@ const Unwinder::Step* Unwinder::step_at(std::uint64_t address) {
                               unwinding,
                               journal::ends_call_paths(path),
                               &table,
-                              journal::is_gpu_runtime(path)});
+                              journal::is_gpu_runtime(path), journal::is_recorder(path)});
 }
 
 CodePosition Unwinder::position_of(std::uint64_t address) {
@@ -70,6 +70,7 @@ void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word
                       std::vector<journal::Frame>& frames) {
   constexpr std::size_t most_frames = 100, most_innermost = 3;
   innermost_.clear();
+  is_in_recorder_.reset();
   journal::Registers now = stack.registers;
   for (const journal::Word slot : changed_slots)
     slots_[now.sp + (slot >> journal::address_bits) * sizeof slot] = journal::address_in(slot);
@@ -96,6 +97,7 @@ void Unwinder::unwind(const journal::Stack& stack, std::span<const journal::Word
       in_c_library.push_back(false);
     }
     inner = step;
+    if (!is_in_recorder_ && !step->in_c_library) is_in_recorder_ = step->in_recorder;
     frames.push_back(in_c_library.empty() ? innermost_frame(*step) : step->frame);
     if (innermost_.size() < most_innermost) innermost_.push_back(step->position());
     in_c_library.push_back(step->in_c_library);

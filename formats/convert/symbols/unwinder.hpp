@@ -25,6 +25,8 @@ class Unwinder {
               std::vector<journal::Frame>& frames);
   // The first few of the stack that was unwound last.
   std::span<const CodePosition> innermost() const { return innermost_; }
+  // Whether that stack's innermost code, the C library aside, is the recorder's.
+  bool is_in_recorder() const { return is_in_recorder_.value_or(false); }
   CodePosition position_of(std::uint64_t address);
 
  private:
@@ -38,6 +40,7 @@ class Unwinder {
     bool in_c_library;
     const UnwindTable* table;
     bool in_gpu_runtime;
+    bool in_recorder;
 
     CodePosition position() const { return {table, unwinding.function, unwinding.instruction}; }
   };
@@ -54,6 +57,7 @@ class Unwinder {
   std::map<journal::Frame, std::set<std::uint64_t>> instructions_;  // that samples are kept at, by function
   std::unordered_map<std::uint64_t, journal::Word> slots_;
   std::vector<CodePosition> innermost_;
+  std::optional<bool> is_in_recorder_;
 };
 
 }  // namespace mpiwhy::formats::convert

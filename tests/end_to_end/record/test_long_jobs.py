@@ -9,7 +9,7 @@ from lab.long_recordings import JOBS, SMALLEST_KEEP
 from lab.product import PROGRAMS
 from product import INPUTS, answer, mpiwhy, needs_inputs
 from recording import (MPIS, calls_counted_in, calls_in, in_background, killed_afterwards, launch,
-                       on_each_mpi, our_lines, progress, wait_until)
+                       on_each_mpi, progress, size_of, wait_until)
 
 KEEP = 2 << 20
 # LONG_JOB_STEPS=1000000 makes the job of 500 million calls. The quick job has more steps in a window, or one
@@ -20,17 +20,14 @@ else:
     STEPS, CHEAP_CALLS, EXTRA_US, JOBS_KEEP = 45_000, 16, 160, 4 * KEEP
 
 
-def size_of(folder):
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-
-
 def contents_of(folder):
     return sorted(str(file) for file in folder.rglob("*"))
 
 
 @on_each_mpi
 def test_a_long_job_fits_with_exact_counts_and_its_late_fault_is_dated(mpi, tmp_path):
-    launch(tmp_path, mpi.scenario(2, "late_fault", f"{STEPS} {CHEAP_CALLS} {EXTRA_US}", keep=JOBS_KEEP),
+    launch(tmp_path, mpi.scenario(2, "late_fault", f"{STEPS} {CHEAP_CALLS} {EXTRA_US} {STEPS // 3}",
+                                  keep=JOBS_KEEP),
            timeout=120 + STEPS / 1000)
     assert size_of(tmp_path / "trace") <= 2 * JOBS_KEEP
     assert_valid(tmp_path / "trace")
@@ -91,9 +88,10 @@ def test_atoms_that_drift_call_for_load_balancing(tmp_path):
     assert "pipeline" not in [part["reason"] for part in finding["parts"]]
 
 
+@pytest.mark.parametrize("size", ["keep", "max_size"])
 @pytest.mark.parametrize("journal", ["mapped", "copied"])
-def test_a_kill_loses_no_totals(journal, tmp_path):
-    with killed_afterwards(tmp_path, MPIS[0].scenario(2, "count", 10**12, keep=KEEP, journal=journal)):
+def test_a_kill_loses_no_totals(journal, size, tmp_path):
+    with killed_afterwards(tmp_path, MPIS[0].scenario(2, "count", 10**12, journal=journal, **{size: KEEP})):
         wait_until(lambda: progress(tmp_path, 0) > 3_000_000)
         assert size_of(tmp_path / "trace") <= 2 * KEEP
     report = answer("report", tmp_path / "trace")
@@ -101,19 +99,6 @@ def test_a_kill_loses_no_totals(journal, tmp_path):
     # A copied journal lacks the calls since its last flush.
     assert -2 <= missing <= (0 if journal == "mapped" else 2 * 8192)
     assert report["state"] == "killed" and report["estimated"] and report["hang"] is None
-
-
-def test_a_plain_recording_folds_polls_before_they_fill_it_and_says_so(tmp_path):
-    done = launch(tmp_path, MPIS[0].scenario(2, "poll", max_size="4M"))
-    report = answer("report", tmp_path / "trace")
-    assert report["complete"] and calls_in(report) == calls_counted_in(tmp_path)
-    assert any("poll" in line for line in our_lines(done))
-    assert any("failed polls" in warning for warning in report["warnings"])
-
-
-def test_reaching_the_largest_size_says_how_to_get_the_whole_run(tmp_path):
-    done = launch(tmp_path, MPIS[0].scenario(2, "ring", 500_000, max_size="2M"))
-    assert any("--long" in line for line in our_lines(done))
 
 
 @on_each_mpi

@@ -101,14 +101,13 @@ def test_the_cluster_analyzer_agrees(traces):
 
 
 def test_a_pause_amid_the_windows_of_a_long_recording(traces):
-    # It is an estimate, and now and then the window that holds the pause is one of those that are dropped.
     def untraced(name):
         launch(traces, OPEN_MPI.command(2, "./app", 2, "busy", output=name, keep="2M"))
         report = answer("report", traces / name)
         assert report["estimated"]
-        return report["causes_s"].get("untraced", 0)
+        return report["causes_s"]["untraced"]
 
-    assert statistics.median(untraced(f"thinned-{i}") for i in range(5)) == pytest.approx(2, abs=0.3)
+    assert statistics.median(untraced(f"thinned-{i}") for i in range(3)) == pytest.approx(2, abs=0.3)
 
 
 @pytest.mark.parametrize("then", ["MPI_Pcontrol(1);", ""], ids=["resumed", "to the end"])

@@ -135,15 +135,15 @@ def test_past_the_size_limit_the_totals_stay_exact(mpi, tmp_path):
     assert not report["complete"] and "max-size" in " ".join(report["warnings"])
 
 
-@pytest.mark.parametrize("fold", [0, 1])
-def test_polls_keep_their_count_and_are_waiting_folded_or_not(fold, tmp_path):
-    launch(tmp_path, OPEN_MPI.scenario(2, "poll", fold_polls=fold))
+@pytest.mark.parametrize("options", [{}, {"fold_polls": 1}, {"every_call": 1}], ids=str)
+def test_polls_keep_their_count_and_are_waiting_folded_or_not(options, tmp_path):
+    launch(tmp_path, OPEN_MPI.scenario(2, "poll", **options))
     assert_valid(tmp_path / "trace")
     report = assert_agrees_with_ledger(tmp_path)
     assert report["waits_s"]["late_sender"] > 0.2
-    if fold:
+    if "every_call" not in options:
         regions = sum(enter.function == "MPI_Test" for enter in Archive(tmp_path / "trace").of("ENTER"))
-        assert regions < 3000  # only a gap of 100 microseconds ends a run
+        assert regions < 4000  # after the first 1,000, only a gap of 100 microseconds ends a run
 
 
 @on_each_mpi

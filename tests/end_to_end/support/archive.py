@@ -1,9 +1,12 @@
 """An OTF2 archive as otf2-print sees it, which owes nothing to mpiwhy's own reader."""
 
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+
+import otf2
 
 from product import BUILD, run
 
@@ -29,6 +32,21 @@ def assert_valid(trace):
     # otf2-print can print errors and still exit with 0.
     assert run("otf2-print", "-Werror", "--silent", trace / "traces.otf2").stderr == ""
     run(BUILD / "tests" / "compare_readers", trace)
+
+
+def drawn_by_vite(trace, folder):
+    done = run("vite", "-f", trace / "traces.otf2", "-e", folder / "trace.svg",
+               env=os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(folder)})
+    assert "0 errors" in done.stdout + done.stderr
+    return (folder / "trace.svg").read_text()
+
+
+def assert_other_tools_read(trace, folder):
+    assert_valid(trace)
+    with otf2.reader.open(str(trace / "traces.otf2")) as reader:
+        declared = sum(location.number_of_events for location in reader.definitions.locations)
+        assert sum(1 for _ in reader.events) == declared
+    assert "MPI Rank 0" in drawn_by_vite(trace, folder)
 
 
 class Archive:

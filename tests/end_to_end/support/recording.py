@@ -138,6 +138,10 @@ def assert_report_has_the_parts(report):
     assert {name: found.get(name) for name in parts} == pytest.approx(parts, abs=0.07)
 
 
+def size_of(folder):
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -13,22 +13,13 @@ from dataclasses import dataclass
 
 import pytest
 
+from lab import codes
 from lab.surroundings import CPUS
 from product import MPIWHY, answer, run
 from trials import MPIRUN, ON_ONE_CPU, VARIABLES, result_of, state_of
 
-SETTINGS = {**VARIABLES, "WM_PROJECT_DIR": "/usr/share/openfoam", "OMP_NUM_THREADS": "1",
+SETTINGS = {**VARIABLES, "WM_PROJECT_DIR": codes.OPENFOAM, "OMP_NUM_THREADS": "1",
             "OMPI_MCA_mpi_yield_when_idle": "1"}
-DECOMPOSITION = """FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
-numberOfSubdomains 2; method simple; coeffs { n ($numberOfSubdomains 1 1); }
-"""
-WATER = """&GLOBAL\nPROJECT water\nRUN_TYPE ENERGY\n&END\n&FORCE_EVAL\n&DFT
-BASIS_SET_FILE_NAME GTH_BASIS_SETS\nPOTENTIAL_FILE_NAME GTH_POTENTIALS
-&SCF\nSCF_GUESS RESTART\nEPS_SCF 1e-6\n&END\n&XC\n&XC_FUNCTIONAL PADE\n&END\n&END\n&END
-&SUBSYS\n&CELL\nABC 10 10 10\n&END\n&COORD\nO 0 0 0\nH 0.76 0.59 0\nH -0.76 0.59 0\n&END
-&KIND H\nBASIS_SET DZVP-GTH\nPOTENTIAL GTH-PADE-q1\n&END
-&KIND O\nBASIS_SET DZVP-GTH\nPOTENTIAL GTH-PADE-q6\n&END\n&END\n&END
-"""
 
 
 @dataclass
@@ -39,14 +30,9 @@ class Code:
 
 
 def openfoam(case):
-    shutil.copytree("/usr/share/doc/openfoam-examples/examples/incompressible/icoFoam/cavity/cavity", case,
-                    dirs_exist_ok=True)
-    control, mesh = case / "system/controlDict", case / "system/blockMeshDict"
-    mesh.write_text(mesh.read_text().replace("(20 20 1)", "(100 100 1)"))
-    for name, value in dict(startFrom="latestTime", endTime=0.05, deltaT=0.0005, writeInterval=50).items():
-        control.write_text(re.sub(f"(?m)^{name} .*", f"{name} {value};", control.read_text()))
-    (case / "system/decomposeParDict").write_text(DECOMPOSITION)
-    run("blockMesh", cwd=case, env=SETTINGS)
+    codes.openfoam(case)
+    for part in case.glob("processor*"):
+        shutil.rmtree(part)
     return Code(["icoFoam", "-parallel"], "1x2,1x3,1x4",
                 'sed -i "s/Subdomains 2/Subdomains $MPIWHY_RANKS/" system/decomposeParDict && decomposePar')
 
@@ -54,10 +40,8 @@ def openfoam(case):
 def cp2k(case):
     # The user's restart file is for another geometry, and has a backup.
     for distance in ("0.66", "0.70"):
-        (case / "water.inp").write_text(WATER.replace("0.76", distance))
-        run(*MPIRUN, "cp2k.popt", "-i", "water.inp", cwd=case, env=SETTINGS)
-    (case / "water.inp").write_text(WATER)
-    return Code(["cp2k.popt", "-i", "water.inp"], "1x1,1x2")
+        run(*MPIRUN, *codes.cp2k(case, distance), cwd=case, env=SETTINGS)
+    return Code(codes.cp2k(case), "1x1,1x2")
 
 
 def by_hand(case, code, command, ranks):

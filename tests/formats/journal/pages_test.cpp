@@ -17,7 +17,7 @@ struct LongJournal {
   LongJournal(unsigned seed, int flushes) {
     header->ring_words = 8;
     header->keep = keep;
-    PageWriter writer(*header, {});
+    PageWriter writer(LongLayout(*header), {});
     std::mt19937 random(seed);
     Ticks now = 0;
     std::vector<Word> rest;

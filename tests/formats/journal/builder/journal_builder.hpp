@@ -15,7 +15,7 @@ namespace mpiwhy::formats::journal {
 class JournalBuilder {
  public:
   explicit JournalBuilder(std::uint32_t rank = 0, std::uint32_t ranks = 1) {
-    *header = {.magic = magic, .version = plain_version, .ring_words = 8, .rank = rank, .ranks = ranks};
+    *header = {.magic = magic, .version = version, .ring_words = 8, .rank = rank, .ranks = ranks};
     header->process.last_reading.replace({1'000'000, 1'000'000, 1'000'000});
   }
 

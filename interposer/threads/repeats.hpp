@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "formats/journal/header.hpp"
+#include "interposer/host/clock.hpp"
+
+namespace mpiwhy::interposer {
+
+// A site's first queries or failed polls are recorded one by one, which costs it well under a millisecond.
+inline constexpr std::uint32_t many_calls = 1000;
+
+// What counting a site's calls needs. Each count goes straight to the ring, so that a kill loses none.
+struct Repeats {
+  std::uint64_t position = 0;  // of the item that counts them
+  std::uint32_t ticks_each = 0;
+  std::uint32_t recorded = 0;  // one by one, up to many_calls
+  // Only for queries.
+  std::uint32_t left = 0, allowed = 0;  // until the item is looked at again
+  std::uint32_t not_timed = 0;          // until the next are timed
+  std::uint32_t to_time = 0;
+  std::uint32_t steps = 0;   // the thread's, when the item was made
+  bool makes_calls = false;  // as through another profiler
+  Ticks quickest = 0, quickest_reading = 0;
+};
+
+// Such calls are too quick for their cost to be measured as they go. It is at least 5 ns.
+inline void note_untimed_calls(journal::Header& header, std::uint64_t calls) {
+  header.untimed_calls += calls;
+  header.slow_path_ticks += Clock::from_microseconds(5 * calls) / 1000;
+}
+
+}  // namespace mpiwhy::interposer
