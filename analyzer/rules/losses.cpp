@@ -19,6 +19,15 @@ void scale_to(Explanations& explanations, double total) {
   for (Explanation& one : explanations) one.seconds = all > 0 ? total * (one.seconds / all) : 0;
 }
 
+// A fault that sets in late has cost little so far, but a longer run would go on paying for it.
+double least_loss(const Run& run, Cause cause) {
+  constexpr double times_as_costly = 4, part_of_usual = 0.4;
+  const double usual = least_finding_share * seconds(run.wall);
+  const std::optional<Interval> when = cause == Cause::shutdown ? std::nullopt : time_span_of(run, cause);
+  if (!when || when->end < run.start + run.wall) return usual;
+  return std::clamp(times_as_costly * least_finding_share * seconds(when->length()), part_of_usual * usual, usual);
+}
+
 Loss with_launcher(const Run& run, Cause cause, double in_wall, double in_launcher, Explanations found) {
   scale_to(found, std::max(in_wall, 0.0));
   if (in_launcher > 0)
@@ -88,12 +97,11 @@ std::optional<Loss> extra_loss(const Run& run, const Run& base, double factor, C
 }
 
 std::vector<Loss> losses_of(const Run& run) {
-  const double least = least_finding_share * seconds(run.wall);
   std::vector<Loss> losses;
   for (const Cause cause : all_causes) {
     // Untraced time is not known to be lost, though it may be where two runs differ.
     if (cause == Cause::compute || cause == Cause::untraced) continue;
-    const double priced = run.causes.or_zero(cause);
+    const double priced = run.causes.or_zero(cause), least = least_loss(run, cause);
     const double in_wall = priced < least || doubt_about(run, cause) ? 0 : priced;
     const double in_launcher = cause == Cause::startup ? seconds(long_launch(run)) : 0;
     if (in_wall + in_launcher <= 0 || is_brief_start_or_end(cause, in_wall + in_launcher)) continue;
@@ -104,7 +112,7 @@ std::vector<Loss> losses_of(const Run& run) {
     }
     losses.push_back(with_launcher(run, cause, in_wall, in_launcher, std::move(found)));
   }
-  if (auto loss = lost_computing(run, least)) losses.push_back(std::move(*loss));
+  if (auto loss = lost_computing(run, least_finding_share * seconds(run.wall))) losses.push_back(std::move(*loss));
   for (Loss& loss : losses) loss.when = time_span_of(run, loss.cause);
   std::ranges::stable_sort(losses, std::greater(), [](const Loss& loss) {
     return std::pair(loss.basis != Basis::assumed, loss.seconds);

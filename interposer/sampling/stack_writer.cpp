@@ -17,7 +17,10 @@ void StackWriter::read_mappings() {
   mappings_are_fresh_ = true;
   unloads_seen_ = LoadedCode::unloads();
   CodeMappings mappings = read_code_mappings();
+  may_be_code_.reset();
   for (const CodeMapping& code : mappings) {
+    for (journal::Word at = code.begin - code.begin % bytes_of_bit; at < code.end; at += bytes_of_bit)
+      may_be_code_.set(bit_of(at));
     if (const CodeMapping* known = mapping_around(mappings_, code.begin); known && *known == code) continue;
     has_gpu_runtime_ = has_gpu_runtime_ || journal::is_gpu_runtime(code.path);
     journal::Mapping mapping{code.begin, code.end, code.file_offset};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <vector>
 
 #include "interposer/host/mappings.hpp"
@@ -23,16 +24,23 @@ class StackWriter {
   bool is_in_gpu_runtime(const Snapshot& snapshot) const;
 
  private:
+  static constexpr journal::Word bytes_of_bit = 1 << 20;
+
   struct Slot {
     journal::Word address, value;
   };
 
   void read_mappings();
-  bool is_code(journal::Word address) const { return mapping_around(mappings_, address) != nullptr; }
+  // Most words of a stack that lie among the libraries are data, and one bit says so.
+  bool is_code(journal::Word address) const {
+    return may_be_code_[bit_of(address)] && mapping_around(mappings_, address) != nullptr;
+  }
+  std::size_t bit_of(journal::Word address) const { return address / bytes_of_bit % may_be_code_.size(); }
   Ticks ticks_at(std::int64_t monotonic_ns) const;
 
   Ring& ring_;
   CodeMappings mappings_;
+  std::bitset<8192> may_be_code_;
   bool mappings_are_fresh_ = false, has_gpu_runtime_ = false;
   std::uint32_t unloads_seen_ = 0;
   std::int64_t next_look_ns_ = 0;

@@ -68,6 +68,20 @@ TEST_F(CourseOfARun, AFaultThatStartsHalfwayIsDated) {
   EXPECT_EQ(report.findings.at(0).when, std::pair(6.0, 12.0));
 }
 
+// 9 s of even work, and 1 s in which rank 1 has twice as much: 25 times 10 ms are lost, 2.5% of the run.
+TEST_F(CourseOfARun, AFaultInTheLastTenthIsAFindingButAPassingOneIsNot) {
+  const auto slow_from = [&](int first) {
+    return report_of(write_steps(2, 950, [first](Rank rank, int step) {
+      return rank == 1 && step >= first && step < first + 50 ? 20ms : 10ms;
+    }));
+  };
+  const Report late = slow_from(900);
+  ASSERT_EQ(late.findings.size(), 1);
+  EXPECT_NEAR(late.findings[0].seconds, 0.25, 1e-6);
+  EXPECT_NEAR(late.findings[0].when.value_or(std::pair(0.0, 0.0)).first, 9, 0.16);
+  EXPECT_TRUE(slow_from(400).findings.empty());
+}
+
 TEST_F(CourseOfARun, APartIsPricedByItself) {
   write_late_fault().finish();
   const auto part = [&](Time from, Time to) {

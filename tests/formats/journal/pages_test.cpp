@@ -80,13 +80,22 @@ TEST(LongJournals, ADamagedPageIsAGapAndLosesNoTotals) {
   EXPECT_EQ(kept.totals.at(1).calls, journal.calls[1]);
 }
 
+TEST(LongJournals, CountedQueriesAreInTheTotalsAndNeverHeldBack) {
+  JournalBuilder builder;
+  builder.put(Kind::queries, 1, Queries{4000, 7, 50}).put(Kind::queries, 1, Queries{500, 8, 90});
+  Digest digest;
+  EXPECT_EQ(digest.add(builder.words, UINT64_MAX).at(0).end, 90);
+  EXPECT_EQ(digest.totals().at(1).calls, 4500);
+  EXPECT_EQ(digest.totals().at(1).ticks, 32'000);
+}
+
 TEST(LongJournals, AnyWordsGiveAStateThatLoadsAgain) {
   std::mt19937_64 random(1);
   for (int round = 0; round < 300; ++round) {
     std::vector<Word> words(200), state;
     for (Word& word : words)
       word = random() % 4 == 0 ? random()
-                               : item_head(static_cast<Kind>(random() % 40), random() % 5, random() % 3);
+                               : item_head(static_cast<Kind>(random() % 48), random() % 5, random() % 3);
     Digest digest;
     digest.add(words, 500, round % 2 == 0);
     digest.save(state);
