@@ -25,7 +25,8 @@ double least_loss(const Run& run, Cause cause) {
   const double usual = least_finding_share * seconds(run.wall);
   const std::optional<Interval> when = cause == Cause::shutdown ? std::nullopt : time_span_of(run, cause);
   if (!when || when->end < run.start + run.wall) return usual;
-  return std::clamp(times_as_costly * least_finding_share * seconds(when->length()), part_of_usual * usual, usual);
+  return std::clamp(times_as_costly * least_finding_share * seconds(when->length()), part_of_usual * usual,
+                    usual);
 }
 
 Loss with_launcher(const Run& run, Cause cause, double in_wall, double in_launcher, Explanations found) {
@@ -112,7 +113,8 @@ std::vector<Loss> losses_of(const Run& run) {
     }
     losses.push_back(with_launcher(run, cause, in_wall, in_launcher, std::move(found)));
   }
-  if (auto loss = lost_computing(run, least_finding_share * seconds(run.wall))) losses.push_back(std::move(*loss));
+  if (auto loss = lost_computing(run, least_finding_share * seconds(run.wall)))
+    losses.push_back(std::move(*loss));
   for (Loss& loss : losses) loss.when = time_span_of(run, loss.cause);
   std::ranges::stable_sort(losses, std::greater(), [](const Loss& loss) {
     return std::pair(loss.basis != Basis::assumed, loss.seconds);

@@ -132,8 +132,9 @@ Run Study::measure() {
     on_stretch = [&](Rank rank, Time from, Time to) { mark_critical(run.state_grid, rank, from, to); };
   }
   run.paths = merged(all_gather(exchange, merged(block_.sites(), std::identity())), std::identity());
-  if (factors_) {
-    scale_up_paths(run.paths, block_, *factors_);
+  // A thread's gaps may all lie past the end of another's timeline.
+  if (factors_ || (job_->is_long && block_.clipped_at && !block_.asked && !has_gaps())) {
+    scale_up_paths(run.paths, block_, factors_.value_or(ScaleFactors{1, 1}));
     run.paths = merged(run.paths, std::identity());
   }
   SiteGroups groups = group_into_sites(*job_, run.paths);

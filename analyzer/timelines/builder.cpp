@@ -1,5 +1,6 @@
 #include <charconv>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "analyzer/timelines/memory.hpp"
@@ -416,6 +417,18 @@ class TimelineBuilder final : private otf2::EventSink {
     for (const CollectivePart& part : timeline_.collectives) {
       const auto number = numbers_.extract(part.begin);
       timeline_.collective_numbers.push_back(number ? number.mapped() : no_number);
+    }
+    if (timeline_.threads.size() > 1) forget_numbers_of_shared_communicators();
+  }
+
+  // Each thread has numbered only its own, so they would meet the wrong ones of other ranks.
+  void forget_numbers_of_shared_communicators() {
+    std::map<std::pair<std::uint32_t, Scope>, std::set<const Thread*>> users;
+    for (const CollectivePart& part : timeline_.collectives)
+      users[{part.communicator, part.scope}].insert(&timeline_.thread_of(part.begin));
+    for (std::size_t i = 0; i < timeline_.collectives.size(); ++i) {
+      const CollectivePart& part = timeline_.collectives[i];
+      if (users[{part.communicator, part.scope}].size() > 1) timeline_.collective_numbers[i] = no_number;
     }
   }
 

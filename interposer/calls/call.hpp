@@ -64,6 +64,7 @@ class Call {
         outcome_(trait == Trait::poll ? journal::Outcome::nothing_yet : journal::Outcome::done) {
     ThreadSlot& slot = mpiwhy_thread;
     const std::uint32_t entry = slot.entry;
+    slot.entry = slot.earlier_entry;
     next_ = process::next_definitions[entry];
     if (!is_outermost()) return;
     const Caller caller = own_caller();

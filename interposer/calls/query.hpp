@@ -25,10 +25,10 @@ inline long query(long a, long b, long c, long d, long e) {
   const bool is_counted = repeats && !repeats->makes_calls && count_query_quickly(thread->ring, *repeats);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   slot.stack = 0;
-  if (is_counted) [[likely]]
-    return reinterpret_cast<decltype(&query)>(process::next_definitions[entry])(a, b, c, d, e);
-  slot.entry = entry;
-  return any_query(a, b, c, d, e);
+  if (!is_counted) [[unlikely]]
+    return any_query(a, b, c, d, e);
+  slot.entry = slot.earlier_entry;
+  return reinterpret_cast<decltype(&query)>(process::next_definitions[entry])(a, b, c, d, e);
 }
 
 }  // namespace mpiwhy::interposer

@@ -19,7 +19,9 @@ inline constexpr std::size_t function_count = 0
     ;
 
 struct ThreadSlot {
-  std::uint32_t entry;  // stored by the exported symbol just before it jumps to its handler
+  // Stored by the exported symbol just before it jumps to its handler. That puts the earlier one back, for
+  // it may run in a signal handler that came in between.
+  std::uint32_t entry, earlier_entry;
   // Only the outermost MPI call is recorded. While there is one, these are its caller's stack pointer and
   // where it returns to. A longjmp leaves them behind, which a count of calls could not notice.
   std::uintptr_t stack;

@@ -52,18 +52,19 @@ struct Remarks {
   std::string notice(const convert::Definitions& definitions) const {
     const long clock_error_s = std::lround(definitions.clocks.largest_correction_ns() / 1e9);
     const std::string early_stop =
-        is_any_plain ? on_stop(journal::Stop::max_size, "--max-size was reached")
-                     : on_stop(journal::Stop::max_size,
-                               is_any_thinned ? "--max-size was reached" : "--keep was reached",
-                               "; raise it, as the program makes very many communicators or call paths");
+        is_any_plain
+            ? on_stop(journal::Stop::max_size, "--max-size was reached")
+            : on_stop(journal::Stop::max_size,
+                      is_any_thinned ? "--max-size was reached" : "--keep was reached",
+                      "; raise it, as it has no room for the program's threads, communicators or call paths");
     std::string text;
     for (const std::string& part :
          {on_stop(journal::Stop::sandbox, "the program set a seccomp filter that forbids recording"),
           on_stop(journal::Stop::disk_space, "the rest of the disk space or quota was left to the job"),
           early_stop,
-          std::string(is_any_thinned
-                          ? "to stay within its size, the trace has the later part of the run in windows"
-                          : ""),
+          std::string(is_any_thinned ? "to stay within --max-size and its share of the disk, the trace has "
+                                       "the later part of the run in windows"
+                                     : ""),
           on_samples(),
           clock_error_s == 0
               ? ""

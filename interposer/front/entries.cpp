@@ -10,8 +10,10 @@
   "mrs x16, tpidr_el0\n"                                  \
   "adrp x17, :gottprel:mpiwhy_thread\n"                   \
   "ldr x17, [x17, :gottprel_lo12:mpiwhy_thread]\n"        \
+  "add x16, x16, x17\n"                                   \
+  "ldr w10, [x16]\n"                                      \
   "mov w9, index\n"                                       \
-  "str w9, [x16, x17]\n"                                  \
+  "stp w9, w10, [x16]\n"                                  \
   "adrp x16, mpiwhy_targets + 8 * index\n"                \
   "ldr x16, [x16, :lo12:mpiwhy_targets + 8 * index]\n"    \
   "br x16\n"
@@ -32,6 +34,8 @@
 #else
 #define NOTE_AND_JUMP                         \
   "movq mpiwhy_thread@gottpoff(%rip), %r11\n" \
+  "movl %fs:(%r11), %r10d\n"                  \
+  "movl %r10d, %fs:4(%r11)\n"                 \
   "movl $index, %fs:(%r11)\n"                 \
   "jmp *mpiwhy_targets + 8 * index(%rip)\n"
 #define BIND_AND_JUMP                            \

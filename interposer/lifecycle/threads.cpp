@@ -56,13 +56,13 @@ bool finds_room(Recording& recording, Thread& thread) {
 
 // The timelines leave the samples their share, and the rest is about half whole and half in windows. But more
 // windows than this tell nothing new.
-constexpr std::int64_t most_pages_bytes = 64 << 20, least_pages_bytes = 192 << 10;
+constexpr std::int64_t most_pages_bytes = 64 << 20, least_pages_bytes = 128 << 10;
 
 std::int64_t for_timelines(std::int64_t limit) {
   return limit - static_cast<std::int64_t>(journal::samples_share_of(limit));
 }
 
-// A stream grows by a third while it is being digested.
+// A stream may grow by a third while it is being digested.
 bool is_time_to_thin(const Budget& budget, std::int64_t limit) {
   const std::int64_t all = for_timelines(limit);
   return budget.used() >= (all - std::min(all / 2, 2 * most_pages_bytes)) / 4 * 3;
@@ -73,8 +73,9 @@ bool thin(Recording& recording, Thread& thread, std::int64_t limit) {
   Budget& budget = recording.budget;
   const std::int64_t taken = budget.used() + budget.reserved();
   const std::int64_t unthinned = std::max<std::int64_t>(recording.journal_count - recording.thinned_count, 1);
+  // A part is left for threads that have yet to start.
   thread.reserved_bytes =
-      std::clamp((for_timelines(limit) - taken) / unthinned, least_pages_bytes, most_pages_bytes);
+      std::clamp((for_timelines(limit) - taken) / 4 * 3 / unthinned, least_pages_bytes, most_pages_bytes);
   if (taken + thread.reserved_bytes > limit) return false;
   budget.reserve(thread.reserved_bytes);
   thread.ring.ask([&recording, &thread] {

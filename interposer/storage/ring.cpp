@@ -116,12 +116,13 @@ void Ring::keep_within(std::uint64_t bytes, const journal::ClockReading& first) 
   pages_ = std::make_unique<journal::PageWriter>(journal::LongLayout(*header_), first);
 }
 
-// A few blocks for each new one, so that no flush takes long. If the stream cannot be read, it is never
-// thinned.
+// In step with what is added, so that no flush takes long. If the stream cannot be read, it is never thinned.
 void Ring::digest_more() {
-  constexpr int blocks = 4;
+  constexpr std::uint64_t for_each_new_word = 8;
   if (!stream_) stream_ = std::make_unique<StreamDigest>(file_);
-  for (int taken = 0; taken < blocks && !stream_->has_all() && stream_->take_block();) ++taken;
+  const std::uint64_t goal = stream_->position() + for_each_new_word * (written_ - start_);
+  while (stream_->position() < goal && !stream_->has_all() && stream_->take_block()) {
+  }
 }
 
 bool Ring::thin(std::uint64_t bytes, const journal::ClockReading& first) {
@@ -169,11 +170,13 @@ bool Ring::flush() {
   } else if (!failed_ && written_ != start_) {
     const KeepErrno keep;
     const Ticks before = Clock::now();
+    const std::int64_t working_ns = delay_.working_ns;
     flushing_ = writer_.prepare(request_, pages_ ? paging_task() : packing_task());
     failed_ = !flushing_;
     finish_flush();
     // Any more was spent waiting for a core or for the storage.
-    header_->slow_path_ticks += std::min(Clock::now() - before, Clock::from_microseconds(500));
+    header_->slow_path_ticks += std::min(
+        Clock::now() - before, Clock::from_microseconds(500 + (delay_.working_ns - working_ns) / 1000));
   }
   if (failed_) limit_ = 0;
   return !failed_;

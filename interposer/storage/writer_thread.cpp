@@ -19,7 +19,8 @@ namespace {
 
 constexpr std::int64_t save_interval_ns = 100'000'000;
 constexpr int saves_per_idle_save = 10;
-// Writing a full ring to the page cache takes less; any more was spent waiting for a core.
+// Writing a full ring to the page cache takes less. Any more, past the task's CPU time, was spent waiting for
+// a core.
 constexpr std::int64_t most_work_ns = 500'000;
 
 // Not std::atomic::wait, which has no time limit and yields the CPU first.
@@ -94,7 +95,8 @@ bool WriterThread::await(Request& request, Delay& delay) {
   const std::int64_t took_ns = (answered ? request.finished_ns_ : now_ns()) - request.posted_ns_;
   const std::int64_t storage_ns =
       answered ? std::min(took_ns, slept_ns_ - request.slept_before_ns_) : took_ns;
-  const std::int64_t working_ns = std::min(took_ns - storage_ns, most_work_ns);
+  const std::int64_t working_ns =
+      std::min(took_ns - storage_ns, std::max(most_work_ns, answered ? request.cpu_ns_ : 0));
   delay.storage_ns += storage_ns;
   delay.working_ns += working_ns;
   delay.queued_ns += took_ns - storage_ns - working_ns;
@@ -143,6 +145,7 @@ void WriterThread::answer_requests() {
     Request& request = *std::exchange(next, next->next_);
     if (request.state_ != Request::open) continue;
     request.error_ = ESHUTDOWN;
+    const std::int64_t cpu_before_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     timing_sleep([&] {
       try {
         if (!stopping_) request.error_ = request.task_() ? 0 : errno != 0 ? errno : EIO;
@@ -151,6 +154,7 @@ void WriterThread::answer_requests() {
       }
     });
     request.task_ = nullptr;  // so that an interrupted `prepare` has nothing to free twice
+    request.cpu_ns_ = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
     request.finished_ns_ = now_ns();
     request.state_ = Request::answered;
     wake(&request.state_);

@@ -35,7 +35,7 @@ class Request {
   bool is_enrolled_ = false;
   Request* next_ = nullptr;
   int error_ = 0;
-  std::int64_t posted_ns_ = 0, finished_ns_ = 0;
+  std::int64_t posted_ns_ = 0, finished_ns_ = 0, cpu_ns_ = 0;
   std::int64_t slept_before_ns_ = 0, sleeps_before_ = 0;
 };
 

@@ -18,15 +18,30 @@ constexpr Ticks most_of_one_delay = 1000;
 Ticks PollRun::account_for(Ticks last_time, Ticks now) {
   const std::uint32_t untimed = std::exchange(untimed_, 0) - std::exchange(untimed_left_, 0);
   if (untimed != 0) note_untimed_calls(ring_.header(), untimed);
+  is_quick_ = is_quick_ && follows_failure();
   if (!follows_failure() || now < last_time) return last_time;
   polls_ += untimed;
   if (untimed != 0 && is_open())
     ring_.body_at<Polls>(begin_).run_end = last_time = std::min(now, last_time + untimed * turn_);
   const Ticks delay = now - last_time;
   if (delay > least_delay * microsecond_ && untimed != 0) delays_unplaced_ += delay;
-  if (delay > least_delay * microsecond_ && untimed == 0)
-    delays_between_ += std::min(delay, most_of_one_delay * microsecond_);
+  if (delay > least_delay * microsecond_ && untimed == 0 && is_quick_)
+    note_delay_between(std::min(delay, most_of_one_delay * microsecond_));
   return last_time;
+}
+
+// It takes several, or a program whose delays take turns could always be seen at the same kind.
+void PollRun::note_delay_between(Ticks delay) {
+  constexpr Ticks in_a_row = 8, unplaced_for_each = 32, remembered = 100 * most_of_one_delay;
+  delays_between_ += delay;
+  delays_in_a_row_ += delay;
+  if (delays_between_ + delays_inside_ > remembered * microsecond_) {
+    delays_between_ /= 2;
+    delays_inside_ /= 2;
+  }
+  if (++count_in_a_row_ < in_a_row) return;
+  if (are_delays_between_polls()) unplaced_allowed_ += unplaced_for_each * delays_in_a_row_;
+  delays_in_a_row_ = count_in_a_row_ = 0;
 }
 
 bool PollRun::are_delays_between_polls() const {
@@ -35,7 +50,9 @@ bool PollRun::are_delays_between_polls() const {
 }
 
 void PollRun::note_duration(Ticks took) {
-  if (took > least_delay * microsecond_) delays_inside_ += std::min(took, most_of_one_delay * microsecond_);
+  if (took <= least_delay * microsecond_ || !is_quick_) return;
+  delays_inside_ += std::min(took, most_of_one_delay * microsecond_);
+  delays_in_a_row_ = count_in_a_row_ = 0;
 }
 
 void PollRun::note_recorded(Ticks took, bool has_failed) {
@@ -63,6 +80,7 @@ void PollRun::fold(std::uint32_t site, Repeats& repeats, Ticks enter, Ticks leav
     begin_ = repeats.position = ring_.written();
     ring_.put(journal::Kind::polls, site, Polls{1, took, enter, leave});
     polls_ = 0;
+    is_quick_ = false;
   }
   polls_when_timed_ = ++polls_;
   timed_at_ = leave;
@@ -72,15 +90,12 @@ void PollRun::fold(std::uint32_t site, Repeats& repeats, Ticks enter, Ticks leav
 // Another call may end the run before the clock is read again, so they are only a part of it.
 void PollRun::leave_some_untimed(Ticks now) {
   constexpr std::uint64_t part_of_run = 4, fewest = 2;
-  constexpr Ticks unplaced_one_in = 100, unplaced_for_each_placed = 32;
+  constexpr Ticks unplaced_one_in = 100;
   const Ticks took = now - std::exchange(timed_at_, now);
   ++polls_;
   const std::uint64_t turns = polls_ - std::exchange(polls_when_timed_, polls_);
-  const Ticks allowed = (now - created_at_) / unplaced_one_in +
-                        (are_delays_between_polls() ? unplaced_for_each_placed * delays_between_ : 0);
-  if (polls_ < fewest * part_of_run || delays_unplaced_ > allowed ||
-      took > turns * slowest_untimed_turn * microsecond_)
-    return;
+  is_quick_ = polls_ >= fewest * part_of_run && took <= turns * slowest_untimed_turn * microsecond_;
+  if (!is_quick_ || delays_unplaced_ > (now - created_at_) / unplaced_one_in + unplaced_allowed_) return;
   turn_ = took / turns + 1;
   untimed_left_ = untimed_ =
       static_cast<std::uint32_t>(std::min(polls_ / part_of_run, longest_untimed * microsecond_ / turn_));

@@ -9,7 +9,8 @@ namespace mpiwhy::interposer {
 //
 // Where polls follow each other so closely that the clock would cost more than they do, most are counted
 // without it. A delay among those may have been inside a poll or between two. So polls go untimed only while
-// such delays are under 1% of the time, or while timed polls show that nearly all lie between them.
+// such delays are under 1% of the time; or for a while after timed polls, in just such a run, have shown that
+// nearly all lie between them.
 class PollRun {
  public:
   explicit PollRun(Ring& ring) : ring_(ring) {}
@@ -36,6 +37,7 @@ class PollRun {
  private:
   bool is_open() const { return follows_failure() && end_ == failed_at_ && ring_.can_change(begin_); }
   void note_duration(Ticks took);
+  void note_delay_between(Ticks delay);
   void leave_some_untimed(Ticks now);
 
   Ring& ring_;
@@ -43,7 +45,10 @@ class PollRun {
   std::uint32_t untimed_left_ = 0, untimed_ = 0;       // of those after the last timed poll
   std::uint64_t polls_ = 0, polls_when_timed_ = 0;
   Ticks timed_at_ = 0, turn_ = 0;
-  Ticks delays_between_ = 0, delays_inside_ = 0, delays_unplaced_ = 0;
+  bool is_quick_ = false;                           // the run, up to its last timed poll
+  Ticks delays_between_ = 0, delays_inside_ = 0;    // in quick runs, and mostly the latest
+  Ticks delays_in_a_row_ = 0, count_in_a_row_ = 0;  // of those between
+  Ticks delays_unplaced_ = 0, unplaced_allowed_ = 0;
   Ticks created_at_ = Clock::now(), reading_ = Clock::cost_of_reading();
   Ticks microsecond_ = Clock::from_microseconds(1);
 };

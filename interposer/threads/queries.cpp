@@ -55,8 +55,8 @@ void note_query_time(Thread& thread, std::uint32_t site, Ticks took, Ticks readi
   repeats.quickest = is_first ? took : std::min(repeats.quickest, took);
   repeats.quickest_reading = is_first ? reading : std::min(repeats.quickest_reading, reading);
   if (repeats.to_time != 0) return;
-  repeats.ticks_each = static_cast<std::uint32_t>(
-      std::min(repeats.quickest - std::min(repeats.quickest, repeats.quickest_reading), thread.long_interval));
+  repeats.ticks_each = static_cast<std::uint32_t>(std::min(
+      repeats.quickest - std::min(repeats.quickest, repeats.quickest_reading), thread.long_interval));
   if (thread.ring.can_change(repeats.position))
     thread.ring.body_at<journal::Queries>(repeats.position).ticks_each = repeats.ticks_each;
 }

@@ -21,8 +21,8 @@ bool is_go_between(const LoadedObject* object) {
   const std::string_view name = object ? std::string_view(object->soname) : "";
   if (journal::is_recorder(name)) return true;
   if (!name.starts_with("libmpi")) return false;
-  for (const char* prefix : {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort",
-                             "libmpichfort", "libmpicxx", "libmpichcxx", "libmpi.", "libmpich."}) {
+  for (const char* prefix : {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpifort", "libmpichfort",
+                             "libmpicxx", "libmpichcxx", "libmpi.", "libmpich."}) {
     if (name.starts_with(prefix)) return true;
   }
   return journal::is_cray_mpich(name);

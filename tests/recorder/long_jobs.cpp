@@ -54,26 +54,56 @@ const Scenario late_fault("late_fault", [] {
 });
 
 // Only rank 1 makes many calls, on as many threads as ARGUMENT says.
-const Scenario one_chatty_rank("one_chatty_rank", [] {
-  constexpr int steps = 2000, calls_in_step = 200;
-  const auto chat = [] {
-    for (int call = 0; call < calls_in_step; ++call) MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, world);
-  };
-  const int threads = rank == 1 ? std::stoi(argument) : 0;
-  std::vector<std::jthread> others;
-  for (int thread = 1; thread < threads; ++thread) {
-    others.emplace_back([&] {
-      for (int step = 0; step < steps; ++step) chat();
-    });
-  }
-  for (int step = 0, in = 0; step < steps; ++step) {
-    if (rank == 1) chat();
-    M(Sendrecv, &step, 1, MPI_INT, next_rank(), step % 7, &in, 1, MPI_INT, previous_rank(), step % 7, world,
-      MPI_STATUS_IGNORE);
-    M(Barrier, world);
-  }
-  if (rank == 1) count_call("MPI_Send", long{steps} * calls_in_step * threads);
-}, Start::init_thread);
+const Scenario one_chatty_rank(
+    "one_chatty_rank",
+    [] {
+      constexpr int steps = 2000, calls_in_step = 200;
+      const auto chat = [] {
+        for (int call = 0; call < calls_in_step; ++call)
+          MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, world);
+      };
+      const int threads = rank == 1 ? std::stoi(argument) : 0;
+      std::vector<std::jthread> others;
+      for (int thread = 1; thread < threads; ++thread) {
+        others.emplace_back([&] {
+          for (int step = 0; step < steps; ++step) chat();
+        });
+      }
+      for (int step = 0, in = 0; step < steps; ++step) {
+        if (rank == 1) chat();
+        M(Sendrecv, &step, 1, MPI_INT, next_rank(), step % 7, &in, 1, MPI_INT, previous_rank(), step % 7,
+          world, MPI_STATUS_IGNORE);
+        M(Barrier, world);
+      }
+      if (rank == 1) count_call("MPI_Send", long{steps} * calls_in_step * threads);
+    },
+    Start::init_thread);
+
+// Its calls take little room at first and then much. At last ARGUMENT threads call MPI, also its barriers.
+const Scenario changing_calls(
+    "changing_calls",
+    [] {
+      constexpr int waits = 1'000'000, steps = 20'000;
+      MPI_Request none = MPI_REQUEST_NULL;
+      const auto wait = [&](int calls) {
+        for (int call = 0; call < calls; ++call) MPI_Wait(&none, MPI_STATUS_IGNORE);
+      };
+      wait(waits / 8);
+      for (int call = 0; call < waits; ++call) MPI_Reduce_local(&value, &call, 0, MPI_INT, MPI_SUM);
+      const int threads = std::stoi(argument);
+      std::vector<std::jthread> others;
+      others.reserve(threads);
+      for (int thread = 0; thread < threads; ++thread) others.emplace_back(wait, steps);
+      others.clear();
+      for (int step = 0; step < steps; ++step) {
+        const auto meet = [] { MPI_Barrier(world); };
+        rank == 0 && step % 1000 == 999 ? std::thread(meet).join() : meet();
+      }
+      count_call("MPI_Wait", waits / 8 + threads * steps);
+      count_call("MPI_Reduce_local", waits);
+      count_call("MPI_Barrier", steps);
+    },
+    Start::init_thread);
 
 [[gnu::noinline]] void spin_for_ever() {
   for (;;) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <time.h>
 
 static int rank, ranks;
@@ -58,6 +59,11 @@ static void polls_that_copy(long steps) {
   enum { BYTES = 16 << 20 };
   char* data = calloc(BYTES, 1);
   long polls = 0;
+  /* First its delays lie between polls. */
+  for (int turn = 0, found = 0; turn < 3000; ++turn) {
+    for (int poll = 0; poll < 1 + turn % 2 * 100; ++poll) MPI_Iprobe(0, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    compute(10e-6);
+  }
   for (long step = 0; step < steps; ++step) {
     MPI_Request requests[2];
     for (int part = 0; part < 2; ++part) {
@@ -84,6 +90,25 @@ static void polls_and_queries(long rounds) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void ask_in_handler(int signal) {
+  (void)signal;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+}
+
+/* Prints how often MPI_Comm_size gave the handler's answer. */
+static void queries_amid_signals(long rounds) {
+  struct itimerval often = {{0, 200}, {0, 200}}, never = {{0, 0}, {0, 0}};
+  long wrong = 0;
+  signal(SIGALRM, ask_in_handler);
+  setitimer(ITIMER_REAL, &often, NULL);
+  for (long round = 0; round < rounds; ++round) {
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    wrong += ranks != 1;
+  }
+  setitimer(ITIMER_REAL, &never, NULL);
+  printf("%ld\n", wrong);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -92,6 +117,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "polls_then_work") == 0) polls_then_work(count);
   if (strcmp(argv[1], "polls_that_copy") == 0) polls_that_copy(count);
   if (strcmp(argv[1], "polls_and_queries") == 0) polls_and_queries(count);
+  if (strcmp(argv[1], "queries_amid_signals") == 0) queries_amid_signals(count);
   if (argc > 3) raise(SIGKILL);
   return MPI_Finalize();
 }

@@ -33,7 +33,8 @@ const Unwinder::Step* Unwinder::step_at(std::uint64_t address) {
                               unwinding,
                               journal::ends_call_paths(path),
                               &table,
-                              journal::is_gpu_runtime(path), journal::is_recorder(path)});
+                              journal::is_gpu_runtime(path),
+                              journal::is_recorder(path)});
 }
 
 CodePosition Unwinder::position_of(std::uint64_t address) {

@@ -56,7 +56,7 @@ def test_the_results_find_room(calls, when, options, tmp_path):
     program = build(tmp_path, "full_disk", mpi=OPEN_MPI)
     command = on_disk_of("size=32m", OPEN_MPI.command(2, program, calls, when, **options))
     [line] = our_lines(unharmed(tmp_path, command, ranks=2))
-    assert "The trace is ready" in line and ("left to the job" in line or options)
+    assert "The trace is ready" in line and ("share of the disk" in line or options)
     assert (tmp_path / "copy/results.bin").stat().st_size == 2 * MIB
     assert calls_of(tmp_path / "copy/trace")["MPI_Allreduce"] == 2 * calls
     assert bytes_in(tmp_path / "copy/trace") < 32 * MIB / 4
@@ -103,7 +103,7 @@ def test_most_of_a_quota_is_left(whose, tmp_path):
     command = MPICH.scenario(1, "ring", 2_000_000, preload=f"{LIBRARY}:{BUILD}/tests/small_quota.so")
     with sizes_of(tmp_path / "trace") as sizes:
         [line] = our_lines(launch(tmp_path, command, QUOTA_OF=whose))
-    assert "left to the job" in line and 32 * MIB / 20 < max(sizes) < 32 * MIB / 3
+    assert "share of the disk" in line and 32 * MIB / 20 < max(sizes) < 32 * MIB / 3
     assert calls_of(tmp_path / "trace")["MPI_Send"] == 2_000_040
 
 

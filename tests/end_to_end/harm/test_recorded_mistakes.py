@@ -62,9 +62,10 @@ def test_a_tiny_disk_gets_a_short_timeline_and_exact_totals(tmp_path):
     assert calls_in(answer("report", tmp_path / "copy/trace"))["MPI_Send"] == 2 * 200_040
 
 
-def test_a_journal_that_cannot_be_written_harms_nothing(tmp_path):
-    [line] = our_lines(launch(tmp_path, OPEN_MPI.scenario(2, "file_limit")))
-    assert "stops early" in line
+@pytest.mark.parametrize("every_call", [0, 1])
+def test_a_journal_that_cannot_be_written_harms_nothing(every_call, tmp_path):
+    [line] = our_lines(launch(tmp_path, OPEN_MPI.scenario(2, "file_limit", every_call=every_call)))
+    assert ("stops early" if every_call else "in windows") in line
     assert_valid(tmp_path / "trace")
     assert calls_in(answer("report", tmp_path / "trace"))["MPI_Send"] == 2 * 200_000
 

@@ -51,6 +51,13 @@ def test_a_query_that_passes_through_another_profiler_counts_once(is_first, tmp_
     assert calls_in(answer("report", tmp_path / "trace"))["MPI_Comm_size"] == ROUNDS
 
 
+@pytest.mark.parametrize("every_call", [0, 1])
+def test_a_signal_handlers_call_does_not_take_the_place_of_the_one_it_interrupts(every_call, tmp_path):
+    rounds = ROUNDS * (3 if every_call else 20)
+    command = OPEN_MPI.command(1, built(tmp_path), "queries_amid_signals", rounds, every_call=every_call)
+    assert launch(tmp_path, command).stdout == "0\n"
+
+
 def test_every_call_keeps_them_all(tmp_path):
     launch(tmp_path, OPEN_MPI.command(1, built(tmp_path), "polls_and_queries", 5000, every_call=1))
     assert [regions_of(tmp_path / "trace", name) for name in ("MPI_Comm_size", "MPI_Iprobe")] == [5000, 5000]

@@ -51,6 +51,15 @@ def test_ranks_that_fit_still_meet_one_that_is_thinned(threads, tmp_path):
     assert_whole_run_is_covered(answer("report", tmp_path / "trace"), tmp_path)
 
 
+@pytest.mark.parametrize("threads", [8, 100], ids=["with room", "too many"])
+def test_calls_and_threads_may_change(threads, tmp_path):
+    launch(tmp_path, OPEN_MPI.scenario(2, "changing_calls", threads, max_size="16M"))
+    report = answer("report", tmp_path / "trace")
+    assert calls_in(report) == calls_counted_in(tmp_path)
+    assert report["complete"] or threads == 100
+    assert not any("unmatched" in warning for warning in report["warnings"])
+
+
 def test_journals_are_recovered_alike_from_a_copy_without_empty_folders(tmp_path):
     shutil.copytree(LIBRARY.parent, tmp_path / "lib", ignore=shutil.ignore_patterns("mpiwhy-convert"))
     launch(tmp_path, OPEN_MPI.scenario(3, "one_chatty_rank", 1, max_size="8M",

@@ -24,7 +24,8 @@ std::vector<std::pair<Ticks, Ticks>> regions_until(Ticks gap_end) {
   regions.add(queries_of(1, 150, 300), 100);
   regions.add(queries_of(2, 160, 100), 100);
   std::vector<std::pair<Ticks, Ticks>> spans;
-  for (const journal::Entry& region : regions.lay_out(gap_end)) spans.emplace_back(region.enter, region.leave);
+  for (const journal::Entry& region : regions.lay_out(gap_end))
+    spans.emplace_back(region.enter, region.leave);
   return spans;
 }
 
