@@ -16,7 +16,7 @@ double saved_by_fitting(const Run& run, std::span<const Rank> ranks, std::size_t
   for (const RankFigures& rank : run.ranks) {
     if (std::ranges::binary_search(ranks, rank.rank)) work += std::max(rank.work.all_threads, rank.useful);
   }
-  const double now = run.causes.or_zero(Cause::cpu_contention) + run.causes.or_zero(Cause::compute) +
+  const double now = run.causes.or_zero(Cause::cpu_contention) + computing_of(run) +
                      run.causes.or_zero(Cause::imbalance) + run.causes.or_zero(Cause::serialization);
   return now - seconds(work) / static_cast<double>(cpus);
 }

@@ -58,7 +58,8 @@ std::optional<Loss> loss_of_slower(const Diff& diff, const Run& slower, const Ru
   if (cause != Cause::compute)
     return extra_loss(slower, faster, 1, cause, more,
                       cause == Cause::startup ? sign * seconds(diff.launch_b - diff.launch_a) : 0);
-  if (!computes_more(slower, faster, 1, more)) return std::nullopt;
+  const auto computing = more_computing(slower, faster, 1, more, sign * diff.delta);
+  if (!computing) return std::nullopt;
   const bool is_on_more_hosts = slower.job->ranks.size() == faster.job->ranks.size() &&
                                 slower.job->hosts.size() < faster.job->hosts.size() &&
                                 mismatches(slower, faster, true).empty();
@@ -66,7 +67,7 @@ std::optional<Loss> loss_of_slower(const Diff& diff, const Run& slower, const Ru
                           .base = faster,
                           .same_ranks = is_on_more_hosts ? &faster : nullptr,
                           .has_more_traffic = has_costly_traffic(slower, faster)},
-                         more);
+                         *computing);
 }
 
 std::vector<Finding> findings_for(const Diff& diff) {
@@ -82,6 +83,7 @@ std::vector<Finding> findings_for(const Diff& diff) {
     if (is_communication(cause) && has_costly_traffic(slower, faster))
       wording::advise_on_traffic(traffic_against(slower, faster), finding);
     const auto cost = [&](const Run& run, Time launch) {
+      if (cause == Cause::compute) return computing_of(run);
       return run.causes.or_zero(cause) + (cause == Cause::startup ? seconds(launch) : 0);
     };
     finding.evidence =
@@ -164,7 +166,13 @@ std::string diff_verdict(const Diff& diff) {
     return verdict + " One run of each cannot tell that from noise.";
   if (diff.delta > 0 ? has_costly_traffic(diff.b, diff.a) : has_costly_traffic(diff.a, diff.b))
     verdict += fmt::format(" It {}.", wording::phrase_of(traffic_against(diff.b, diff.a)));
-  if (diff.findings.empty()) return verdict + " The traces cannot tell why.";
+  const double recording = more_recording(diff.b, diff.a, 1);
+  const bool by_recording = recording / diff.delta >= least_finding_share &&
+                            std::abs(recording) >= jitter * seconds(std::max(diff.a.wall, diff.b.wall));
+  if (by_recording)
+    verdict += fmt::format(" Recording itself took about {} {} in B.", words::seconds(std::abs(recording)),
+                           recording > 0 ? "more" : "less");
+  if (diff.findings.empty()) return verdict + (by_recording ? "" : " The traces cannot tell why.");
   const Finding& first = diff.findings[0];
   verdict += fmt::format(" The time {} {}: {}{}.", diff.delta >= 0 ? "went to" : "was saved on",
                          first.phrase(), words::seconds(std::abs(first.seconds)),

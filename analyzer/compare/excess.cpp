@@ -38,10 +38,11 @@ std::vector<Cause> main_causes(const CauseSeconds& excess, double total) {
   return causes;
 }
 
-bool computes_more(const Run& run, const Run& base, double factor, double excess) {
-  const double more = run.causes.or_zero(Cause::compute) - base.causes.or_zero(Cause::compute) * factor;
-  const double untold = excess - more;
-  return excess > 0 ? more >= untold : more <= untold;
+std::optional<double> more_computing(const Run& run, const Run& base, double factor, double excess,
+                                     double total) {
+  const double rest = excess - more_recording(run, base, factor);
+  const double more = computing_of(run) - computing_of(base) * factor, untold = rest - more;
+  return more >= untold && rest >= least_finding_share * total ? std::optional(rest) : std::nullopt;
 }
 
 std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments) {

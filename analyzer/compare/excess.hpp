@@ -15,8 +15,15 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor);
 // The causes that make up at least 5% of `total` and point the same way, largest first.
 std::vector<Cause> main_causes(const CauseSeconds& excess, double total);
 
-// Whether most of an `excess` under compute is computing, and not a cause that only one run can tell.
-bool computes_more(const Run& run, const Run& base, double factor, double excess);
+// The part of the excess under compute that is the recorder's own cost.
+inline double more_recording(const Run& run, const Run& base, double factor) {
+  return recording_of(run) - recording_of(base) * factor;
+}
+
+// The rest of that `excess`, if that is worth a finding beside `total`, and is mostly computing and not a
+// cause that only one run can tell. Both are positive.
+std::optional<double> more_computing(const Run& run, const Run& base, double factor, double excess,
+                                     double total);
 
 // Why the two runs may not be the same job; empty if they look alike.
 std::vector<std::string> mismatches(const Run& a, const Run& b, bool compare_arguments);

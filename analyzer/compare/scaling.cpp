@@ -123,9 +123,11 @@ void add_findings(const Scaling& scaling, std::span<const SideBySide> copies, Sc
     const double own = scaled.run.causes.or_zero(cause), in_base = base.run.causes.or_zero(cause);
     if (is_brief_start_or_end(cause, own)) continue;
     if (cause == Cause::compute) {
-      if (!computes_more(scaled.run, base.run, factor, lost)) continue;
-      findings.push_back(explain_computing(scaling, copies, lost, scaled));
-      findings.back().evidence.insert(0, wording::against_perfect_scaling(own, lost, base.layout));
+      const auto more = more_computing(scaled.run, base.run, factor, lost, scaled.loss);
+      if (!more) continue;
+      findings.push_back(explain_computing(scaling, copies, *more, scaled));
+      findings.back().evidence.insert(
+          0, wording::against_perfect_scaling(computing_of(scaled.run), *more, base.layout));
     } else if (const auto loss = extra_loss(scaled.run, base.run, factor, cause, lost)) {
       findings.push_back(finding_of(scaled.run, *loss));
       if (!scaling.weak && in_base > own / 2)

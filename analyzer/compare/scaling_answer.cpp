@@ -97,7 +97,7 @@ views::Table runs_table(const Scaling& scaling) {
     table.rows.push_back({{scaled.run.name},
                           {scaled.layout},
                           views::seconds_cell(scaled.cost),
-                          core_hours_cell(scaled),
+                          views::core_hours_cell(scaled.core_hours()),
                           views::number_cell(if_compared(scaled, &Timed::speedup), 2),
                           views::percent_cell(if_compared(scaled, &Timed::efficiency)),
                           views::seconds_cell(if_compared(scaled, &Timed::loss)),

@@ -36,12 +36,6 @@ struct Timed {
   }
 };
 
-inline views::Cell core_hours_cell(const Timed& run) {
-  const double hours = run.core_hours();
-  return views::number_cell(hours,
-                            std::clamp(2 - static_cast<int>(std::floor(std::log10(hours + 1e-9))), 0, 6));
-}
-
 // The largest that keeps a good efficiency; of several, the quickest.
 template <typename Layout>
 const Layout& largest_efficient(const std::vector<Layout>& layouts) {

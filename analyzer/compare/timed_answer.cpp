@@ -83,7 +83,7 @@ views::Table run_table(const TimedScaling& scaling) {
     add(has_repeats, "Repeats",
         {run->repeats > 1 ? fmt::format("{}: {} to {}", run->repeats, value(run->least), value(run->greatest))
                           : "1"});
-    add(has_core_hours(scaling), "Core-hours", core_hours_cell(*run));
+    add(has_core_hours(scaling), "Core-hours", views::core_hours_cell(run->core_hours()));
     add(true, scaling.weak ? "Scaled speedup" : "Speedup", views::number_cell(run->speedup, 2));
     add(true, "Efficiency", views::percent_cell(run->efficiency));
     add(!scaling.is_rate, "Lost", views::seconds_cell(run->loss));

@@ -70,7 +70,8 @@ struct Quota : Contenders {
 };
 struct OtherProcess : Contenders {
   bool is_off_run_queue = false;
-  std::size_t idle_cpus = 0;  // of the job's others
+  std::size_t idle_cpus = 0;           // of the job's others
+  std::vector<SeenProcess> processes;  // that took a notable part of the wait
 };
 
 // Sleep and files

@@ -182,7 +182,8 @@ struct RankFigures {
 
   // Between Init and Finalize. With several threads in MPI, of the one that computed most.
   Time communication{}, file_io{}, compute{};
-  Time useful{};  // compute, less the time off the CPU
+  Time useful{};    // compute, less the time off the CPU and the recorder's
+  Time recorder{};  // in `compute`, `communication` and `file_io`, and in none of the others
   Time waited{};
   Transfers transfers;
   Transfers bulk;         // the part of the transfers that moved large messages

@@ -50,6 +50,7 @@ struct Finding {
   std::optional<Fix> fix;                         // of its parts, the one that saves most
   std::vector<Fix> other_fixes;                   // to try if that fails
   PlaceShares places;                             // of its seconds
+  std::vector<std::string> processes;             // outside the job, that took its CPUs
 
   std::optional<Reason> reason() const { return parts.empty() ? std::nullopt : parts[0].reason; }
   // "the network's bandwidth", "ranks bound to the same core"; for a verdict, so no reason that is assumed.

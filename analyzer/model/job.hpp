@@ -93,6 +93,12 @@ struct FunctionFigures {
   }
 };
 
+// One outside the job that ran on a rank's CPUs while the rank waited for them.
+struct SeenProcess {
+  std::string name;  // of its command
+  Time ran{};        // at least
+};
+
 struct Process {
   std::uint32_t host = 0;
   bool is_missing = false;  // from a partial trace; then `host` means nothing
@@ -106,8 +112,10 @@ struct Process {
   Ending ending{};
   Stop stop{};
   Time untraced{};  // from the stop to the rank's end
+  std::uint64_t untraced_calls = 0;
   std::optional<Time> recorder_cost;
-  Time storage_wait{};  // of the recorder, for the trace folder
+  std::optional<double> recorder_call_ns;  // of that, for each recorded call
+  Time storage_wait{};                     // of the recorder, for the trace folder
   Sampling sampling{};
   bool has_unsampled_threads = false;
   std::optional<Time> since_launch;  // at the rank's start
@@ -122,6 +130,7 @@ struct Process {
   std::optional<double> cache_bytes;              // its part of the host's
   std::vector<SeenFile> files;
   std::vector<SeenGpu> gpus;
+  std::vector<SeenProcess> other_processes;  // most first
 };
 
 struct Arguments {

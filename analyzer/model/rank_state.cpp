@@ -4,11 +4,11 @@ namespace mpiwhy {
 
 StateTimes states_of(const RankFigures& rank, Time run_start) {
   const Transfers& moved = rank.transfers;
-  const Time accounted =
-      rank.useful + rank.scheduling.asleep + rank.waited + moved.local + moved.network + moved.file;
+  const Time accounted = rank.useful + rank.recorder + rank.scheduling.asleep + rank.waited + moved.local +
+                         moved.network + moved.file;
   StateTimes times{};
   time_in(times, Cause::startup) = rank.init_leave - run_start;
-  time_in(times, Cause::compute) = rank.useful;
+  time_in(times, Cause::compute) = rank.useful + rank.recorder;
   time_in(times, Cause::blocked) = rank.scheduling.asleep;
   time_in(times, Cause::untraced) = rank.paused;
   time_in(times, waiting_in_mpi) = rank.waited;

@@ -54,7 +54,9 @@ struct Run {
   bool running = false;
   CauseSeconds causes;
   Course course;
-  Time lost_to_trace_storage{};  // counted under compute, like the recorder's other costs
+  // Both count under compute. The second is unknown if the recorder's cost was not taken out.
+  Time lost_to_trace_storage{};
+  std::optional<Time> lost_to_recorder;
   Efficiency efficiency;
   std::vector<CriticalWork> critical_work;  // the largest, first
 
@@ -96,6 +98,13 @@ inline bool is_file_call(const Run& run, const SiteFigures& site) {
 SiteFigures file_calls_of(const Run& run);
 std::optional<double> communication_ratio(const Run& run);
 std::size_t gpus_in_use(const Run& run);
+// The part of the cause `compute` that is the recorder's, and the part that is the program's.
+inline double recording_of(const Run& run) {
+  return seconds(run.lost_to_trace_storage + run.lost_to_recorder.value_or(Time{}));
+}
+inline double computing_of(const Run& run) {
+  return std::max(run.causes.or_zero(Cause::compute) - recording_of(run), 0.0);
+}
 // The time in the launcher if it is worth a finding, or else 0.
 Time long_launch(const Run& run);
 

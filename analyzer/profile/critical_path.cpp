@@ -46,7 +46,7 @@ class PathWalker {
             to.push_back(
                 {rank, site.path, how, time, 0, is_end ? std::nullopt : std::optional(site.function)});
         };
-        add(all.times, Spending::unsampled, times.before - times.asleep);
+        add(all.times, Spending::unsampled, times.before - times.asleep - times.recorder);
         add(all.times, Spending::asleep, times.asleep);
         add(all.times, Spending::local, times.transfers.local);
         add(all.times, Spending::network, times.transfers.network);
@@ -61,7 +61,7 @@ class PathWalker {
  private:
   using Key = std::pair<Site, bool>;
   struct Times {
-    Time before{}, asleep{};  // the latter is a part of the former
+    Time before{}, asleep{}, recorder{};  // the others are parts of the first
     Transfers transfers;
     Time stalled{};
     bool is_entered = false;  // the path has the work before it, and not only its end
@@ -82,9 +82,12 @@ class PathWalker {
       const Time start = timeline.work_start(thread, call);
       times->before += entered.enter - start;
       times->is_entered = true;
+      if (timeline.recorder_cost.is_charged)
+        times->recorder += timeline.recorder_before(entered, timeline.stall_of(call), entered.enter - start);
       if (entered.stalled) {
         const Stall stall = timeline.stall_of(call);
         times->before -= stall.gap_paused;
+        times->recorder += stall.gap_recorder;
         times->asleep += std::min(stall.gap_asleep, entered.enter - start - stall.gap_paused);
         timeline.figures.critical -= stall.gap_paused;
       }
@@ -118,9 +121,11 @@ class PathWalker {
 
   static void add_call(const Timeline& timeline, CallIndex index, Times& times) {
     const Call& call = timeline.calls[index];
+    const Time recorder =
+        timeline.recorder_cost.is_charged ? timeline.recorder_in(call, timeline.stall_of(index)) : Time{};
     (call.file      ? times.transfers.file
      : call.network ? times.transfers.network
-                    : times.transfers.local) += call.transfer();
+                    : times.transfers.local) += call.transfer() - recorder;
     if (call.ready - call.enter < slow_transfer) return;
     const auto wait = std::ranges::lower_bound(timeline.progress_waits, index, {}, &ProgressWait::call);
     if (wait != timeline.progress_waits.end() && wait->call == index)

@@ -100,8 +100,13 @@ class RankProfiler {
 
   void measure_gaps() {
     const Thread& main = timeline_.threads[0];
-    for (CallIndex i = main.first; i < main.end; ++i)
-      on_cpu_ += timeline_.calls[i].enter - timeline_.gap_start(main, i);
+    for (CallIndex i = main.first; i < main.end; ++i) {
+      const Call& call = timeline_.calls[i];
+      const Time gap = call.enter - timeline_.gap_start(main, i);
+      on_cpu_ += gap;
+      if (timeline_.recorder_cost.is_charged)
+        on_cpu_ -= timeline_.recorder_before(call, timeline_.stall_of(i), gap);
+    }
     for (const Stall& stall : timeline_.stalls) {
       if (stall.call >= main.end) break;
       on_cpu_ -= stall.gap_queued + stall.gap_idle + stall.gap_recorder + stall.gap_paused;

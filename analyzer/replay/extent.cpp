@@ -15,11 +15,12 @@ Extent combined(Extent a, const Extent& b) {
   a.transfers += b.transfers;
   a.queued += b.queued;
   a.asleep += b.asleep;
-  a.recorder += b.recorder;
+  a.trace_storage += b.trace_storage;
   a.paused += b.paused;
   a.initialized = a.initialized || b.initialized;
   a.finalized = a.finalized || b.finalized;
   a.sampled = a.sampled || b.sampled;
+  a.has_recorder_cost = a.has_recorder_cost || b.has_recorder_cost;
   return a;
 }
 
@@ -30,10 +31,10 @@ Extent extent_of(Block& block) {
   for (const Timeline& timeline : block.timelines) {
     const RankFigures& rank = timeline.figures;
     if (!rank.present) continue;
-    Time queued{}, recorder{};
+    Time queued{}, trace_storage{};
     for (const Stall& stall : timeline.stalls) {
       queued += stall.gap_queued + stall.contention;
-      recorder += stall.gap_recorder;
+      trace_storage += stall.gap_recorder;
     }
     own = combined(own, {.ranks = 1,
                          .start = rank.start,
@@ -46,11 +47,12 @@ Extent extent_of(Block& block) {
                          .transfers = rank.transfers,
                          .queued = queued,
                          .asleep = rank.scheduling.asleep,
-                         .recorder = recorder,
+                         .trace_storage = trace_storage,
                          .paused = rank.paused,
                          .initialized = rank.initialized,
                          .finalized = rank.finalized || rank.end > rank.finalize_enter,
-                         .sampled = rank.sampled});
+                         .sampled = rank.sampled,
+                         .has_recorder_cost = timeline.recorder_cost.is_charged});
   }
   return all_reduce(block.exchange, own, combined);
 }

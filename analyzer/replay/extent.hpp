@@ -20,8 +20,8 @@ struct Extent {
   Time initialized_at = Time::min();  // the last rank
   Load useful{}, compute{};
   Transfers transfers;
-  Time queued{}, asleep{}, recorder{}, paused{};
-  bool initialized = false, finalized = false, sampled = false;
+  Time queued{}, asleep{}, trace_storage{}, paused{};
+  bool initialized = false, finalized = false, sampled = false, has_recorder_cost = false;
 };
 
 Extent extent_of(Block& block);

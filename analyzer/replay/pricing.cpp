@@ -87,6 +87,7 @@ void share_out_edges(Run& run, double longest_startup) {
     if (auto& time = run.causes[cause]; time && cause != Cause::startup && cause != Cause::shutdown)
       *time *= 1 + edges / rest;
   }
+  if (run.lost_to_recorder) run.lost_to_recorder = scaled(*run.lost_to_recorder, 1 + edges / rest);
 }
 
 }  // namespace
@@ -97,9 +98,10 @@ std::vector<Stage> price_causes(const Graph& graph, const Extent& extent, std::s
   const bool hosts_known = graph.block.definitions.hosts_known;
   const bool has_pauses = extent.paused > Time{};
   // Pauses go last, so that a wait for a paused rank is left to them, in whatever call it was spent.
-  const std::array<Removal, 8> steps = {{
+  const std::array<Removal, 9> steps = {{
       {Cause::startup, &Removed::startup, extent.initialized, true},
-      {Cause::compute, &Removed::recorder, true, extent.recorder > Time{}},
+      {Cause::compute, &Removed::trace_storage, true, extent.trace_storage > Time{}},
+      {Cause::compute, &Removed::recorder, true, extent.has_recorder_cost},
       {Cause::cpu_contention, &Removed::cpu_contention, extent.sampled, extent.queued > Time{}},
       {Cause::blocked, &Removed::blocked, extent.sampled, extent.asleep > Time{}},
       {Cause::mpi_io, &Removed::mpi_io, true, extent.transfers.file > Time{}},
@@ -114,7 +116,8 @@ std::vector<Stage> price_causes(const Graph& graph, const Extent& extent, std::s
     if (step.present) scenarios.push_back(removed);
   }
   // POP counts all time outside MPI as useful, so its ideal run loses the transfers only.
-  if (extent.queued + extent.asleep + extent.recorder + extent.paused > Time{}) {
+  if (extent.queued + extent.asleep + extent.trace_storage + extent.paused > Time{} ||
+      extent.has_recorder_cost) {
     scenarios.push_back({.startup = true, .mpi_io = true, .network = true, .local_communication = true});
   }
   const auto spans = replay_all(graph, extent.start, scenarios, borders, progress, other_work);
@@ -126,6 +129,8 @@ std::vector<Stage> price_causes(const Graph& graph, const Extent& extent, std::s
     const Time before = left;
     if (step.present) left = std::min(left, stages.emplace_back(Stage{step.cause, *span++}).progress.back());
     if (step.known) run.causes[step.cause] = seconds(before - left);
+    if (step.part == &Removed::trace_storage) run.lost_to_trace_storage = before - left;
+    if (step.part == &Removed::recorder && step.present) run.lost_to_recorder = before - left;
   }
   if (extent.finalized) run.causes[Cause::shutdown] = seconds(extent.end - extent.last_finalize);
   const Time pauses_saved = from_seconds(run.causes.or_zero(Cause::untraced));
@@ -134,8 +139,7 @@ std::vector<Stage> price_causes(const Graph& graph, const Extent& extent, std::s
   if (has_pauses) run.causes[Cause::untraced] = seconds(untraced);
   run.causes[Cause::serialization] = seconds(balance.serialization);
   run.causes[Cause::imbalance] = seconds(balance.imbalance);
-  run.lost_to_trace_storage = from_seconds(run.causes.or_zero(Cause::compute));
-  run.causes[Cause::compute] = seconds(balance.compute + run.lost_to_trace_storage);
+  run.causes[Cause::compute] = seconds(balance.compute) + recording_of(run);
   run.efficiency =
       efficiency_of(extent, balance, spans.front().back() - untraced, spans.back().back() - untraced);
   if (graph.block.windows) share_out_edges(run, seconds(borders[0] - extent.start));

@@ -12,11 +12,11 @@ std::optional<Time> progress_of(const Graph& graph, const Timeline& timeline, co
   if (next == thread.end || mark < thread.start) return std::nullopt;
   const Interval work{timeline.work_start(thread, next), calls[next].enter};
   const Time entered(replayed.nodes[graph.enter_node(timeline, next)]);
-  const Time gap = removed.gap_of(work.length(), timeline.stall_of(next));
+  const Time gap = removed.gap_of(timeline, calls[next], timeline.stall_of(next), work.length());
   if (mark >= work.begin) return entered - scaled(gap, part_of(work.end - mark, work.length()));
   if (timeline.handover_to(next) != nullptr || mark < calls[next - 1].ready) return std::nullopt;
   const Call& call = calls[next - 1];
-  const Time transfer = removed.transfer_of(call, timeline.stall_of(next - 1).contention);
+  const Time transfer = removed.transfer_of(timeline, call, timeline.stall_of(next - 1));
   return entered - gap - scaled(transfer, part_of(call.leave - mark, call.transfer()));
 }
 

@@ -216,8 +216,8 @@ class Replayer {
       walker.clock = std::max(walker.clock, Time(nodes_[after]));
       walker.measured = timeline.calls[walker.handover++->after].leave;
     }
-    Time gap = call.enter - walker.measured;
-    if (call.stalled) gap = removed_.gap_of(gap, *walker.stall);
+    Time gap = removed_.gap_of(timeline, call, call.stalled ? *walker.stall : no_stall,
+                               call.enter - walker.measured);
     if (removed_.steady_work) [[unlikely]]
       gap = steady_gap(timeline, walker.call);
     walker.clock += std::max(gap, Time{});
@@ -231,8 +231,7 @@ class Replayer {
 
   void leave(Walker& walker, const Call& call) {
     const Timeline& timeline = *walker.timeline;
-    const Time contention = call.stalled ? walker.stall++->contention : Time{};
-    walker.clock += removed_.transfer_of(call, contention);
+    walker.clock += removed_.transfer_of(timeline, call, call.stalled ? *walker.stall++ : no_stall);
     walker.measured = call.leave;
     walker.entered = false;
     if (timeline.handovers.empty()) return;

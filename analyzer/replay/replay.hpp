@@ -12,18 +12,22 @@ inline std::uint64_t work_before(const Timeline& timeline, CallIndex call) {
 }
 
 struct Removed {
-  bool startup = false, recorder = false, cpu_contention = false, blocked = false;
+  bool startup = false, trace_storage = false, recorder = false, cpu_contention = false, blocked = false;
   bool mpi_io = false, network = false, local_communication = false, pauses = false;
   // By timeline, then by `work_before`: what such work takes in place of its measured time.
   const std::vector<std::unordered_map<std::uint64_t, Time>>* steady_work = nullptr;
 
   // What is left of each.
-  Time transfer_of(const Call& call, Time contention) const {
+  Time transfer_of(const Timeline& timeline, const Call& call, const Stall& stall) const {
     const bool free = call.file ? mpi_io : call.network ? network : local_communication;
-    return free ? Time{} : call.transfer() - (cpu_contention ? contention : Time{});
+    if (free) return {};
+    return call.transfer() - (cpu_contention ? stall.contention : Time{}) -
+           (recorder ? timeline.recorder_in(call, stall) : Time{});
   }
-  Time gap_of(Time gap, const Stall& stall) const {
-    if (recorder) gap -= stall.gap_recorder;
+  Time gap_of(const Timeline& timeline, const Call& call, const Stall& stall, Time gap) const {
+    if (recorder) gap -= timeline.recorder_before(call, stall, gap);
+    if (!call.stalled) return gap;
+    if (trace_storage) gap -= stall.gap_recorder;
     if (cpu_contention) gap -= stall.gap_queued;
     if (blocked) gap -= stall.gap_asleep;
     if (pauses) gap -= stall.gap_paused;
@@ -31,14 +35,15 @@ struct Removed {
   }
 };
 
-inline constexpr Removed all_losses = {true, true, true, true, true, true, true, true};
+inline constexpr Removed all_losses = {true, true, true, true, true, true, true, true, true};
 
 // The thread's own work before the call.
 inline Time useful_before(const Timeline& timeline, const Thread& thread, CallIndex call) {
   const Call& next = timeline.calls[call];
   const Time gap = next.enter - (timeline.handovers.empty() ? timeline.gap_start(thread, call)
                                                             : timeline.work_start(thread, call));
-  return next.stalled ? all_losses.gap_of(gap, timeline.stall_of(call)) : gap;
+  return next.stalled ? all_losses.gap_of(timeline, next, timeline.stall_of(call), gap)
+                      : gap - timeline.recorder_before(next, no_stall, gap);
 }
 
 struct Replayed {

@@ -1,11 +1,10 @@
 #include "analyzer/replay/passes.hpp"
-#include "analyzer/replay/replay.hpp"
 
 namespace mpiwhy {
 namespace {
 
 struct ThreadTally {
-  Time in_mpi{}, in_files{}, useful{}, paused{};
+  Time in_mpi{}, in_files{}, useful{}, paused{}, recorder{};
   Time handed_over{};  // waiting for the rank's other threads
 };
 
@@ -13,7 +12,6 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
   RankFigures& figures = timeline.figures;
   ThreadTally sum;
   auto next_stall = std::ranges::lower_bound(timeline.stalls, thread.first, {}, &Stall::call);
-  const Stall no_stall;
   const double per_slice = site_slices * part_of(Time(1), figures.finalize_enter - figures.init_leave);
   const auto slice_at = [&](Time time) {
     const double slice = static_cast<double>((time - figures.init_leave).count()) * per_slice;
@@ -24,14 +22,17 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     const Stall& stall = call.stalled ? *next_stall++ : no_stall;
     const Time work_start = timeline.work_start(thread, i);
     sum.handed_over += work_start - timeline.gap_start(thread, i);
-    const Time work = all_losses.gap_of(call.enter - work_start, stall);
+    const Time recorder_before = timeline.recorder_before(call, stall, call.enter - work_start);
+    const Time work = stall.work_in(call.enter - work_start) - recorder_before;
+    const Time recorder_in = timeline.recorder_in(call, stall);
+    sum.recorder += stall.gap_recorder + recorder_before + recorder_in;
     sum.useful += work;
     sum.paused += stall.gap_paused;
     figures.scheduling.asleep += stall.gap_asleep;
     if (call.end_mark) break;
 
     (call.file ? sum.in_files : sum.in_mpi) += call.leave - call.enter;
-    const Time transfer = call.transfer() - stall.contention;
+    const Time transfer = call.transfer() - stall.contention - recorder_in;
     Time Transfers::*const kind = call.file      ? &Transfers::file
                                   : call.network ? &Transfers::network
                                                  : &Transfers::local;
@@ -61,6 +62,7 @@ void tally(Timeline& timeline, SiteTable& sites) {
   const Time most_in_mpi = std::ranges::max(threads, {}, &ThreadTally::in_mpi).in_mpi;
   RankFigures& figures = timeline.figures;
   figures.useful = busiest.useful;
+  figures.recorder = busiest.recorder;
   figures.file_io = busiest.in_files;
   // Waiting for a thread that is inside MPI is communication too.
   figures.communication = std::min(busiest.in_mpi + busiest.handed_over, most_in_mpi);

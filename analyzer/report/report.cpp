@@ -97,12 +97,15 @@ std::string verdict_of(const Report& report) {
   const double stalled = seconds(run.lost_to_trace_storage);
   if (stalled > least_finding_share * wall)
     verdict += fmt::format("The recorder's waits for its own storage took {}. ", words::seconds(stalled));
+  if (const double recording = seconds(run.lost_to_recorder.value_or(Time{}));
+      recording > least_finding_share * wall)
+    verdict += fmt::format("Recording itself took about {}, which is no loss of the program's. ",
+                           words::seconds(recording));
   if (const double untraced = run.causes.or_zero(Cause::untraced);
       untraced >= least_finding_share * wall && untraced > 0)
     verdict += fmt::format("{} is untraced, as the program paused the recording. ", words::seconds(untraced));
   const std::string on_gpus = wording::on_gpus(run);
-  const std::string computing =
-      words::percent(wall > 0 ? (run.causes.or_zero(Cause::compute) - stalled) / whole : 0);
+  const std::string computing = words::percent(wall > 0 ? computing_of(run) / whole : 0);
   if (report.findings.empty() || report.findings[0].basis == Basis::assumed) {
     verdict += fmt::format("{}{} of the {} is computing, and {}.",
                            on_gpus.empty() ? "" : on_gpus + "With that wait, ", computing,

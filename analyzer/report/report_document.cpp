@@ -139,6 +139,12 @@ Section files_section(const Run& run) {
   return {"Files, with the time of the rank that needed most", {table}};
 }
 
+Section causes_section(const Run& run) {
+  views::CauseBars chart{.bars = {{run.name, run.causes}}, .recorder = recording_of(run)};
+  chart.bars[0].second[Cause::compute] = computing_of(run);
+  return {run.estimate ? "Where the wall time went, as an estimate" : "Where the wall time went", {chart}};
+}
+
 Section findings_section(const Report& report) {
   const Run& run = report.run;
   Section section{"Findings", {views::Findings{report.findings, seconds(run.wall + long_launch(run))}}};
@@ -224,14 +230,16 @@ Section ranks_section(const Run& run) {
     table.rows.push_back({rank_cell(rank->rank),
                           {run.host_of(rank->rank)},
                           {binding ? binding->text : std::string(views::unknown_figure)},
-                          time_cell(time_in(times, Cause::compute)),
+                          time_cell(rank->useful),
                           time_cell(time_in(times, Cause::cpu_contention), rank->sampled),
                           time_cell(time_in(times, Cause::blocked), rank->sampled),
                           time_cell(time_in(times, Cause::local_communication) +
                                     time_in(times, Cause::network) + time_in(times, Cause::mpi_io)),
                           time_cell(time_in(times, waiting_in_mpi), waits)});
+    if (recording_of(run) > 0) table.rows.back().push_back(time_cell(rank->recorder));
     if (run.job->uses_gpus) table.rows.back().push_back(time_cell(rank->gpu.waited, run.has_profile()));
   }
+  if (recording_of(run) > 0) table.columns.emplace_back("Recording");
   if (run.job->uses_gpus) table.columns.emplace_back("GPU wait");
   std::string text =
       "Each rank's own time between MPI_Init and MPI_Finalize. Waiting is time in MPI until another rank "
@@ -421,8 +429,7 @@ views::Document report_document(const Report& report) {
   std::vector<Section>& sections = document.sections;
   if (!run.unfinished.empty() && (report.hang || !run.running)) sections.push_back(unfinished_section(run));
   if (!report.places.empty()) sections.push_back(places_section(report));
-  sections.push_back({run.estimate ? "Where the wall time went, as an estimate" : "Where the wall time went",
-                      {views::CauseBars{{{run.name, run.causes}}}}});
+  sections.push_back(causes_section(run));
   if (!report.findings.empty()) sections.push_back(findings_section(report));
   const auto add_detail = [&](Section section) {
     sections.emplace_back(std::move(section)).is_detail = true;

@@ -302,6 +302,7 @@ Json report_json(const Report& report) {
                {"launcher", text_or_null(run.job->launcher_name)},
                {"mpi_library", text_or_null(run.job->mpi_library)},
                {"recorder_s", or_null(recorder_seconds(run))},
+               {"recorder_loss_s", seconds_or_null(run.lost_to_recorder)},
                {"recorder_storage_s", seconds(run.lost_to_trace_storage)},
                {"timeline_ends_s", seconds_or_null(run.clipped_at)},
                {"unfinished", unfinished_json(run)},

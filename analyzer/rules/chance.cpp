@@ -51,7 +51,7 @@ bool rests_on_lateness(const Explanation& one) {
 double seconds_by_chance(const Run& run, Cause cause) {
   const double variation = run.sum([](const RankFigures& rank) { return rank.core_speed.variation; }) /
                            static_cast<double>(run.ranks.size());
-  const double by_speed = run.causes.or_zero(Cause::compute) * variation * usual_extreme(run) / 2;
+  const double by_speed = computing_of(run) * variation * usual_extreme(run) / 2;
   if (cause == Cause::serialization) return by_speed;
   const double at_random = seconds(run.course.turns.chance) * usual_extreme(run);
   if (!knows_speeds(run)) return at_random;

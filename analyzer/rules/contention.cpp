@@ -1,4 +1,5 @@
 #include <cmath>
+#include <filesystem>
 
 #include "analyzer/advice/contention_advice.hpp"
 #include "analyzer/advice/host_capacity.hpp"
@@ -66,11 +67,31 @@ bool waited_off_run_queue(const RankFigures& rank) {
   return rank.scheduling.throttled > rank.scheduling.queued / 2;
 }
 
+// Those that were seen to take a notable part of the rank's wait. The recorder misses the start of each.
+std::vector<SeenProcess> other_processes_of(const Run& run, const RankFigures& waiter,
+                                            const Machine& machine) {
+  constexpr double least_part_of_wait = 0.1;
+  std::vector<SeenProcess> processes = run.job->ranks[waiter.rank].other_processes;
+  const std::string program = std::filesystem::path(run.job->program).filename();
+  const Time most = processes.empty() ? Time{} : processes[0].ran;
+  std::erase_if(processes, [&](const SeenProcess& process) {
+    // The job's ranks on another host of this machine have a launcher of their own.
+    const bool may_be_a_rank = machine.hosts.size() > 1 && program.starts_with(process.name);
+    return may_be_a_rank || waited_off_run_queue(waiter) || !is_notable(process.ran, most) ||
+           process.ran < scaled(waiter.scheduling.queued, least_part_of_wait);
+  });
+  return processes;
+}
+
 // Something must have had the CPUs while the rank waited: more than the job's own threads did.
 bool shows_other_work(const Run& run, const RankFigures& waiter, const Machine& machine,
                       const Contenders& seen) {
   if (waited_off_run_queue(waiter)) return true;
   const Scheduling& own = waiter.scheduling;
+  Time seen_running{};
+  for (const SeenProcess& process : other_processes_of(run, waiter, machine)) seen_running += process.ran;
+  // They may have run outside a part of the run.
+  if (!run.part_from && !run.clipped_at && seen_running > own.queued / 2) return true;
   const std::map<std::uint32_t, double>& loads = run.job->host_of(waiter.rank).load_of;
   const double length = seconds(waiter.finalize_enter - waiter.init_leave);
   if (!std::ranges::all_of(seen.cpus, [&](std::uint32_t cpu) { return loads.contains(cpu); }) ||
@@ -130,7 +151,8 @@ void add_evidence(const Run& run, const RankFigures& waiter, const Machine& mach
     found.evidence = evidence::TooManyThreads{seen};
     advice::for_threads(run, seen, found);
   } else if (found.reason == Reason::other_process) {
-    const evidence::OtherProcess other{seen, waited_off_run_queue(waiter), idle_cpus_beside(host, seen.cpus)};
+    const evidence::OtherProcess other{seen, waited_off_run_queue(waiter), idle_cpus_beside(host, seen.cpus),
+                                       other_processes_of(run, waiter, machine)};
     found.evidence = other;
     advice::for_other_process(run, other, found);
   } else {

@@ -129,7 +129,7 @@ Explanations hyper_threads(const Run& run, double unexplained) {
   Explanation found{Reason::hyper_threads, saved_by_a_whole_core * on_cores, Basis::assumed, ranks,
                     evidence::HyperThreads{run.job->host_of(ranks[0]).cores_for_job().value_or(0)}};
   // The other hyper-thread halves a core's speed at worst.
-  found.offer(advice::physical_cores(*run.job), Saving::up_to(run.causes.or_zero(Cause::compute) / 2));
+  found.offer(advice::physical_cores(*run.job), Saving::up_to(computing_of(run) / 2));
   return {found};
 }
 

@@ -24,7 +24,6 @@ struct Comparison {
   const SideBySide* side_by_side = nullptr;
 };
 
-inline double computing_of(const Run& run) { return run.causes.or_zero(Cause::compute); }
 bool have_like_cpus(const Run& a, const Run& b);
 
 Loss extra_computing(const Comparison& comparison, double seconds);

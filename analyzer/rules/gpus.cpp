@@ -145,7 +145,7 @@ Explanations gpu_idle(const Run& run, double unexplained) {
   const double least = least_idle_share * seconds(run.wall);
   const RankTime& figure = run.mean_seconds(shown) >= least ? shown : at_most;
   const double idle = run.mean_seconds(figure);
-  const double lost = std::min(idle - (run.causes.or_zero(Cause::compute) - unexplained), unexplained);
+  const double lost = std::min(idle - (computing_of(run) - unexplained), unexplained);
   if (idle < least || lost <= 0) return {};
   const Concerned users = concerned(run, figure);
   return {{.reason = Reason::gpu_idle,

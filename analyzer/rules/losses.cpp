@@ -41,7 +41,7 @@ std::optional<Loss> lost_computing(const Run& run, double least) {
   } else {
     known = std::move(assumed);
   }
-  const double total = std::min(seconds_of(known), run.causes.or_zero(Cause::compute));
+  const double total = std::min(seconds_of(known), computing_of(run));
   if (total <= 0) return std::nullopt;
   Loss loss = loss_of(Cause::compute, total, std::move(known));
   for (const Explanation& one : loss.explanations) {
@@ -53,10 +53,11 @@ std::optional<Loss> lost_computing(const Run& run, double least) {
 }  // namespace
 
 Explanations explanations_of(const Run& run, Cause cause) {
+  const double all = cause == Cause::compute ? computing_of(run) : run.causes.or_zero(cause);
   Explanations found;
   for (const auto& [its_cause, rule] : rules::all_rules) {
     if (its_cause != cause) continue;
-    const double unexplained = std::max(run.causes.or_zero(cause) - seconds_of(found), 0.0);
+    const double unexplained = std::max(all - seconds_of(found), 0.0);
     std::ranges::move(rule(run, unexplained), std::back_inserter(found));
   }
   return found;

@@ -108,6 +108,7 @@ Study::Study(const std::string& trace, Exchange& exchange, StudyOptions options)
     turns_ = study_turns(graph_, true);
     factors_ = stretch_windows(graph_);
   }
+  charge_recorder_cost(block_, factors_.has_value());
   const std::vector<Direction> directions = directions_of(*job_);
   block_.for_each_rank([&](Timeline& timeline, SiteTable& sites) {
     tally(timeline, sites);

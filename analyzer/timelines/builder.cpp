@@ -87,6 +87,7 @@ class TimelineBuilder final : private otf2::EventSink {
       return overlap(timeline_.pauses, {sample.time - Time(1), sample.time}) > Time{};
     });
     timeline_.devices = std::move(devices_).finish(timeline_.figures, timeline_.code_samples);
+    weigh_calls(timeline_, folded_);
     if (timeline_.has_polls) merge_polls(timeline_, kinds_, folded_);
     if (job_.uses_gpus) count_gpu_sleep_as_work(job_, timeline_);
     find_handovers(timeline_);

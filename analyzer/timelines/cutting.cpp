@@ -181,6 +181,7 @@ class Cutter {
       if (!call.end_mark && !is_shown(call)) continue;
       pending.queued = scaled(stall.queued, call.stalled ? shown_share({call.enter, call.leave}) : 0);
       pending.one_wait = stall.one_wait;
+      pending.further_weight = stall.further_weight;
       pending.call = new_index_[i] = calls_.size();
       call.stalled = std::exchange(stalled, false) || call.stalled;
       if (call.stalled) stalls_.push_back(pending);

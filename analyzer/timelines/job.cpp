@@ -84,6 +84,16 @@ std::vector<SeenGpu> seen_gpus_in(const std::string& text) {
   return gpus;
 }
 
+std::vector<SeenProcess> seen_processes_in(const std::string& text) {
+  std::vector<SeenProcess> processes;
+  if (text.empty()) return processes;
+  std::istringstream lines(text);
+  std::string name;
+  for (Time::rep ns = 0; lines >> ns && std::getline(lines.ignore(), name);)
+    processes.push_back({name, Time(ns)});
+  return processes;
+}
+
 // A path exists only if it was seen. But each of its frames is a path too, and MPI itself looks for GPUs.
 bool has_gpu_code(const Job& job) {
   return std::ranges::any_of(job.charges, [&](const Charge& charge) {
@@ -196,6 +206,7 @@ class JobReader {
         .ending = one_of<Ending>(property::ending, {"aborted", "finalized", "killed", "unfinalized"}),
         .untraced = Time(number<Time::rep>(property::untraced_ns).value_or(0)),
         .recorder_cost = std::optional<Time>(number<Time::rep>(property::recorder_ns)),
+        .recorder_call_ns = number(property::recorder_call_ns),
         .storage_wait = Time(number<Time::rep>(property::storage_wait_ns).value_or(0)),
         .sampling = one_of<Sampling>(property::sampling, {"perf", "perf_user", "timer"}),
         .has_unsampled_threads = text(property::unsampled_threads).has_value(),
@@ -207,7 +218,8 @@ class JobReader {
         .memory_bytes_per_second = number(property::memory_bytes_per_second),
         .cache_bytes = number(property::cache_bytes),
         .files = seen_files_in(text(property::files).value_or("")),
-        .gpus = seen_gpus_in(text(property::gpus).value_or(""))};
+        .gpus = seen_gpus_in(text(property::gpus).value_or("")),
+        .other_processes = seen_processes_in(text(property::other_processes).value_or(""))};
     if (const auto& devices = definitions_.ranks[rank_].devices; !devices.empty()) {
       process.gpus.clear();
       for (const auto& device : devices) process.gpus.push_back({device.id, device.name, SeenGpu::Use::used});
@@ -303,8 +315,11 @@ class JobReader {
   void add_to_totals() {
     for (const auto& [name, value] : definitions_.properties(rank_, property::setting_prefix))
       job_.settings.try_emplace(std::string(name), value);
-    for (const auto& [name, totals] : definitions_.properties(rank_, property::untraced_prefix))
-      job_.untraced_calls[std::string(name)].add(figures_in(std::istringstream(std::string(totals))));
+    for (const auto& [name, totals] : definitions_.properties(rank_, property::untraced_prefix)) {
+      const FunctionFigures figures = figures_in(std::istringstream(std::string(totals)));
+      job_.untraced_calls[std::string(name)].add(figures);
+      job_.ranks[rank_].untraced_calls += figures.calls;
+    }
     if (!job_.tuned_blas) job_.tuned_blas = text(property::tuned_blas);
     job_.uses_gpus = job_.uses_gpus || text(property::maps_gpu) ||
                      std::ranges::count(job_.ranks[rank_].gpus, SeenGpu::Use::used, &SeenGpu::use) > 0;

@@ -17,6 +17,9 @@ Timeline build_timeline(const Block& block, std::span<const FunctionKind> kinds,
 // between them.
 void keep_working_phase(Timeline& timeline, CallIndex init, CallIndex finalize);
 
+// Whether the call lies in the working phase.
+bool is_replayed(const Timeline& timeline, CallIndex call);
+
 // Ends the working phase at `end`, dropping later calls and what they began or completed.
 void clip(Timeline& timeline, Time end);
 
@@ -77,6 +80,9 @@ struct FoldedPolls {
   std::uint64_t count;
   Time inside;
 };
+
+// Counts what the recorder has paid for, while each call is still there.
+void weigh_calls(Timeline& timeline, std::span<const FoldedPolls> folded);
 
 // Polling or probing for a message is waiting for it. So each run of failed polls becomes one call with the
 // call that ends it. If the program worked between the polls, that work moves in front of the merged call.

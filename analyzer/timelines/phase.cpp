@@ -16,12 +16,6 @@ void end_thread_at(Timeline& timeline, Thread& thread, Time end) {
   thread.end = mark + 1;
 }
 
-bool is_replayed(const Timeline& timeline, CallIndex call) {
-  if (call + 1 >= timeline.threads.back().end) return false;
-  const Thread& thread = timeline.thread_of(call);
-  return call >= thread.first && call + 1 < thread.end;
-}
-
 // What lies outside the working phase still counts as a message, but ties nothing together in the replay.
 void drop_references(Timeline& timeline) {
   const Thread main = timeline.threads[0];
@@ -44,6 +38,12 @@ void drop_references(Timeline& timeline) {
 }
 
 }  // namespace
+
+bool is_replayed(const Timeline& timeline, CallIndex call) {
+  if (call + 1 >= timeline.threads.back().end) return false;
+  const Thread& thread = timeline.thread_of(call);
+  return call >= thread.first && call + 1 < thread.end;
+}
 
 void keep_working_phase(Timeline& timeline, CallIndex init, CallIndex finalize) {
   if (timeline.threads.empty()) return;

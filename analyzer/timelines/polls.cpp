@@ -15,6 +15,7 @@ struct PollRun {
   CallIndex last = 0;
   bool succeeded = false;
   std::uint64_t polls = 0;
+  double weight = 0;
   Time working{};  // between the polls, on the CPU
   Stall between;   // between the polls, off it
   Time queued_inside{};
@@ -64,6 +65,7 @@ class PollMerger {
     run.last = index;
     run.between.one_wait = std::max(run.between.one_wait, stall.one_wait);
     run.queued_inside += stall.queued;
+    run.weight += 1 + stall.further_weight;
     if (folded == folded_.end() || folded->call != index) {
       ++run.polls;
       return;
@@ -137,7 +139,12 @@ class PollMerger {
     call.unexplained = last.unexplained || !run.succeeded;
     stall.one_wait = run.between.one_wait;
     stall.queued = run.queued_inside + (waiting ? run.between.gap_queued : Time{});
-    if (waiting) return;
+    stall.further_weight = waiting ? 0 : static_cast<float>(run.weight - 1);
+    if (waiting) {
+      timeline_.recorder_cost.weight_in_waits += run.weight - 1;
+      return;
+    }
+    call.stalled = call.stalled || run.weight > 1;
     call.enter += run.working + run.between.gap_queued + run.between.gap_idle;
     call.ready = call.enter;
     stall.gap_queued += run.between.gap_queued;

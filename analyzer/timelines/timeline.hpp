@@ -11,6 +11,7 @@
 #include "analyzer/model/traffic.hpp"
 #include "analyzer/model/windows.hpp"
 #include "analyzer/timelines/devices.hpp"
+#include "analyzer/timelines/recorder_cost.hpp"
 #include "analyzer/timelines/site_table.hpp"
 #include "formats/otf2/events.hpp"
 
@@ -89,6 +90,7 @@ static_assert(sizeof(CollectivePart) == 32);
 // Time off the CPU or not recorded, in the gap before a call and in the call. Most calls have none.
 struct Stall {
   CallIndex call = 0;
+  float further_weight = 0;  // of the calls that are folded or merged into it; see RecorderCost
   Time gap_queued{};
   Time gap_asleep{};    // while no other thread of the process computed
   Time gap_idle{};      // asleep, whatever the other threads did
@@ -99,7 +101,14 @@ struct Stall {
   Time one_wait{};      // the mean wait for a CPU at that time
   Time contention{};    // the part of the call's transfer that is charged to waiting for a CPU
   bool gap_io = false;
+
+  // On the CPU, and recorded.
+  Time work_in(Time gap) const {
+    return std::max(gap - gap_recorder - gap_queued - gap_asleep - gap_paused, Time{});
+  }
 };
+
+inline constexpr Stall no_stall;
 
 // A main thread's time off the CPU between two samples of a long recording, for whatever reason.
 struct Absence {
@@ -155,6 +164,7 @@ struct Timeline {
   std::vector<Absence> absences;                  // until the windows are weighed
   std::vector<std::uint64_t> collective_numbers;  // beside `collectives`, until the windows are cut out
   Devices devices;
+  RecorderCost recorder_cost;
   bool has_polls = false;
 
   Rank rank() const { return figures.rank; }
@@ -176,6 +186,19 @@ struct Timeline {
   Time work_start(const Thread& thread, CallIndex call) const {
     const Handover* handover = handover_to(call);
     return handover == nullptr ? gap_start(thread, call) : calls[handover->after].leave;
+  }
+
+  double weight_of(const Call& call, const Stall& stall) const {
+    return call.end_mark ? 0 : recorder_cost.weight_of(call.enter, stall.further_weight);
+  }
+  // The recorder's own cost in the gap before a call, and in its transfer.
+  Time recorder_before(const Call& call, const Stall& stall, Time gap) const {
+    return recorder_cost.is_charged ? recorder_cost.in_work(stall.work_in(gap), weight_of(call, stall))
+                                    : Time{};
+  }
+  Time recorder_in(const Call& call, const Stall& stall) const {
+    if (!recorder_cost.is_charged) return {};
+    return recorder_cost.in_transfer(call.transfer() - stall.contention, weight_of(call, stall));
   }
 };
 

@@ -36,19 +36,23 @@ std::vector<Cause> causes_drawn(const CauseBars& chart, double span) {
   return drawn;
 }
 
-Box box_for(Cause cause, double from, double seconds, const Axis& axis, double top, double bottom) {
-  const CauseStyle style = style_of(cause);
+struct Look {
+  CauseWords words;
+  CauseStyle style;
+};
+Look look_of(Cause cause) { return {words_of(cause), style_of(cause)}; }
+
+Box box_for(const Look& look, double from, double seconds, const Axis& axis, double top, double bottom) {
   return {{axis.share(std::min(from, from + seconds)), top},
           {axis.share(std::max(from, from + seconds)), bottom},
-          std::string(style.colour),
-          fmt::format("{}: {}", words_of(cause).label, words::seconds(seconds))};
+          std::string(look.style.colour),
+          fmt::format("{}: {}", look.words.label, words::seconds(seconds))};
 }
 
-Key key_for(Cause cause, std::string figure = "", std::string share = "") {
-  const CauseStyle style = style_of(cause);
-  const std::string_view detail = figure.empty() ? "" : words_of(cause).meaning;
-  return {std::string(words_of(cause).label),
-          std::string(style.colour),
+Key key_for(const Look& look, std::string figure = "", std::string share = "") {
+  const std::string_view detail = figure.empty() ? "" : look.words.meaning;
+  return {std::string(look.words.label),
+          std::string(look.style.colour),
           Pen::fill,
           std::move(figure),
           std::move(share),
@@ -66,9 +70,9 @@ Picture bar_per_cause(const CauseSeconds& causes, const std::vector<Cause>& draw
   Picture picture{.x_title = "Change in wall time; to the right is slower"};
   double top = 0;
   for (const Cause cause : drawn) {
-    picture.boxes.push_back(box_for(cause, 0, causes.or_zero(cause), axis, top, top + 18));
+    picture.boxes.push_back(box_for(look_of(cause), 0, causes.or_zero(cause), axis, top, top + 18));
     picture.labels.push_back({{0, top + 9}, std::string(words_of(cause).label), Side::left});
-    picture.legend.push_back(key_for(cause, change_cell(causes[cause]).text));
+    picture.legend.push_back(key_for(look_of(cause), change_cell(causes[cause]).text));
     top += 24;
   }
   picture.strokes.push_back({{axis.share(0), 0}, {axis.share(0), top}, ink_colour});
@@ -82,7 +86,7 @@ Picture picture_of(const CauseBars& chart) {
   Sums widest;
   for (const auto& [name, causes] : chart.bars) {
     const Sums sums = sums_of(causes);
-    widest = {std::min(widest.gains, sums.gains), std::max(widest.losses, sums.losses)};
+    widest = {std::min(widest.gains, sums.gains), std::max(widest.losses, sums.losses + chart.recorder)};
   }
   const std::vector<Cause> drawn = causes_drawn(chart, widest.losses - widest.gains);
   const bool is_single = chart.bars.size() == 1;
@@ -98,7 +102,7 @@ Picture picture_of(const CauseBars& chart) {
     for (const Cause cause : drawn) {
       const double seconds = causes.or_zero(cause);
       double& from = seconds < 0 ? reached.gains : reached.losses;
-      picture.boxes.push_back(box_for(cause, from, seconds, axis, top, top + thickness));
+      picture.boxes.push_back(box_for(look_of(cause), from, seconds, axis, top, top + thickness));
       from += seconds;
     }
     if (!is_single) picture.labels.push_back({{0, top + thickness / 2}, short_label(name), Side::left});
@@ -109,8 +113,15 @@ Picture picture_of(const CauseBars& chart) {
   for (const Cause cause : drawn) {
     const double seconds = chart.bars.front().second[cause].value_or(0);
     picture.legend.push_back(
-        is_single ? key_for(cause, words::seconds(seconds), words::percent(seconds / widest.losses))
-                  : key_for(cause));
+        is_single ? key_for(look_of(cause), words::seconds(seconds), words::percent(seconds / widest.losses))
+                  : key_for(look_of(cause)));
+  }
+  if (chart.recorder > smallest_share_drawn * widest.losses) {
+    const Look look{recorder_words, recorder_style};
+    picture.boxes.push_back(
+        box_for(look, widest.losses - chart.recorder, chart.recorder, axis, 0, thickness));
+    picture.legend.push_back(
+        key_for(look, words::seconds(chart.recorder), words::percent(chart.recorder / widest.losses)));
   }
   return picture;
 }

@@ -31,4 +31,8 @@ constexpr CauseStyle style_of(Cause cause) {
   return styles[static_cast<std::size_t>(cause)];
 }
 
+// The recorder's own cost is no cause, but is drawn beside them.
+inline constexpr CauseStyle recorder_style = {"#a8a8b0", 247};
+inline constexpr CauseWords recorder_words = {.label = "Recording", .meaning = "mpiwhy's own cost"};
+
 }  // namespace mpiwhy::views

@@ -1,6 +1,7 @@
 #include "analyzer/views/document.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analyzer/model/words.hpp"
 
@@ -46,6 +47,11 @@ Cell percent_cell(std::optional<double> fraction) {
 
 Cell number_cell(std::optional<double> value, int decimals) {
   return value ? Cell{fmt::format("{:.{}f}", *value, decimals), value} : unknown_cell();
+}
+
+Cell core_hours_cell(double hours) {
+  return number_cell(
+      hours, hours > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(hours + 1e-9))), 0, 6) : 0);
 }
 
 bool holds_figures(const Table& table, std::size_t column) {

@@ -31,6 +31,7 @@ Cell bytes_cell(std::optional<double> bytes);
 Cell count_cell(std::optional<std::uint64_t> count);
 Cell percent_cell(std::optional<double> fraction);
 Cell number_cell(std::optional<double> value, int decimals);
+Cell core_hours_cell(double hours);  // three digits
 
 struct Table {
   std::vector<std::string> columns;
@@ -58,6 +59,7 @@ struct Verbatim {
 struct CauseBars {
   std::vector<std::pair<std::string, CauseSeconds>> bars;
   std::string axis = "Wall time";
+  double recorder = 0;  // of a single bar: its seconds beside the causes
 };
 
 // Numbered, each with its evidence and advice. Shares are of `total_seconds`.

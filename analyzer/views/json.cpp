@@ -68,6 +68,7 @@ Json to_json(const std::vector<Finding>& findings) {
     entry["basis"] = name_of(finding.basis);
     entry["ranks"] = finding.ranks;
     entry["hosts"] = finding.hosts;
+    entry["processes"] = finding.processes;
     entry["from_s"] = finding.when ? Json(finding.when->first) : Json();
     entry["to_s"] = finding.when ? Json(finding.when->second) : Json();
     entry["code"] = Json::array();

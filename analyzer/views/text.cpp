@@ -127,37 +127,38 @@ class TextWriter {
   }
 
   void write(const CauseBars& chart) {
-    double largest = 0;
+    double largest = chart.recorder;
     for (const auto& [name, causes] : chart.bars) {
       for (const auto& value : causes.values) largest = std::max(largest, std::abs(value.value_or(0)));
     }
     for (const auto& [name, causes] : chart.bars) {
       if (chart.bars.size() > 1) wrap("  ", name);
-      write_bars(causes, largest, chart.bars.size() > 1 ? "    " : "  ");
+      write_bars(causes, chart.recorder, largest, chart.bars.size() > 1 ? "    " : "  ");
     }
   }
 
-  void write_bars(const CauseSeconds& causes, double largest, std::string_view indent) {
+  void write_bars(const CauseSeconds& causes, double recorder, double largest, std::string_view indent) {
     auto order = all_causes;
     std::ranges::stable_sort(order, std::greater{}, [&](Cause cause) { return causes.or_zero(cause); });
-    double total = 0;
+    double total = recorder;
     bool has_gains = false;
     for (const auto& value : causes.values) {
       total += value.value_or(0);
       has_gains = has_gains || value.value_or(0) < -smallest_share_shown * largest;
     }
     const std::size_t room = std::clamp<std::size_t>(style_.width, 52, 44 + longest_bar) - 44;
-    for (const Cause cause : order) {
-      const double value = causes.or_zero(cause);
-      if (!(std::abs(value) > smallest_share_shown * largest)) continue;
+    const auto write_bar = [&](std::string_view label, CauseStyle style, double value) {
+      if (!(std::abs(value) > smallest_share_shown * largest)) return;
       const std::string bar(std::lround(std::abs(value) / largest * room), value < 0 ? '-' : '#');
       // Shares of a sum of gains and losses would mislead.
       const std::string figures =
           has_gains ? fmt::format("{:>9}", change_cell(value).text)
                     : fmt::format("{:>9} {:>5}", words::seconds(value), words::percent(value / total));
-      line(fmt::format("{}{:<20}{}  {}", indent, words_of(cause).label, figures,
-                       painted(bar, fmt::format("38;5;{}", style_of(cause).terminal_colour))));
-    }
+      line(fmt::format("{}{:<20}{}  {}", indent, label, figures,
+                       painted(bar, fmt::format("38;5;{}", style.terminal_colour))));
+    };
+    for (const Cause cause : order) write_bar(words_of(cause).label, style_of(cause), causes.or_zero(cause));
+    write_bar(recorder_words.label, recorder_style, recorder);
   }
 
   void write(const Table& table) {

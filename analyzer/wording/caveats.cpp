@@ -102,9 +102,33 @@ void on_trace_storage(const Run& run, Caveats& caveats) {
                   "Record to faster storage with -o.",
                   phrases::time(longest),
                   run.lost_to_trace_storage > Time{}
-                      ? fmt::format("; it made the run {} longer, which is counted under compute",
-                                    phrases::time(run.lost_to_trace_storage))
+                      ? fmt::format("; it made the run {} longer", phrases::time(run.lost_to_trace_storage))
                       : ""));
+}
+
+void on_recorder_cost(const Run& run, Caveats& caveats) {
+  const double wall = seconds(run.wall), whole = seconds(run.whole_wall());
+  const double lost = seconds(run.lost_to_recorder.value_or(Time{}));
+  // The estimate is of the whole run, and sums over a rank's threads.
+  const double cost = run.part_from ? 0 : std::min(recorder_seconds(run).value_or(0), whole);
+  const bool delays = lost > least_finding_share * wall, is_costly = cost > least_finding_share * whole;
+  std::vector<std::string> sentences;
+  if (is_costly && (!delays || run.clipped_at))
+    sentences.push_back(fmt::format("Recording cost about {} a rank, {} of the run.", words::seconds(cost),
+                                    words::percent(cost / whole)));
+  const std::string_view what = run.part_from ? "this part" : run.clipped_at ? "the timeline" : "the run";
+  if (delays)
+    sentences.push_back(
+        fmt::format("Recording made {} about {} longer, which is {} of it. That estimate is taken out of the "
+                    "causes, places "
+                    "and findings, but is still in the ratio and in the times of MPI's functions.",
+                    what, words::seconds(lost), words::percent(lost / wall)));
+  else if (is_costly && run.lost_to_recorder)
+    sentences.push_back(fmt::format("It made {} only about {} longer, which is taken out of the causes.",
+                                    what, words::seconds(lost)));
+  else if (is_costly)
+    sentences.emplace_back("This trace does not show where, so that is still in the causes.");
+  if (!sentences.empty()) caveats.push_back(fmt::format("{}", fmt::join(sentences, " ")));
 }
 
 void on_foreign_trace(const Run& run, Caveats& caveats) {
@@ -183,16 +207,10 @@ std::vector<std::string> caveats_of(const Run& run) {
   on_completeness(run, caveats);
   on_windows(run, caveats);
   on_trace_storage(run, caveats);
+  on_recorder_cost(run, caveats);
   on_foreign_trace(run, caveats);
   on_quality(run, caveats);
   if (std::string gpus = wording::on_unseen_gpus(run); !gpus.empty()) caveats.push_back(std::move(gpus));
-  const double cost = recorder_seconds(run).value_or(0);
-  if (cost > least_finding_share * seconds(run.wall) && !run.clipped_at && !run.part_from) {
-    caveats.push_back(
-        fmt::format("Recording cost about {} a rank, {} of the run, because its MPI calls are so short. "
-                    "Untraced, the job is faster by about that much.",
-                    words::seconds(cost), words::percent(cost / seconds(run.wall))));
-  }
   for (std::string& doubt : doubtful_settings(*run.job)) {
     caveats.push_back(std::move(doubt));
   }

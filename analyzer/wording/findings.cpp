@@ -129,6 +129,11 @@ Finding finding_of(const Run& run, const Loss& loss) {
     if (next.seconds >= least || (next.seconds == 0 && next.basis == Basis::assumed))
       add_further_reason(run, next, its_places, finding);
   }
+  for (const Explanation& one : loss.explanations) {
+    if (const auto* other = std::get_if<evidence::OtherProcess>(&one.evidence)) {
+      for (const SeenProcess& process : other->processes) finding.processes.push_back(process.name);
+    }
+  }
   finding.places = by_identity(places);
   finding.evidence += wording::on_places(loss.cause, finding.places);
   finding.places.resize(std::min(finding.places.size(), most_functions));

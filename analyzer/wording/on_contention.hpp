@@ -86,16 +86,30 @@ inline Sentences say(const Subject& it, const evidence::Quota& seen) {
                   std::max(seen.threads, seen.machine_ranks))};
 }
 
+inline std::string who_took_the_cpus(const Subject& it, const evidence::OtherProcess& seen) {
+  if (seen.processes.empty())
+    return fmt::format(
+        "So something outside the job used the time{}.",
+        seen.is_off_run_queue ? ", and not on this system's run queue: the hypervisor or a CPU limit" : "");
+  std::vector<std::string> each;
+  for (const auto& [name, ran] : seen.processes)
+    each.push_back(
+        fmt::format("\"{}\"{} for at least {}", name, each.empty() ? " ran there" : "", phrases::time(ran)));
+  return fmt::format("{}, {}; {} not part of the job.",
+                     it.run.part_from || it.run.clipped_at ? "Over the whole run" : "Meanwhile",
+                     words::list(each), each.size() == 1 ? "that process is" : "those processes are");
+}
+
 inline Sentences say(const Subject& it, const evidence::OtherProcess& seen) {
-  const std::string text = fmt::format(
-      "Rank {} waited for a CPU, although this job had only {} on {}. So something outside the job used the "
-      "time{}.{}",
-      seen.rank, words::counted(seen.threads, "busy thread"), cpus_of(it, seen),
-      seen.is_off_run_queue ? ", and not on this system's run queue: the hypervisor or a CPU limit" : "",
-      elsewhere_too(it, seen));
+  const std::string text =
+      fmt::format("Rank {} waited for a CPU, although this job had only {} on {}. {}{}", seen.rank,
+                  words::counted(seen.threads, "busy thread"), cpus_of(it, seen), who_took_the_cpus(it, seen),
+                  elsewhere_too(it, seen));
   if (it.has_remedy())
     return {text, fmt::format("{} idle meanwhile: try {}.",
                               seen.idle_cpus == 1 ? "Another CPU was" : "Other CPUs were", it.remedy())};
+  if (!seen.processes.empty())
+    return {text, fmt::format("Keep that work off the job's CPUs, or ask for {}.", whole_hosts(it.job))};
   std::string look = fmt::format("Look with `top` on {} during the job, and ask for {}.",
                                  it.run.host_of(seen.rank), whole_hosts(it.job));
   if (seen.confined.size() > 1)

@@ -18,9 +18,9 @@ inline std::string on_copies(const evidence::Copies& seen) {
 inline Sentences say(const Subject& it, const evidence::FullHosts& seen) {
   std::string shown;
   if (const auto* emptier = std::get_if<evidence::LayoutTime>(&seen.shown_by))
-    shown = fmt::format("The same ranks compute for {} at {} and {} at {}",
-                        words::seconds(emptier->computing), emptier->layout,
-                        words::seconds(it.run.causes.or_zero(Cause::compute)), layout_of(it.run));
+    shown =
+        fmt::format("The same ranks compute for {} at {} and {} at {}", words::seconds(emptier->computing),
+                    emptier->layout, words::seconds(computing_of(it.run)), layout_of(it.run));
   if (const auto* copies = std::get_if<evidence::Copies>(&seen.shown_by)) shown = on_copies(*copies);
   if (const auto* rates = std::get_if<evidence::StreamRates>(&seen.shown_by))
     shown = fmt::format("Each rank streams through memory at {}/s at {}, and at {}/s here",

@@ -42,6 +42,9 @@ inline constexpr std::string_view memory_bytes = "mpiwhy::memory_bytes";
 inline constexpr std::string_view machine_id = "mpiwhy::machine_id";
 inline constexpr std::string_view cpu_quota = "mpiwhy::cpu_quota";        // the cgroup's limit, in CPUs
 inline constexpr std::string_view throttled_ns = "mpiwhy::throttled_ns";  // by that limit, since MPI_Init
+// Processes outside the job that ran on the rank's CPUs while it waited for them, most first. A line each:
+// the nanoseconds that were seen, a space, and the command's name. Those with one name are one.
+inline constexpr std::string_view other_processes = "mpiwhy::other_processes";
 // Threads that each used at least a tenth of the CPU time of the process's busiest thread.
 inline constexpr std::string_view busy_threads = "mpiwhy::busy_threads";
 inline constexpr std::string_view file_system =
@@ -121,6 +124,8 @@ inline constexpr std::string_view untraced_prefix = "mpiwhy::untraced::";
 inline constexpr std::string_view untraced_ns = "mpiwhy::untraced_ns";  // from that point to the rank's end
 inline constexpr std::string_view recorder_ns =
     "mpiwhy::recorder_ns";  // our estimated cost, Init to Finalize
+// Of that, for each recorded call. Releases up to 0.2.0 did not write it.
+inline constexpr std::string_view recorder_call_ns = "mpiwhy::recorder_call_ns";
 // Only in a long recording, whose timeline has gaps between MeasurementOff and On. There a message's tag is
 // its number on its channel. These are of all the rank's calls: "calls nanoseconds bytes_sent
 // bytes_received".

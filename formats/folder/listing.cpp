@@ -8,19 +8,27 @@
 
 namespace mpiwhy::formats::folder {
 
-std::set<std::string> list_folder(const std::string& path) {
-  std::set<std::string> names;
+void visit_folder(const std::string& path, const std::function<bool(const char* name)>& visit) {
   const int folder = raw::open(path.c_str(), O_RDONLY | O_DIRECTORY);
-  if (folder < 0) return names;
+  if (folder < 0) return;
   alignas(dirent64) char entries[8192];
-  for (long bytes = 0; (bytes = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
-    for (long offset = 0; offset < bytes;) {
+  bool goes_on = true;
+  for (long bytes = 0; goes_on && (bytes = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+    for (long offset = 0; goes_on && offset < bytes;) {
       const auto* entry = reinterpret_cast<const dirent64*>(entries + offset);
-      if (entry->d_name[0] != '.') names.emplace(entry->d_name);
+      goes_on = entry->d_name[0] == '.' || visit(entry->d_name);
       offset += entry->d_reclen;
     }
   }
   raw::close(folder);
+}
+
+std::set<std::string> list_folder(const std::string& path) {
+  std::set<std::string> names;
+  visit_folder(path, [&](const char* name) {
+    names.emplace(name);
+    return true;
+  });
   return names;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 
@@ -10,6 +11,8 @@ namespace mpiwhy::formats::folder {
 // Wait for another host's file this way. NFS remembers for up to a minute that a name was not found, but asks
 // the server whenever a folder is opened.
 std::set<std::string> list_folder(const std::string& path);
+// The same in the file system's order and in no memory, for as long as `visit` returns true.
+void visit_folder(const std::string& path, const std::function<bool(const char* name)>& visit);
 
 // A small file, without its last newline; empty if it cannot be read.
 std::string read_file(const std::string& path, std::size_t max_bytes = 4096);

@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "formats/folder/listing.hpp"
+#include "formats/folder/process_status.hpp"
 #include "formats/folder/raw_calls.hpp"
 #include "formats/journal/hash.hpp"
 
@@ -113,18 +114,9 @@ std::uint64_t this_machine() {
 }
 
 std::optional<journal::Identity> identify(int process) {
-  const std::string status = read_file("/proc/" + std::to_string(process) + "/stat");
-  const std::size_t name_end = status.rfind(')');
-  if (name_end == std::string::npos) return std::nullopt;
-  // Numbered as in proc(5), where the name is the second.
-  const auto field = [&](int number) {
-    std::size_t at = name_end;
-    for (int passed = 2; passed < number; ++passed) at = status.find(' ', at) + 1;
-    return status.c_str() + at;
-  };
-  constexpr int state = 3, threads = 20, start_time = 22;
-  if (*field(state) == 'Z' && std::atoi(field(threads)) <= 1) return std::nullopt;
-  return journal::Identity{this_machine(), std::strtoull(field(start_time), nullptr, 10)};
+  const auto status = read_process_status("/proc/" + std::to_string(process));
+  if (!status || (status->state == 'Z' && status->threads <= 1)) return std::nullopt;
+  return journal::Identity{this_machine(), status->started};
 }
 
 void await_outcome(const std::string& trace) {

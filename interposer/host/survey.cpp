@@ -182,6 +182,7 @@ void FactMonitor::look_at_proc() {
   look_at_usage();
   if (!limiting_cgroup_.empty())
     values_[property::throttled_ns] = std::to_string(throttled_ns() - throttled_at_start_);
+  values_[property::other_processes] = other_processes_.listed();
   look_at_ports();
   if (speaks_for_host_) look_at_cpus();
 

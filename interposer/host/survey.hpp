@@ -9,6 +9,7 @@
 
 #include "formats/journal/header.hpp"
 #include "interposer/host/facts.hpp"
+#include "interposer/host/other_processes.hpp"
 #include "interposer/host/transport.hpp"
 
 namespace mpiwhy::interposer {
@@ -27,6 +28,7 @@ class FactMonitor {
 
   void look_at_affinity();
   void look_at_proc();
+  void watch_other_processes() { other_processes_.watch(); }
   // Needs the application's descriptors, which the heartbeat's thread does not have.
   void look_at_connections();
   formats::journal::Survey findings() const;
@@ -40,6 +42,7 @@ class FactMonitor {
 
   bool speaks_for_host_;
   int main_thread_;
+  OtherProcesses other_processes_{main_thread_};
   std::int64_t started_ns_;
   std::set<int> launcher_ports_;
   rusage usage_at_start_{};

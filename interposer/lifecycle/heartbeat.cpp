@@ -28,6 +28,7 @@ void Heartbeat::run() {
       if (finishing_.wait_for(lock, pause, [&] { return !running_; })) return;
     }
     beat();
+    if (may_open_files) monitor_.watch_other_processes();
     age += pause;
     if (age < next_survey) continue;
     next_survey = age + std::min<std::chrono::milliseconds>(2 * age, 60s);

@@ -17,6 +17,7 @@ inline cli::Option same_work_option() {
 
 // Each takes the words after its name, and returns the exit status.
 int run_record(const std::vector<std::string>& words);
+int run_summary(const std::vector<std::string>& words);
 int run_tune(const std::vector<std::string>& words);
 int run_sweep(const std::vector<std::string>& words);
 int run_scaling(const std::vector<std::string>& words);

@@ -25,6 +25,7 @@ struct Command {
 constexpr auto all_commands = std::to_array<Command>({
     {"record", "run an MPI program and record it", run_record},
     {"report", "say where one run's time went, and why", run_report},
+    {"summary", "many jobs at a glance: which lost most core-hours, and to what", run_summary},
     {"tune", "try the fixes, and find the command that runs the job fastest", run_tune},
     {"sweep", "run a job on several layouts, and say which to ask for", run_sweep},
     {"scaling", "why the same job does not get faster with more ranks", run_scaling},

@@ -67,6 +67,16 @@ TEST_F(Findings, TellTheReasonsForContentionApart) {
   EXPECT_EQ(contention_with({}).reason(), std::nullopt);
 }
 
+TEST_F(Findings, NameOnlyTheProcessesThatTookANotablePartOfTheWait) {
+  const auto beside = [&](const std::string& processes) {
+    return contention_with({{property::cpus, "0-7"}, {property::other_processes, processes}});
+  };
+  const Finding finding = beside("600000000 Web Content\n300000000 cc1\n150000000 sshd\n");
+  EXPECT_THAT(finding.processes, testing::ElementsAre("Web Content", "cc1"));
+  EXPECT_THAT(finding.evidence, HasSubstr("\"Web Content\" ran there for at least 0.60 s"));
+  EXPECT_THAT(beside("50000000 sshd\n").processes, testing::IsEmpty());
+}
+
 TEST_F(Findings, BlameAHostOnlyIfAllItsRanksAreSlow) {
   EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {1s, 1s, 2s, 2s}), "imbalance/slow_host");
   EXPECT_EQ(imbalance_on({0, 0, 1, 1}, {1s, 2s, 1s, 2s}), "imbalance/work");

@@ -39,7 +39,7 @@ def test_the_commands_options_and_variables_are_those_of_the_help():
 
 @pytest.mark.parametrize("arguments", [
     ["report", "large", "--link", "1Gbit"], ["scaling", "small", "large"], ["diff", "small", "large"],
-    ["predict", "large"], ["scaling", CASES / "two-by-four.txt"],
+    ["predict", "large"], ["summary", "."], ["scaling", CASES / "two-by-four.txt"],
     ["check", CASES / "imb-sendrecv-too-fast.txt", CASES / "osu-mbw-mr-negative.txt", "--link", "100Gbit"],
     ["diff", CASES / "imb-sendrecv-too-fast.txt", CASES / "imb-sendrecv-plausible.txt"]])
 def test_every_json_key_is_listed(traces, arguments):

@@ -1,0 +1,1 @@
+mpiwhy_library(analyzer/model analyzer/rules analyzer/views analyzer/wording)
