@@ -119,6 +119,9 @@ std::optional<Doubt> doubt_about(const Run& run, Cause cause) {
     }
     const Time last_start = run.most(&RankFigures::start);
     if (!run.causes[Cause::startup] && last_start - run.start > half) return Doubt::unequal_starts;
+    // The recorder's cost is an estimate. An error of half of it, on some ranks only, would do as much.
+    const auto [least, most] = std::ranges::minmax(run.ranks, {}, &RankFigures::recorder);
+    if (run.lost_to_recorder && most.recorder - least.recorder > 4 * half) return Doubt::uneven_recording;
   }
   Time Transfers::*kind = nullptr;
   if (cause == Cause::network) kind = &Transfers::network;

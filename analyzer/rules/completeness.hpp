@@ -30,7 +30,13 @@ bool polls_beside_work(const Run& run);
 std::optional<double> recorder_seconds(const Run& run);
 
 // Why a cause's time may really be something else.
-enum class Doubt : std::uint8_t { paused_partners, stuck_ranks, unequal_starts, unknown_partners };
+enum class Doubt : std::uint8_t {
+  paused_partners,
+  stuck_ranks,
+  unequal_starts,
+  uneven_recording,
+  unknown_partners
+};
 std::optional<Doubt> doubt_about(const Run& run, Cause cause);
 
 }  // namespace mpiwhy

@@ -72,7 +72,7 @@ views::Cell text_cell(std::string text) {
 
 std::string largest_finding(const JobRow& job) {
   if (job.hung_for) return "Hung for " + words::seconds(*job.hung_for);
-  if (!job.finding) return "none";
+  if (!job.finding) return "No finding";
   return views::title_of(*job.finding) + (job.finding->basis == Basis::assumed ? ", assumed" : "");
 }
 
@@ -89,22 +89,22 @@ views::Document summary_document(const Summary& summary) {
   if (summary.jobs.empty()) return document;
   const std::string_view folder = common_folder(summary.jobs);
   views::Table table{
-      {"Lost", "Trace", "Program", "Layout", "Wall time", "Ratio", "Largest finding", "Most time in"},
+      {"Lost", "Trace", "Program", "Layout", "Wall time", "Ratio", "Largest finding; place with most time"},
       {},
       summary.jobs.size()};
   for (const JobRow& job : summary.jobs) {
-    table.rows.push_back({views::core_hours_cell(job.lost_core_hours),
-                          text_cell(job.trace.substr(folder.size())), text_cell(job.program),
-                          text_cell(job.layout), views::seconds_cell(job.wall),
-                          views::number_cell(job.ratio, 2), text_cell(largest_finding(job)),
-                          text_cell(job.place ? wording::name_of(*job.place) : "")});
+    table.rows.push_back(
+        {views::core_hours_cell(job.lost_core_hours), text_cell(job.trace.substr(folder.size())),
+         text_cell(job.program), text_cell(job.layout), views::seconds_cell(job.wall),
+         views::number_cell(job.ratio, 2),
+         text_cell(largest_finding(job) + (job.place ? "; " + wording::name_of(*job.place) : ""))});
   }
   const views::Paragraph key{
       "Lost is in core-hours: the time of all the job's findings, times its cores. The layout is hosts x "
       "ranks "
       "on each, and then x threads. The ratio is the time in MPI over the time outside it."};
-  document.sections.push_back(
-      {folder.empty() ? "Jobs" : fmt::format("Jobs in {}", folder), {key, std::move(table)}});
+  document.sections.push_back({folder.empty() ? "Jobs" : fmt::format("Jobs in {}", folder),
+                               {key, views::without_unknown_columns(std::move(table))}});
   return document;
 }
 

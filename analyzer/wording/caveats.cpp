@@ -155,6 +155,8 @@ std::string_view phrase_of(Doubt doubt) {
              "for whom";
     case Doubt::stuck_ranks: return "some ranks were stuck in a call while others went on, as in a hang";
     case Doubt::unequal_starts: return "the ranks' traces start at different times";
+    case Doubt::uneven_recording:
+      return "recording cost some ranks far more than others, and that cost is not known well enough";
     case Doubt::unknown_partners: break;
   }
   return "most of it is in calls that never returned, found nothing, or whose partner the trace does not "

@@ -1,5 +1,7 @@
 #include "analyzer/summary/summary.hpp"
 
+#include <filesystem>
+
 #include "analyzer/cli/commands/command.hpp"
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/recovery.hpp"
@@ -13,6 +15,21 @@
 
 namespace mpiwhy::commands {
 namespace {
+
+// To open a pipe would wait for ever, and hold up all the other traces.
+void require_plain_files(const std::string& trace) {
+  namespace fs = std::filesystem;
+  const auto require_plain = [](const fs::directory_entry& file) {
+    if (std::error_code ignored; file.is_other(ignored))
+      throw formats::InputError(file.path(), "not a regular file");
+  };
+  std::error_code ignored;
+  const fs::path archive = fs::is_directory(trace, ignored) ? fs::path(formats::folder::archive_in(trace))
+                                                            : fs::path(trace).replace_extension();
+  require_plain(fs::directory_entry(fs::path(archive) += ".def", ignored));
+  for (const fs::path& folder : {archive, fs::path(formats::folder::work_folder(trace))})
+    for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) require_plain(file);
+}
 
 // `report` would build one, in the job's folder.
 void require_archive(const std::string& trace) {
@@ -45,6 +62,7 @@ summary::Summary summary_under(const std::vector<std::string>& roots) {
     };
     try {
       show("", 0);
+      require_plain_files(trace);
       require_archive(trace);
       jobs.push_back(summary::row_of(measure_trace(trace, {.progress = show})));
     } catch (const std::exception& error) {

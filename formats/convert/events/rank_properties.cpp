@@ -130,8 +130,10 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
   const double further_words = std::max(words - 2 * static_cast<double>(calls), 0.0);
   cost += (static_cast<double>(calls) + further_words / 10) * static_cast<double>(process.ticks_per_call);
   properties.emplace_back(property::recorder_ns, as_nanoseconds(cost, summary.clock));
-  properties.emplace_back(property::recorder_call_ns,
-                          as_nanoseconds(static_cast<double>(process.ticks_per_call), summary.clock));
+  // The journals of releases up to 0.2.0, which screened nothing, keep the answers that those gave.
+  if (std::ranges::any_of(recorded, [](const auto& entry) { return entry.first == property::screened; }))
+    properties.emplace_back(property::recorder_call_ns,
+                            as_nanoseconds(static_cast<double>(process.ticks_per_call), summary.clock));
 
   std::string unmodelled;
   for (const RankRegion& region : summary.regions) {

@@ -73,6 +73,13 @@ TEST_F(OwnCost, UncoversTheImbalanceThatItHid) {
   EXPECT_NEAR(cause_of(run, Cause::imbalance), 0.6 - (0.6 + 0.2) / 2, tolerance);
 }
 
+TEST_F(OwnCost, MakesNoFindingByBeingEstimatedTooHigh) {
+  const Report report = report_of(write_chatty_rank(200ms, 1s));
+  EXPECT_NEAR(cause_of(report.run, Cause::imbalance), 0.1, tolerance);
+  EXPECT_EQ(first_of(report.findings), "none");
+  EXPECT_THAT(report.warnings, Contains(HasSubstr("not known well enough")));
+}
+
 TEST_F(OwnCost, TakesFlushesFromTheTimeBetweenCalls) {
   const mpiwhy::Run run = run_of(write_chatty_rank(100ms, 900ms));
   EXPECT_NEAR(lost_in(run), 0.9, tolerance);
