@@ -82,8 +82,7 @@ class PathWalker {
       const Time start = timeline.work_start(thread, call);
       times->before += entered.enter - start;
       times->is_entered = true;
-      if (timeline.recorder_cost.is_charged)
-        times->recorder += timeline.recorder_before(entered, timeline.stall_of(call), entered.enter - start);
+      times->recorder += timeline.recorder_before(entered, timeline.stall_of(call), entered.enter - start);
       if (entered.stalled) {
         const Stall stall = timeline.stall_of(call);
         times->before -= stall.gap_paused;
@@ -121,8 +120,7 @@ class PathWalker {
 
   static void add_call(const Timeline& timeline, CallIndex index, Times& times) {
     const Call& call = timeline.calls[index];
-    const Time recorder =
-        timeline.recorder_cost.is_charged ? timeline.recorder_in(call, timeline.stall_of(index)) : Time{};
+    const Time recorder = timeline.recorder_in(call, timeline.stall_of(index));
     (call.file      ? times.transfers.file
      : call.network ? times.transfers.network
                     : times.transfers.local) += call.transfer() - recorder;

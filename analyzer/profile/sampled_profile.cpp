@@ -103,9 +103,7 @@ class RankProfiler {
     for (CallIndex i = main.first; i < main.end; ++i) {
       const Call& call = timeline_.calls[i];
       const Time gap = call.enter - timeline_.gap_start(main, i);
-      on_cpu_ += gap;
-      if (timeline_.recorder_cost.is_charged)
-        on_cpu_ -= timeline_.recorder_before(call, timeline_.stall_of(i), gap);
+      on_cpu_ += gap - timeline_.recorder_before(call, timeline_.stall_of(i), gap);
     }
     for (const Stall& stall : timeline_.stalls) {
       if (stall.call >= main.end) break;

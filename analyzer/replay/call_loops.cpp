@@ -51,7 +51,7 @@ class Loop {
     const bool exchanges = is_exchange(calls.last(std::min<std::size_t>(calls.size(), fewest_calls / 2)));
     for (const Call& call : calls) {
       SiteFigures& site = sites_[call.site()];
-      const Stall stall = timeline_.stall_of(&call - timeline_.calls.data());
+      const Stall& stall = timeline_.stall_of(&call - timeline_.calls.data());
       const Time transfer = call.transfer() - stall.contention - timeline_.recorder_in(call, stall);
       site.looped += transfer;
       if (exchanges) site.exchanged += transfer;

@@ -42,8 +42,7 @@ inline Time useful_before(const Timeline& timeline, const Thread& thread, CallIn
   const Call& next = timeline.calls[call];
   const Time gap = next.enter - (timeline.handovers.empty() ? timeline.gap_start(thread, call)
                                                             : timeline.work_start(thread, call));
-  return next.stalled ? all_losses.gap_of(timeline, next, timeline.stall_of(call), gap)
-                      : gap - timeline.recorder_before(next, no_stall, gap);
+  return all_losses.gap_of(timeline, next, timeline.stall_of(call), gap);
 }
 
 struct Replayed {

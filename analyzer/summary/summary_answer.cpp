@@ -59,11 +59,10 @@ std::string verdict_of(const Summary& summary) {
       fmt::format("{} took {} core-hours", words::counted(summary.jobs.size(), "job"), hours(used));
   if (lost == 0) return fmt::format("{}, and no finding shows that any were lost.{}", jobs, left_out);
   const JobRow& worst = summary.jobs[0];
-  return fmt::format(
-      "{}, and lost {} of them ({}). The worst lost {}, most of all to {}: see `mpiwhy report {}`.{}", jobs,
-      hours(lost), words::percent(lost / used), hours(worst.lost_core_hours),
-      worst.hung_for || !worst.finding ? "a hang" : worst.finding->phrase(), words::shell_word(worst.trace),
-      left_out);
+  return fmt::format("{}, and lost {} of them ({}). The worst lost {}, most of all to {}; it is {}.{}", jobs,
+                     hours(lost), words::percent(lost / used), hours(worst.lost_core_hours),
+                     worst.hung_for || !worst.finding ? "a hang" : worst.finding->phrase(), worst.trace,
+                     left_out);
 }
 
 views::Cell text_cell(std::string text) {
@@ -102,7 +101,8 @@ views::Document summary_document(const Summary& summary) {
   const views::Paragraph key{
       "Lost is in core-hours: the time of all the job's findings, times its cores. The layout is hosts x "
       "ranks "
-      "on each, and then x threads. The ratio is the time in MPI over the time outside it."};
+      "on each, and then x threads. The ratio is the time in MPI over the time outside it. "
+      "`mpiwhy report TRACE` says why a job lost its time, and what to try."};
   document.sections.push_back({folder.empty() ? "Jobs" : fmt::format("Jobs in {}", folder),
                                {key, views::without_unknown_columns(std::move(table))}});
   return document;

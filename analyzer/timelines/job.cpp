@@ -206,7 +206,7 @@ class JobReader {
         .ending = one_of<Ending>(property::ending, {"aborted", "finalized", "killed", "unfinalized"}),
         .untraced = Time(number<Time::rep>(property::untraced_ns).value_or(0)),
         .recorder_cost = std::optional<Time>(number<Time::rep>(property::recorder_ns)),
-        .recorder_call_ns = number(property::recorder_call_ns),
+        .recorder_call_ns = number<std::uint32_t>(property::recorder_call_ns),
         .storage_wait = Time(number<Time::rep>(property::storage_wait_ns).value_or(0)),
         .sampling = one_of<Sampling>(property::sampling, {"perf", "perf_user", "timer"}),
         .has_unsampled_threads = text(property::unsampled_threads).has_value(),

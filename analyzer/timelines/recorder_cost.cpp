@@ -11,25 +11,25 @@ constexpr double least_share_taken_out = least_finding_share / 5;
 
 double nanoseconds_in(Time time) { return static_cast<double>(time.count()); }
 
-// With each call's weight, the work before it, and its transfer.
-template <typename Visit>
-void for_each_call(const Timeline& timeline, const Visit& visit) {
-  for (const Thread& thread : timeline.threads) {
-    auto next_stall = std::ranges::lower_bound(timeline.stalls, thread.first, {}, &Stall::call);
-    for (CallIndex i = thread.first; i < thread.end; ++i) {
-      const Call& call = timeline.calls[i];
-      const Stall& stall = call.stalled ? *next_stall++ : no_stall;
-      visit(timeline.weight_of(call, stall), stall.work_in(call.enter - timeline.work_start(thread, i)),
-            call.transfer() - stall.contention);
-    }
+double total_weight(const Timeline& timeline) {
+  double weight = 0;
+  if (!timeline.recorder_cost.stretched_by) {
+    for (const Thread& thread : timeline.threads) weight += thread.end - thread.first - 1;
+    for (const Stall& stall : timeline.stalls) weight += stall.further_weight;
+    return weight;
   }
+  for (const Thread& thread : timeline.threads) {
+    for (CallIndex i = thread.first; i < thread.end; ++i)
+      weight += timeline.weight_of(timeline.calls[i], timeline.stall_of(i));
+  }
+  return weight;
 }
 
 // The part of the rank's estimate that belongs to the calls in its timeline, which have that `weight`.
 double due_ns(const Block& block, const Timeline& timeline, double weight) {
   const Process& process = block.job.ranks[timeline.rank()];
   const RecorderCost& cost = timeline.recorder_cost;
-  const double total = nanoseconds_in(process.recorder_cost.value_or(Time{}));
+  const double total = std::max(nanoseconds_in(process.recorder_cost.value_or(Time{})), 0.0);
   if (cost.weight == 0) return block.asked || block.clipped_at ? 0 : total;
   if (!block.asked && !block.clipped_at) return total * (1 - cost.weight_in_waits / cost.weight);
   // The calls that the trace only counts are taken to be like those that it shows.
@@ -44,21 +44,28 @@ void charge(const Block& block, Timeline& timeline, bool is_stretched) {
   RecorderCost& cost = timeline.recorder_cost;
   cost.is_charged = true;
   cost.stretched_by = is_stretched ? &*block.windows : nullptr;
-  double weight = 0;
-  for_each_call(timeline, [&](double own, Time, Time) { weight += own; });
-  const double due = due_ns(block, timeline, weight);
-  cost.in_call_ns = cost.in_gap_ns = weight > 0 ? std::min(*process.recorder_call_ns, due / weight) / 2 : 0;
+  const double weight = total_weight(timeline), due = due_ns(block, timeline, weight);
+  const auto for_each_weight = [&](double ns) {
+    return Time(weight > 0 ? static_cast<Time::rep>(ns / weight) : 0);
+  };
+  cost.in_call = cost.half_price =
+      for_each_weight(std::clamp(*process.recorder_call_ns * weight, 0.0, due) / 2);
 
   Time taken{}, other_work{};
-  for_each_call(timeline, [&](double own, Time work, Time transfer) {
-    const Time in_gap = cost.in_work(work, own);
-    taken += in_gap + cost.in_transfer(transfer, own);
-    other_work += work - in_gap;
-  });
+  for (const Thread& thread : timeline.threads) {
+    for (CallIndex i = thread.first; i < thread.end; ++i) {
+      const Call& call = timeline.calls[i];
+      const Stall& stall = timeline.stall_of(i);
+      const Time gap = call.enter - timeline.work_start(thread, i);
+      const Time in_gap = timeline.recorder_before(call, stall, gap);
+      taken += in_gap + timeline.recorder_in(call, stall);
+      other_work += stall.work_in(gap) - in_gap;
+    }
+  }
   const double rest = std::max(due - nanoseconds_in(taken), 0.0), room = nanoseconds_in(other_work);
-  cost.share_of_rest = room > 0 ? std::min(rest / room, 1.0) : 0;
+  cost.share_of_rest = std::llround(std::ldexp(rest < room ? rest / room : 1, RecorderCost::share_bits));
   // What the gaps cannot hold was inside the calls, where their details are noted.
-  if (rest > room && weight > 0) cost.in_call_ns += std::min((rest - room) / weight, 2 * cost.in_call_ns);
+  if (rest > room) cost.in_call += std::min(for_each_weight(rest - room), 2 * cost.half_price);
 }
 
 }  // namespace

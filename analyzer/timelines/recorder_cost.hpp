@@ -20,25 +20,19 @@ struct RecorderCost {
   double calls = 0, weight = 0;
   double weight_in_waits = 0;  // of polls in loops that only wait, where our cost delays nothing
 
+  // The replay comes here twice for each call, so the usual one needs only whole numbers.
+  static constexpr int share_bits = 30;
   bool is_charged = false;
-  double in_call_ns = 0, in_gap_ns = 0;  // for a weight of 1
-  double share_of_rest = 0;              // of what is then left of each gap
+  Time half_price{}, in_call{};    // for a weight of 1; the second is the first or more
+  std::int64_t share_of_rest = 0;  // of what is left of each gap after half the price
   const Windows* stretched_by = nullptr;
 
-  double weight_of(Time enter, float further_weight) const {
-    return (1 + further_weight) * (stretched_by ? stretched_by->weight_of_spread(enter) : 1);
+  Time in_work(Time work, Time fixed) const {
+    const Time rest = std::max(work - fixed, Time{});
+    return work - rest +
+           Time(static_cast<Time::rep>((__int128_t{rest.count()} * share_of_rest + (1 << (share_bits - 1))) >>
+                                       share_bits));
   }
-  Time in_transfer(Time transfer, double of_weight) const {
-    return std::clamp(rounded(of_weight * in_call_ns), Time{}, std::max(transfer, Time{}));
-  }
-  Time in_work(Time work, double of_weight) const {
-    const Time fixed = std::min(rounded(of_weight * in_gap_ns), work);
-    return fixed + rounded(share_of_rest * static_cast<double>((work - fixed).count()));
-  }
-
- private:
-  // Unlike llround, this is no call into a library; the replay comes here twice for each call.
-  static Time rounded(double ns) { return Time(static_cast<Time::rep>(ns + 0.5)); }  // NOLINT: never negative
 };
 
 // Before the tally. `is_stretched` if the windows have been spread over the run. Every worker calls it.

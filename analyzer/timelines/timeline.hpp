@@ -175,8 +175,8 @@ struct Timeline {
   Time gap_start(const Thread& thread, CallIndex call) const {
     return call == thread.first ? thread.start : calls[call - 1].leave;
   }
-  Stall stall_of(CallIndex call) const {
-    return calls[call].stalled ? *std::ranges::lower_bound(stalls, call, {}, &Stall::call) : Stall{};
+  const Stall& stall_of(CallIndex call) const {
+    return calls[call].stalled ? *std::ranges::lower_bound(stalls, call, {}, &Stall::call) : no_stall;
   }
   const Handover* handover_to(CallIndex call) const {
     const auto found = std::ranges::lower_bound(handovers, call, {}, &Handover::call);
@@ -188,17 +188,26 @@ struct Timeline {
     return handover == nullptr ? gap_start(thread, call) : calls[handover->after].leave;
   }
 
+  // See RecorderCost.
   double weight_of(const Call& call, const Stall& stall) const {
-    return call.end_mark ? 0 : recorder_cost.weight_of(call.enter, stall.further_weight);
+    const Windows* windows = recorder_cost.stretched_by;
+    return call.end_mark ? 0
+                         : (1 + stall.further_weight) * (windows ? windows->weight_of_spread(call.enter) : 1);
   }
   // The recorder's own cost in the gap before a call, and in its transfer.
   Time recorder_before(const Call& call, const Stall& stall, Time gap) const {
-    return recorder_cost.is_charged ? recorder_cost.in_work(stall.work_in(gap), weight_of(call, stall))
-                                    : Time{};
+    const RecorderCost& cost = recorder_cost;
+    if (!cost.is_charged) return {};
+    if (!call.stalled && !call.end_mark && !cost.stretched_by) [[likely]]
+      return cost.in_work(gap, cost.half_price);
+    return cost.in_work(stall.work_in(gap), scaled(cost.half_price, weight_of(call, stall)));
   }
   Time recorder_in(const Call& call, const Stall& stall) const {
-    if (!recorder_cost.is_charged) return {};
-    return recorder_cost.in_transfer(call.transfer() - stall.contention, weight_of(call, stall));
+    const RecorderCost& cost = recorder_cost;
+    if (!cost.is_charged) return {};
+    if (!call.stalled && !cost.stretched_by) [[likely]]
+      return std::min(cost.in_call, call.transfer());
+    return std::min(scaled(cost.in_call, weight_of(call, stall)), call.transfer() - stall.contention);
   }
 };
 

@@ -104,10 +104,16 @@ void OtherProcesses::look(std::int64_t waited_ns) {
     }
     return ++tried < most_processes_a_look;
   });
-  for (const auto& [name, ns] : ran_ns) charge(name, std::min(ns, waited_ns));
+  std::int64_t all_ns = 0;
+  for (const auto& [name, ns] : ran_ns) {
+    charge(name, std::min(ns, waited_ns));
+    all_ns += ns;
+  }
   seen_ = std::move(seen);
-  if (std::exchange(is_second_look_, !is_second_look_))
-    first_id_ = tried < most_processes_a_look ? 0 : id + 1;
+  // The same processes get further looks for as long as they explain the wait.
+  if (!std::exchange(has_seen_them_, true) || 2 * all_ns >= waited_ns) return;
+  const int next = tried < most_processes_a_look ? 0 : id + 1;
+  has_seen_them_ = std::exchange(first_id_, next) == next;
 }
 
 // Since the last look; 0 if that cannot be told.

@@ -43,7 +43,7 @@ class OtherProcesses {
   std::int64_t allowance_ns_ = 0;  // of CPU time, for further looks
   // A look covers a limited number of processes, from this id on.
   int first_id_ = 0;
-  bool is_second_look_ = false;
+  bool has_seen_them_ = false;
   std::vector<Seen> seen_;  // by id
   std::optional<Status> self_, daemon_;
   std::map<std::string, std::int64_t> ns_by_name_;
