@@ -20,7 +20,8 @@ constexpr std::int64_t between_checks_ns = 200'000'000;
 constexpr std::int64_t waits_one_in = 20;
 // The looks take this part of the time. A little may be saved up, for a process that does not stay long.
 constexpr std::int64_t looks_one_in = 400, most_allowance_ns = 30'000'000;
-constexpr std::size_t most_processes_a_look = 2048, most_threads_a_process = 256, most_ancestors = 16;
+constexpr std::size_t most_processes_a_look = 4096, most_suspects = 8, most_threads_a_process = 256,
+                      most_ancestors = 16;
 constexpr std::size_t most_names = 64, most_names_listed = 4;
 
 std::string folder_of(int process) { return "/proc/" + std::to_string(process); }
@@ -77,46 +78,57 @@ void OtherProcesses::watch() {
   }
   const std::int64_t passed_ns = now_ns - before->time_ns;
   allowance_ns_ = std::min(allowance_ns_ + passed_ns / looks_one_in, most_allowance_ns);
-  if (waits_one_in * (now.waited_ns - before->waited_ns) < passed_ns || allowance_ns_ <= 0) return;
+  const std::int64_t waited_ns = now.waited_ns - before->waited_ns;
+  if (waits_one_in * waited_ns < passed_ns) return;
   const std::int64_t began_ns = read_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-  look(now.waited_ns - looked_.waited_ns);
-  looked_ = now;
+  cpus_ = {};
+  add_allowed_cpus(main_thread_, cpus_);
+  if (2 * follow_suspects(waited_ns) < waited_ns && allowance_ns_ > 0) {
+    look_at_all(now.waited_ns - looked_.waited_ns);
+    looked_ = now;
+  }
   allowance_ns_ -= read_nanoseconds(CLOCK_THREAD_CPUTIME_ID) - began_ns;
 }
 
-void OtherProcesses::look(std::int64_t waited_ns) {
-  const std::int64_t tick_ns = 1'000'000'000 / sysconf(_SC_CLK_TCK);
-  CpuSet cpus{};
-  add_allowed_cpus(main_thread_, cpus);
+std::int64_t OtherProcesses::follow_suspects(std::int64_t waited_ns) {
+  std::int64_t all_ns = 0;
+  for (const Seen& before : std::exchange(suspects_, {})) {
+    const auto process = read_process_status(folder_of(before.id));
+    if (!process || process->started != before.started) continue;
+    // So that the next look at all of them does not count this time again.
+    std::erase_if(seen_, [&](const Seen& one) { return one.id == before.id; });
+    if (process->cpu_ticks <= before.cpu_ticks) continue;
+    suspects_.push_back({before.id, before.started, process->cpu_ticks});
+    all_ns += charge(*process, process->cpu_ticks - before.cpu_ticks, waited_ns);
+  }
+  return all_ns;
+}
+
+void OtherProcesses::look_at_all(std::int64_t waited_ns) {
   std::vector<Seen> seen;
-  std::map<std::string, std::int64_t> ran_ns;
   std::size_t tried = 0;
   int id = 0;
   // The kernel lists them by id.
   visit_folder("/proc", [&](const char* name) {
     id = std::atoi(name);
-    if (id <= 0 || id < first_id_) return true;
+    if (id <= 0 || id < first_id_ || std::ranges::count(suspects_, id, &Seen::id) > 0) return true;
     if (const auto process = read_process_status(folder_of(id))) {
       seen.push_back({id, process->started, process->cpu_ticks});
-      if (const std::uint64_t ticks = gained_ticks(*process); ticks > 0 && !belongs_to_job(*process))
-        ran_ns[process->name] +=
-            static_cast<std::int64_t>(share_on(cpus, *process) * static_cast<double>(ticks * tick_ns));
+      const std::uint64_t ticks = gained_ticks(*process);
+      if ((ticks > 0 || process->state == 'R') && share_on(cpus_, *process) > 0 &&
+          !belongs_to_job(*process)) {
+        charge(*process, ticks, waited_ns);
+        if (suspects_.size() < most_suspects) suspects_.push_back(seen.back());
+      }
     }
     return ++tried < most_processes_a_look;
   });
-  std::int64_t all_ns = 0;
-  for (const auto& [name, ns] : ran_ns) {
-    charge(name, std::min(ns, waited_ns));
-    all_ns += ns;
-  }
   seen_ = std::move(seen);
-  // The same processes get further looks for as long as they explain the wait.
-  if (!std::exchange(has_seen_them_, true) || 2 * all_ns >= waited_ns) return;
-  const int next = tried < most_processes_a_look ? 0 : id + 1;
-  has_seen_them_ = std::exchange(first_id_, next) == next;
+  if (std::exchange(is_second_look_, !is_second_look_))
+    first_id_ = tried < most_processes_a_look ? 0 : id + 1;
 }
 
-// Since the last look; 0 if that cannot be told.
+// Since the last look at all of them; 0 if that cannot be told.
 std::uint64_t OtherProcesses::gained_ticks(const Status& process) const {
   const auto before = std::ranges::lower_bound(seen_, process.id, {}, &Seen::id);
   if (before != seen_.end() && before->id == process.id && before->started == process.started)
@@ -138,12 +150,15 @@ bool OtherProcesses::belongs_to_job(Status process) {
   return find_upwards(std::move(process), [&](const Status& one) { return one.id == root; }).has_value();
 }
 
-void OtherProcesses::charge(const std::string& name, std::int64_t ns) {
-  if (ns <= 0) return;
-  ns_by_name_[name] += ns;
+std::int64_t OtherProcesses::charge(const Status& process, std::uint64_t ticks, std::int64_t waited_ns) {
+  const double ran_ns = 1e9 * static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK));
+  const std::int64_t ns = std::min(static_cast<std::int64_t>(share_on(cpus_, process) * ran_ns), waited_ns);
+  if (ns <= 0) return 0;
+  ns_by_name_[process.name] += ns;
   if (ns_by_name_.size() > most_names)
     ns_by_name_.erase(
         std::ranges::min_element(ns_by_name_, {}, [](const auto& entry) { return entry.second; }));
+  return ns;
 }
 
 std::string OtherProcesses::listed() const {

@@ -32,10 +32,12 @@ class OtherProcesses {
     std::int64_t time_ns = 0, waited_ns = 0;
   };
 
-  void look(std::int64_t waited_ns);
+  // The thread has waited for that long since each was last done. The first returns what it has charged.
+  std::int64_t follow_suspects(std::int64_t waited_ns);
+  void look_at_all(std::int64_t waited_ns);
   std::uint64_t gained_ticks(const Status& process) const;
   bool belongs_to_job(Status process);
-  void charge(const std::string& name, std::int64_t ns);
+  std::int64_t charge(const Status& process, std::uint64_t ticks, std::int64_t waited_ns);
 
   int main_thread_;
   std::optional<Reading> checked_;
@@ -43,8 +45,10 @@ class OtherProcesses {
   std::int64_t allowance_ns_ = 0;  // of CPU time, for further looks
   // A look covers a limited number of processes, from this id on.
   int first_id_ = 0;
-  bool has_seen_them_ = false;
-  std::vector<Seen> seen_;  // by id
+  bool is_second_look_ = false;
+  std::vector<Seen> seen_;      // by id
+  std::vector<Seen> suspects_;  // found on the thread's CPUs, and cheap to read again at each check
+  CpuSet cpus_{};
   std::optional<Status> self_, daemon_;
   std::map<std::string, std::int64_t> ns_by_name_;
 };

@@ -46,7 +46,9 @@ def test_the_process_is_named_by_its_command_only(loop, tmp_path):
 
 @on_each_mpi
 def test_the_jobs_own_ranks_are_no_other_process(mpi, tmp_path):
-    trace = record_beside_a_hog(tmp_path, mpi.scenario(2, "until_told"))
+    # Another test's job may run beside this one.
+    (tmp_path / "own_rank").symlink_to(mpi.built("scenarios"))
+    trace = record_beside_a_hog(tmp_path, mpi.command(2, "./own_rank", "until_told"))
     # Each is listed as its nanoseconds, its name and a new line.
     names = set(re.findall(rb"\d{6} ([^\n\0]+)\n", (trace / "traces.def").read_bytes()))
-    assert NAME.encode() in names and b"scenarios" not in names
+    assert NAME.encode() in names and b"own_rank" not in names

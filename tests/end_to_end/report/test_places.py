@@ -93,7 +93,8 @@ def test_an_inlined_function_and_a_library_call_have_their_lines(c_program, opti
     assert (*where(first), first["entry"], first["from"]["line"]) == ("relax", "job.c", 4, None, 11)
     assert (*where(second), second["activity"]) == ("main", "job.c", 13, "formatting")
     assert "snprintf" in second["entry"]
-    assert sum(place["seconds"] for place in report["places"]) == pytest.approx(report["wall_s"], rel=0.01)
+    own_s = report["wall_s"] - (report["recorder_loss_s"] or 0)
+    assert sum(place["seconds"] for place in report["places"]) == pytest.approx(own_s, rel=0.01)
     assert "relax (job.c:4)" in mpiwhy("report", tmp_path / "trace").stdout.split("Where the wall time")[0]
 
 
