@@ -11,6 +11,7 @@
 #include "analyzer/model/traffic.hpp"
 #include "analyzer/model/windows.hpp"
 #include "analyzer/timelines/devices.hpp"
+#include "analyzer/timelines/recorder_cost.hpp"
 #include "analyzer/timelines/site_table.hpp"
 #include "formats/otf2/events.hpp"
 
@@ -89,6 +90,7 @@ static_assert(sizeof(CollectivePart) == 32);
 // Time off the CPU or not recorded, in the gap before a call and in the call. Most calls have none.
 struct Stall {
   CallIndex call = 0;
+  float further_weight = 0;  // of the calls that are folded or merged into it; see RecorderCost
   Time gap_queued{};
   Time gap_asleep{};    // while no other thread of the process computed
   Time gap_idle{};      // asleep, whatever the other threads did
@@ -99,7 +101,14 @@ struct Stall {
   Time one_wait{};      // the mean wait for a CPU at that time
   Time contention{};    // the part of the call's transfer that is charged to waiting for a CPU
   bool gap_io = false;
+
+  // On the CPU, and recorded.
+  Time work_in(Time gap) const {
+    return std::max(gap - gap_recorder - gap_queued - gap_asleep - gap_paused, Time{});
+  }
 };
+
+inline constexpr Stall no_stall;
 
 // A main thread's time off the CPU between two samples of a long recording, for whatever reason.
 struct Absence {
@@ -155,6 +164,7 @@ struct Timeline {
   std::vector<Absence> absences;                  // until the windows are weighed
   std::vector<std::uint64_t> collective_numbers;  // beside `collectives`, until the windows are cut out
   Devices devices;
+  RecorderCost recorder_cost;
   bool has_polls = false;
 
   Rank rank() const { return figures.rank; }
@@ -165,8 +175,8 @@ struct Timeline {
   Time gap_start(const Thread& thread, CallIndex call) const {
     return call == thread.first ? thread.start : calls[call - 1].leave;
   }
-  Stall stall_of(CallIndex call) const {
-    return calls[call].stalled ? *std::ranges::lower_bound(stalls, call, {}, &Stall::call) : Stall{};
+  const Stall& stall_of(CallIndex call) const {
+    return calls[call].stalled ? *std::ranges::lower_bound(stalls, call, {}, &Stall::call) : no_stall;
   }
   const Handover* handover_to(CallIndex call) const {
     const auto found = std::ranges::lower_bound(handovers, call, {}, &Handover::call);
@@ -176,6 +186,28 @@ struct Timeline {
   Time work_start(const Thread& thread, CallIndex call) const {
     const Handover* handover = handover_to(call);
     return handover == nullptr ? gap_start(thread, call) : calls[handover->after].leave;
+  }
+
+  // See RecorderCost.
+  double weight_of(const Call& call, const Stall& stall) const {
+    const Windows* windows = recorder_cost.stretched_by;
+    return call.end_mark ? 0
+                         : (1 + stall.further_weight) * (windows ? windows->weight_of_spread(call.enter) : 1);
+  }
+  // The recorder's own cost in the gap before a call, and in its transfer.
+  Time recorder_before(const Call& call, const Stall& stall, Time gap) const {
+    const RecorderCost& cost = recorder_cost;
+    if (!cost.is_charged) return {};
+    if (!call.stalled && !call.end_mark && !cost.stretched_by) [[likely]]
+      return cost.in_work(gap, cost.half_price);
+    return cost.in_work(stall.work_in(gap), scaled(cost.half_price, weight_of(call, stall)));
+  }
+  Time recorder_in(const Call& call, const Stall& stall) const {
+    const RecorderCost& cost = recorder_cost;
+    if (!cost.is_charged) return {};
+    if (!call.stalled && !cost.stretched_by) [[likely]]
+      return std::min(cost.in_call, call.transfer());
+    return std::min(scaled(cost.in_call, weight_of(call, stall)), call.transfer() - stall.contention);
   }
 };
 

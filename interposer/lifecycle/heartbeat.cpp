@@ -31,6 +31,7 @@ void Heartbeat::run() {
     beat();
     // Each thread's next call then reads the clock, which dates those that are only counted.
     ++process::epoch;
+    if (may_open_files) monitor_.watch_other_processes();
     age += pause;
     if (age < next_survey) continue;
     next_survey = age + std::min<std::chrono::milliseconds>(2 * age, 60s);

@@ -138,6 +138,10 @@ void add_properties(RankSummary& summary, const journal::Properties& recorded,
            static_cast<double>(samples->header().slow_path_ticks);
   }
   properties.emplace_back(property::recorder_ns, as_nanoseconds(cost, summary.clock));
+  // The journals of releases up to 0.2.0, which screened nothing, keep the answers that those gave.
+  if (std::ranges::any_of(recorded, [](const auto& entry) { return entry.first == property::screened; }))
+    properties.emplace_back(property::recorder_call_ns,
+                            as_nanoseconds(static_cast<double>(process.ticks_per_call), summary.clock));
 
   std::string unmodelled;
   for (const RankRegion& region : summary.regions) {
