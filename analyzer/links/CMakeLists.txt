@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model formats/base formats/otf2)
+mpiwhy_library(analyzer/model formats/base formats/otf2 TBB::tbb)

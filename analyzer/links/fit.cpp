@@ -1,3 +1,5 @@
+#include <tbb/parallel_invoke.h>
+
 #include <numeric>
 
 #include "analyzer/links/shares.hpp"
@@ -82,8 +84,9 @@ void fit_between_hosts(const Job& job, Evidence evidence, LinkFit& fit, Fabric& 
 
 void fit(const Job& job, Evidence local, Evidence network, LinkFits& fits, Fabric& fabric) {
   if (job.ranks.empty()) return;
-  fit_within_hosts(job, std::move(local), fits.local, fabric);
-  fit_between_hosts(job, std::move(network), fits.network, fabric);
+  // They fill different parts of the fabric.
+  tbb::parallel_invoke([&] { fit_within_hosts(job, std::move(local), fits.local, fabric); },
+                       [&] { fit_between_hosts(job, std::move(network), fits.network, fabric); });
 }
 
 }  // namespace mpiwhy::links

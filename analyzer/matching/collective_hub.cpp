@@ -1,7 +1,8 @@
 #include "analyzer/matching/collective_hub.hpp"
 
+#include <tbb/parallel_sort.h>
+
 #include <bit>
-#include <tuple>
 #include <utility>
 
 namespace mpiwhy {
@@ -64,8 +65,8 @@ void CollectiveHub::settle(std::span<const Arrival> members, Outbox<Release>& re
     common_.others_queued += member.queued;
     common_.unmatched = common_.unmatched || member.pattern != pattern;
   }
-  std::sort(by_time_.begin(), by_time_.end(), [](const Moment& a, const Moment& b) {
-    return a < b || (!(b < a) && std::tie(a.ref.worker, a.ref.node) < std::tie(b.ref.worker, b.ref.node));
+  tbb::parallel_sort(by_time_, [](const Moment& a, const Moment& b) {
+    return a < b || (!(b < a) && a.ref.key() < b.ref.key());
   });
   note_traffic();
   if (members[0].end != members[0].begin.call)
@@ -133,7 +134,7 @@ void CollectiveHub::release_from_all(const Arrival& member, bool standard_wait) 
     for (const Moment& moment : by_time_) join_inputs_.push_back(moment.ref);
     std::swap(join_inputs_.front(), join_inputs_.back());
     all_entered_ = by_time_.back();
-    all_entered_->ref = graph_.join(join_inputs_);
+    all_entered_->ref = graph_.join(join_inputs_, all_entered_->time);
     if (common_.cut) graph_.cuts.push_back({all_entered_->ref.node, all_entered_->time});
   }
   release(member, *all_entered_, standard_wait);
@@ -160,7 +161,7 @@ void CollectiveHub::settle_scan() {
     if (prefix) {
       Moment earlier = *prefix;
       if (latest < earlier) std::swap(latest, earlier);
-      latest.ref = graph_.join(std::array{latest.ref, earlier.ref});
+      latest.ref = graph_.join(std::array{latest.ref, earlier.ref}, latest.time);
     }
     prefix = latest;
   });

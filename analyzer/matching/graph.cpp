@@ -58,15 +58,18 @@ Time Graph::depend_on_collective(Timeline& timeline, CallIndex call, const Momen
   return uncounted;
 }
 
-NodeRef Graph::join(std::span<const NodeRef> latest_first) {
+NodeRef Graph::join(std::span<const NodeRef> latest_first, Time time) {
   Extra extra{.first_input = static_cast<std::uint32_t>(inputs.size())};
   for (const NodeRef& input : latest_first) inputs.push_back(local_node(input));
   extra.end_input = inputs.size();
-  return {self_, add_extra(extra)};
+  const Node node = add_extra(extra);
+  if (block.exchange.workers() > 1) joins.push_back({node, time});
+  return {self_, node};
 }
 
 void Graph::seal() {
   counted_until_.clear();
+  std::ranges::sort(joins, {}, &Join::time);
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     sort_by_call(needs[index_of(timeline)], timeline.calls.size());
   });

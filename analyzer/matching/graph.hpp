@@ -17,6 +17,9 @@ namespace mpiwhy {
 struct NodeRef {
   Worker worker = 0;
   Node node = 0;
+
+  // Orders by worker, then by node.
+  std::uint64_t key() const { return std::uint64_t{worker} << 32U | node; }
 };
 
 // A call's Enter as other ranks see it.
@@ -54,6 +57,10 @@ class Graph {
     NodeRef remote;
     std::uint32_t first_input = 0, end_input = 0;
     bool is_join() const { return end_input > first_input; }
+  };
+  struct Join {
+    Node node;
+    Time time;
   };
   struct Export {
     Node node;
@@ -94,7 +101,7 @@ class Graph {
   }
   // Returns by how much the call's standard waits grew.
   Time depend_on_collective(Timeline& timeline, CallIndex call, const Moment& source);
-  NodeRef join(std::span<const NodeRef> latest_first);
+  NodeRef join(std::span<const NodeRef> latest_first, Time time);
   // Once all dependencies are in: orders them, and tells the other workers which of their nodes we need.
   void seal();
 
@@ -104,6 +111,11 @@ class Graph {
   }
   Node leave_node(const Timeline& timeline, CallIndex call) const;
   Node first_extra() const { return first_node.back(); }
+  // The node itself, unless it is a ghost.
+  NodeRef original_of(Node node) const {
+    const bool is_ghost = node >= first_extra() && !extras[node - first_extra()].is_join();
+    return is_ghost ? extras[node - first_extra()].remote : NodeRef{self_, node};
+  }
 
   Block& block;
   std::vector<Node> first_node;                        // by timeline, and one more
@@ -112,8 +124,11 @@ class Graph {
   std::vector<Extra> extras;
   std::vector<Node> inputs;
   std::vector<Export> exports;
-  std::vector<Cut> cuts;  // those that this worker settled
+  std::vector<Join> joins;  // by time; a sole worker keeps none
+  std::vector<Cut> cuts;    // those that this worker settled
   std::optional<DataFlow> transfers;
+  // The first walk finds that out for the others, on all workers at once. See batches.hpp.
+  mutable bool needs_batches = false;
 
  private:
   Node local_node(NodeRef ref) { return ref.worker == self_ ? ref.node : add_extra({ref}); }

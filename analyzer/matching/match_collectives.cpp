@@ -1,6 +1,9 @@
 // The n-th collective on a communicator is the same one on all its members. Each is settled by one worker,
 // a window of sequence numbers at a time so that the arrivals never take much memory.
 
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
 #include "analyzer/matching/collective_hub.hpp"
 
 namespace mpiwhy {
@@ -10,16 +13,20 @@ namespace {
 constexpr std::uint64_t fewest_in_a_round = 1U << 11U;
 constexpr std::uint64_t most_collective_rounds = 256;
 
+// Fewer are not worth waking a thread.
+constexpr std::size_t fewest_for_a_thread = 1U << 9U;
+
+using Context = std::pair<std::uint32_t, Scope>;
+
 // One rank's collectives on one communicator, from the next to send.
 struct Stream {
   const Timeline* timeline;
+  Context context;
   std::span<const CollectivePart> rest;
   std::uint32_t sequence = 0;
 };
 
-std::pair<std::uint32_t, Scope> context_of(const CollectivePart& part) {
-  return {part.communicator, part.scope};
-}
+Context context_of(const CollectivePart& part) { return {part.communicator, part.scope}; }
 
 void order_parts(const Definitions& definitions, Timeline& timeline) {
   std::erase_if(timeline.collectives, [&](const CollectivePart& part) {
@@ -42,11 +49,11 @@ std::vector<Stream> streams_of(const Block& block) {
     for (std::span<const CollectivePart> parts = timeline.collectives; !parts.empty();) {
       const auto length =
           std::ranges::upper_bound(parts, context_of(parts[0]), {}, context_of) - parts.begin();
-      streams.push_back({&timeline, parts.first(length)});
+      streams.push_back({&timeline, context_of(parts[0]), parts.first(length)});
       parts = parts.subspan(length);
     }
   }
-  std::ranges::stable_sort(streams, {}, [](const Stream& stream) { return context_of(stream.rest[0]); });
+  std::ranges::stable_sort(streams, {}, &Stream::context);
   return streams;
 }
 
@@ -75,27 +82,35 @@ Arrival arrival_of(const Graph& graph, const Stream& stream) {
 // By collective, then by rank.
 std::vector<Arrival> next_arrivals(const Graph& graph, std::vector<Stream>& streams, std::uint64_t window) {
   Exchange& exchange = graph.block.exchange;
-  Outbox<Arrival> outbox(exchange.workers());
+  Outbox<Stream> due(exchange.workers());
   for (auto first = streams.begin(), end = first; first != streams.end(); first = end) {
-    const auto context = context_of(first->rest[0]);
-    end = std::find_if(first, streams.end(),
-                       [&](const Stream& next) { return context_of(next.rest[0]) != context; });
+    const auto context = first->context;
+    end = std::find_if(first, streams.end(), [&](const Stream& next) { return next.context != context; });
     for (std::uint64_t i = 0; i < window; ++i) {
       for (Stream& stream : std::span(first, end)) {
         if (stream.rest.empty()) continue;
-        outbox[(context.first + stream.sequence) % outbox.size()].push_back(arrival_of(graph, stream));
+        due[(context.first + stream.sequence) % static_cast<Worker>(due.size())].push_back(stream);
         stream.rest = stream.rest.subspan(1);
         ++stream.sequence;
       }
     }
   }
   std::erase_if(streams, [](const Stream& stream) { return stream.rest.empty(); });
+  Outbox<Arrival> outbox;
+  for (const std::vector<Stream>& parts : due) {
+    std::vector<Arrival>& arrivals = outbox.emplace_back(parts.size());
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, parts.size(), 2 * fewest_for_a_thread),
+                      [&](const auto& range) {
+                        for (std::size_t i = range.begin(); i < range.end(); ++i)
+                          arrivals[i] = arrival_of(graph, parts[i]);
+                      });
+  }
   std::vector<Arrival> arrivals = deliver(exchange, std::move(outbox));
   if (exchange.workers() > 1) std::ranges::stable_sort(arrivals, {}, &Arrival::id);
   return arrivals;
 }
 
-void apply(Graph& graph, Traffic& traffic, const Release& release) {
+void apply(Graph& graph, Traffic& traffic, SiteTable& sites, const Release& release) {
   Timeline& timeline = graph.block.timeline_of(release.rank);
   for (Unfinished& unfinished : timeline.unfinished) {
     if (release.disagreeing != no_rank && unfinished.call == release.end)
@@ -131,7 +146,22 @@ void apply(Graph& graph, Traffic& traffic, const Release& release) {
   const Time longer = graph.depend_on_collective(timeline, release.end, release.source);
   if (longer == Time{}) return;
   timeline.figures.waits.collective += longer;
-  graph.block.own_sites()[call.site()].waits.collective += longer;
+  sites[call.site()].waits.collective += longer;
+}
+
+// Each thread takes some ranks' answers, in their order.
+void apply_all(Graph& graph, Traffic& traffic, std::span<const Release> answers) {
+  Block& block = graph.block;
+  const std::size_t threads = std::clamp<std::size_t>(answers.size() / fewest_for_a_thread, 1,
+                                                      tbb::this_task_arena::max_concurrency());
+  const std::uint32_t ranks_each = (block.timelines.size() + threads - 1) / threads;
+  std::vector<std::vector<const Release*>> shares(threads);
+  for (const Release& answer : answers)
+    shares[(answer.rank - block.first_rank) / ranks_each].push_back(&answer);
+  tbb::parallel_for(std::size_t{0}, threads, [&](std::size_t thread) {
+    SiteTable& sites = block.own_sites();
+    for (const Release* answer : shares[thread]) apply(graph, traffic, sites, *answer);
+  });
 }
 
 }  // namespace
@@ -150,6 +180,7 @@ void match_collectives(Graph& graph, Traffic& traffic) {
     std::vector<Arrival> arrivals =
         next_arrivals(graph, streams, std::max<std::uint64_t>(arrivals_per_round / open, 1));
     Outbox<Release> releases(block.exchange.workers());
+    for (auto& own : releases) own.reserve(arrivals.size() / releases.size());
     for (auto first = arrivals.begin(); first != arrivals.end();) {
       const auto end =
           std::find_if(first, arrivals.end(), [&](const Arrival& a) { return a.id != first->id; });
@@ -159,9 +190,10 @@ void match_collectives(Graph& graph, Traffic& traffic) {
     std::vector<Release> answers = deliver(block.exchange, std::move(releases));
     // One call may complete several collectives; their order must not depend on who settled them.
     if (block.exchange.workers() > 1) std::ranges::stable_sort(answers, {}, &Release::id);
-    for (const Release& answer : answers) apply(graph, traffic, answer);
+    apply_all(graph, traffic, answers);
   }
-  for (Timeline& timeline : block.timelines) timeline.collectives = std::vector<CollectivePart>();
+  block.for_each_rank(
+      [](Timeline& timeline, SiteTable&) { timeline.collectives = std::vector<CollectivePart>(); });
 }
 
 }  // namespace mpiwhy

@@ -56,6 +56,9 @@ std::span<const MessageEnd> MatchingRounds::take(const Timeline& timeline, Ends 
 Outbox<Party> MatchingRounds::answer(std::span<const Query> queries) const {
   Block& block = graph_.block;
   Outbox<Party> answers(block.exchange.workers());
+  std::vector<std::size_t> counts(answers.size());
+  for (const Query& query : queries) counts[block.blocks.owner_of(query.asker)] += query.count;
+  for (Worker worker = 0; worker < answers.size(); ++worker) answers[worker].reserve(counts[worker]);
   for (const Query& query : queries) {
     const Timeline& timeline = block.timeline_of(query.holder);
     const auto ends =

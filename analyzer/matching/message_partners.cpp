@@ -1,6 +1,6 @@
 #include "analyzer/matching/message_partners.hpp"
 
-#include <numeric>
+#include <array>
 
 namespace mpiwhy {
 namespace {
@@ -8,22 +8,32 @@ namespace {
 // A rank mostly has a few channels, and then one pass deals its ends out to them. False if it has many.
 bool deal_out_by_channel(std::vector<MessageEnd>& ends) {
   constexpr std::size_t most_channels = 128;
-  std::vector<std::pair<Rank, Channel>> channels;
-  std::vector<std::size_t> places;
-  const auto index_of = [&](const MessageEnd& end) -> std::size_t {
-    return std::ranges::lower_bound(channels, peer_and_channel(end)) - channels.begin();
+  struct Pile {
+    std::pair<Rank, Channel> channel;
+    std::size_t index = 0, size = 0;
   };
-  for (const MessageEnd& end : ends) {
-    const std::size_t index = index_of(end);
-    if (index == channels.size() || channels[index] != peer_and_channel(end)) {
-      if (channels.size() == most_channels) return false;
-      channels.insert(channels.begin() + static_cast<std::ptrdiff_t>(index), peer_and_channel(end));
-      places.insert(places.begin() + static_cast<std::ptrdiff_t>(index), 0);
+  std::vector<Pile> piles;
+  std::array<std::uint8_t, 256> hashed{};  // a pile's index plus one; at most half full
+  std::vector<std::uint8_t> pile_of_end(ends.size());
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    const auto channel = peer_and_channel(ends[i]);
+    std::uint8_t slot =
+        (channel.first * 0x9e3779b1U + (channel.second.first * 61 + channel.second.second) * 0x85ebca6bU) >>
+        24U;
+    while (hashed[slot] != 0 && piles[hashed[slot] - 1].channel != channel) ++slot;
+    if (hashed[slot] == 0) {
+      if (piles.size() == most_channels) return false;
+      piles.push_back({channel, piles.size()});
+      hashed[slot] = piles.size();
     }
-    ++places[index];
+    ++piles[pile_of_end[i] = hashed[slot] - 1].size;
   }
-  std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
-  for (const MessageEnd& end : std::vector(ends)) ends[places[index_of(end)]++] = end;
+  std::ranges::sort(piles, {}, &Pile::channel);
+  std::array<std::size_t, most_channels> places{};
+  for (std::size_t place = 0; const Pile& pile : piles)
+    places[pile.index] = std::exchange(place, place + pile.size);
+  const std::vector<MessageEnd> unsorted = ends;
+  for (std::size_t i = 0; i < ends.size(); ++i) ends[places[pile_of_end[i]]++] = unsorted[i];
   return true;
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/matching/traffic.hpp"
 
+#include <tbb/combinable.h>
+
 #include <numbers>
 
 namespace mpiwhy {
@@ -15,21 +17,24 @@ struct Survey {
 };
 
 Survey survey_of(Block& block, bool network) {
-  Survey own;
-  for (const Timeline& timeline : block.timelines) {
-    if (!timeline.figures.present) continue;
+  const auto joined = [](const Survey& a, const Survey& b) {
+    return Survey{a.transfers + b.transfers, std::min(a.first, b.first), std::max(a.last, b.last),
+                  std::max(a.busiest, b.busiest)};
+  };
+  tbb::combinable<Survey> of_threads;
+  block.for_each_rank([&](const Timeline& timeline, SiteTable&) {
+    if (!timeline.figures.present) return;
     const std::uint64_t transfers =
         timeline.collectives.size() + std::ranges::count_if(timeline.receives, [&](const MessageEnd& end) {
           return block.crosses_hosts(timeline.rank(), end.peer) == network;
         });
-    own = {own.transfers + transfers, std::min(own.first, timeline.figures.init_leave),
-           std::max(own.last, timeline.figures.finalize_enter),
-           std::max(own.busiest, {transfers, timeline.rank()})};
-  }
-  return all_reduce(block.exchange, own, [](const Survey& a, const Survey& b) {
-    return Survey{a.transfers + b.transfers, std::min(a.first, b.first), std::max(a.last, b.last),
-                  std::max(a.busiest, b.busiest)};
+    Survey& own = of_threads.local();
+    own = joined(own, {transfers,
+                       timeline.figures.init_leave,
+                       timeline.figures.finalize_enter,
+                       {transfers, timeline.rank()}});
   });
+  return all_reduce(block.exchange, of_threads.combine(joined), joined);
 }
 
 // Evenly spread over the rank's time in such calls, but out of step with any loop.
@@ -44,8 +49,10 @@ std::vector<Time> moments_in_transfers(const Timeline& timeline, bool network, s
     const auto index = static_cast<double>(moments.size());
     return scaled(all, (index + std::fmod((index + 1) * std::numbers::phi, 1)) / static_cast<double>(count));
   };
+  Time due = next();
   for (const Call& call : timeline.calls) {
-    for (passed += length(call); moments.size() < count && next() < passed;) moments.push_back(call.leave);
+    for (passed += length(call); moments.size() < count && due < passed; due = next())
+      moments.push_back(call.leave);
   }
   std::ranges::sort(moments);
   return moments;

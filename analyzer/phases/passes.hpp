@@ -21,7 +21,7 @@ std::vector<Time> slice_borders(const Extent& extent);
 void find_periods(Block& block, std::span<const Time> borders, std::span<const Stage> stages, Run& run);
 // Of the first rank; whole on worker 0.
 std::optional<Step> find_step(const Block& block);
-// Without `replays`, only its `chance`.
-Turns study_turns(const Graph& graph, bool replays);
+// Without `replays`, only its `chance`. `without_losses` is the makespan of that replay, if it has been made.
+Turns study_turns(const Graph& graph, bool replays, std::optional<Time> without_losses = std::nullopt);
 
 }  // namespace mpiwhy

@@ -23,6 +23,11 @@ constexpr double fewest_calls = 8;
 
 using PerSlice = std::array<Time, slice_count>;
 
+template <typename Value>
+Value sum_of(const std::array<Value, slice_count>& slices, std::size_t first, std::size_t end) {
+  return std::reduce(slices.data() + first, slices.data() + end);
+}
+
 struct SliceWork {
   std::vector<PerSlice> useful, paused;  // by timeline; of the thread that has most
   std::array<std::uint64_t, slice_count> calls{};
@@ -104,6 +109,7 @@ class PeriodPricer {
     std::vector<Remainder> remainders;
     for (std::size_t i = 0; i + 1 < firsts.size(); ++i)
       remainders.push_back(price_removals(firsts[i], firsts[i + 1], periods.emplace_back()));
+    add_ranks(firsts, remainders);
     const std::vector<Balance> balances = balances_of(block_.exchange, remainders);
     for (std::size_t i = 0; i < periods.size(); ++i) {
       add(periods[i], Cause::untraced, balances[i].untraced());
@@ -122,9 +128,8 @@ class PeriodPricer {
   }
 
   Remainder price_removals(std::size_t first, std::size_t end, Period& period) const {
-    const auto sum = [&](const auto& slices) { return std::reduce(&slices[0] + first, &slices[0] + end); };
     period.when = {borders_[first], borders_[end]};
-    period.calls = static_cast<double>(sum(work_.calls));
+    period.calls = static_cast<double>(sum_of(work_.calls, first, end));
     for (const Cause cause : all_causes) {
       if (run_.causes[cause]) period.causes[cause] = 0;
     }
@@ -134,11 +139,19 @@ class PeriodPricer {
       add(period, cause, before - left.length);
       if (cause == Cause::untraced) left.pauses_saved = before - left.length;
     }
-    for (std::size_t i = 0; i < block_.timelines.size(); ++i) {
-      if (block_.timelines[i].figures.present)
-        left.ranks.push_back({sum(work_.useful[i]), sum(work_.paused[i])});
-    }
     return left;
+  }
+
+  // Rank by rank, so that each one's slices are fetched from memory once.
+  void add_ranks(std::span<const std::size_t> firsts, std::span<Remainder> remainders) const {
+    for (Remainder& remainder : remainders) remainder.ranks.reserve(block_.timelines.size());
+    for (std::size_t rank = 0; rank < block_.timelines.size(); ++rank) {
+      if (!block_.timelines[rank].figures.present) continue;
+      for (std::size_t i = 0; i < remainders.size(); ++i) {
+        remainders[i].ranks.push_back({sum_of(work_.useful[rank], firsts[i], firsts[i + 1]),
+                                       sum_of(work_.paused[rank], firsts[i], firsts[i + 1])});
+      }
+    }
   }
 
   Block& block_;

@@ -89,6 +89,7 @@ ScaleFactors stretch_windows(Graph& graph) {
   Block& block = graph.block;
   const Windows& windows = *block.windows;
   for (Graph::Cut& cut : graph.cuts) cut.time = windows.spread(cut.time);
+  for (Graph::Join& join : graph.joins) join.time = windows.spread(join.time);
   std::atomic<std::uint64_t> seen = 0, stood_for = 0, counted = 0;
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     if (timeline.threads.empty()) return;

@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <numeric>
+#include <unordered_map>
 #include <utility>
 
 #include "analyzer/phases/passes.hpp"
@@ -24,8 +25,9 @@ struct Piece {
 };
 
 struct RankTurns {
-  std::unordered_map<std::uint64_t, Time> means;
+  WorkTimes means;
   std::array<Time, time_bins> lasting{};  // of its main thread: work that took as long the time before
+  Time most_useful{};                     // of any thread
   Time delays{}, brief_delays{}, main_piece{};
   double variance = 0;
   bool is_random = false, is_regular = false;  // neither, if there are too few steps to tell
@@ -55,8 +57,10 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
   const double bins_per_tick = time_bins * part_of(Time{1}, working.length());
   std::array<std::pair<std::uint64_t, Piece*>, 64> recent{};  // quicker than the map
   for (const Thread& thread : timeline.threads) {
+    Time useful{};
     for (CallIndex call = thread.first; call < thread.end; ++call) {
       const Time work = useful_before(timeline, thread, call);
+      useful += work;
       const std::uint64_t key = work_before(timeline, call);
       auto& slot = recent[(key ^ key >> 31U) % recent.size()];
       if (slot.second == nullptr || slot.first != key) slot = {key, &pieces[key]};
@@ -73,11 +77,12 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
       if (&thread == timeline.threads.data())
         turns.lasting[static_cast<int>(std::clamp<double>(bin, 0, time_bins - 1))] += lasting;
     }
+    turns.most_useful = std::max(turns.most_useful, useful);
   }
   std::pair<Time, Time> main_piece{};  // its total and its mean
   std::pair<Time, std::uint64_t> most_delayed{};
   for (const auto& [key, piece] : pieces) {
-    turns.means[key] = piece.total / piece.count;
+    turns.means.emplace_back(key, piece.total / piece.count);
     turns.delays += piece.delays;
     if (std::cmp_greater_equal(piece.count, shortest_series)) {
       turns.brief_delays += piece.brief_delays;
@@ -86,6 +91,7 @@ RankTurns turns_of(const Timeline& timeline, Interval working) {
     if (piece.count > 1) main_piece = std::max(main_piece, {piece.total, piece.total / piece.count});
     most_delayed = std::max(most_delayed, {piece.delays, key});
   }
+  std::ranges::sort(turns.means);
   turns.main_piece = main_piece.second;
   std::vector<double> series;
   for (const Thread& thread : timeline.threads) {
@@ -120,25 +126,18 @@ AllTurns joined(AllTurns all, const AllTurns& more) {
 
 }  // namespace
 
-Turns study_turns(const Graph& graph, bool replays) {
+Turns study_turns(const Graph& graph, bool replays, std::optional<Time> without_losses) {
   Block& block = graph.block;
   const Extent extent = extent_of(block);
-  std::vector<std::unordered_map<std::uint64_t, Time>> means(block.timelines.size());
+  std::vector<WorkTimes> means(block.timelines.size());
   std::mutex mutex;
   AllTurns all;
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     RankTurns own = turns_of(timeline, {extent.initialized_at, extent.last_finalize});
-    Time most_useful{};
-    for (const Thread& thread : timeline.threads) {
-      Time useful{};
-      for (CallIndex call = thread.first; call < thread.end; ++call)
-        useful += useful_before(timeline, thread, call);
-      most_useful = std::max(most_useful, useful);
-    }
     means[graph.index_of(timeline)] = std::move(own.means);
     const std::scoped_lock lock(mutex);
     all = joined(
-        all, {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), most_useful, own.delays,
+        all, {own.lasting, std::reduce(own.lasting.begin(), own.lasting.end()), own.most_useful, own.delays,
               own.is_random ? own.brief_delays : Time{}, own.is_regular ? own.delays : Time{}, own.main_piece,
               own.is_random ? from_seconds(std::sqrt(own.variance)) : Time{}});
   });
@@ -147,9 +146,10 @@ Turns study_turns(const Graph& graph, bool replays) {
   if (!replays) return turns;
   Removed steady = all_losses;
   steady.steady_work = &means;
-  const Time lost = replay(graph, extent.start, all_losses).makespan - all.most_useful;
-  const Time built_in = replay(graph, extent.start, steady).makespan - all.most_useful;
+  if (!without_losses) without_losses = replay(graph, extent.start, all_losses).makespan;
+  const Time lost = *without_losses - all.most_useful;
   if (lost <= Time{}) return turns;
+  const Time built_in = replay(graph, extent.start, steady).makespan - all.most_useful;
 
   turns.every_step = std::clamp(part_of(built_in, lost), 0.0, 1.0);
   // A bin's border may give one rank a step more than another.

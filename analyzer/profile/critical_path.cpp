@@ -1,9 +1,15 @@
 #include "analyzer/profile/passes.hpp"
 
 #include <map>
+#include <stdexcept>
+#include <utility>
+
+#include "analyzer/matching/batches.hpp"
 
 namespace mpiwhy {
 namespace {
+
+constexpr NodeRef path_end{UINT32_MAX};
 
 class PathWalker {
  public:
@@ -29,6 +35,21 @@ class PathWalker {
       next = graph_.inputs[extra.first_input];
     }
     return std::nullopt;
+  }
+
+  // For each node of the batch, the one that a path through it goes back to, or `path_end`.
+  std::vector<NodeRef> predecessors_in(const Batch& batch) {
+    std::vector<NodeRef> all;
+    for (const auto& [timeline, thread, first, end] : batch.calls) {
+      const std::size_t offset = all.size();
+      all.resize(offset + end - first);
+      for (CallIndex call = end; call-- > first;)
+        all[offset + call - first] = predecessor_of(*timeline, *thread, call);
+    }
+    for (const Node join : batch.joins)
+      all.push_back(
+          graph_.original_of(graph_.inputs[graph_.extras[join - graph_.first_extra()].first_input]));
+    return all;
   }
 
   CriticalPath path() const {
@@ -88,24 +109,34 @@ class PathWalker {
         times->asleep += std::min(stall.gap_asleep, entered.enter - start - stall.gap_paused);
         timeline.figures.critical -= stall.gap_paused;
       }
-      const Handover* handover = timeline.handover_to(call);
-      if (handover == nullptr && call == thread.first) {
+      call = call_before(timeline, thread, call);
+      if (call == no_call) {
         credit(timeline, start, to);
         return std::nullopt;
       }
-      call = handover == nullptr ? call - 1 : handover->after;
       times = &times_of(timeline, timeline.calls[call]);
       add_call(timeline, call, *times);
       if (timeline.calls[call].cut) {
         credit(timeline, timeline.calls[call].ready, to);
         return std::nullopt;
       }
-      if (timeline.calls[call].ready <= timeline.calls[call].enter) continue;
       if (const auto need = decisive_need(timeline, call)) {
         credit(timeline, timeline.calls[call].ready, to);
         return need;
       }
     }
+  }
+
+  // The one whose Leave began the work before `call`.
+  static CallIndex call_before(const Timeline& timeline, const Thread& thread, CallIndex call) {
+    if (const Handover* handover = timeline.handover_to(call)) return handover->after;
+    return call == thread.first ? no_call : call - 1;
+  }
+
+  NodeRef predecessor_of(const Timeline& timeline, const Thread& thread, CallIndex call) {
+    const CallIndex before = call_before(timeline, thread, call);
+    if (before == no_call || timeline.calls[before].cut) return path_end;
+    return graph_.original_of(decisive_need(timeline, before).value_or(graph_.enter_node(timeline, before)));
   }
 
   Times& times_of(const Timeline& timeline, const Call& call) {
@@ -139,8 +170,9 @@ class PathWalker {
       timeline.critical_samples[i] = true;
   }
 
-  // None where the call waited for something beyond the end of a window.
-  std::optional<Node> decisive_need(const Timeline& timeline, CallIndex call) {
+  // None where the call did not wait, or for something beyond the end of a window.
+  [[gnu::always_inline]] std::optional<Node> decisive_need(const Timeline& timeline, CallIndex call) {
+    if (timeline.calls[call].ready <= timeline.calls[call].enter) return std::nullopt;
     const std::vector<Need>& needs = graph_.needs[graph_.index_of(timeline)];
     // On one thread the path mostly goes back a little, so the last position saves a search.
     constexpr std::size_t near = 64;
@@ -174,6 +206,39 @@ NodeRef last_end_mark(const Graph& graph) {
   return all_reduce(graph.block.exchange, last, later).ref;
 }
 
+// Worker 0 follows the paths from the batons, and tells each worker where they come to its ranks.
+void follow_in_batches(const Graph& graph, PathWalker& walker, std::span<const Node> batons) {
+  Exchange& exchange = graph.block.exchange;
+  std::vector<NodeRef> own;
+  for (const Node baton : batons) {
+    walker.walk_from(baton);
+    own.push_back({exchange.self(), baton});
+  }
+  std::multimap<std::uint64_t, NodeRef> heads;
+  for (const NodeRef head : gather(exchange, std::move(own))) heads.emplace(head.key(), head);
+  const std::vector<Time> borders = batch_borders(graph);
+  for (std::size_t i = borders.size() - 1; i > 0; --i) {
+    const Batch batch = batch_between(graph, borders[i - 1], borders[i]);
+    const BatchIndex index(exchange, batch);
+    const std::vector<NodeRef> predecessors = gather(exchange, walker.predecessors_in(batch));
+    Outbox<Node> entries(exchange.workers());
+    for (const NodeRange& range : index.ranges()) {
+      for (auto next = heads.lower_bound(range.first.key());
+           next != heads.end() && next->first < range.first.key() + range.count; next = heads.erase(next)) {
+        NodeRef head = next->second;
+        while (const auto record = index.find(head)) {
+          const Worker from = std::exchange(head, predecessors[*record]).worker;
+          if (head.worker != from && head.worker != path_end.worker)
+            entries[head.worker].push_back(head.node);
+        }
+        if (head.worker != path_end.worker) heads.emplace(head.key(), head);
+      }
+    }
+    for (const Node entry : deliver(exchange, std::move(entries))) walker.walk_from(entry);
+  }
+  if (!heads.empty()) throw std::logic_error("the critical path goes forward; please report this trace");
+}
+
 }  // namespace
 
 CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
@@ -183,7 +248,13 @@ CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
   std::vector<Node> batons;
   for (const Graph::Cut& cut : graph.cuts) batons.push_back(cut.all_entered);
   if (const NodeRef last = last_end_mark(graph); last.worker == exchange.self()) batons.push_back(last.node);
+  std::uint64_t rounds_left = rounds_worth_batches(graph);
   do {
+    if (rounds_left-- == 0) {
+      graph.needs_batches = true;
+      follow_in_batches(graph, walker, batons);
+      break;
+    }
     Outbox<Node> passed(exchange.workers());
     for (; !batons.empty(); batons.pop_back()) {
       if (const auto next = walker.walk_from(batons.back())) passed[next->worker].push_back(next->node);

@@ -39,10 +39,14 @@ std::vector<std::vector<Time>> replay_all(const Graph& graph, Time origin,
   const auto work_off = [&] {
     for (std::size_t job = begun++; job < jobs; job = begun++) {
       if (progress) progress("Replaying", static_cast<double>(job) / static_cast<double>(jobs));
-      if (job == scenarios.size()) return other_work();
-      const Replayed replayed = replay(graph, origin, scenarios[job]);
-      results[job] = progress_at(graph, origin, scenarios[job], replayed, borders);
-      results[job].back() = replayed.makespan;
+      // It may take longest, and would then keep the other thread idle at the end.
+      if (job == 0) {
+        other_work();
+        continue;
+      }
+      const Replayed replayed = replay(graph, origin, scenarios[job - 1]);
+      results[job - 1] = progress_at(graph, origin, scenarios[job - 1], replayed, borders);
+      results[job - 1].back() = replayed.makespan;
     }
   };
   // Workers must exchange in one order.

@@ -3,12 +3,21 @@
 namespace mpiwhy {
 namespace {
 
+// The first call from `from` on that is entered after the mark. It is mostly near.
+CallIndex first_after(const Timeline& timeline, const Thread& thread, CallIndex from, Time mark) {
+  CallIndex end = from;
+  for (CallIndex stride = 1; end < thread.end && timeline.calls[end].enter <= mark; stride *= 2) {
+    from = end + 1;
+    end += std::min(stride, thread.end - end);
+  }
+  const auto calls = timeline.calls.begin();
+  return std::ranges::upper_bound(calls + from, calls + end, mark, {}, &Call::enter) - calls;
+}
+
 // A thread that waits says nothing: the one that it waits for does.
 std::optional<Time> progress_of(const Graph& graph, const Timeline& timeline, const Thread& thread,
-                                const Removed& removed, const Replayed& replayed, Time mark) {
-  const auto calls = std::span(timeline.calls).first(thread.end);
-  const CallIndex next =
-      std::ranges::upper_bound(calls.subspan(thread.first), mark, {}, &Call::enter) - calls.begin();
+                                const Removed& removed, const Replayed& replayed, Time mark, CallIndex next) {
+  const std::vector<Call>& calls = timeline.calls;
   if (next == thread.end || mark < thread.start) return std::nullopt;
   const Interval work{timeline.work_start(thread, next), calls[next].enter};
   const Time entered(replayed.nodes[graph.enter_node(timeline, next)]);
@@ -32,14 +41,16 @@ std::vector<Time> progress_at(const Graph& graph, Time origin, const Removed& re
   std::vector<Entry> own(marks.size());
   for (const Timeline& timeline : graph.block.timelines) {
     for (const Thread& thread : timeline.threads) {
-      for (std::size_t i = 0; i < marks.size(); ++i)
+      CallIndex next = thread.first;
+      for (std::size_t i = 0; i < marks.size(); ++i) {
+        next = first_after(timeline, thread, next, marks[i]);
         own[i].reached =
-            std::max(own[i].reached, progress_of(graph, timeline, thread, removed, replayed, marks[i]));
+            std::max(own[i].reached, progress_of(graph, timeline, thread, removed, replayed, marks[i], next));
+      }
     }
   }
-  // Several workers have started afresh at each cut.
   for (const auto& [node, time] :
-       std::span(graph.cuts).first(exchange.workers() > 1 ? graph.cuts.size() : 0)) {
+       std::span(graph.cuts).first(replayed.restarts_at_cuts ? graph.cuts.size() : 0)) {
     const std::size_t next = std::ranges::lower_bound(marks, time) - marks.begin();
     if (next < marks.size()) own[next].saved += time - origin - Time(replayed.nodes[node]);
   }

@@ -3,14 +3,18 @@
 #include <stdexcept>
 #include <utility>
 
+#include "analyzer/matching/batches.hpp"
+#include "analyzer/replay/batched_replay.hpp"
 #include "analyzer/timelines/memory.hpp"
 
 namespace mpiwhy {
 namespace {
 
+constexpr std::size_t prefetch_distance = 256, prefetched_tasks = 4;
+
 // For a prefetch, which may point past the end of its array.
-const void* ahead_of(const void* item) {
-  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + 256);
+const void* ahead_of(const void* item, std::size_t bytes = prefetch_distance) {
+  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + bytes);
 }
 
 // Threads, joins and exports are tasks: each runs until it needs a node that has no time yet. Such a node
@@ -32,30 +36,34 @@ class Replayer {
     reserve_huge(nodes_, graph.first_extra() + graph.extras.size());
     nodes_.assign(graph.first_extra() + graph.extras.size(), nobody_waits);
     for (const Timeline& timeline : graph.block.timelines) {
-      const Time shift =
-          removed.startup && timeline.figures.initialized ? timeline.figures.init_leave : origin;
-      for (const Thread& thread : timeline.threads) add_walker(timeline, thread, thread.start - shift);
+      for (const Thread& thread : timeline.threads)
+        add_walker(timeline, thread, removed.start_of(timeline, thread, origin));
     }
 
     next_input_.reserve(graph.extras.size());
     for (const Graph::Extra& extra : graph.extras) next_input_.push_back(extra.first_input);
   }
 
-  Replayed run() && {
+  // Empty if the workers have to meet too often.
+  std::optional<Replayed> run() && {
     for (Task task = next_waiter_.size(); task-- > 0;) resume_all_from(task);
     while (!held_up_.empty()) {
       for (const Task task : std::exchange(held_up_, {})) go_on_at_next_cut(task);
     }
     Exchange& exchange = graph_.block.exchange;
-    while (exchange.workers() > 1 && trade_updates(exchange)) {
+    if (exchange.workers() > 1) {
+      for (std::uint64_t rounds_left = rounds_worth_batches(graph_); trade_updates(exchange);) {
+        if (--rounds_left == 0) return std::nullopt;
+      }
     }
     if (idle_walkers_.size() != walkers_.size())
       throw std::logic_error("the replay is stuck; please report this trace");
     Time saved{};
     for (const auto& [node, time] : graph_.cuts)
       saved += uses_cuts_ ? time - origin_ - Time(nodes_[node]) : Time{};
-    return {all_reduce(exchange, makespan_, std::ranges::max) - all_reduce(exchange, saved, std::plus()),
-            std::move(nodes_)};
+    return Replayed{
+        all_reduce(exchange, makespan_, std::ranges::max) - all_reduce(exchange, saved, std::plus()),
+        std::move(nodes_), uses_cuts_};
   }
 
  private:
@@ -65,9 +73,10 @@ class Replayer {
 
   struct Walker {
     const Timeline* timeline;
+    const Call* calls;
     const Need *need, *needs_end;
     const Stall* stall;
-    const Handover* handover;
+    const Handover* handover;  // null if the rank has none
     const CallIndex* awaited_leave;
     Node first_node;
     CallIndex call;
@@ -90,12 +99,13 @@ class Replayer {
   void add_walker(const Timeline& timeline, const Thread& thread, Time start) {
     const std::size_t index = graph_.index_of(timeline);
     const auto call_of = [](const Need& need) -> CallIndex { return need.call; };
-    start_walker({&timeline, first_from(graph_.needs[index], thread.first, call_of),
-                  first_from(graph_.needs[index], thread.end, call_of),
-                  first_from(timeline.stalls, thread.first, &Stall::call),
-                  first_from(timeline.handovers, thread.first, &Handover::call),
-                  first_from(graph_.awaited_leaves[index], thread.first, std::identity()),
-                  graph_.first_node[index], thread.first, thread.start, start});
+    start_walker(
+        {&timeline, timeline.calls.data(), first_from(graph_.needs[index], thread.first, call_of),
+         first_from(graph_.needs[index], thread.end, call_of),
+         first_from(timeline.stalls, thread.first, &Stall::call),
+         timeline.handovers.empty() ? nullptr : first_from(timeline.handovers, thread.first, &Handover::call),
+         first_from(graph_.awaited_leaves[index], thread.first, std::identity()), graph_.first_node[index],
+         thread.first, thread.start, start});
   }
 
   Task start_walker(const Walker& walker) {
@@ -115,7 +125,7 @@ class Replayer {
     if (!std::exchange(behind.is_held_up, false)) return;
     Walker ahead = behind;
     behind.is_foremost = false;
-    const std::vector<Call>& calls = ahead.timeline->calls;
+    const Call* const calls = ahead.calls;
     for (; !calls[ahead.call].cut; ++ahead.call) {
       if (calls[ahead.call].end_mark) return;
       if (calls[ahead.call].stalled) ++ahead.stall;
@@ -150,6 +160,7 @@ class Replayer {
     while (!woken_.empty()) {
       const Task task = woken_.back();
       woken_.pop_back();
+      if (woken_.size() >= 2 * prefetched_tasks) prefetch_woken();
       if (task >= first_walker_) {
         walk(task);
       } else if (task < first_export_) {
@@ -158,6 +169,23 @@ class Replayer {
         updates_[ghost.worker].push_back({ghost.node, Time(nodes_[node])});
       }
     }
+  }
+
+  // A collective wakes all ranks, and by then many ranks have pushed each other out of the cache.
+  void prefetch_woken() const {
+    constexpr std::size_t line = 64;
+    const auto prefetch = [](const void* start, std::size_t bytes) {
+      for (std::size_t offset = 0; offset < bytes; offset += line)
+        __builtin_prefetch(ahead_of(start, offset));
+    };
+    if (const Task later = woken_[woken_.size() - 2 * prefetched_tasks]; later >= first_walker_)
+      prefetch(&walkers_[later - first_walker_], sizeof(Walker) + line);
+    const Task soon = woken_[woken_.size() - prefetched_tasks];
+    if (soon < first_walker_) return;
+    const Walker& walker = walkers_[soon - first_walker_];
+    prefetch(walker.calls + walker.call, prefetch_distance);
+    prefetch(walker.need, 2 * line);
+    prefetch(&nodes_[walker.first_node + walker.call], 2 * line);
   }
 
   void join(Task task) {
@@ -184,9 +212,8 @@ class Replayer {
   }
 
   bool walk_on(Walker& walker, Task task) {
-    const Call* const calls = walker.timeline->calls.data();
     for (;; ++walker.call) {
-      const Call& call = calls[walker.call];
+      const Call& call = walker.calls[walker.call];
       // The processor cannot follow the arrays of many ranks that take turns.
       __builtin_prefetch(ahead_of(&call));
       __builtin_prefetch(ahead_of(walker.need));
@@ -209,7 +236,7 @@ class Replayer {
 
   bool cross_gap(Walker& walker, const Call& call, Task task) {
     const Timeline& timeline = *walker.timeline;
-    if (walker.handover != std::to_address(timeline.handovers.end()) &&
+    if (walker.handover != nullptr && walker.handover != std::to_address(timeline.handovers.end()) &&
         walker.handover->call == walker.call) {
       const Node after = graph_.leave_node(timeline, walker.handover->after);
       if (!is_known(after, task)) return false;
@@ -219,14 +246,10 @@ class Replayer {
     Time gap = call.enter - walker.measured;
     if (call.stalled) gap = removed_.gap_of(gap, *walker.stall);
     if (removed_.steady_work) [[unlikely]]
-      gap = steady_gap(timeline, walker.call);
+      gap = removed_.steady_gap(graph_, timeline, walker.call);
     walker.clock += std::max(gap, Time{});
     publish(walker.first_node + walker.call, walker.clock);
     return true;
-  }
-
-  [[gnu::noinline]] Time steady_gap(const Timeline& timeline, CallIndex call) const {
-    return (*removed_.steady_work)[graph_.index_of(timeline)].at(work_before(timeline, call));
   }
 
   void leave(Walker& walker, const Call& call) {
@@ -235,7 +258,7 @@ class Replayer {
     walker.clock += removed_.transfer_of(call, contention);
     walker.measured = call.leave;
     walker.entered = false;
-    if (timeline.handovers.empty()) return;
+    if (walker.handover == nullptr) return;
     const auto& awaited = graph_.awaited_leaves[graph_.index_of(timeline)];
     if (walker.awaited_leave != std::to_address(awaited.end()) && *walker.awaited_leave == walker.call) {
       publish(graph_.leave_node(timeline, *walker.awaited_leave++), walker.clock);
@@ -272,7 +295,11 @@ class Replayer {
 }  // namespace
 
 Replayed replay(const Graph& graph, Time origin, const Removed& removed) {
-  return Replayer(graph, origin, removed).run();
+  if (!graph.needs_batches) {
+    if (auto replayed = Replayer(graph, origin, removed).run()) return std::move(*replayed);
+    graph.needs_batches = true;
+  }
+  return replay_in_batches(graph, origin, removed);
 }
 
 }  // namespace mpiwhy

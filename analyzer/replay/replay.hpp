@@ -1,6 +1,5 @@
 #pragma once
 
-#include <unordered_map>
 #include "analyzer/matching/graph.hpp"
 
 namespace mpiwhy {
@@ -11,13 +10,19 @@ inline std::uint64_t work_before(const Timeline& timeline, CallIndex call) {
   return std::uint64_t{call == 0 ? 0 : bits(timeline.calls[call - 1])} << 32U | bits(timeline.calls[call]);
 }
 
+// A rank's pieces of work, sorted by `work_before`, each with a time.
+using WorkTimes = std::vector<std::pair<std::uint64_t, Time>>;
+
 struct Removed {
   bool startup = false, recorder = false, cpu_contention = false, blocked = false;
   bool mpi_io = false, network = false, local_communication = false, pauses = false;
-  // By timeline, then by `work_before`: what such work takes in place of its measured time.
-  const std::vector<std::unordered_map<std::uint64_t, Time>>* steady_work = nullptr;
+  // By timeline: what each piece of work takes in place of its measured time.
+  const std::vector<WorkTimes>* steady_work = nullptr;
 
   // What is left of each.
+  Time start_of(const Timeline& timeline, const Thread& thread, Time origin) const {
+    return thread.start - (startup && timeline.figures.initialized ? timeline.figures.init_leave : origin);
+  }
   Time transfer_of(const Call& call, Time contention) const {
     const bool free = call.file ? mpi_io : call.network ? network : local_communication;
     return free ? Time{} : call.transfer() - (cpu_contention ? contention : Time{});
@@ -28,6 +33,11 @@ struct Removed {
     if (blocked) gap -= stall.gap_asleep;
     if (pauses) gap -= stall.gap_paused;
     return std::max(gap, Time{});
+  }
+  Time steady_gap(const Graph& graph, const Timeline& timeline, CallIndex call) const {
+    const WorkTimes& times = (*steady_work)[graph.index_of(timeline)];
+    return std::ranges::lower_bound(times, work_before(timeline, call), {}, &WorkTimes::value_type::first)
+        ->second;
   }
 };
 
@@ -44,6 +54,7 @@ inline Time useful_before(const Timeline& timeline, const Thread& thread, CallIn
 struct Replayed {
   Time makespan{};                  // until the last rank enters MPI_Finalize
   std::vector<std::int64_t> nodes;  // this worker's, in nanoseconds
+  bool restarts_at_cuts = false;    // each at its measured time, which the later nodes then count from
 };
 
 // Walks the calls in dependency order with leave = max(enter, dependencies) + transfer. Times count from

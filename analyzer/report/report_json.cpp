@@ -1,3 +1,5 @@
+#include <tbb/parallel_for.h>
+
 #include "analyzer/model/cores.hpp"
 #include "analyzer/model/run.hpp"
 #include "analyzer/model/transport.hpp"
@@ -14,6 +16,20 @@ using views::Json, views::or_null, views::text_or_null;
 
 Json known_if(bool known, Json value) { return known ? std::move(value) : Json(); }
 
+struct Member {
+  const char* key;
+  mutable Json value;  // to be moved out of a list
+};
+
+// For the objects of each rank. The library's own initializer lists first make an array of each member.
+Json object_of(std::initializer_list<Member> members) {
+  Json json = Json::object();
+  auto& object = json.get_ref<Json::object_t&>();
+  object.reserve(members.size());
+  for (const Member& member : members) object.emplace_back(member.key, std::move(member.value));
+  return json;
+}
+
 // Which waits the trace has the records for.
 struct KnownWaits {
   explicit KnownWaits(const Run& run)
@@ -22,9 +38,9 @@ struct KnownWaits {
 };
 
 Json waits_json(const KnownWaits& known, const Waits& waits) {
-  return {{"late_sender", known_if(known.messages, seconds(waits.late_sender))},
-          {"late_receiver", known_if(known.messages, seconds(waits.late_receiver))},
-          {"collective", known_if(known.collectives, seconds(waits.collective))}};
+  return object_of({{"late_sender", known_if(known.messages, seconds(waits.late_sender))},
+                    {"late_receiver", known_if(known.messages, seconds(waits.late_receiver))},
+                    {"collective", known_if(known.collectives, seconds(waits.collective))}});
 }
 
 Json seconds_or_null(std::optional<Time> time) { return time ? Json(seconds(*time)) : Json(); }
@@ -174,33 +190,34 @@ Json call_sites_json(const Run& run) {
 
 Json ranks_json(const Run& run) {
   const KnownWaits waits_known(run);
-  Json ranks = Json::array();
-  for (const RankFigures& rank : run.ranks) {
+  Json::array_t ranks(run.ranks.size());
+  tbb::parallel_for(std::size_t{0}, ranks.size(), [&](std::size_t i) {
+    const RankFigures& rank = run.ranks[i];
     const Process& process = run.job->ranks[rank.rank];
     const auto& binding = process.binding;
-    ranks.push_back({{"rank", rank.rank},
-                     {"host", known_if(run.job->hosts_known, run.host_of(rank.rank))},
-                     {"cpus", binding ? Json(binding->text) : Json()},
-                     {"calls", rank.calls},
-                     {"init_s", known_if(rank.initialized, seconds(rank.init_time()))},
-                     {"compute_s", seconds(rank.compute)},
-                     {"gpu_wait_s", known_if(run.has_profile(), seconds(rank.gpu.waited))},
-                     {"communication_s", seconds(rank.communication)},
-                     {"file_io_s", seconds(rank.file_io)},
-                     {"cpu_wait_s", known_if(rank.sampled, seconds(rank.scheduling.queued))},
-                     {"asleep_s", known_if(rank.sampled, seconds(rank.scheduling.asleep))},
-                     {"waiting_s", known_if(waits_known.messages, seconds(rank.waited))},
-                     {"waits_s", waits_json(waits_known, rank.waits)},
-                     {"critical_path_s", known_if(waits_known.messages, seconds(rank.critical))},
-                     {"bytes_sent", rank.sent},
-                     {"bytes_received", rank.received},
-                     {"threads", known_if(rank.work.sampled, rank.work.threads)},
-                     {"system_s", seconds_or_null(process.system_time)},
-                     {"page_faults", or_null(process.page_faults)},
-                     {"peak_memory_bytes", or_null(process.peak_memory_bytes)},
-                     {"read_bytes", known_if(rank.kernel.knows_io, rank.kernel.read_bytes)},
-                     {"written_bytes", known_if(rank.kernel.knows_io, rank.kernel.written_bytes)}});
-  }
+    ranks[i] = object_of({{"rank", rank.rank},
+                          {"host", known_if(run.job->hosts_known, run.host_of(rank.rank))},
+                          {"cpus", binding ? Json(binding->text) : Json()},
+                          {"calls", rank.calls},
+                          {"init_s", known_if(rank.initialized, seconds(rank.init_time()))},
+                          {"compute_s", seconds(rank.compute)},
+                          {"gpu_wait_s", known_if(run.has_profile(), seconds(rank.gpu.waited))},
+                          {"communication_s", seconds(rank.communication)},
+                          {"file_io_s", seconds(rank.file_io)},
+                          {"cpu_wait_s", known_if(rank.sampled, seconds(rank.scheduling.queued))},
+                          {"asleep_s", known_if(rank.sampled, seconds(rank.scheduling.asleep))},
+                          {"waiting_s", known_if(waits_known.messages, seconds(rank.waited))},
+                          {"waits_s", waits_json(waits_known, rank.waits)},
+                          {"critical_path_s", known_if(waits_known.messages, seconds(rank.critical))},
+                          {"bytes_sent", rank.sent},
+                          {"bytes_received", rank.received},
+                          {"threads", known_if(rank.work.sampled, rank.work.threads)},
+                          {"system_s", seconds_or_null(process.system_time)},
+                          {"page_faults", or_null(process.page_faults)},
+                          {"peak_memory_bytes", or_null(process.peak_memory_bytes)},
+                          {"read_bytes", known_if(rank.kernel.knows_io, rank.kernel.read_bytes)},
+                          {"written_bytes", known_if(rank.kernel.knows_io, rank.kernel.written_bytes)}});
+  });
   return ranks;
 }
 

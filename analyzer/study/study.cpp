@@ -154,7 +154,7 @@ Run Study::measure() {
   };
   run.course.turns = factors_ || !(matters(Cause::serialization) || matters(Cause::imbalance))
                          ? turns_
-                         : study_turns(graph_, matters(Cause::serialization));
+                         : study_turns(graph_, matters(Cause::serialization), stages.back().progress.back());
   if (options_.pictures) combine(run.state_grid, exchange);
 
   gather_ranks(block_, run);

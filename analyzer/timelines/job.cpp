@@ -221,7 +221,9 @@ class JobReader {
     if (const auto totals = text(property::totals)) process.totals = figures_in(std::istringstream(*totals));
     if (!process.binding) process.binding = process.binding_at_init;
     if (!process.reach) process.reach = process.binding;
-    std::istringstream peers(text(property::collective_peers).value_or(""));
+    const auto listed_peers = text(property::collective_peers);
+    if (!listed_peers) return process;
+    std::istringstream peers(*listed_peers);
     std::uint64_t bytes = 0;
     for (std::int64_t peer = 0; peers >> peer >> bytes;) {
       if (peer >= 0 && peer < std::ssize(definitions_.ranks))
@@ -277,7 +279,9 @@ class JobReader {
 
   std::map<std::uint32_t, std::uint32_t> first_cpus_in(std::string_view name) const {
     std::map<std::uint32_t, std::uint32_t> first_of;
-    std::istringstream lists(text(name).value_or(""));
+    const auto all = text(name);
+    if (!all) return first_of;
+    std::istringstream lists(*all);
     for (std::string list; std::getline(lists, list, ';');) {
       const std::vector<std::uint32_t> cpus = cpus_in(list);
       for (const std::uint32_t cpu : cpus) first_of[cpu] = cpus[0];

@@ -1,5 +1,6 @@
 #include "formats/otf2/definition_records.hpp"
 
+#include "formats/otf2/input_file.hpp"
 #include "formats/otf2/library.hpp"
 
 namespace mpiwhy::formats::otf2 {
@@ -107,7 +108,7 @@ const std::string& DefinitionRecords::text(Id string) const {
 
 void read_records(OTF2_Reader* reader, DefinitionRecords& records) {
   const auto file = std::filesystem::path(records.definitions.anchor).replace_extension(".def");
-  require_whole(file);
+  InputFile(file).require_whole();
   OTF2_GlobalDefReader* definitions = OTF2_Reader_GetGlobalDefReader(reader);
   if (definitions == nullptr) fail(file);
 

@@ -171,7 +171,10 @@ std::vector<std::pair<std::string_view, std::string_view>> Definitions::properti
 }
 
 std::filesystem::path Definitions::file_of(const Location& location, std::string_view extension) const {
-  return std::filesystem::path(anchor).replace_extension() / fmt::format("{}.{}", location.id, extension);
+  // As text, since each operation on a path takes all of it apart again.
+  const std::string_view name = anchor.native();
+  return fmt::format("{}/{}.{}", name.substr(0, name.size() - anchor.extension().native().size()),
+                     location.id, extension);
 }
 
 Definitions read_definitions(const std::filesystem::path& trace) {

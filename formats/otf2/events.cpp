@@ -46,7 +46,7 @@ LocalDefinitions read_local_definitions(OTF2_Reader* reader, const Definitions& 
   const auto file = definitions.file_of(thread, "def");
   // They are optional, but our own archives always have them.
   if (!definitions.format_version && !std::filesystem::exists(file)) return {};
-  require_whole(file);
+  InputFile(file).require_whole();
   OTF2_DefReader* local = OTF2_Reader_GetDefReader(reader, thread.id);
   if (local == nullptr) fail(file);
   LocalReading reading;
@@ -132,25 +132,31 @@ EventReader::~EventReader() = default;
 ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& sink) {
   const auto file = definitions_.file_of(thread, "evt");
   if (thread.declared_events == 0 && !std::filesystem::exists(file)) return {};
-  require_whole(file);
   OTF2_Reader* reader = library_->reader.get();
-  const LocalDefinitions local = read_local_definitions(reader, definitions_, thread);
+  std::uint64_t chunk_bytes = 0;
+  std::uint64_t definition_chunk_bytes = 0;
+  check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);
+  LocalDefinitions local;
+  std::optional<RecordStream> records;
+  if (definitions_.format_version) {
+    records.emplace(file, chunk_bytes, local);
+    local = decode_local_definitions(definitions_.file_of(thread, "def"), definition_chunk_bytes);
+  } else {
+    InputFile(file).require_whole();
+    local = read_local_definitions(reader, definitions_, thread);
+  }
   if (std::exchange(library_->last_rank, rank) != rank) library_->matched = {};
   Translation translation{definitions_, rank, sink, library_->matched, rate_of_clock(local)};
   translation.times_regions =
       !definitions_.format_version && thread.id == definitions_.ranks[rank].threads[0].id;
-  std::uint64_t chunk_bytes = 0;
-  std::uint64_t definition_chunk_bytes = 0;
-  check(OTF2_Reader_GetChunkSize(reader, &chunk_bytes, &definition_chunk_bytes), definitions_.anchor);
   const auto read_all = [&](const auto& read_some) {
     for (std::uint64_t count = events_at_once; count == events_at_once;) {
       translation.summary.events += count = read_some();
       if (on_advance_) on_advance_(count);
     }
   };
-  if (definitions_.format_version) {
-    RecordStream records(file, chunk_bytes, local);
-    read_all([&] { return translate(records, events_at_once, translation); });
+  if (records) {
+    read_all([&] { return translate(*records, events_at_once, translation); });
   } else {
     SecondReading second(file, chunk_bytes, local);
     translation.record_at = [&](std::uint64_t position) { return second.at(position); };
@@ -181,7 +187,7 @@ ThreadSummary EventReader::read(Rank rank, const Location& thread, EventSink& si
 void EventReader::read_stream(const Location& stream, const std::function<void(const DeviceWork&)>& take) {
   const auto file = definitions_.file_of(stream, "evt");
   if (stream.declared_events == 0 && !std::filesystem::exists(file)) return;
-  require_whole(file);
+  InputFile(file).require_whole();
   read_local_definitions(library_->reader.get(), definitions_, stream);
   read_device_work(library_->reader.get(), definitions_, stream, take);
 }

@@ -24,9 +24,6 @@ Reader open_reader(const std::filesystem::path& anchor);
 [[noreturn]] void fail(const std::filesystem::path& file);
 void check(OTF2_ErrorCode code, const std::filesystem::path& file);
 
-// The library reads past the end of a cut file without noticing, so look for its end marker first.
-void require_whole(const std::filesystem::path& file);
-
 // Makes a member function an OTF2 callback body: exceptions must not cross the library's C frames.
 template <typename State, typename Body>
 OTF2_CallbackCode guarded(void* state, const Body& body) {

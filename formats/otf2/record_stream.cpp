@@ -6,11 +6,43 @@
 
 namespace mpiwhy::formats::otf2 {
 
+namespace {
+
+// The first kinds of definition; lower codes frame the chunks.
+constexpr std::uint8_t mapping_table_code = 5, clock_offset_code = 6;
+
+void decode_mapping(RecordStream& in, LocalDefinitions& found) {
+  const OTF2_MappingType type = in.byte();
+  const std::uint64_t size = in.u64();
+  const OTF2_IdMapMode mode = in.byte();
+  if (mode != OTF2_ID_MAP_DENSE && mode != OTF2_ID_MAP_SPARSE) in.damaged();
+  if (type >= found.mappings.size()) return;
+  for (std::uint64_t i = 0; i < size && in.is_within_record(); ++i) {
+    const std::uint64_t own = mode == OTF2_ID_MAP_SPARSE ? in.u64() : i;
+    found.mappings[type].set(own, in.u64());
+  }
+}
+
+void decode_clock_offset(RecordStream& in, LocalDefinitions& found) {
+  const OTF2_TimeStamp time = in.fixed(sizeof time);
+  if (!found.clock_offsets.empty() && time <= found.clock_offsets.back().time) in.damaged();
+  found.clock_offsets.push_back({time, static_cast<std::int64_t>(in.u64())});
+}
+
+}  // namespace
+
+LocalDefinitions decode_local_definitions(std::filesystem::path file, std::size_t chunk_bytes) {
+  LocalDefinitions found;
+  for (RecordStream in(std::move(file), chunk_bytes, found); in.next_definition();) {
+    if (in.code() == mapping_table_code) decode_mapping(in, found);
+    if (in.code() == clock_offset_code) decode_clock_offset(in, found);
+    if (!in.is_within_record()) in.damaged();
+  }
+  return found;
+}
+
 RecordStream::RecordStream(std::filesystem::path file, std::size_t chunk_bytes, const LocalDefinitions& local)
-    : path_(std::move(file)),
-      file_(path_, std::ios::binary),
-      local_(local),
-      chunk_bytes_(std::min<std::size_t>(chunk_bytes, std::filesystem::file_size(path_))) {
+    : file_(std::move(file)), local_(local), chunk_bytes_(std::min<std::size_t>(chunk_bytes, file_.size())) {
   // A record's fields are read unchecked, so the last one may run on into this much: a metric with 255
   // values.
   constexpr std::size_t longest_record = 4096;
@@ -20,11 +52,24 @@ RecordStream::RecordStream(std::filesystem::path file, std::size_t chunk_bytes, 
 
 void RecordStream::read_chunk() {
   if (code_ != record::end_of_chunk_code) damaged();
-  file_.read(reinterpret_cast<char*>(chunk_.data()), static_cast<std::streamsize>(chunk_bytes_));
-  if (file_.gcount() == 0 || chunk_[0] != record::chunk_code || chunk_[1] != record::little_endian_mark)
-    damaged();
+  const std::size_t count = file_.read(bytes_read_, {chunk_.data(), chunk_bytes_});
+  if (bytes_read_ == 0) file_.require_whole({chunk_.data(), count});
+  bytes_read_ += count;
+  if (count == 0 || chunk_[0] != record::chunk_code || chunk_[1] != record::little_endian_mark) damaged();
   next_ = chunk_.data() + record::chunk_header_bytes;
-  chunk_end_ = chunk_.data() + file_.gcount();
+  chunk_end_ = chunk_.data() + count;
+}
+
+bool RecordStream::next_definition() {
+  if (record_end_ != nullptr) next_ = record_end_;
+  for (;; read_chunk()) {
+    if (next_ >= chunk_end_) damaged();
+    code_ = *next_++;
+    if (code_ == record::end_of_file_code) return false;
+    if (code_ >= mapping_table_code) break;
+  }
+  record_end_ = read_length();
+  return true;
 }
 
 std::uint64_t RecordStream::other_value(OTF2_Type type) {
@@ -53,6 +98,8 @@ void RecordStream::correct_time() {
   time_ += static_cast<std::uint64_t>(from.offset) + std::llrint(slope * between(from.time, time_));
 }
 
-void RecordStream::damaged() const { throw InputError(path_, "damaged OTF2 data: a record makes no sense"); }
+void RecordStream::damaged() const {
+  throw InputError(file_.path(), "damaged OTF2 data: a record makes no sense");
+}
 
 }  // namespace mpiwhy::formats::otf2

@@ -7,13 +7,13 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "formats/archive/event_records.hpp"
 #include "formats/otf2/id_map.hpp"
+#include "formats/otf2/input_file.hpp"
 
 namespace mpiwhy::formats::otf2 {
 
@@ -37,6 +37,10 @@ struct LocalDefinitions {
   std::array<IdMap, OTF2_MAPPING_MAX> mappings;
   std::vector<ClockOffset> clock_offsets;
 };
+
+// Of one of mpiwhy's own archives. The library would clear a whole chunk for each such file, which is
+// mostly a few bytes long. Throws InputError.
+LocalDefinitions decode_local_definitions(std::filesystem::path file, std::size_t chunk_bytes);
 
 // Any bytes are safe. Throws InputError.
 class RecordStream {
@@ -69,6 +73,9 @@ class RecordStream {
     return true;
   }
 
+  // Moves to the next record of a file of definitions; false at the end.
+  bool next_definition();
+
   std::uint8_t code() const { return code_; }
   OTF2_TimeStamp time() const { return time_; }
   std::span<const Attribute> attributes() const { return {attributes_.data(), attribute_count_}; }
@@ -90,6 +97,16 @@ class RecordStream {
     return local_.mappings[type].find(own).value_or(own);
   }
 
+  std::uint64_t fixed(std::size_t bytes) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, std::exchange(next_, next_ + bytes), bytes);
+    return bits;
+  }
+  // Of a record with a length. Only a few fields are safe to read past it.
+  bool is_within_record() const { return next_ <= record_end_; }
+
+  [[noreturn, gnu::noinline]] void damaged() const;
+
  private:
   // Returns the record's end.
   const std::uint8_t* read_length() {
@@ -97,11 +114,6 @@ class RecordStream {
     if (length == record::long_length_mark)
       length = std::min(fixed(sizeof length), std::uint64_t{chunk_bytes_});
     return next_ + std::min<std::ptrdiff_t>(length, chunk_end_ - next_);
-  }
-  std::uint64_t fixed(std::size_t bytes) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, std::exchange(next_, next_ + bytes), bytes);
-    return bits;
   }
   void read_attributes() {
     read_length();
@@ -118,10 +130,9 @@ class RecordStream {
   [[gnu::noinline]] std::uint64_t other_value(OTF2_Type type);
   [[gnu::noinline]] void read_chunk();
   [[gnu::noinline]] void correct_time();
-  [[noreturn, gnu::noinline]] void damaged() const;
 
-  std::filesystem::path path_;
-  std::ifstream file_;
+  InputFile file_;
+  std::uint64_t bytes_read_ = 0;
   const LocalDefinitions& local_;
   std::size_t chunk_bytes_;
   std::vector<std::uint8_t> chunk_;
