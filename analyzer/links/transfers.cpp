@@ -1,5 +1,7 @@
 #include "analyzer/links/transfers.hpp"
 
+#include <tbb/parallel_for_each.h>
+
 #include <numeric>
 
 namespace mpiwhy::links {
@@ -68,18 +70,17 @@ void add_collective(const Transfer& transfer, std::uint32_t index, Crossings& cr
   }
 }
 
-// Calls visit(flows) for each link, whose flows are in the order of their starts.
-template <typename AnyLeg, typename Visit>
-void for_each_link(std::span<AnyLeg> flows, const Visit& visit) {
+// The flows of each link that has any, in the order of their starts.
+template <typename AnyLeg>
+std::vector<std::vector<AnyLeg*>> by_links(std::span<AnyLeg> flows) {
   std::vector<std::vector<AnyLeg*>> by_link;
   for (AnyLeg& flow : flows) {
     if (flow.link >= by_link.size()) by_link.resize(flow.link + 1);
     if (flow.end > flow.start) by_link[flow.link].push_back(&flow);
   }
-  for (auto& own : by_link) {
-    std::ranges::stable_sort(own, {}, &Flow::start);
-    if (!own.empty()) visit(own);
-  }
+  std::erase_if(by_link, [](const auto& own) { return own.empty(); });
+  tbb::parallel_for_each(by_link, [](auto& own) { std::ranges::stable_sort(own, {}, &Flow::start); });
+  return by_link;
 }
 
 // Outside the slices, other flows may be missing.
@@ -211,17 +212,18 @@ std::vector<Flow> flows_of(const Job& job, const Parts& parts, const Evidence& e
     flow.load = flow.bytes;
     if (one_link) flow.link = 0;
   }
-  for_each_link(std::span(flows), [&](const std::vector<Flow*>& own) { add_loads(own, evidence); });
+  tbb::parallel_for_each(by_links(std::span(flows)),
+                         [&](const std::vector<Flow*>& own) { add_loads(own, evidence); });
   return flows;
 }
 
 std::vector<ShownRate> rates_shown(std::span<const Flow> flows, std::span<const Transfer> transfers,
                                    std::size_t parts, double latency) {
   std::vector<ShownRate> rates(parts);
-  for_each_link(flows, [&](const std::vector<const Flow*>& own) {
+  for (const std::vector<const Flow*>& own : by_links(flows)) {
     ShownRate& best = rates[own[0]->part()];
     best = std::ranges::max(best, rate_of_link(own, transfers, latency), {}, &ShownRate::rate);
-  });
+  }
   return rates;
 }
 

@@ -64,7 +64,7 @@ BatchIndex::BatchIndex(Exchange& exchange, const Batch& own)
 
 std::uint64_t rounds_worth_batches(const Graph& graph) {
   // Worker 0 walks this many calls in the time of a round on one host. Between hosts a round takes longer.
-  constexpr std::uint64_t calls_per_round = 256, rounds_for_one_batch = 8;
+  constexpr std::uint64_t calls_per_round = 512, rounds_for_one_batch = 8;
   return rounds_for_one_batch +
          all_reduce(graph.block.exchange, std::uint64_t{graph.first_extra()}, std::plus()) / calls_per_round;
 }

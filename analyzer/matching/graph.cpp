@@ -74,6 +74,9 @@ void Graph::seal() {
     sort_by_call(needs[index_of(timeline)], timeline.calls.size());
   });
   Outbox<Export> requests(block.exchange.workers());
+  std::vector<std::size_t> counts(requests.size());
+  for (const Extra& extra : extras) counts[extra.remote.worker] += extra.is_join() ? 0 : 1;
+  for (Worker worker = 0; worker < requests.size(); ++worker) requests[worker].reserve(counts[worker]);
   for (Node i = 0; i < extras.size(); ++i) {
     const Extra& extra = extras[i];
     if (!extra.is_join())
@@ -89,7 +92,7 @@ Node Graph::leave_node(const Timeline& timeline, CallIndex call) const {
 }
 
 Node Graph::add_extra(const Extra& extra) {
-  const std::scoped_lock lock(extras_mutex_);
+  const tbb::spin_mutex::scoped_lock lock(extras_mutex_);
   require_node_fits(block, first_extra() + extras.size());
   extras.push_back(extra);
   return first_extra() + extras.size() - 1;

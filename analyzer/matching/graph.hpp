@@ -5,8 +5,9 @@
 //
 // The graph has no cycle, because a call may only depend on a moment that `precedes` its Leave.
 
+#include <tbb/spin_mutex.h>
+
 #include <map>
-#include <mutex>
 #include <span>
 
 #include "analyzer/matching/transfers.hpp"
@@ -136,7 +137,7 @@ class Graph {
 
   Worker self_;
   std::vector<std::map<CallIndex, Time>> counted_until_;  // by timeline; where that is not the call's `ready`
-  std::mutex extras_mutex_;
+  tbb::spin_mutex extras_mutex_;
 };
 
 }  // namespace mpiwhy

@@ -248,7 +248,7 @@ CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
   std::vector<Node> batons;
   for (const Graph::Cut& cut : graph.cuts) batons.push_back(cut.all_entered);
   if (const NodeRef last = last_end_mark(graph); last.worker == exchange.self()) batons.push_back(last.node);
-  std::uint64_t rounds_left = rounds_worth_batches(graph);
+  std::uint64_t rounds_left = graph.needs_batches ? 0 : rounds_worth_batches(graph);
   do {
     if (rounds_left-- == 0) {
       graph.needs_batches = true;

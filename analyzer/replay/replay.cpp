@@ -10,11 +10,13 @@
 namespace mpiwhy {
 namespace {
 
-constexpr std::size_t prefetch_distance = 256, prefetched_tasks = 4;
+constexpr std::size_t prefetched_tasks = 4;
 
-// For a prefetch, which may point past the end of its array.
-const void* ahead_of(const void* item, std::size_t bytes = prefetch_distance) {
-  return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + bytes);
+// These cache lines from the item on, which may lie past the end of its array.
+template <std::size_t... lines>
+[[gnu::always_inline]] inline void prefetch(const void* item) {
+  (__builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + 64 * lines)),
+   ...);
 }
 
 // Threads, joins and exports are tasks: each runs until it needs a node that has no time yet. Such a node
@@ -172,20 +174,16 @@ class Replayer {
   }
 
   // A collective wakes all ranks, and by then many ranks have pushed each other out of the cache.
-  void prefetch_woken() const {
-    constexpr std::size_t line = 64;
-    const auto prefetch = [](const void* start, std::size_t bytes) {
-      for (std::size_t offset = 0; offset < bytes; offset += line)
-        __builtin_prefetch(ahead_of(start, offset));
-    };
+  // Inlined, because GCC drops a call that only prefetches.
+  [[gnu::always_inline]] void prefetch_woken() const {
     if (const Task later = woken_[woken_.size() - 2 * prefetched_tasks]; later >= first_walker_)
-      prefetch(&walkers_[later - first_walker_], sizeof(Walker) + line);
+      prefetch<0, 1, 2>(&walkers_[later - first_walker_]);
     const Task soon = woken_[woken_.size() - prefetched_tasks];
     if (soon < first_walker_) return;
     const Walker& walker = walkers_[soon - first_walker_];
-    prefetch(walker.calls + walker.call, prefetch_distance);
-    prefetch(walker.need, 2 * line);
-    prefetch(&nodes_[walker.first_node + walker.call], 2 * line);
+    prefetch<0, 1, 2, 3, 4>(walker.calls + walker.call);
+    prefetch<0, 1>(walker.need);
+    prefetch<0, 1>(&nodes_[walker.first_node + walker.call]);
   }
 
   void join(Task task) {
@@ -215,9 +213,9 @@ class Replayer {
     for (;; ++walker.call) {
       const Call& call = walker.calls[walker.call];
       // The processor cannot follow the arrays of many ranks that take turns.
-      __builtin_prefetch(ahead_of(&call));
-      __builtin_prefetch(ahead_of(walker.need));
-      __builtin_prefetch(ahead_of(&nodes_[walker.first_node + walker.call]), 1);
+      prefetch<4>(&call);
+      prefetch<4>(walker.need);
+      prefetch<4>(&nodes_[walker.first_node + walker.call]);
       if (!walker.entered && !cross_gap(walker, call, task)) return false;
       if (call.end_mark) return true;
       if (call.cut && uses_cuts_) {

@@ -3,10 +3,11 @@
 // How a worker's block of ranks reaches the other blocks. Every worker makes the same calls in the same
 // order.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <functional>
+#include <span>
 #include <stdexcept>
 #include <type_traits>
 #include <vector>
@@ -19,13 +20,14 @@ using Worker = std::uint32_t;
 
 class Exchange {
  public:
-  using Bytes = std::vector<std::byte>;
+  using Bytes = std::span<const std::byte>;
+  using Allocate = std::function<std::byte*(std::size_t bytes)>;
 
   virtual ~Exchange() = default;
   virtual Worker self() const = 0;
   virtual Worker workers() const = 0;
-  // Sends outgoing[w] to worker w. Returns what came, in the order of the senders.
-  virtual Bytes all_to_all(std::vector<Bytes> outgoing) = 0;
+  // Sends outgoing[w] to worker w. Puts what came, in the order of the senders, where `allocate` says.
+  virtual void all_to_all(std::span<const Bytes> outgoing, const Allocate& allocate) = 0;
 };
 
 // One worker that holds every rank; its passes run on threads.
@@ -33,7 +35,9 @@ class SoleWorker final : public Exchange {
  public:
   Worker self() const override { return 0; }
   Worker workers() const override { return 1; }
-  Bytes all_to_all(std::vector<Bytes> outgoing) override { return std::move(outgoing[0]); }
+  void all_to_all(std::span<const Bytes> outgoing, const Allocate& allocate) override {
+    std::ranges::copy(outgoing[0], allocate(outgoing[0].size()));
+  }
 };
 
 // Records by the worker they are for.
@@ -45,14 +49,13 @@ std::vector<Record> deliver(Exchange& exchange, Outbox<Record> outbox) {
   static_assert(std::is_trivially_copyable_v<Record>);
   if (exchange.workers() == 1) return std::move(outbox[0]);
   std::vector<Exchange::Bytes> outgoing;
-  for (auto& records : outbox) {
-    const auto* bytes = reinterpret_cast<const std::byte*>(records.data());
-    outgoing.emplace_back(bytes, bytes + records.size() * sizeof(Record));
-    records = std::vector<Record>();
-  }
-  const Exchange::Bytes incoming = exchange.all_to_all(std::move(outgoing));
-  std::vector<Record> records(incoming.size() / sizeof(Record));
-  if (!records.empty()) std::memcpy(static_cast<void*>(records.data()), incoming.data(), incoming.size());
+  outgoing.reserve(outbox.size());
+  for (const auto& records : outbox) outgoing.push_back(std::as_bytes(std::span(records)));
+  std::vector<Record> records;
+  exchange.all_to_all(outgoing, [&](std::size_t bytes) {
+    records = std::vector<Record>(bytes / sizeof(Record));
+    return reinterpret_cast<std::byte*>(records.data());
+  });
   return records;
 }
 

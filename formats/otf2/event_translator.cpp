@@ -107,6 +107,9 @@ void leave_region(Translation& t, Attributes attributes, U32 region) {
   }
   t.regions.pop_back();
   if (t.regions.size() >= t.call_depth) return;
+  t.call_depth = 0;
+  // Apart, since a copy of `awaited` stalls on its own stores.
+  if (attributes.empty()) return t.sink.leave(t.summary.last, std::nullopt);
   std::optional<std::string_view> awaited;
   for (const auto& [id, value] : attributes) {
     if (id == t.definitions.references.handshake)
@@ -118,7 +121,6 @@ void leave_region(Translation& t, Attributes attributes, U32 region) {
     awaited = text ? std::string_view(t.definitions.strings[*text]) : std::string_view();
   }
   t.sink.leave(t.summary.last, awaited);
-  t.call_depth = 0;
 }
 
 void enter_context(Translation& t, Attributes attributes, U32 context, U32) {

@@ -26,7 +26,7 @@ class MpiExchange final : public Exchange {
   Worker self() const override { return self_; }
   Worker workers() const override { return workers_; }
 
-  Bytes all_to_all(std::vector<Bytes> outgoing) override {
+  void all_to_all(std::span<const Bytes> outgoing, const Allocate& allocate) override {
     std::vector<std::uint64_t> sending(workers_);
     std::vector<std::uint64_t> receiving(workers_);
     std::ranges::transform(outgoing, sending.begin(), &Bytes::size);
@@ -34,21 +34,19 @@ class MpiExchange final : public Exchange {
 
     // MPI_Alltoallv counts in int, so large parts go as messages, in pieces.
     constexpr std::uint64_t piece = 1U << 30U;
-    Bytes incoming(std::reduce(receiving.begin(), receiving.end()));
     std::vector<MPI_Request> requests;
-    const auto post = [&](auto start, std::byte* data, std::uint64_t size, int worker) {
+    const auto post = [&](auto start, auto* data, std::uint64_t size, int worker) {
       for (std::uint64_t done = 0; done < size; done += piece) {
         start(data + done, static_cast<int>(std::min(piece, size - done)), MPI_BYTE, worker, 0,
               MPI_COMM_WORLD, &requests.emplace_back());
       }
     };
-    std::byte* next = incoming.data();
+    std::byte* next = allocate(std::reduce(receiving.begin(), receiving.end()));
     for (int worker = 0; worker < workers_; next += receiving[worker++])
       post(MPI_Irecv, next, receiving[worker], worker);
     for (int worker = 0; worker < workers_; ++worker)
       post(MPI_Isend, outgoing[worker].data(), sending[worker], worker);
     for (MPI_Request& request : requests) MPI_Wait(&request, MPI_STATUS_IGNORE);
-    return incoming;
   }
 
   // For an error that the other workers do not know of.

@@ -15,7 +15,7 @@ namespace {
 struct PostOffice {
   explicit PostOffice(Worker workers) : meeting(workers), posted(workers) {}
   std::barrier<> meeting;
-  std::vector<std::vector<Exchange::Bytes>> posted;
+  std::vector<std::span<const Exchange::Bytes>> posted;
   std::size_t rounds = 0;
 };
 
@@ -24,15 +24,15 @@ class ThreadExchange final : public Exchange {
   ThreadExchange(PostOffice& office, Worker self) : office_(office), self_(self) {}
   Worker self() const override { return self_; }
   Worker workers() const override { return office_.posted.size(); }
-  Bytes all_to_all(std::vector<Bytes> outgoing) override {
-    office_.posted[self_] = std::move(outgoing);
+  void all_to_all(std::span<const Bytes> outgoing, const Allocate& allocate) override {
+    office_.posted[self_] = outgoing;
     if (self_ == 0) ++office_.rounds;
     office_.meeting.arrive_and_wait();
-    Bytes incoming;
-    for (const auto& from : office_.posted)
-      incoming.insert(incoming.end(), from[self_].begin(), from[self_].end());
+    std::size_t bytes = 0;
+    for (const auto& from : office_.posted) bytes += from[self_].size();
+    std::byte* next = allocate(bytes);
+    for (const auto& from : office_.posted) next = std::ranges::copy(from[self_], next).out;
     office_.meeting.arrive_and_wait();
-    return incoming;
   }
 
  private:
@@ -40,7 +40,13 @@ class ThreadExchange final : public Exchange {
   Worker self_;
 };
 
-std::string json_from_workers(const std::string& folder, Worker workers, std::size_t* rounds = nullptr) {
+struct Analysis {
+  bool in_batches = false;  // even if the trace does not need them
+  Selection selection;
+  std::size_t* rounds = nullptr;
+};
+
+std::string json_from_workers(const std::string& folder, Worker workers, const Analysis& how = {}) {
   PostOffice office(workers);
   std::vector<Run> runs(workers);
   std::vector<std::jthread> threads;
@@ -48,11 +54,13 @@ std::string json_from_workers(const std::string& folder, Worker workers, std::si
   for (Worker worker = 0; worker < workers; ++worker) {
     threads.emplace_back([&, worker] {
       ThreadExchange exchange(office, worker);
-      runs[worker] = Study(folder, exchange, {.pictures = true}).measure();
+      Study study(folder, exchange, {.pictures = true, .selection = how.selection});
+      study.graph().needs_batches = how.in_batches;
+      runs[worker] = study.measure();
     });
   }
   threads.clear();
-  if (rounds != nullptr) *rounds = office.rounds;
+  if (how.rounds != nullptr) *how.rounds = office.rounds;
   const Report report = make_report(runs[0]);
   return views::to_json_text(answer_of(report));
 }
@@ -127,6 +135,49 @@ TEST_F(AnyRun, GivesTheSameReportWhenWorkersMatchItInManyRounds) {
   }
 }
 
+TEST_F(AnyRun, GivesTheSameReportInBatches) {
+  check([](const std::string& folder) {
+    RC_ASSERT(json_from_workers(folder, *rc::gen::element(2U, 3U, 5U), {.in_batches = true}) ==
+              json_from_workers(folder, 1));
+  });
+}
+
+TEST_F(AnyRun, GivesTheSameReportInManyBatchesAlsoOfAPart) {
+  const std::string folder = new_folder();
+  write_random_run(folder, 7, 20'000, 1);
+  const Selection part{.part = Interval{100ms, 2s}};
+  EXPECT_EQ(json_from_workers(folder, 3, {.in_batches = true}), json_from_workers(folder, 1));
+  EXPECT_EQ(json_from_workers(folder, 5, {.in_batches = true, .selection = part}),
+            json_from_workers(folder, 1, {.selection = part}));
+}
+
+// Each rank hands its part on to a new thread several times. One message is under way from start to end.
+TEST_F(AnyRun, ThatIsAPingPongTakesFarFewerRoundsThanMessages) {
+  constexpr int threads = 4, steps_each = 15'000, steps = threads * steps_each;
+  Trace trace = new_trace({0, 1});
+  for (const Rank rank : {0, 1}) {
+    for (int turn = 0; turn < threads; ++turn) {
+      auto& thread = trace.thread(rank);
+      if (turn == 0) thread.init(0s, 0s);
+      if (turn == 0 && rank == 0) thread.call("MPI_Send", 1ns, 2ns, {Send{1, 8, 1}});
+      for (int step = turn * steps_each; step < (turn + 1) * steps_each; ++step) {
+        const Time start = step * 10us + Time(step % 7);
+        if (rank == step % 2U)
+          thread.call("MPI_Send", start + 6us, start + 7us, {Send{1 - rank, 8}});
+        else
+          thread.call("MPI_Recv", start + 1us, start + 8us, {Receive{1 - rank, 8}});
+      }
+      if (turn != 0) continue;
+      if (rank == 1) thread.call("MPI_Recv", steps * 10us, steps * 10us + 1us, {Receive{0, 8, 1}});
+      thread.finalize(steps * 10us + 2us, steps * 10us + 2us);
+    }
+  }
+  trace.finish();
+  std::size_t rounds = 0;
+  EXPECT_EQ(json_from_workers(last_folder(), 2, {.rounds = &rounds}), json_from_workers(last_folder(), 1));
+  EXPECT_LT(rounds, steps / 25);
+}
+
 // Each step has a message from one worker to the other, and a barrier for which the ranks are late in turn.
 TEST_F(AnyRun, WithGlobalCollectivesTakesFarFewerRoundsThanSteps) {
   const auto rounds_for = [&](int steps) {
@@ -145,7 +196,7 @@ TEST_F(AnyRun, WithGlobalCollectivesTakesFarFewerRoundsThanSteps) {
     }
     trace.finish();
     std::size_t rounds = 0;
-    EXPECT_EQ(json_from_workers(last_folder(), 2, &rounds), json_from_workers(last_folder(), 1));
+    EXPECT_EQ(json_from_workers(last_folder(), 2, {.rounds = &rounds}), json_from_workers(last_folder(), 1));
     return rounds;
   };
   // Matching takes more rounds to save memory, up to a fixed number.
