@@ -51,46 +51,62 @@ class EquationWriter {
   }
 
  private:
+  // A call, with the first need and stall that are not of an earlier one.
+  struct Position {
+    CallIndex call;
+    const Need *need, *needs_end;
+    const Stall* stall;
+  };
+
+  Position position_of(const Timeline& timeline, CallIndex call) const {
+    const std::vector<Need>& needs = graph_.needs[graph_.index_of(timeline)];
+    const auto call_of = [](const Need& need) -> CallIndex { return need.call; };
+    return {call, std::to_address(std::ranges::lower_bound(needs, call, {}, call_of)),
+            std::to_address(needs.end()),
+            std::to_address(std::ranges::lower_bound(timeline.stalls, call, {}, &Stall::call))};
+  }
+
   [[gnu::flatten]] void add_calls(const Batch::Calls& calls) {
     const Timeline& timeline = *calls.timeline;
     const Thread& thread = *calls.thread;
-    const Need* need = first_need(timeline, std::max(calls.first, thread.first + 1) - 1);
+    const bool begins_thread = calls.first == thread.first;
+    Position at = position_of(timeline, begins_thread ? calls.first : calls.first - 1);
+    const Time start = begins_thread ? removed_.start_of(timeline, thread, origin_)
+                                     : Time(nodes_[graph_.enter_node(timeline, at.call)]);
     for (CallIndex call = calls.first; call < calls.end; ++call) {
       const std::size_t earlier_inputs = equations_.inputs.size();
-      const Time gap = gap_before(timeline, thread, call);
-      Time delay = call == thread.first ? removed_.start_of(timeline, thread, origin_) + gap
-                                        : add_needs(timeline, call - 1, gap, need);
-      if (call == calls.first && call != thread.first)
-        delay += Time(nodes_[graph_.enter_node(timeline, call - 1)]);
-      if (const Handover* handover = timeline.handover_to(call)) {
-        const Need* its_need = first_need(timeline, handover->after);
-        add_input(graph_.enter_node(timeline, handover->after),
-                  add_needs(timeline, handover->after, gap, its_need));
+      const Time transfer = call == thread.first ? Time{} : leave(timeline, at);
+      Time work_start = timeline.gap_start(thread, call);
+      if (!timeline.handovers.empty()) [[unlikely]] {
+        if (const Handover* handover = timeline.handover_to(call)) {
+          Position other = position_of(timeline, handover->after);
+          add_input(graph_.enter_node(timeline, handover->after), leave(timeline, other));
+          work_start = timeline.calls[handover->after].leave;
+        }
       }
+      const Time gap = gap_before(timeline, at, work_start);
+      for (Input& input : std::span(equations_.inputs).subspan(earlier_inputs)) input.delay += gap;
       Equation& equation = equations_.of_nodes.emplace_back();
-      equation.delay = delay;
+      equation.delay = (call == calls.first ? start : Time{}) + transfer + gap;
       equation.inputs = equations_.inputs.size() - earlier_inputs;
     }
   }
 
-  Time gap_before(const Timeline& timeline, const Thread& thread, CallIndex call) const {
-    if (removed_.steady_work) return std::max(removed_.steady_gap(graph_, timeline, call), Time{});
-    const Time gap = timeline.calls[call].enter - timeline.work_start(thread, call);
-    return timeline.calls[call].stalled ? removed_.gap_of(gap, timeline.stall_of(call))
-                                        : std::max(gap, Time{});
+  Time gap_before(const Timeline& timeline, const Position& at, Time work_start) const {
+    const Call& call = timeline.calls[at.call];
+    Time gap = call.enter - work_start;
+    if (call.stalled) gap = removed_.gap_of(gap, *at.stall);
+    if (removed_.steady_work) gap = removed_.steady_gap(graph_, timeline, at.call);
+    return std::max(gap, Time{});
   }
 
-  const Need* first_need(const Timeline& timeline, CallIndex call) const {
-    return std::to_address(std::ranges::lower_bound(graph_.needs[graph_.index_of(timeline)], call, {},
-                                                    [](const Need& need) -> CallIndex { return need.call; }));
-  }
-
-  // For a node that is `gap` later than the call's Leave. Returns its delay after the call's Enter.
-  Time add_needs(const Timeline& timeline, CallIndex call, Time gap, const Need*& need) {
-    const Time delay = removed_.transfer_of(timeline.calls[call], timeline.stall_of(call).contention) + gap;
-    const Need* const end = std::to_address(graph_.needs[graph_.index_of(timeline)].end());
-    for (; need != end && need->call == call; ++need) add_input(need->node, delay);
-    return delay;
+  // Adds the call's needs as inputs, moves on to the next call, and returns the transfer.
+  Time leave(const Timeline& timeline, Position& at) {
+    const Call& call = timeline.calls[at.call];
+    const Time transfer = removed_.transfer_of(call, call.stalled ? at.stall++->contention : Time{});
+    for (; at.need != at.needs_end && at.need->call == at.call; ++at.need) add_input(at.need->node, transfer);
+    ++at.call;
+    return transfer;
   }
 
   void add_input(Node node, Time delay) {
@@ -116,7 +132,8 @@ class Solver {
         times_(equations_.size(), no_time_yet) {
     locate_inputs(exchange, nodes);
     for (std::uint32_t range = 0, input = 0; range < index.ranges().size(); ++range) {
-      cursors_.push_back({index.first_record(range), input});
+      const Equation& first = equations_[index.first_record(range)];
+      cursors_.push_back({index.first_record(range), input, input + first.inputs, first.delay.count()});
       for (auto i = index.first_record(range); i < index.first_record(range + 1); ++i)
         input += equations_[i].inputs;
     }
@@ -132,18 +149,18 @@ class Solver {
       advance(range, ready);
     }
     for (std::size_t range = 0; range < cursors_.size(); ++range) {
-      if (cursors_[range].record != index_.first_record(range + 1)) stuck();
+      if (times_[index_.first_record(range + 1) - 1] < 0) stuck();
     }
     times_.resize(equations_.size());
     return std::move(times_);
   }
 
  private:
+  // Where a range has got to.
   struct Cursor {
-    std::uint32_t record = 0, input = 0;
-    std::uint32_t inputs_done = 0;  // of that record
-    std::int64_t latest = 0;        // of those
-    std::int64_t previous = 0;
+    std::uint32_t record = 0;
+    std::uint32_t input = 0, inputs_end = 0;  // those of the record that are still to come
+    std::int64_t time = 0;                    // of the record, so far
     std::int64_t next_waiter = no_time_yet;
   };
 
@@ -175,21 +192,24 @@ class Solver {
   // Until an input has no time yet. Such a record holds, as a negative number, the ranges that wait for it.
   void advance(std::uint32_t range, std::vector<std::uint32_t>& ready) {
     Cursor& at = cursors_[range];
-    for (const std::uint32_t end = index_.first_record(range + 1); at.record < end; ++at.record) {
-      const Equation& equation = equations_[at.record];
-      for (; at.inputs_done < equation.inputs; ++at.inputs_done, ++at.input) {
-        std::int64_t& source = times_[records_[at.input]];
+    // Copies, which no store of a time can change.
+    std::uint32_t record = at.record, input = at.input, inputs_end = at.inputs_end;
+    std::int64_t time = at.time;
+    for (const std::uint32_t end = index_.first_record(range + 1);;) {
+      for (; input < inputs_end; ++input) {
+        std::int64_t& source = times_[records_[input]];
         if (source < 0) {
-          at.next_waiter = std::exchange(source, no_time_yet - 1 - range);
+          at = {record, input, inputs_end, time, std::exchange(source, no_time_yet - 1 - range)};
           return;
         }
-        at.latest = std::max(at.latest, source + inputs_[at.input].delay.count());
+        time = std::max(time, source + inputs_[input].delay.count());
       }
-      at.previous = std::max(at.previous + equation.delay.count(), std::exchange(at.latest, 0));
-      at.inputs_done = 0;
-      for (auto waiter = std::exchange(times_[at.record], at.previous); waiter != no_time_yet;
+      for (auto waiter = std::exchange(times_[record], time); waiter != no_time_yet;
            waiter = cursors_[ready.back()].next_waiter)
         ready.push_back(no_time_yet - 1 - waiter);
+      if (++record == end) return;
+      time += equations_[record].delay.count();
+      inputs_end += equations_[record].inputs;
     }
   }
 

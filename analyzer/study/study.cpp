@@ -66,6 +66,7 @@ std::optional<Time> launch_of(const Run& run) {
 
 void gather_ranks(Block& block, Run& run) {
   std::vector<RankFigures> ranks;
+  ranks.reserve(block.timelines.size());
   std::vector<Unfinished> unfinished;
   for (const Timeline& timeline : block.timelines) {
     if (timeline.figures.present) ranks.push_back(timeline.figures);

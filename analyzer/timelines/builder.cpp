@@ -29,12 +29,13 @@ Unfinished unfinished_call(Rank rank, CallIndex index, const Call& call, std::st
 
 // Untouched pages cost nothing, and growing a huge array by doubling would hold it twice.
 void reserve_for(Timeline& timeline, const Definitions& definitions) {
-  constexpr std::uint64_t worth_reserving = 1U << 16U;
+  constexpr std::uint64_t worth_checking = 1U << 16U;  // a damaged count below it does no harm
   std::uint64_t events = 0;
   for (const auto& thread : definitions.ranks[timeline.rank()].threads) {
-    if (thread.declared_events < worth_reserving) continue;
     std::error_code missing;
-    const auto bytes = std::filesystem::file_size(definitions.file_of(thread, "evt"), missing);
+    const auto bytes = thread.declared_events < worth_checking
+                           ? UINT64_MAX
+                           : std::filesystem::file_size(definitions.file_of(thread, "evt"), missing);
     if (!missing) events += std::min<std::uint64_t>(thread.declared_events, bytes / 2) + 2;
   }
   reserve_huge(timeline.calls, events / 2);

@@ -130,6 +130,7 @@ class JobReader {
     }
     for (const std::string& name : definitions_.hosts) job_.hosts.push_back({name});
     std::vector<bool> described(job_.hosts.size());
+    job_.ranks.reserve(definitions_.ranks.size());
     for (; rank_ < definitions_.ranks.size(); ++rank_) {
       const Process& process = job_.ranks.emplace_back(read_process());
       if (process.is_missing) continue;

@@ -83,13 +83,19 @@ class RecordStream {
   // The event's fields, in their order. One without a length must be read to its end.
   std::uint8_t byte() { return *next_++; }
   std::uint64_t u64() {
-    const unsigned length = *next_++;
-    if (length == UINT8_MAX) return UINT64_MAX;
-    if (length > sizeof(std::uint64_t)) damaged();
+    static constexpr std::array<std::uint64_t, 9> masks = {
+        0,           0xff,           0xffff,           0xff'ffff,
+        0xffff'ffff, 0xff'ffff'ffff, 0xffff'ffff'ffff, 0xff'ffff'ffff'ffff,
+        UINT64_MAX};
+    const std::size_t length = *next_++;
+    if (length >= masks.size()) [[unlikely]] {
+      if (length != UINT8_MAX) damaged();
+      return UINT64_MAX;
+    }
     std::uint64_t bits = 0;
     std::memcpy(&bits, next_, sizeof bits);
     next_ += length;
-    return length == sizeof bits ? bits : bits & ((std::uint64_t{1} << 8 * length) - 1);
+    return bits & masks[length];
   }
   std::uint32_t u32() { return u64(); }
   std::uint32_t id(OTF2_MappingType type) {
@@ -111,7 +117,7 @@ class RecordStream {
   // Returns the record's end.
   const std::uint8_t* read_length() {
     std::uint64_t length = *next_++;
-    if (length == record::long_length_mark)
+    if (length == record::long_length_mark) [[unlikely]]
       length = std::min(fixed(sizeof length), std::uint64_t{chunk_bytes_});
     return next_ + std::min<std::ptrdiff_t>(length, chunk_end_ - next_);
   }
