@@ -74,6 +74,24 @@ def test_an_event_file_of_another_job_is_refused(copy, tmp_path):
     assert_refused(copy, "1.evt", "another job")
 
 
+@pytest.mark.parametrize("records", [
+    pytest.param("05 0b 00 04ffffff7f 00 0101 0102", id="mapping-longer-than-its-record"),
+    pytest.param("05 06 00 0101 07 0101", id="mapping-of-no-known-mode"),
+    pytest.param(2 * f"06 11 0900000000000000 00 {8 * '00'}", id="two-clock-offsets-at-one-time"),
+])
+def test_senseless_local_definitions_are_refused(copy, records):
+    header = (copy / "traces/1.def").read_bytes()[:18]
+    (copy / "traces/1.def").write_bytes(header + bytes.fromhex(records) + b"\x02\x01")
+    assert_refused(copy, "1.def", "damaged")
+
+
+def test_a_local_definition_of_an_unknown_kind_changes_nothing(copy):
+    whole = answer("report", copy)
+    data = (copy / "traces/1.def").read_bytes()
+    (copy / "traces/1.def").write_bytes(data[:18] + bytes.fromhex("c8 03 010203") + data[18:])
+    assert answer("report", copy) == whole
+
+
 def test_under_any_memory_cap_there_is_an_answer_or_the_true_cause(tmp_path):
     run(BUILD / "tests/generate_trace", tmp_path / "trace", "halo", 16, 4, 500, 65536)
     statuses = set()
