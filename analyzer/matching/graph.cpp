@@ -58,19 +58,25 @@ Time Graph::depend_on_collective(Timeline& timeline, CallIndex call, const Momen
   return uncounted;
 }
 
-NodeRef Graph::join(std::span<const NodeRef> latest_first) {
+NodeRef Graph::join(std::span<const NodeRef> latest_first, Time time) {
   Extra extra{.first_input = static_cast<std::uint32_t>(inputs.size())};
   for (const NodeRef& input : latest_first) inputs.push_back(local_node(input));
   extra.end_input = inputs.size();
-  return {self_, add_extra(extra)};
+  const Node node = add_extra(extra);
+  if (block.exchange.workers() > 1) joins.push_back({node, time});
+  return {self_, node};
 }
 
 void Graph::seal() {
   counted_until_.clear();
+  std::ranges::sort(joins, {}, &Join::time);
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     sort_by_call(needs[index_of(timeline)], timeline.calls.size());
   });
   Outbox<Export> requests(block.exchange.workers());
+  std::vector<std::size_t> counts(requests.size());
+  for (const Extra& extra : extras) counts[extra.remote.worker] += extra.is_join() ? 0 : 1;
+  for (Worker worker = 0; worker < requests.size(); ++worker) requests[worker].reserve(counts[worker]);
   for (Node i = 0; i < extras.size(); ++i) {
     const Extra& extra = extras[i];
     if (!extra.is_join())
@@ -86,7 +92,7 @@ Node Graph::leave_node(const Timeline& timeline, CallIndex call) const {
 }
 
 Node Graph::add_extra(const Extra& extra) {
-  const std::scoped_lock lock(extras_mutex_);
+  const tbb::spin_mutex::scoped_lock lock(extras_mutex_);
   require_node_fits(block, first_extra() + extras.size());
   extras.push_back(extra);
   return first_extra() + extras.size() - 1;

@@ -66,6 +66,7 @@ std::optional<Time> launch_of(const Run& run) {
 
 void gather_ranks(Block& block, Run& run) {
   std::vector<RankFigures> ranks;
+  ranks.reserve(block.timelines.size());
   std::vector<Unfinished> unfinished;
   for (const Timeline& timeline : block.timelines) {
     if (timeline.figures.present) ranks.push_back(timeline.figures);
@@ -156,7 +157,7 @@ Run Study::measure() {
   };
   run.course.turns = factors_ || !(matters(Cause::serialization) || matters(Cause::imbalance))
                          ? turns_
-                         : study_turns(graph_, matters(Cause::serialization));
+                         : study_turns(graph_, matters(Cause::serialization), stages.back().progress.back());
   if (options_.pictures) combine(run.state_grid, exchange);
 
   gather_ranks(block_, run);

@@ -7,13 +7,13 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "formats/archive/event_records.hpp"
 #include "formats/otf2/id_map.hpp"
+#include "formats/otf2/input_file.hpp"
 
 namespace mpiwhy::formats::otf2 {
 
@@ -37,6 +37,10 @@ struct LocalDefinitions {
   std::array<IdMap, OTF2_MAPPING_MAX> mappings;
   std::vector<ClockOffset> clock_offsets;
 };
+
+// Of one of mpiwhy's own archives. The library would clear a whole chunk for each such file, which is
+// mostly a few bytes long. Throws InputError.
+LocalDefinitions decode_local_definitions(std::filesystem::path file, std::size_t chunk_bytes);
 
 // Any bytes are safe. Throws InputError.
 class RecordStream {
@@ -69,6 +73,9 @@ class RecordStream {
     return true;
   }
 
+  // Moves to the next record of a file of definitions; false at the end.
+  bool next_definition();
+
   std::uint8_t code() const { return code_; }
   OTF2_TimeStamp time() const { return time_; }
   std::span<const Attribute> attributes() const { return {attributes_.data(), attribute_count_}; }
@@ -76,13 +83,19 @@ class RecordStream {
   // The event's fields, in their order. One without a length must be read to its end.
   std::uint8_t byte() { return *next_++; }
   std::uint64_t u64() {
-    const unsigned length = *next_++;
-    if (length == UINT8_MAX) return UINT64_MAX;
-    if (length > sizeof(std::uint64_t)) damaged();
+    static constexpr std::array<std::uint64_t, 9> masks = {
+        0,           0xff,           0xffff,           0xff'ffff,
+        0xffff'ffff, 0xff'ffff'ffff, 0xffff'ffff'ffff, 0xff'ffff'ffff'ffff,
+        UINT64_MAX};
+    const std::size_t length = *next_++;
+    if (length >= masks.size()) [[unlikely]] {
+      if (length != UINT8_MAX) damaged();
+      return UINT64_MAX;
+    }
     std::uint64_t bits = 0;
     std::memcpy(&bits, next_, sizeof bits);
     next_ += length;
-    return length == sizeof bits ? bits : bits & ((std::uint64_t{1} << 8 * length) - 1);
+    return bits & masks[length];
   }
   std::uint32_t u32() { return u64(); }
   std::uint32_t id(OTF2_MappingType type) {
@@ -90,18 +103,23 @@ class RecordStream {
     return local_.mappings[type].find(own).value_or(own);
   }
 
- private:
-  // Returns the record's end.
-  const std::uint8_t* read_length() {
-    std::uint64_t length = *next_++;
-    if (length == record::long_length_mark)
-      length = std::min(fixed(sizeof length), std::uint64_t{chunk_bytes_});
-    return next_ + std::min<std::ptrdiff_t>(length, chunk_end_ - next_);
-  }
   std::uint64_t fixed(std::size_t bytes) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, std::exchange(next_, next_ + bytes), bytes);
     return bits;
+  }
+  // Of a record with a length. Only a few fields are safe to read past it.
+  bool is_within_record() const { return next_ <= record_end_; }
+
+  [[noreturn, gnu::noinline]] void damaged() const;
+
+ private:
+  // Returns the record's end.
+  const std::uint8_t* read_length() {
+    std::uint64_t length = *next_++;
+    if (length == record::long_length_mark) [[unlikely]]
+      length = std::min(fixed(sizeof length), std::uint64_t{chunk_bytes_});
+    return next_ + std::min<std::ptrdiff_t>(length, chunk_end_ - next_);
   }
   void read_attributes() {
     read_length();
@@ -118,10 +136,9 @@ class RecordStream {
   [[gnu::noinline]] std::uint64_t other_value(OTF2_Type type);
   [[gnu::noinline]] void read_chunk();
   [[gnu::noinline]] void correct_time();
-  [[noreturn, gnu::noinline]] void damaged() const;
 
-  std::filesystem::path path_;
-  std::ifstream file_;
+  InputFile file_;
+  std::uint64_t bytes_read_ = 0;
   const LocalDefinitions& local_;
   std::size_t chunk_bytes_;
   std::vector<std::uint8_t> chunk_;
