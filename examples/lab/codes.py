@@ -85,7 +85,8 @@ def openfoam(folder: Path, cells: str = "100") -> list[str]:
     control, mesh = folder / "system/controlDict", folder / "system/blockMeshDict"
     mesh.write_text(mesh.read_text().replace("(20 20 1)", f"({cells} {cells} 1)"))
     step = 0.05 / int(cells)
-    for name, value in dict(startFrom="latestTime", endTime=100 * step, deltaT=step, writeInterval=50).items():
+    controls = dict(startFrom="latestTime", endTime=100 * step, deltaT=step, writeInterval=50)
+    for name, value in controls.items():
         control.write_text(re.sub(f"(?m)^{name} .*", f"{name} {value};", control.read_text()))
     (folder / "system/decomposeParDict").write_text(DECOMPOSITION)
     for tool in ("blockMesh", "decomposePar"):

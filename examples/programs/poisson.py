@@ -3,7 +3,7 @@
 import sys
 import time
 
-import ufl
+import ufl  # type: ignore[import]
 from dolfinx import fem, mesh
 from mpi4py import MPI
 
