@@ -207,7 +207,7 @@ class Call {
     if (site == Sites::not_the_applications) [[unlikely]]
       return;
     thread_ = thread;
-    const QueryWay way = trait_ == Trait::query ? count_query(*thread, site) : QueryWay::recorded;
+    const QueryWay way = trait_ == Trait::query ? count_query(*thread, site, caller) : QueryWay::recorded;
     thread->call.function = function;
     thread->call.site = site;
     if (way == QueryWay::counted) return;

@@ -21,8 +21,7 @@ inline long query(long a, long b, long c, long d, long e) {
   // A signal handler's call must not flush the ring meanwhile.
   note_open_call(caller, own_frame());
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  Repeats* repeats = thread->sites.latest(entry / 2, caller);
-  const bool is_counted = repeats && !repeats->makes_calls && count_query_quickly(thread->ring, *repeats);
+  const bool is_counted = count_query_quickly(*thread, entry / 2, caller);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   slot.stack = 0;
   if (!is_counted) [[unlikely]]

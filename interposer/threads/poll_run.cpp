@@ -9,7 +9,9 @@ namespace {
 using journal::Polls;
 
 // In microseconds. The clock adds a few percent to a slower turn of a polling loop.
-constexpr Ticks slowest_untimed_turn = 1, least_delay = 5, longest_untimed = 20;
+constexpr Ticks slowest_untimed_turn = 1, longest_untimed = 20;
+// Interrupts take less, and so does what the analyzer takes for a part of the wait in any case.
+constexpr Ticks least_delay = 20;
 // One long phase between two polls says little of later delays.
 constexpr Ticks most_of_one_delay = 1000;
 
@@ -32,16 +34,16 @@ Ticks PollRun::account_for(Ticks last_time, Ticks now) {
 
 // It takes several, or a program whose delays take turns could always be seen at the same kind.
 void PollRun::note_delay_between(Ticks delay) {
-  constexpr Ticks in_a_row = 8, unplaced_for_each = 32, remembered = 100 * most_of_one_delay;
+  constexpr Ticks several = 8, unplaced_for_each = 32, remembered = 100 * most_of_one_delay;
   delays_between_ += delay;
-  delays_in_a_row_ += delay;
+  new_delays_ += delay;
   if (delays_between_ + delays_inside_ > remembered * microsecond_) {
     delays_between_ /= 2;
     delays_inside_ /= 2;
   }
-  if (++count_in_a_row_ < in_a_row) return;
-  if (are_delays_between_polls()) unplaced_allowed_ += unplaced_for_each * delays_in_a_row_;
-  delays_in_a_row_ = count_in_a_row_ = 0;
+  if (++new_delay_count_ < several) return;
+  if (are_delays_between_polls()) unplaced_allowed_ += unplaced_for_each * new_delays_;
+  new_delays_ = new_delay_count_ = 0;
 }
 
 bool PollRun::are_delays_between_polls() const {
@@ -50,9 +52,8 @@ bool PollRun::are_delays_between_polls() const {
 }
 
 void PollRun::note_duration(Ticks took) {
-  if (took <= least_delay * microsecond_ || !is_quick_) return;
-  delays_inside_ += std::min(took, most_of_one_delay * microsecond_);
-  delays_in_a_row_ = count_in_a_row_ = 0;
+  if (took > least_delay * microsecond_ && is_quick_)
+    delays_inside_ += std::min(took, most_of_one_delay * microsecond_);
 }
 
 void PollRun::note_recorded(Ticks took, bool has_failed) {

@@ -45,9 +45,9 @@ class PollRun {
   std::uint32_t untimed_left_ = 0, untimed_ = 0;       // of those after the last timed poll
   std::uint64_t polls_ = 0, polls_when_timed_ = 0;
   Ticks timed_at_ = 0, turn_ = 0;
-  bool is_quick_ = false;                           // the run, up to its last timed poll
-  Ticks delays_between_ = 0, delays_inside_ = 0;    // in quick runs, and mostly the latest
-  Ticks delays_in_a_row_ = 0, count_in_a_row_ = 0;  // of those between
+  bool is_quick_ = false;                         // the run, up to its last timed poll
+  Ticks delays_between_ = 0, delays_inside_ = 0;  // in quick runs, and mostly the latest
+  Ticks new_delays_ = 0, new_delay_count_ = 0;    // of those between
   Ticks delays_unplaced_ = 0, unplaced_allowed_ = 0;
   Ticks created_at_ = Clock::now(), reading_ = Clock::cost_of_reading();
   Ticks microsecond_ = Clock::from_microseconds(1);

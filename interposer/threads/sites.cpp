@@ -57,7 +57,7 @@ std::uint32_t Sites::search(std::uint32_t function, Caller caller, Address frame
   const Ticks before = Clock::now();
   question_ = {function, caller, frame, not_the_applications};
   // A stack pointer that is never the same twice would have us walk on every call.
-  if (walking_ticks_ > Clock::from_microseconds(200'000) + (before - created_at_) / 100) {
+  if (walking_ticks_ > Clock::from_microseconds(80'000) + (before - created_at_) / 100) {
     if (is_full()) script_ = 0;
     const std::uint32_t* known = sites_alone_.find(root_of(function, {caller.return_address, 0}));
     return known ? *known : look_up_aside(false);
@@ -100,6 +100,14 @@ std::uint32_t Sites::site_alone(std::uint32_t function, Address return_address) 
   return sites_alone_[key] = site;
 }
 
+void Sites::keep_shortcut(std::uint32_t site, QueryShortcut shortcut) {
+  const Path* path = buckets_[bucket_of(shortcut.caller)];
+  if (!path || path->site != site || !path->starts_at(path->function, shortcut.caller)) return;
+  shortcut.links = path->links.data();
+  shortcut.function = path->function;
+  shortcuts_[place_of_shortcut(shortcut.caller)] = shortcut;
+}
+
 const Sites::Path& Sites::make_latest(const Path& path) {
   if (!path.in_script) buckets_[bucket_of(path.caller)] = &path;
   return path;
@@ -114,7 +122,7 @@ const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) {
   const Path* path = script_ == 0 ? buckets_[bucket_of(caller)] : nullptr;
   if (!path || !path->starts_at(function, caller)) path = with_key(root_of(function, caller));
   for (std::ptrdiff_t passed = -1; path && path->starts_at(function, caller);) {
-    const StackWord* fork = path->first_difference();
+    const StackWord* fork = first_difference(path->links.data());
     if (is_last(*fork)) return path;
     nearest_ = path;
     const std::ptrdiff_t depth = fork - path->links.data();
@@ -126,6 +134,7 @@ const Sites::Path* Sites::cached(std::uint32_t function, Caller caller) {
 
 void Sites::forget_paths() {
   buckets_.fill(nullptr);
+  shortcuts_.fill({});
   nearest_ = nullptr;
   path_by_key_ = {};
   paths_.clear();
@@ -146,7 +155,6 @@ void Sites::cache(std::uint32_t function, Caller caller, std::uint32_t site,
   path.function = function;
   path.site = site;
   path.in_script = script_ != 0;
-  path.repeats = repeats_[site].get();
   *std::ranges::copy(links, path.links.begin()).out = last_link();
   path.keys[0] = root_of(function, caller);
   for (std::size_t depth = 0; depth < links.size(); ++depth)
@@ -200,7 +208,6 @@ std::uint32_t Sites::define(std::uint32_t function, std::span<const Return> retu
   if (functions_.size() == journal::max_sites) return not_the_applications;
   functions_.reserve(std::bit_ceil(functions_.size() + 1));
   repeats_.resize(functions_.size() + 1);
-  repeats_.back() = std::make_unique<Repeats>();
   std::vector<journal::Frame> frames;
   frames.reserve(returns.size());
   for (const auto [object, address] : returns) {

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,23 +37,29 @@ class Sites {
 
   // By site, from 1.
   const std::vector<std::uint16_t>& functions_of_sites() const { return functions_; }
-  Repeats& repeats_of(std::uint32_t site) { return *repeats_[site]; }
+  Repeats& repeats_of(std::uint32_t site) { return repeats_[site]; }
 
   // `frame` is the handler's.
   [[gnu::always_inline]] std::uint32_t find(std::uint32_t function, Caller caller, Address frame) {
     const Path* path = buckets_[bucket_of(caller)];
     return __builtin_expect(fits(path, function, caller), 1) ? path->site : search(function, caller, frame);
   }
-  // Null unless the call has the path of the last one from its place.
-  [[gnu::always_inline]] Repeats* latest(std::uint32_t function, Caller caller) const {
-    const Path* path = buckets_[bucket_of(caller)];
-    return __builtin_expect(fits(path, function, caller), 1) ? path->repeats : nullptr;
+
+  // For the site that `find` has just given. It fills in the path.
+  void keep_shortcut(std::uint32_t site, QueryShortcut shortcut);
+  // Null unless the call has the path of the last query from its place.
+  [[gnu::always_inline]] const QueryShortcut* shortcut_for(std::uint32_t function, Caller caller) const {
+    const QueryShortcut& known = shortcuts_[place_of_shortcut(caller)];
+    const bool fits = known.caller.return_address == caller.return_address &&
+                      known.caller.stack == caller.stack && known.function == function;
+    return __builtin_expect(fits, 1) && is_last(*first_difference(known.links)) ? &known : nullptr;
   }
 
  private:
   static constexpr std::size_t max_depth = 20;
   static constexpr std::size_t max_links = 2 * max_depth + 4;  // a frame may have a pointer too
   static constexpr unsigned bucket_bits = 11;
+  static constexpr std::size_t shortcut_count = 128;
 
   struct Return {
     const LoadedObject* object;
@@ -72,12 +77,15 @@ class Sites {
   static constexpr Address not_last_value = 0, last_value = 1;
   static StackWord last_link() { return {reinterpret_cast<Address>(&not_last_value), last_value}; }
   static bool is_last(const StackWord& link) { return link.slot == last_link().slot; }
+  [[gnu::always_inline]] static const StackWord* first_difference(const StackWord* link) {
+    while (*reinterpret_cast<const Address*>(link->slot) == link->value) ++link;
+    return link;
+  }
 
   struct Path {
     Caller caller;
     std::uint32_t function;
     std::uint32_t site;
-    Repeats* repeats;  // null if it is not the application's
     bool in_script;
     std::array<StackWord, max_links + 1> links;     // up to last_link
     std::array<std::uint64_t, max_links + 1> keys;  // hashes of the way up to each link
@@ -85,22 +93,21 @@ class Sites {
     [[gnu::always_inline]] bool starts_at(std::uint32_t called, Caller from) const {
       return caller.return_address == from.return_address && caller.stack == from.stack && function == called;
     }
-    [[gnu::always_inline]] const StackWord* first_difference() const {
-      const StackWord* link = links.data();
-      while (*reinterpret_cast<const Address*>(link->slot) == link->value) ++link;
-      return link;
-    }
   };
 
   [[gnu::always_inline]] static bool fits(const Path* path, std::uint32_t function, Caller caller) {
     return __builtin_expect(path && path->starts_at(function, caller), 1) &&
-           is_last(*path->first_difference());
+           is_last(*first_difference(path->links.data()));
   }
   std::uint64_t root_of(std::uint32_t function, Caller caller) const {
     return journal::mix(journal::mix(function + script_, caller.return_address), caller.stack);
   }
   static std::size_t bucket_of(Caller caller) {
     return journal::home_place(caller.return_address ^ caller.stack << 20, bucket_bits);
+  }
+
+  static std::size_t place_of_shortcut(Caller caller) {
+    return (caller.return_address ^ caller.stack >> 4) % shortcut_count;
   }
 
   std::uint32_t search(std::uint32_t function, Caller caller, Address frame) noexcept;
@@ -118,6 +125,7 @@ class Sites {
   std::uint64_t module_id(const LoadedObject& object);
 
   std::array<const Path*, 1U << bucket_bits> buckets_{};
+  std::array<QueryShortcut, shortcut_count> shortcuts_{};
   Ring& ring_;
   void (*on_stuck_ring_)();
   std::deque<Path> paths_;
@@ -126,7 +134,7 @@ class Sites {
   journal::FlatTable<std::uint32_t> site_by_hash_;
   std::vector<const LoadedObject*> modules_;
   std::vector<std::uint16_t> functions_{0};
-  std::vector<std::unique_ptr<Repeats>> repeats_{1};  // by site
+  std::vector<Repeats> repeats_{1};  // by site
   std::int64_t bytes_left_ = INT64_MAX;
   std::uint64_t script_ = 0;  // python::fingerprint of the call that is being looked up
   Question question_{};
