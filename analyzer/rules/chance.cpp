@@ -63,11 +63,11 @@ double seconds_by_chance(const Run& run, Cause cause) {
          std::max(run.causes.or_zero(cause) - imbalance_at_even_speed(run), 0.0);
 }
 
-double discount_chance(const Run& run, Cause cause, double least, Explanations& found) {
+double discount_chance(const Run& run, Cause cause, double part, double least, Explanations& found) {
   if (cause != Cause::imbalance && cause != Cause::serialization) return 0;
   double doubtful = 0;
   for (const Explanation& one : found) doubtful += rests_on_lateness(one) ? one.seconds : 0;
-  const double by_chance = seconds_by_chance(run, cause);
+  const double by_chance = part * seconds_by_chance(run, cause);
   if (by_chance <= 0 || doubtful - by_chance >= least) return 0;
   std::erase_if(found, rests_on_lateness);
   return doubtful;

@@ -12,6 +12,7 @@ double seconds_by_chance(const Run& run, Cause cause);
 
 // Takes the reasons that rest only on ranks being late out of `found`, if chance leaves less than `least` of
 // them. Returns their seconds.
-double discount_chance(const Run& run, Cause cause, double least, Explanations& found);
+// The loss lies in this `part` of the run, and chance is spread over all of it.
+double discount_chance(const Run& run, Cause cause, double part, double least, Explanations& found);
 
 }  // namespace mpiwhy

@@ -19,14 +19,16 @@ void scale_to(Explanations& explanations, double total) {
   for (Explanation& one : explanations) one.seconds = all > 0 ? total * (one.seconds / all) : 0;
 }
 
-// A fault that sets in late has cost little so far, but a longer run would go on paying for it.
-double least_loss(const Run& run, Cause cause) {
-  constexpr double times_as_costly = 4, part_of_usual = 0.4;
-  const double usual = least_finding_share * seconds(run.wall);
+// The share of the run from when the loss sets in; 1 unless it does so late, and lasts to the end.
+double part_with_loss(const Run& run, Cause cause) {
   const std::optional<Interval> when = cause == Cause::shutdown ? std::nullopt : time_span_of(run, cause);
-  if (!when || when->end < run.start + run.wall) return usual;
-  return std::clamp(times_as_costly * least_finding_share * seconds(when->length()), part_of_usual * usual,
-                    usual);
+  return when && when->end >= run.start + run.wall ? part_of(when->length(), run.wall) : 1;
+}
+
+// A fault that sets in late has cost little so far, but a longer run would go on paying for it.
+double least_loss(const Run& run, double part) {
+  constexpr double times_as_costly = 4, part_of_usual = 0.4;
+  return least_finding_share * seconds(run.wall) * std::clamp(times_as_costly * part, part_of_usual, 1.0);
 }
 
 Loss with_launcher(const Run& run, Cause cause, double in_wall, double in_launcher, Explanations found) {
@@ -103,12 +105,13 @@ std::vector<Loss> losses_of(const Run& run) {
   for (const Cause cause : all_causes) {
     // Untraced time is not known to be lost, though it may be where two runs differ.
     if (cause == Cause::compute || cause == Cause::untraced) continue;
-    const double priced = run.causes.or_zero(cause), least = least_loss(run, cause);
+    const double priced = run.causes.or_zero(cause), part = part_with_loss(run, cause),
+                 least = least_loss(run, part);
     const double in_wall = priced < least || doubt_about(run, cause) ? 0 : priced;
     const double in_launcher = cause == Cause::startup ? seconds(long_launch(run)) : 0;
     if (in_wall + in_launcher <= 0 || is_brief_start_or_end(cause, in_wall + in_launcher)) continue;
     Explanations found = explanations_of(run, cause);
-    if (const double by_chance = discount_chance(run, cause, least, found); by_chance > 0) {
+    if (const double by_chance = discount_chance(run, cause, part, least, found); by_chance > 0) {
       if (seconds_of(found) < least && by_chance < least_share_by_chance * seconds(run.wall)) continue;
       found.push_back({.seconds = by_chance, .evidence = evidence::UnevenCores{}});
     }

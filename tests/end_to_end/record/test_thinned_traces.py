@@ -57,7 +57,8 @@ def test_calls_and_threads_may_change(threads, tmp_path):
     report = answer("report", tmp_path / "trace")
     assert calls_in(report) == calls_counted_in(tmp_path)
     assert report["complete"] or threads == 100
-    assert not any("unmatched" in warning for warning in report["warnings"])
+    # Rank 0's threads count their barriers apart, so none may be taken for a partner of rank 1's.
+    assert report["waits_s"]["collective"] == 0 or threads == 100
 
 
 def test_journals_are_recovered_alike_from_a_copy_without_empty_folders(tmp_path):
