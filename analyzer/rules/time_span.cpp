@@ -9,7 +9,8 @@ double lost_in(const Period& period, Cause cause) {
          (cause == Cause::serialization ? period.causes.or_zero(Cause::imbalance) : 0);
 }
 
-// From the first to the last period that loses a notable share, if those have nearly all of the loss.
+// From the first to the last period that loses a notable share, if those have nearly all of the loss; or most
+// of it, and the others too little for a finding.
 std::optional<Interval> span_of(std::span<const Period> periods, Cause cause) {
   constexpr double nearly_all = 0.8;
   const auto share = [&](const Period& period) {
@@ -19,12 +20,17 @@ std::optional<Interval> span_of(std::span<const Period> periods, Cause cause) {
   const auto is_notable = [&](const Period& period) { return 3 * share(period) >= peak; };
   const auto first = std::ranges::find_if(periods, is_notable);
   const auto end = std::find_if(periods.rbegin(), periods.rend(), is_notable).base();
-  double inside = 0, all = 0;
+  double inside = 0, all = 0, length_outside = 0;
   for (auto period = periods.begin(); period != periods.end(); ++period) {
     all += lost_in(*period, cause);
-    if (period >= first && period < end) inside += lost_in(*period, cause);
+    if (period >= first && period < end)
+      inside += lost_in(*period, cause);
+    else
+      length_outside += seconds(period->when.length());
   }
-  if (end - first == std::ssize(periods) || inside < nearly_all * all) return std::nullopt;
+  const bool is_rest_small = all - inside < std::min(inside, least_finding_share * length_outside);
+  if (end - first == std::ssize(periods) || (inside < nearly_all * all && !is_rest_small))
+    return std::nullopt;
   return Interval{first->when.begin, end[-1].when.end};
 }
 

@@ -19,7 +19,7 @@ def assert_whole_run_is_covered(report, folder):
 
 @on_each_mpi
 def test_a_fault_in_the_last_tenth_is_found_and_dated(mpi, tmp_path):
-    steps, slow_steps, extra_us = 100_000, 1000, 400
+    steps, slow_steps, extra_us = 100_000, 400, 1000
     done = launch(tmp_path, mpi.scenario(2, "late_fault", f"{steps} 16 {extra_us} {slow_steps}",
                                          max_size="16M"))
     assert "windows" in our_lines(done)[0] and size_of(tmp_path / "trace") <= 2 * 16 * MIB
@@ -28,7 +28,8 @@ def test_a_fault_in_the_last_tenth_is_found_and_dated(mpi, tmp_path):
     assert any("thinned" in warning for warning in report["warnings"])
     [finding] = [one for one in report["findings"] if one["cause"] == "imbalance"]
     assert finding["ranks"] == [1]
-    assert finding["seconds"] == pytest.approx(slow_steps * extra_us / 2e6, rel=0.4)
+    assert report["periods"][-1]["causes_s"]["imbalance"] == pytest.approx(
+        slow_steps * extra_us / 2e6, rel=0.4)
     began = report["wall_s"] - report["causes_s"]["shutdown"] - float((tmp_path / "fault").read_text())
     assert finding["from_s"] == pytest.approx(began, abs=0.05 * report["wall_s"])
 
