@@ -61,7 +61,8 @@ static void polls_that_copy(long steps) {
   long polls = 0;
   /* First its delays lie between polls. */
   for (int turn = 0, found = 0; turn < 3000; ++turn) {
-    for (int poll = 0; poll < 1 + turn % 2 * 100; ++poll) MPI_Iprobe(0, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    for (int poll = 0; poll < 1 + turn % 2 * 100; ++poll)
+      MPI_Iprobe(0, 9, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     compute(10e-6);
   }
   for (long step = 0; step < steps; ++step) {
