@@ -73,6 +73,8 @@ bool hands_out_tasks(const Run& run) {
 // Of each path's transfers, the share that one call for all items would save.
 std::vector<double> repeated_shares(const Run& run) {
   const bool has_tasks = hands_out_tasks(run), only_polls = polls_beside_work(run);
+  // Queries that cost next to nothing show nothing of the work around them.
+  const Time telling_time = scaled(run.wall, least_finding_share / 5 * static_cast<double>(run.ranks.size()));
   std::vector<double> shares;
   for (const SiteFigures& path : run.paths) {
     const CallKind kind = kind_of_call(run.function_of(path.site));
@@ -80,7 +82,8 @@ std::vector<double> repeated_shares(const Run& run) {
     const bool polls_in_vain = kind == CallKind::polls && only_polls;
     // Queries that were counted stand many to a region, and so show no loop.
     const bool asks_again = kind == CallKind::queries && path.calls >= many_queries * run.ranks.size() &&
-                            path.transfers.total() < quickest_work * static_cast<Time::rep>(path.calls);
+                            path.transfers.total() < quickest_work * static_cast<Time::rep>(path.calls) &&
+                            path.transfers.total() >= telling_time;
     shares.push_back(
         sets_up || polls_in_vain || asks_again
             ? 1

@@ -69,7 +69,8 @@ def test_an_estimate_agrees_with_the_full_trace(tmp_path):
                                          output=name, **options))
         report = answer("report", tmp_path / name)
         assert report["estimated"] == (name == "long")
-        shares.append(report["causes_s"]["imbalance"] / report["causes_s"]["compute"])
+        computing = report["causes_s"]["compute"] - (report["recorder_loss_s"] or 0)
+        shares.append(report["causes_s"]["imbalance"] / computing)
     assert shares == pytest.approx([0.8, 0.8], abs=0.15)
 
 
