@@ -34,14 +34,13 @@ bool lacks_journal(const Thread& thread) {
 
 Thread* set_up_thread() {
   auto* thread = static_cast<Thread*>(mpiwhy_thread.recorder);
-  if (thread && !lacks_journal(*thread) && !thread->sites.knows_unloaded_code()) return thread;
+  if (thread && !lacks_journal(*thread)) return thread;
   safely([&] {
     if (!thread) {
       mpiwhy_thread.recorder = thread = take_thread(*current);
       pthread_setspecific(current->thread_exit, thread);
     }
     if (lacks_journal(*thread)) join_running_recording(*current, *thread);
-    if (thread->sites.knows_unloaded_code()) thread->sites.forget_unloaded_code();
   });
   return thread;
 }
@@ -93,7 +92,8 @@ Thread* updated_thread(bool at_boundary) noexcept {
   if (known && known->epoch == epoch_before && known->mode == Mode::counting) return known;
   const KeepErrno keep;
   Thread* thread = set_up_thread();
-  if (!thread) return nullptr;
+  if (thread && thread->sites.knows_unloaded_code()) thread->sites.forget_unloaded_code();
+  if (!thread || thread->mode == Mode::off) return nullptr;
   if (thread->ring.attached() && current->mode != Mode::counting &&
       thread->ring.written() >= thread->review_at)
     review(*current, *thread);

@@ -140,10 +140,16 @@ void Sites::forget_paths() {
   paths_.clear();
 }
 
-void Sites::forget_unloaded_code() {
-  unloads_seen_ = LoadedCode::unloads();
-  forget_paths();
-  sites_alone_ = {};
+// Aside, for the same reason as a look-up.
+void Sites::forget_unloaded_code() noexcept {
+  const auto forget = [this] {
+    unloads_seen_ = LoadedCode::unloads();
+    forget_paths();
+    sites_alone_ = {};
+    return true;
+  };
+  if (!has_timer() || !ring_.lend(forget)) on_own_stack(forget);
+  if (ring_.is_lent()) on_stuck_ring_();
 }
 
 // Only forks need keys: both ways from where the path leaves the nearest one.

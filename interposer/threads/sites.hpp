@@ -31,8 +31,8 @@ class Sites {
   // Once the definitions have taken this much, a new site is its innermost caller alone.
   void keep_within(std::uint64_t bytes) { bytes_left_ = static_cast<std::int64_t>(bytes); }
 
-  // Call it undisturbed, after a library may have been unloaded.
-  void forget_unloaded_code();
+  // After a library may have been unloaded.
+  void forget_unloaded_code() noexcept;
   bool knows_unloaded_code() const { return unloads_seen_ != LoadedCode::unloads(); }
 
   // By site, from 1.

@@ -10,7 +10,7 @@
 
 static pthread_t main_thread;
 static sigjmp_buf loop;
-static volatile int ticks, strays, calls;
+static volatile int is_idle, ticks, strays, calls;
 
 static void tick(int number) {
   if (!pthread_equal(pthread_self(), main_thread))
@@ -20,6 +20,7 @@ static void tick(int number) {
 }
 
 static void* idle(void* unused) {
+  is_idle = 1;
   for (;;) pause();
   return unused;
 }
@@ -37,6 +38,8 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   main_thread = pthread_self();
   pthread_create(&other, NULL, idle, NULL);
+  // A thread that is just starting takes any signal that waits.
+  while (!is_idle) usleep(1000);
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_NODEFER}, NULL);
   if (sigsetjmp(loop, 0) == 0) setitimer(ITIMER_REAL, &fast, NULL);
   while (calls < 2000000) descend(calls < 20000 ? calls % 5000 : 0);
