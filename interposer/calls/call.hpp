@@ -69,7 +69,7 @@ class Call {
     if (!is_outermost()) return;
     const Caller caller = own_caller();
     note_open_call(caller, own_frame());
-    begin(static_cast<Thread*>(slot.recorder), entry / 2, caller, own_frame());
+    begin(static_cast<Thread*>(slot.recorder), entry / 2, caller);
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -196,14 +196,14 @@ class Call {
 
   MPIWHY_HOT bool is_written() const { return __builtin_expect(state_ == State::written, 1); }
 
-  MPIWHY_HOT void begin(Thread* thread, std::uint32_t function, Caller caller, Address frame) noexcept {
+  MPIWHY_HOT void begin(Thread* thread, std::uint32_t function, Caller caller) noexcept {
     if (!thread || !is_up_to_date(*thread) || thread->ring.written() >= thread->review_at ||
         trait_ == Trait::boundary) [[unlikely]] {
-      state_ = begin_unusual(function, caller, frame, trait_);
+      state_ = begin_unusual(function, caller, own_frame(), trait_);
       thread_ = static_cast<Thread*>(mpiwhy_thread.recorder);
       return;
     }
-    const std::uint32_t site = thread->sites.find(function, caller, frame);
+    const std::uint32_t site = thread->sites.find(function, caller, own_frame());
     if (site == Sites::not_the_applications) [[unlikely]]
       return;
     thread_ = thread;

@@ -26,8 +26,7 @@ struct Repeats {
   Ticks quickest = 0, quickest_reading = 0;
 };
 
-// All that counting a query needs, a few loads from its return address. Some cores let no load pass a store
-// whose address is still unknown.
+// All that counting a query needs, a few loads from its return address.
 struct QueryShortcut {
   Caller caller{};
   const StackWord* links = nullptr;

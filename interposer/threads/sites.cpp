@@ -69,8 +69,15 @@ std::uint32_t Sites::search(std::uint32_t function, Caller caller, Address frame
   return site;
 }
 
-// The writer thread is slower, but the thread can wait for it with its signals open. Python takes them on any
-// thread.
+// The writer thread is slower, but the thread can wait for it with its signals open. False if it is stuck.
+template <class Task>
+bool Sites::run_aside(const Task& task, bool needs_open_signals) {
+  if (!needs_open_signals || !ring_.lend(task)) on_own_stack(task);
+  if (!ring_.is_lent()) return true;
+  on_stuck_ring_();
+  return false;
+}
+
 std::uint32_t Sites::look_up_aside(bool walks) noexcept {
   const auto look_up = [this, walks] {
     const auto& [function, caller, frame, site] = question_;
@@ -78,10 +85,8 @@ std::uint32_t Sites::look_up_aside(bool walks) noexcept {
     return true;
   };
   const KeepErrno keep;
-  if (script_ != 0 || !has_timer() || !ring_.lend(look_up)) on_own_stack(look_up);
-  if (!ring_.is_lent()) return question_.site;
-  on_stuck_ring_();
-  return not_the_applications;
+  // Python takes its signals on any thread.
+  return run_aside(look_up, script_ == 0 && has_timer()) ? question_.site : not_the_applications;
 }
 
 // Asking takes three system calls, so one answer serves a quick succession of walks.
@@ -140,7 +145,6 @@ void Sites::forget_paths() {
   paths_.clear();
 }
 
-// Aside, for the same reason as a look-up.
 void Sites::forget_unloaded_code() noexcept {
   const auto forget = [this] {
     unloads_seen_ = LoadedCode::unloads();
@@ -148,8 +152,7 @@ void Sites::forget_unloaded_code() noexcept {
     sites_alone_ = {};
     return true;
   };
-  if (!has_timer() || !ring_.lend(forget)) on_own_stack(forget);
-  if (ring_.is_lent()) on_stuck_ring_();
+  run_aside(forget, has_timer());
 }
 
 // Only forks need keys: both ways from where the path leaves the nearest one.

@@ -117,6 +117,8 @@ class Sites {
   bool has_timer();
   void forget_paths();
   bool is_full() const;
+  template <class Task>
+  bool run_aside(const Task& task, bool needs_open_signals);
   std::uint32_t look_up_aside(bool walks) noexcept;
   std::uint32_t walk(std::uint32_t function, Caller caller, Address frame);
   std::uint32_t site_alone(std::uint32_t function, Address return_address);
