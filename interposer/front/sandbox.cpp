@@ -81,6 +81,7 @@ constexpr Need needs[] = {
     {journals, {SYS_rt_sigaction}},
     {journals, {SYS_rt_sigprocmask}},
     {journals, {SYS_sched_getaffinity}},
+    {journals, {SYS_sched_yield}},
     {journals, {SYS_set_robust_list}},
     {journals, {SYS_sigaltstack}},
     {journals, {SYS_sysinfo}},

@@ -282,7 +282,7 @@ void StackSampler::take_round(std::int64_t pause_ns) {
   if (is_thorough) stacks_.look_for_new_code();
   const std::int64_t main_ns = read_nanoseconds(cpu_clock_of(main_thread_));
   const std::int64_t main_ran_ns = main_ns - std::exchange(main_cpu_ns_, main_ns);
-  if (main_ran_ns < pause_ns - pause_ns / never_asleep) look_at_main_thread(pause_ns);
+  if (main_ran_ns < pause_ns - pause_ns / never_asleep) look_at_main_thread(pause_ns, main_ran_ns);
   const std::int64_t process_ns = read_nanoseconds(CLOCK_PROCESS_CPUTIME_ID);
   unsampled_ns_ += process_ns - std::exchange(process_cpu_ns_, process_ns) - main_ran_ns;
   drain_sources();
@@ -310,8 +310,18 @@ void StackSampler::write_stack(const Snapshot& snapshot, std::uint32_t thread) {
   if (gpus_.wants_sample_at(snapshot.monotonic_ns) && stacks_.is_in_gpu_runtime(snapshot)) gpus_.note_use();
 }
 
-void StackSampler::look_at_main_thread(std::int64_t pause_ns) {
-  const auto sleeper = rounds_ % thinning_ == 0 ? look_at_sleeper(main_thread_) : std::nullopt;
+void StackSampler::look_at_main_thread(std::int64_t pause_ns, std::int64_t ran_ns) {
+  constexpr int most_yields = 2;
+  if (rounds_ % thinning_ != 0) return;
+  std::int64_t lasted_ns = pause_ns;
+  auto sleeper = look_at_sleeper(main_thread_);
+  // The kernel ends timers together. So a thread that takes short naps often wakes with this one, and then
+  // waits for its core.
+  for (int yields = 0; !sleeper && 2 * ran_ns < pause_ns && yields < most_yields; ++yields) {
+    syscall(SYS_sched_yield);
+    sleeper = look_at_sleeper(main_thread_);
+    lasted_ns = pause_ns - ran_ns;
+  }
   if (!sleeper) return;
   const std::int64_t now_ns = kernel_monotonic_ns();
   std::array<journal::Word, journal::sampled_stack_bytes / sizeof(journal::Word)> stack;
@@ -321,7 +331,7 @@ void StackSampler::look_at_main_thread(std::int64_t pause_ns) {
   scripts_.forget_code();
   scripts_.write(positions);
   ring_.put_texts(journal::Kind::waited_on, 0, sleeper->system_call, sleeper->subject);
-  write_stack({now_ns, pause_ns * static_cast<std::int64_t>(thinning_), sleeper->doing, sleeper->registers,
+  write_stack({now_ns, lasted_ns * static_cast<std::int64_t>(thinning_), sleeper->doing, sleeper->registers,
                std::span(stack).first(bytes / sizeof(journal::Word))},
               0);
 }

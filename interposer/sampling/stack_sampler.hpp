@@ -59,7 +59,7 @@ class StackSampler {
   void take_round(std::int64_t pause_ns);
   void write(Snapshot snapshot, Watched& thread);
   void write_stack(const Snapshot& snapshot, std::uint32_t thread);
-  void look_at_main_thread(std::int64_t pause_ns);
+  void look_at_main_thread(std::int64_t pause_ns, std::int64_t ran_ns);
   void take_bursts();
   bool has_room() const;
 

@@ -52,6 +52,27 @@ def test_the_application_keeps_its_system_calls_and_its_signals(way, scenario, t
     assert assert_agrees_with_ledger(tmp_path)["code"]
 
 
+NAPS = """#include <mpi.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  for (int nap = 0; nap < 20000; nap++) usleep(50);
+  MPI_Finalize();
+}
+"""
+
+
+def test_short_naps_on_the_samplers_own_core_are_sampled(tmp_path):
+    (tmp_path / "naps.c").write_text(NAPS)
+    run("mpicc.mpich", "naps.c", "-o", "naps", cwd=tmp_path)
+    run(MPIWHY, "record", "-o", "trace", MPICH.launcher, "-np", 1, "-bind-to", "hwthread", "./naps",
+        cwd=tmp_path)
+    asleep = r'sampled_time" <\d+>; UINT64; (\d+).*sampled_state" <\d+>; UINT64; 2\)'
+    sampled_ns = sum(map(int, re.findall(asleep, run("otf2-print", tmp_path / "trace/traces.otf2").stdout)))
+    # The kernel's counters give the sleep itself.
+    assert sampled_ns / 1e9 > 0.7 * answer("report", tmp_path / "trace")["causes_s"]["blocked"] > 0
+
+
 @pytest.mark.parametrize("journal", ["mapped", "copied"])
 def test_samples_survive_a_kill(journal, tmp_path):
     with killed_afterwards(tmp_path, MPICH.scenario(1, "parts", "wait", journal=journal)):
