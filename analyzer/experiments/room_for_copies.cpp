@@ -79,11 +79,28 @@ double memory_for(const Run& fuller) {
   return bytes;
 }
 
-double written_bytes(const Run& run) {
+// The most that a run may have written in each folder. Temporary files may lie on another disk, or in memory.
+// The recorder only glimpses files, so bytes that it tied to none may have gone to any of those.
+std::map<fs::path, double> written_by_folder(const Run& run, const fs::path& own_folder) {
+  std::map<fs::path, double> written;
   double in_files = 0;
-  for (const FileShare& file : run.files) in_files += file.written_bytes;
-  return std::max(in_files, static_cast<double>(
-                                run.sum([](const RankFigures& rank) { return rank.kernel.written_bytes; })));
+  for (const FileShare& file : run.files) {
+    in_files += file.written_bytes;
+    if (file.path.starts_with('/')) written[fs::path(file.path).parent_path()] += file.written_bytes;
+  }
+  const double all = std::max(
+      in_files,
+      static_cast<double>(run.sum([](const RankFigures& rank) { return rank.kernel.written_bytes; })));
+  const std::string named = launch::inherited("TMPDIR");
+  std::set<fs::path> temporary{named.empty() ? "/tmp" : named};
+  for (const Process& process : run.job->ranks) {
+    for (const SeenFile& file : process.files) {
+      if (was_temporary(file.path)) temporary.insert(fs::path(file.path).parent_path());
+    }
+  }
+  for (const fs::path& folder : temporary) written[folder] += all - in_files;
+  written[own_folder] = all;
+  return written;
 }
 
 }  // namespace
@@ -108,15 +125,11 @@ std::optional<std::string> obstacle_to_copies(const Runner& runner, const SweepR
   all.count *= copies;
   if (obstacle_to_copying(all, runner.options.folder))
     return "this folder is too large to be copied so often";
-  // Temporary files may lie on another disk, or in memory.
-  std::map<fs::path, double> written{
-      {fs::absolute(runner.options.folder), static_cast<double>(all.bytes) + times * written_bytes(base)}};
-  for (const FileShare& file : base.files) {
-    if (file.path.starts_with('/')) written[fs::path(file.path).parent_path()] += times * file.written_bytes;
-  }
-  for (const auto& [folder, bytes] : written) {
+  const fs::path own_folder = fs::absolute(runner.options.folder);
+  for (const auto& [folder, by_one] : written_by_folder(base, own_folder)) {
+    const double bytes = times * by_one + (folder == own_folder ? static_cast<double>(all.bytes) : 0);
     if (bytes > usable_share * static_cast<double>(formats::folder::free_space_in(folder).bytes))
-      return fmt::format("they would write {}, which is over half of the room in {}", words::bytes(bytes),
+      return fmt::format("they may write {}, which is over half of the room in {}", words::bytes(bytes),
                          folder.string());
   }
   return std::nullopt;

@@ -77,12 +77,15 @@ int main(int argc, char **argv) {
   int ranks;
   MPI_Init(&argc, &argv);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  int out = open(getenv("RESULT"), O_CREAT | O_RDWR, 0600);
+  int is_late = getenv("LATE") != 0, out = is_late ? -1 : open(getenv("RESULT"), O_CREAT | O_RDWR, 0600);
   for (int step = 0; step < 20; step++) {
     ((void (*)(long))code)(30000000 * (2 * ranks - 1));
     pwrite(out, data, sizeof data, 0);
     MPI_Barrier(MPI_COMM_WORLD);
   }
+  if (is_late) out = open(getenv("RESULT"), O_CREAT | O_RDWR, 0600);
+  for (int step = 0; is_late && step < 20; step++) pwrite(out, data, sizeof data, 0);
+  if (getenv("CLOSE")) close(out);
   if (strstr(getenv("RESULT"), "/scratch/")) unlink(getenv("RESULT"));
   MPI_Finalize();
 }
@@ -104,16 +107,25 @@ def test_nor_if_the_job_was_seen_to_write_outside_its_folder(case, generated, tm
     assert f"{tmp_path}/field, which is outside" in refusal_in(result, case)
 
 
-@pytest.mark.parametrize("small, options, result, cause", [
-    ("out", [], "field", "over half of the room"),
-    ("scratch", [], "{}/scratch/field", "over half of the room"),
-    ("out", ["--prepare", "head -c 20M /dev/zero >mesh"], "missing/field", "what --prepare makes")],
-    ids=["output", "temporary file", "preparation"])
-def test_nor_if_they_would_fill_a_disk(small, options, result, cause, case, generated, tmp_path):
+IN_SCRATCH = {"RESULT": "{}/scratch/field"}
+
+
+# A file that is written in a moment is glimpsed once, or never if it is then closed.
+@pytest.mark.parametrize("small, options, variables, cause", [
+    ("out", [], {"RESULT": "field"}, "over half of the room"),
+    ("scratch", [], IN_SCRATCH, "over half of the room"),
+    ("scratch", [], {**IN_SCRATCH, "LATE": "1"}, "over half of the room"),
+    ("scratch", [], {**IN_SCRATCH, "LATE": "1", "CLOSE": "1", "TMPDIR": "{}/scratch"},
+     "over half of the room"),
+    ("out", ["--prepare", "head -c 20M /dev/zero >mesh"], {"RESULT": "missing/field"},
+     "what --prepare makes")],
+    ids=["output", "temporary file", "glimpsed once", "never seen", "preparation"])
+def test_nor_if_they_would_fill_a_disk(small, options, variables, cause, case, generated, tmp_path):
     (tmp_path / small).mkdir()
+    variables = {name: value.format(tmp_path) for name, value in variables.items()}
     done = run(*in_own_mounts("sh", "-c", f'mount -t tmpfs -o size=70m none ../{small} && exec "$@"', "sh"),
                MPIWHY, *SWEEP, *options, "--format", "json", "-o", "../out", "mpirun.openmpi", generated,
-               cwd=case, env={**VARIABLES, "RESULT": result.format(tmp_path)})
+               cwd=case, env={**VARIABLES, **variables})
     assert cause in "\n".join(json.loads(done.stdout)["warnings"]), done.stdout
 
 
