@@ -159,7 +159,16 @@ struct NoProgress {
   bool is_one_sided = false;
 };
 struct ManyCalls {
-  enum class Kind : std::uint8_t { messages, tasks, collectives, one_sided, queries, polls, set_up } kind{};
+  enum class Kind : std::uint8_t {
+    messages,
+    tasks,
+    collectives,
+    one_sided,
+    queries,
+    polls,
+    set_up,
+    other
+  } kind{};
   std::uint16_t function = 0;
   std::uint64_t calls = 0, bytes = 0;
   bool pickles = false;

@@ -184,6 +184,7 @@ struct RankFigures {
   Time communication{}, file_io{}, compute{};
   Time useful{};    // compute, less the time off the CPU and the recorder's
   Time recorder{};  // in `compute`, `communication` and `file_io`, and in none of the others
+  Time recorder_in_compute{}, recorder_in_communication{};
   Time waited{};
   Transfers transfers;
   Transfers bulk;         // the part of the transfers that moved large messages

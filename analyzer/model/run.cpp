@@ -33,9 +33,25 @@ Time long_launch(const Run& run) {
   return launch >= usual && part_of(launch, run.whole_wall()) >= least_finding_share ? launch : Time{};
 }
 
+Time own_compute(const RankFigures& rank) {
+  return std::max(rank.compute - rank.recorder_in_compute, Time{});
+}
+
+// Ranks that wait for each other are all delayed as much as the run. What a rank did not lose to its own
+// recorder, it lost waiting for another's. One that never waited may not depend on them.
+Time own_communication(const Run& run, const RankFigures& rank) {
+  const Time for_others =
+      std::clamp(from_seconds(recording_of(run)) - rank.recorder, -rank.waited, rank.waited);
+  return std::max(rank.communication - rank.recorder_in_communication - for_others, Time{});
+}
+
+double mean_communication(const Run& run) {
+  return run.mean_seconds([&](const RankFigures& rank) { return own_communication(run, rank); });
+}
+
 std::optional<double> communication_ratio(const Run& run) {
-  const double compute = run.mean_seconds(&RankFigures::compute);
-  return compute > 0 ? std::optional(run.mean_seconds(&RankFigures::communication) / compute) : std::nullopt;
+  const double compute = run.mean_seconds(own_compute);
+  return compute > 0 ? std::optional(mean_communication(run) / compute) : std::nullopt;
 }
 
 std::vector<FunctionSpread> code_of(const Run& run, const std::function<Time(const CodeTime&)>& figure,

@@ -96,6 +96,10 @@ inline bool is_file_call(const Run& run, const SiteFigures& site) {
   return run.function_of(site.site).starts_with("MPI_File_");
 }
 SiteFigures file_calls_of(const Run& run);
+// A rank's time outside MPI and inside it, as it would have been without the recorder.
+Time own_compute(const RankFigures& rank);
+Time own_communication(const Run& run, const RankFigures& rank);
+double mean_communication(const Run& run);
 std::optional<double> communication_ratio(const Run& run);
 std::size_t gpus_in_use(const Run& run);
 // The part of the cause `compute` that is the recorder's, and the part that is the program's.

@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/replay formats/base)
+mpiwhy_library(analyzer/replay formats/archive formats/base)

@@ -1,5 +1,6 @@
 // A round goes from one of the run's main pieces of work to the next, so a quick inner loop makes none.
-// A step is the fewest rounds after which their calls repeat.
+// A step is the fewest rounds after which their calls repeat. Counted queries are a part of the work, since
+// their regions do not follow the program's loops.
 
 #include <cmath>
 #include <map>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "analyzer/phases/passes.hpp"
+#include "formats/archive/queries.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -25,15 +27,24 @@ struct MainWork {
   Time least{};
 };
 
+// By function.
+std::vector<bool> counted_queries(const Job& job, const Timeline& timeline) {
+  std::vector<bool> counted(job.functions.size());
+  for (const Stall& stall : timeline.stalls) {
+    if (stall.further_weight > 0) counted[timeline.calls[stall.call].function] = true;
+  }
+  for (std::size_t i = 0; i < counted.size(); ++i)
+    counted[i] = counted[i] && formats::archive::is_local_query(job.functions[i]);
+  return counted;
+}
+
 class Rounds {
  public:
-  Rounds(const Timeline& timeline, const Thread& thread) : timeline_(timeline), thread_(thread) {
-    // From the middle, away from the set-up.
-    const CallIndex count = thread.end - thread.first;
-    first_ = thread.first + (count > 2 * most_calls_compared ? count / 2 : count / 8);
-    end_ = std::min(first_ + most_calls_compared, thread.end - 1);
+  Rounds(const Job& job, const Timeline& timeline, const Thread& thread)
+      : timeline_(timeline), thread_(thread), is_query_(counted_queries(job, timeline)) {
+    choose_calls();
     std::map<Site, std::vector<Time>> pieces;
-    for (CallIndex i = first_; i < end_; ++i) pieces[timeline.calls[i].site()].push_back(work_to(i));
+    for (const CallIndex i : compared_) pieces[timeline.calls[i].site()].push_back(work_to(i));
     has_one_site_ = std::ranges::count_if(
                         pieces, [](const auto& entry) { return entry.second.size() >= fewest_repeats; }) == 1;
     Time most{};
@@ -49,15 +60,17 @@ class Rounds {
       main_ = {site, times[std::ranges::lower_bound(sums, most / 2) - sums.begin()] / far_shorter};
     }
     // In a job that hardly computes, the long pieces are interruptions.
-    if (most > Time{} && most < least_work * (timeline.calls[end_].enter - timeline.calls[first_].enter))
+    if (most > Time{} &&
+        most < least_work * (timeline.calls[compared_.back()].enter - timeline.calls[compared_[0]].enter))
       main_.least = {};
   }
 
   Site site() const { return main_.site; }
   // Main pieces in a row are an inner loop, unless the job has nothing else.
   bool begins_at(CallIndex call) const {
-    return follows_main_work(call) &&
-           (has_one_site_ || call == thread_.first || !follows_main_work(call - 1));
+    if (!follows_main_work(call)) return false;
+    const CallIndex first = first_query_before(call);
+    return has_one_site_ || first == thread_.first || !follows_main_work(first - 1);
   }
 
   std::optional<std::size_t> in_a_step() const {
@@ -71,12 +84,33 @@ class Rounds {
   }
 
  private:
+  bool is_query(CallIndex call) const { return is_query_[timeline_.calls[call].function]; }
+  // Or the call itself.
+  CallIndex first_query_before(CallIndex call) const {
+    while (call > thread_.first && is_query(call - 1)) --call;
+    return call;
+  }
+
+  // From the middle, away from the set-up.
+  void choose_calls() {
+    CallIndex count = 0;
+    for (CallIndex i = thread_.first; i + 1 < thread_.end; ++i) count += is_query(i) ? 0 : 1;
+    const CallIndex skipped = count > 2 * most_calls_compared ? count / 2 : count / 8;
+    for (CallIndex i = thread_.first, seen = 0; i + 1 < thread_.end && compared_.size() < most_calls_compared;
+         ++i) {
+      if (!is_query(i) && ++seen > skipped) compared_.push_back(i);
+    }
+  }
+
   bool follows_main_work(CallIndex call) const {
     return timeline_.calls[call].site() == main_.site && work_to(call) >= main_.least;
   }
   Time work_to(CallIndex call) const {
-    return timeline_.calls[call].enter - timeline_.gap_start(thread_, call) -
-           (timeline_.pauses.empty() ? Time{} : timeline_.stall_of(call).gap_paused);
+    const CallIndex first = first_query_before(call);
+    Time work = timeline_.calls[call].enter - timeline_.gap_start(thread_, first);
+    for (CallIndex i = first; i <= call && !timeline_.pauses.empty(); ++i)
+      work -= timeline_.stall_of(i).gap_paused;
+    return work;
   }
 
   // Rounds are of one kind if they visit the same sites. How often may vary, as a solver's iterations do.
@@ -84,7 +118,7 @@ class Rounds {
     std::map<std::set<Site>, std::size_t> known;
     std::vector<std::size_t> kinds;
     std::set<Site> round;
-    for (CallIndex i = first_; i < end_; ++i) {
+    for (const CallIndex i : compared_) {
       if (!begins_at(i) && round.empty()) continue;
       if (begins_at(i) && !round.empty())
         kinds.push_back(known.try_emplace(std::exchange(round, {}), known.size()).first->second);
@@ -95,7 +129,8 @@ class Rounds {
 
   const Timeline& timeline_;
   const Thread& thread_;
-  CallIndex first_, end_;
+  std::vector<bool> is_query_;
+  std::vector<CallIndex> compared_;
   bool has_one_site_;
   MainWork main_{.least = Time::max()};
 };
@@ -108,7 +143,7 @@ std::optional<Step> find_step(const Block& block) {
   if (block.exchange.self() != 0 || timeline == block.timelines.end()) return std::nullopt;
   const Thread& thread =
       *std::ranges::max_element(timeline->threads, {}, [](const Thread& one) { return one.end - one.first; });
-  const Rounds rounds(*timeline, thread);
+  const Rounds rounds(block.job, *timeline, thread);
   const auto in_a_step = rounds.in_a_step();
   if (!in_a_step) return std::nullopt;
 

@@ -4,7 +4,8 @@ namespace mpiwhy {
 namespace {
 
 struct ThreadTally {
-  Time in_mpi{}, in_files{}, useful{}, paused{}, recorder{};
+  Time in_mpi{}, in_files{}, useful{}, paused{};
+  Time recorder_outside{}, recorder_in_mpi{}, recorder_in_files{};
   Time handed_over{};  // waiting for the rank's other threads
 };
 
@@ -25,7 +26,8 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
     const Time recorder_before = timeline.recorder_before(call, stall, call.enter - work_start);
     const Time work = stall.work_in(call.enter - work_start) - recorder_before;
     const Time recorder_in = timeline.recorder_in(call, stall);
-    sum.recorder += stall.gap_recorder + recorder_before + recorder_in;
+    sum.recorder_outside += stall.gap_recorder + recorder_before;
+    (call.file ? sum.recorder_in_files : sum.recorder_in_mpi) += recorder_in;
     sum.useful += work;
     sum.paused += stall.gap_paused;
     figures.scheduling.asleep += stall.gap_asleep;
@@ -62,7 +64,9 @@ void tally(Timeline& timeline, SiteTable& sites) {
   const Time most_in_mpi = std::ranges::max(threads, {}, &ThreadTally::in_mpi).in_mpi;
   RankFigures& figures = timeline.figures;
   figures.useful = busiest.useful;
-  figures.recorder = busiest.recorder;
+  figures.recorder = busiest.recorder_outside + busiest.recorder_in_mpi + busiest.recorder_in_files;
+  figures.recorder_in_compute = busiest.recorder_outside;
+  figures.recorder_in_communication = busiest.recorder_in_mpi;
   figures.file_io = busiest.in_files;
   // Waiting for a thread that is inside MPI is communication too.
   figures.communication = std::min(busiest.in_mpi + busiest.handed_over, most_in_mpi);

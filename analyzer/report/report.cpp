@@ -181,8 +181,8 @@ Report make_report(Run run, std::optional<double> link) {
                 .warnings = caveats_of(run),
                 .functions = functions_of(run),
                 .code = code_of(run),
-                .compute = run.mean_seconds(&RankFigures::compute),
-                .communication = run.mean_seconds(&RankFigures::communication),
+                .compute = run.mean_seconds(own_compute),
+                .communication = mean_communication(run),
                 .ratio = communication_ratio(run),
                 .hang = hang_of(run)};
   if (run.causes[Cause::startup] && run.part_from.value_or(Time{}) == Time{}) {

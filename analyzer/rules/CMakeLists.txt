@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/advice analyzer/model formats/base formats/secrets)
+mpiwhy_library(analyzer/advice analyzer/model formats/archive formats/base formats/secrets)

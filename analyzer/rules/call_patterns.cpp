@@ -5,6 +5,7 @@
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/rules.hpp"
+#include "formats/archive/queries.hpp"
 
 namespace mpiwhy::rules {
 namespace {
@@ -15,8 +16,7 @@ using CallKind = evidence::ManyCalls::Kind;
 constexpr Time long_search = std::chrono::microseconds(1);
 // No program needs as many communicators, datatypes or windows from one line at a time.
 constexpr std::uint64_t many_set_ups = 32;
-// The recorder counts a line's queries from this many on. A call that takes longer does more than answer.
-constexpr std::uint64_t many_queries = 1000;
+// A query that takes longer does more than answer.
 constexpr Time quickest_work = std::chrono::nanoseconds(100);
 // With fewer ranks, the middle one of a chain has all the messages too.
 constexpr std::size_t fewest_around_a_root = 4;
@@ -28,6 +28,7 @@ bool has_any(std::string_view function, std::initializer_list<std::string_view> 
 }
 
 CallKind kind_of_call(std::string_view function) {
+  if (formats::archive::is_local_query(function)) return CallKind::queries;
   if (has_any(function, {"_create", "_split", "_dup", "_free", "_commit", "_allocate", "Cart_sub",
                          "Type_vector", "Type_indexed", "Type_contiguous", "_init"}))
     return CallKind::set_up;
@@ -38,7 +39,7 @@ CallKind kind_of_call(std::string_view function) {
     return CallKind::collectives;
   if (has_any(function, {"Test", "Iprobe", "Improbe"})) return CallKind::polls;
   return has_any(function, {"Send", "send", "ecv", "robe", "Wait", "Start"}) ? CallKind::messages
-                                                                             : CallKind::queries;
+                                                                             : CallKind::other;
 }
 
 // The rank at one end of nearly all messages.
@@ -81,7 +82,8 @@ std::vector<double> repeated_shares(const Run& run) {
     const bool sets_up = kind == CallKind::set_up && path.calls >= many_set_ups * run.ranks.size();
     const bool polls_in_vain = kind == CallKind::polls && only_polls;
     // Queries that were counted stand many to a region, and so show no loop.
-    const bool asks_again = kind == CallKind::queries && path.calls >= many_queries * run.ranks.size() &&
+    const bool asks_again = kind == CallKind::queries &&
+                            path.calls >= formats::archive::calls_before_counting * run.ranks.size() &&
                             path.transfers.total() < quickest_work * static_cast<Time::rep>(path.calls) &&
                             path.transfers.total() >= telling_time;
     shares.push_back(

@@ -1,6 +1,7 @@
 #include "analyzer/wording/cause_totals.hpp"
 
 #include "analyzer/wording/subject.hpp"
+#include "formats/archive/queries.hpp"
 
 namespace mpiwhy::wording {
 namespace {
@@ -23,8 +24,20 @@ std::string between_hosts(const Run& run) {
       nominal ? fmt::format(" The hosts give their links' speed as {}.", words::bit_rate(*nominal)) : "");
 }
 
+bool is_mostly_queries(const Run& run) {
+  Time in_queries{}, all{};
+  for (const SiteFigures& path : run.paths) {
+    all += path.transfers.local;
+    if (formats::archive::is_local_query(run.function_of(path.site))) in_queries += path.transfers.local;
+  }
+  return 2 * in_queries > all;
+}
+
 std::string within_hosts(const Run& run) {
   const Concerned users = concerned_by(run, &Transfers::local);
+  if (is_mostly_queries(run))
+    return fmt::format("{} in MPI, most of it in calls that move no data, against {} of computing. ",
+                       phrases::spent(run, users.ranks, users.most), time(users.worst->useful));
   return fmt::format("{} on {}{}, against {} of computing.{} ", phrases::spent(run, users.ranks, users.most),
                      phrases::traffic(totals_of(run.traffic.local),
                                       run.traffic.collectives - run.traffic.network_collectives),

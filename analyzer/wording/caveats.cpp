@@ -121,8 +121,7 @@ void on_recorder_cost(const Run& run, Caveats& caveats) {
   if (delays)
     sentences.push_back(
         fmt::format("Recording made {} about {} longer, which is {} of it. That estimate is taken out of the "
-                    "causes, places "
-                    "and findings, but is still in the ratio and in the times of MPI's functions.",
+                    "ratio, causes, places and findings, but is still in the times of MPI's functions.",
                     what, words::seconds(lost), words::percent(lost / wall)));
   else if (is_costly && run.lost_to_recorder)
     sentences.push_back(fmt::format("It made {} only about {} longer, which is taken out of the causes.",

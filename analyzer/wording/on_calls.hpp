@@ -72,6 +72,7 @@ inline Sentences say(const Subject& it, const evidence::ManyCalls& seen) {
                               : "move the call out of the loop, or remove it";
       case Kind::one_sided: return "move many items with each call, and lock or flush once for all";
       case Kind::queries: return "ask once, before the loop, and keep the answer";
+      case Kind::other: return "call it once for many items, or less often";
       case Kind::set_up: break;
     }
     return "make the communicator, datatype or window once, not in each step, and reuse it";

@@ -48,7 +48,7 @@ WordStream::WordStream(const std::string& path)
   if (found.rank >= found.ranks || found.ranks > max_ranks || found.thread >= max_threads ||
       found.ring_words > max_block_words || !has_sound_positions(found) || !fits_its_version(found))
     throw InputError(path, "the journal's header is damaged");
-  stream_offset_ = found.stream_begin();
+  blocks_ = BlockReader(found.stream_begin());
   // An open file outlasts its removal. But a rank may have more threads than we may have open files.
   constexpr std::uint32_t most_kept_open = 16;
   if (found.thread >= most_kept_open) file_.reset();
@@ -61,35 +61,19 @@ std::size_t WordStream::read_bytes(void* into, std::size_t bytes, std::uint64_t 
   return std::max<ssize_t>(pread(fileno(file), into, bytes, static_cast<off_t>(offset)), 0);
 }
 
-// Keeps what there is of them. False if that is not all.
-template <class Element>
-bool WordStream::read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset) {
-  elements.resize(count);
-  const std::size_t bytes = read_bytes(elements.data(), count * sizeof(Element), offset);
-  offset += count * sizeof(Element);
-  elements.resize(bytes / sizeof(Element));
-  return elements.size() == count;
-}
-
 bool WordStream::read_block() {
-  std::vector<BlockHead> heads;
-  const BlockHead head = read(heads, 1, stream_offset_) ? heads[0] : BlockHead{};
-  // Blocks that a crashed host never wrote read as zeros.
-  const bool whole = head.words > 0 &&
-                     head.words <= std::min(max_block_words, words_in_stream(*header_) - position_) &&
-                     head.tokens <= most_tokens_for(head.words) && read(tokens_, head.tokens, stream_offset_);
-  buffer_.resize(whole ? head.words : 0);
-  if (whole && unpack(head, tokens_, buffer_)) return true;
-  buffer_.clear();
-  return false;
+  const auto read_at = [this](std::span<std::byte> bytes, std::uint64_t offset) {
+    return read_bytes(bytes.data(), bytes.size(), offset) == bytes.size();
+  };
+  return blocks_.read(read_at, words_in_stream(*header_) - position_, buffer_);
 }
 
 // A flush overwrites the ring, so one that came while it was read means another try.
 void WordStream::take_snapshot() {
   constexpr int most_tries = 100;
   const Read read_words = [this](std::uint64_t count, std::uint64_t offset) {
-    std::vector<Word> words;
-    read(words, count, offset);
+    std::vector<Word> words(count);
+    words.resize(read_bytes(words.data(), count * sizeof(Word), offset) / sizeof(Word));
     return words;
   };
   const auto latest = std::make_unique<Header>(*header_);
@@ -129,7 +113,7 @@ bool WordStream::refill() {
     position_ += buffer_.size();
     if (!truncated_ && (!digest_ || digest_buffer(false))) return true;
   }
-  tokens_ = std::vector<Token>();
+  blocks_ = BlockReader();  // frees its memory
   buffer_ = std::exchange(*rest_, {});
   if (truncated_) buffer_.clear();
   truncated_ = truncated_ || !is_rest_whole_;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/journal/packing.hpp"
+#include "formats/journal/block_reader.hpp"
 #include "formats/journal/pages.hpp"
 
 namespace mpiwhy::formats::journal {
@@ -37,8 +37,6 @@ class WordStream {
   void take_snapshot();
   bool refill();
   bool digest_buffer(bool is_last);
-  template <class Element>
-  bool read(std::vector<Element>& elements, std::size_t count, std::uint64_t& offset);
   bool read_block();
   std::size_t read_bytes(void* into, std::size_t bytes, std::uint64_t offset) const;
 
@@ -46,13 +44,12 @@ class WordStream {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::unique_ptr<Header> header_;
   std::vector<Word> buffer_;
-  std::vector<Token> tokens_;
+  BlockReader blocks_;
   std::size_t next_ = 0;
   std::optional<std::vector<Word>> rest_;  // all that follows the stream
   bool is_rest_whole_ = true;
   std::optional<Digest> digest_;
   std::vector<SiteTotal> totals_;
-  std::uint64_t stream_offset_ = 0;
   std::uint64_t position_ = 0;  // of the word after the buffer
   bool truncated_ = false;
 };

@@ -1,1 +1,1 @@
-mpiwhy_library(formats/journal interposer/contract interposer/host interposer/sampling interposer/storage)
+mpiwhy_library(formats/archive formats/journal interposer/contract interposer/host interposer/sampling interposer/storage)

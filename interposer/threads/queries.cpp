@@ -49,7 +49,7 @@ QueryWay review(Thread& thread, std::uint32_t site, Repeats& repeats) {
 
 QueryWay count_query(Thread& thread, std::uint32_t site, Caller caller) noexcept {
   Repeats& repeats = thread.sites.repeats_of(site);
-  if (repeats.recorded < many_calls) {
+  if (repeats.recorded < calls_before_counting) {
     if (!thread.records_every_call) ++repeats.recorded;
     return QueryWay::recorded;
   }

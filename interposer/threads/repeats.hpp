@@ -2,20 +2,20 @@
 
 #include <cstdint>
 
+#include "formats/archive/queries.hpp"
 #include "formats/journal/header.hpp"
 #include "interposer/host/clock.hpp"
 #include "interposer/sampling/stack_walk.hpp"
 
 namespace mpiwhy::interposer {
 
-// A site's first queries or failed polls are recorded one by one, which costs it well under a millisecond.
-inline constexpr std::uint32_t many_calls = 1000;
+using formats::archive::calls_before_counting;
 
 // What counting a site's calls needs. Each count goes straight to the ring, so that a kill loses none.
 struct Repeats {
   std::uint64_t position = 0;  // of the item that counts them
   std::uint32_t ticks_each = 0;
-  std::uint32_t recorded = 0;  // one by one, up to many_calls
+  std::uint32_t recorded = 0;  // one by one, up to calls_before_counting
   // Only for queries.
   std::uint32_t limit = 0;      // the item's count at which it is looked at again
   std::uint32_t allowed = 0;    // how many that was then

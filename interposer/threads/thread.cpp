@@ -39,7 +39,8 @@ bool Thread::begin_poll() noexcept {
   last_time = polls.account_for(last_time, now);
   call.entered = now - last_time <= long_interval ? now : end_long_interval(now);
   // One alone takes less room as a call than as a run.
-  return polls.follows_failure() && (folds_all_polls || sites.repeats_of(call.site).recorded >= many_calls);
+  return polls.follows_failure() &&
+         (folds_all_polls || sites.repeats_of(call.site).recorded >= calls_before_counting);
 }
 
 void Thread::date_untimed_poll(bool was_seen_inside) noexcept {
@@ -53,7 +54,7 @@ void Thread::end_recorded_poll(bool has_failed) noexcept {
   if (!has_failed) return count_step();
   count_aside();
   Repeats& repeats = sites.repeats_of(call.site);
-  if (!records_every_call && repeats.recorded < many_calls) ++repeats.recorded;
+  if (!records_every_call && repeats.recorded < calls_before_counting) ++repeats.recorded;
 }
 
 }  // namespace mpiwhy::interposer

@@ -60,6 +60,25 @@ TEST_F(CourseOfARun, StepsAreCountedThroughOccasionalOtherWork) {
   EXPECT_EQ(run_of(trace).course.step.value_or(Step()).count, 600);
 }
 
+// Regions of counted queries cut a step's work into pieces, or stand for the queries of many steps.
+TEST_F(CourseOfARun, StepsAreCountedThroughCountedQueries) {
+  for (const auto& [pieces, every] : {std::pair(200, 1), {1, 32}}) {
+    Trace trace = new_trace({0});
+    auto& thread = trace.thread(0).init(0s, 0s);
+    for (int step = 0; step < 480; ++step) {
+      const Time begin = step * 20ms, piece = 18000us / pieces;
+      for (int i = 1; i <= pieces && (step < 100 || step % every == 0); ++i)
+        thread.call("MPI_Comm_size", begin + i * piece - 40us, begin + i * piece,
+                    {synthetic::Folded{4096, 20us}});
+      thread.call("MPI_Allreduce", begin + 18001us, begin + 20ms, {Collective{}});
+    }
+    thread.finalize(9600ms, 9600ms);
+    const Step step = run_of(trace).course.step.value_or(Step());
+    EXPECT_EQ(step.count, 480);
+    EXPECT_EQ(step.length, 20ms);
+  }
+}
+
 TEST_F(CourseOfARun, AFaultThatStartsHalfwayIsDated) {
   const Report report = report_of(write_late_fault());
   ASSERT_EQ(report.run.course.periods.size(), 2);

@@ -60,6 +60,15 @@ TEST_F(OwnCost, MakesNoFindingOfARankWithManyCalls) {
   EXPECT_EQ(report.run.ranks[1].waits.collective, 800ms);
 }
 
+// Alone, rank 0 would compute for 0.2 s, and rank 1 would wait for the rest of that.
+TEST_F(OwnCost, IsNotInTheRatio) {
+  for (const auto& [others_work, waiting] : {std::pair(200ms, 0.0), {100ms, 0.1}}) {
+    const Report report = report_of(write_chatty_rank(others_work));
+    EXPECT_NEAR(report.compute, (0.2 + seconds(others_work)) / 2, tolerance);
+    EXPECT_NEAR(report.communication, waiting / 2, tolerance);
+  }
+}
+
 TEST_F(OwnCost, StaysInTheCausesOfATraceWithoutThePriceOfACall) {
   const Report report = report_of(write_chatty_rank(200ms, 800ms, false));
   EXPECT_EQ(report.run.lost_to_recorder, std::nullopt);

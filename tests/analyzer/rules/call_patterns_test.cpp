@@ -125,6 +125,22 @@ TEST_F(CallPatterns, MatchingNeedsALongSearchForEachMessage) {
   EXPECT_NEAR(explanation_of(run).seconds, 1, 1e-6);
 }
 
+TEST_F(CallPatterns, OnlyQueriesAreToBeAskedOnce) {
+  for (const auto& [function, is_query] : {std::pair("MPI_Comm_size", true), {"MPI_Alloc_mem", false}}) {
+    Trace trace = on_one_host();
+    for (Rank rank = 0; rank < 2; ++rank) {
+      auto& thread = trace.thread(rank).init(0s, 0s);
+      for (Time now{}; now < 1s; now += 1ms) thread.call(function, now, now + 900us, {at("fill", 3)});
+      thread.call("MPI_Barrier", 1s, 1s, {Collective{}}).finalize(1s, 1s);
+    }
+    const Report report = report_of(trace);
+    ASSERT_EQ(first_of(report.findings), "local_communication/many_calls");
+    const Finding& finding = report.findings[0];
+    EXPECT_EQ(finding.advice.find("keep the answer") != std::string::npos, is_query) << finding.advice;
+    EXPECT_EQ(finding.evidence.find("move no data") != std::string::npos, is_query) << finding.evidence;
+  }
+}
+
 TEST_F(CallPatterns, PollsInVainAreManyCallsOnlyIfAllRanksMakeThem) {
   for (const bool all : {true, false}) {
     Trace trace = on_one_host();

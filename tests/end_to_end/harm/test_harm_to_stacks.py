@@ -45,7 +45,8 @@ def test_a_function_that_is_only_timed_reads_just_its_own_arguments(mpi, tmp_pat
     passed |= {name: 6 for name in re.findall(r"(?:TIMED|UNMODELLED)\((\w+)\)", table)}
     both = declared.keys() & passed.keys()
     assert len(both) > 120
-    assert max(declared.get(name, 0) for name in re.findall(r"QUERY\((\w+)\)", table)) == 5
+    queries = re.findall(r"QUERY\((\w+)\)", (ROOT / "formats/archive/queries.def").read_text())
+    assert max(declared.get(name, 0) for name in queries) == 5
     assert {name: passed[name] for name in both} == {name: max(declared[name], 6) for name in both}
 
 
