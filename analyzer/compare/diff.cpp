@@ -75,8 +75,8 @@ std::vector<Finding> findings_for(const Diff& diff) {
   const Run& slower = b_slower ? diff.b : diff.a;
   const Run& faster = b_slower ? diff.a : diff.b;
   std::vector<Finding> findings;
-  for (const Cause cause : main_causes(diff.causes, diff.delta)) {
-    if (std::abs(diff.causes.or_zero(cause)) < jitter * seconds(slower.wall)) break;
+  for (const Cause cause : main_causes(diff.causes, more_recording(diff.b, diff.a, 1), diff.delta)) {
+    if (std::abs(diff.causes.or_zero(cause)) < jitter * seconds(slower.wall)) continue;
     const auto loss = loss_of_slower(diff, slower, faster, cause);
     if (!loss) continue;
     Finding& finding = findings.emplace_back(finding_of(slower, *loss));

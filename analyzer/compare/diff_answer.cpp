@@ -1,4 +1,5 @@
 #include "analyzer/compare/diff.hpp"
+#include "analyzer/compare/excess.hpp"
 #include "analyzer/compare/grown_places.hpp"
 #include "analyzer/model/transport.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
@@ -108,8 +109,9 @@ views::Document diff_document(const Diff& diff) {
       diff.is_comparable() && !places.lines.empty())
     sections.push_back({diff.delta >= 0 ? "Places that grew" : "Places that shrank", {places}, true});
   if (diff.causes[Cause::compute])
-    sections.push_back(
-        {"The change by cause", {views::CauseBars{{{"B less A", diff.causes}}, "Change in wall time"}}});
+    sections.push_back({"The change by cause",
+                        {views::CauseBars{{{"B less A", diff.causes, more_recording(diff.b, diff.a, 1)}},
+                                          "Change in wall time"}}});
   if (!diff.findings.empty()) sections.push_back({"Findings", {views::Findings{diff.findings, diff.delta}}});
 
   views::Table differences{{"Kind", "What", "A", "B"}, {}, diff.differences.size()};

@@ -28,8 +28,10 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor) {
   return excess;
 }
 
-std::vector<Cause> main_causes(const CauseSeconds& excess, double total) {
-  const auto share = [&](Cause cause) { return excess[cause].value_or(0) / total; };
+std::vector<Cause> main_causes(const CauseSeconds& excess, double recording, double total) {
+  const auto share = [&](Cause cause) {
+    return (excess.or_zero(cause) - (cause == Cause::compute && excess[cause] ? recording : 0)) / total;
+  };
   std::vector<Cause> causes;
   for (const Cause cause : all_causes) {
     if (from_seconds(total) != Time{} && share(cause) >= least_finding_share) causes.push_back(cause);

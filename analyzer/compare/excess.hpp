@@ -12,8 +12,9 @@ namespace mpiwhy::compare {
 // All are unknown if a job was killed, or its timeline stops early.
 CauseSeconds excess_of(const Run& run, const Run& base, double factor);
 
-// The causes that make up at least 5% of `total` and point the same way, largest first.
-std::vector<Cause> main_causes(const CauseSeconds& excess, double total);
+// The causes that make up at least 5% of `total` and point the same way, largest first. The part of
+// compute that is `recording` does not count.
+std::vector<Cause> main_causes(const CauseSeconds& excess, double recording, double total);
 
 // The part of the excess under compute that is the recorder's own cost.
 inline double more_recording(const Run& run, const Run& base, double factor) {

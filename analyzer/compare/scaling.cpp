@@ -118,7 +118,8 @@ void add_findings(const Scaling& scaling, std::span<const SideBySide> copies, Sc
   if (scaled.loss <= std::max(scaled.spread.value_or(0), least_notable_loss * scaled.cost)) return;
   const ScaledRun& base = scaling.runs[scaling.base];
   const double factor = scaled.ideal_factor(base, scaling.weak);
-  for (const Cause cause : main_causes(scaled.causes, scaled.loss)) {
+  for (const Cause cause :
+       main_causes(scaled.causes, more_recording(scaled.run, base.run, factor), scaled.loss)) {
     const double lost = scaled.causes.or_zero(cause);
     const double own = scaled.run.causes.or_zero(cause), in_base = base.run.causes.or_zero(cause);
     if (is_brief_start_or_end(cause, own)) continue;

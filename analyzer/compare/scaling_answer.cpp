@@ -1,3 +1,4 @@
+#include "analyzer/compare/excess.hpp"
 #include "analyzer/compare/grown_places.hpp"
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/model/cores.hpp"
@@ -113,7 +114,7 @@ views::Section extrapolation_section(const Extrapolation& extrapolation) {
   for (const Extrapolated& point : extrapolation.points) {
     table.rows.push_back({views::count_cell(point.ranks), views::seconds_cell(point.wall),
                           views::seconds_cell(point.low), views::seconds_cell(point.high)});
-    bars.bars.emplace_back(words::counted(point.ranks, "rank"), point.causes);
+    bars.bars.push_back({words::counted(point.ranks, "rank"), point.causes});
   }
   return {"Extrapolated, not measured", {table, bars}};
 }
@@ -159,7 +160,9 @@ views::Document scaling_document(const Scaling& scaling) {
   for (const ScaledRun& scaled : scaling.runs) {
     if (scaled.findings.empty() || !scaled.speaks_for_layout) continue;
     losers.push_back(&scaled);
-    bars.bars.emplace_back(scaled.layout, scaled.causes);
+    const ScaledRun& base = scaling.runs[scaling.base];
+    bars.bars.push_back({scaled.layout, scaled.causes,
+                         more_recording(scaled.run, base.run, scaled.ideal_factor(base, scaling.weak))});
   }
   std::ranges::stable_sort(losers, std::greater(), &ScaledRun::loss);
   add_reasons(losers, document.sections);

@@ -209,15 +209,15 @@ void CollectiveHub::await_transfer(const Arrival& member) {
       graph_.enter_node(graph_.block.timeline_of(member.rank), member.end);
 }
 
-void CollectiveHub::count_crossing_bytes() {
+void CollectiveHub::count_crossing_bytes(std::uint64_t count) {
   const std::span<const links::Crossing> crossings = crossings_.of(members_[0].pattern, shares_);
   links::Crossing all;
   for (std::size_t i = 0; i < crossings.size(); ++i) {
     // Rounded as sums, since a host's members may each have a fraction of a byte.
     const links::Crossing before = std::exchange(all, {all.out + crossings[i].out, all.in + crossings[i].in});
     traffic_.collective_bytes[crossings_.part_of(shares_[i].rank)] +=
-        {static_cast<std::uint64_t>(std::llround(all.out) - std::llround(before.out)),
-         static_cast<std::uint64_t>(std::llround(all.in) - std::llround(before.in))};
+        {count * static_cast<std::uint64_t>(std::llround(all.out) - std::llround(before.out)),
+         count * static_cast<std::uint64_t>(std::llround(all.in) - std::llround(before.in))};
   }
   common_.bytes = std::llround(all.in / crossings_.parts_in_use());
 }
@@ -251,13 +251,14 @@ void CollectiveHub::note_traffic() {
   if (common_.unmatched && !graph_.block.clipped_at) ++traffic_.totals.unmatched_collectives;
   if (graph_.transfers) keep_transfer(*graph_.transfers);
   if (pattern == Pattern::handshake) return;
-  ++traffic_.totals.collectives;
+  const std::uint64_t count = graph_.block.count_at(members_[0].enter);
+  traffic_.totals.collectives += count;
   if (common_.network) {
-    ++traffic_.totals.network_collectives;
-    count_crossing_bytes();
+    traffic_.totals.network_collectives += count;
+    count_crossing_bytes(count);
   } else {
     traffic_.totals.local_collective_bytes +=
-        common_.bytes * (members_.size() - 1) *
+        count * common_.bytes * (members_.size() - 1) *
         (pattern == Pattern::all_gather || pattern == Pattern::all_to_all ||
                  pattern == Pattern::uneven_all_to_all
              ? members_.size()

@@ -66,7 +66,7 @@ class CollectiveHub {
   void settle_scan();
   void name_absentees(const Arrival& member);
   void note_traffic();
-  void count_crossing_bytes();
+  void count_crossing_bytes(std::uint64_t count);
   void keep_as_evidence(links::Evidence& evidence) const;
   void keep_transfer(DataFlow& transfers);
   void await_transfer(const Arrival& member);

@@ -78,15 +78,18 @@ class RankMatcher {
     });
   }
 
-  void count(Rank from, Rank to, std::uint64_t bytes, bool network) {
-    SizeClass& size = found.totals.class_of(bytes, network);
-    ++size.count;
+  void count(Rank from, Rank to, const MessageEnd& end, bool network) {
+    const CallIndex call = end.begin != no_call ? end.begin : end.end;
+    const std::uint64_t messages = call == no_call ? 1 : graph_.block.count_at(timeline_.calls[call].enter);
+    const std::uint64_t bytes = messages * end.bytes;
+    SizeClass& size = found.totals.class_of(end.bytes, network);
+    size.count += messages;
     size.bytes += bytes;
     if (from == no_rank || to == no_rank) return;
     if (found.edges.empty() || found.edges.back().from != from || found.edges.back().to != to) {
       found.edges.push_back({from, to});
     }
-    ++found.edges.back().count;
+    found.edges.back().count += messages;
     found.edges.back().bytes += bytes;
   }
 
@@ -123,7 +126,7 @@ class RankMatcher {
 
   void on_receive(const MessageEnd& end, const Party* sender, bool network) {
     if (sender == nullptr) {
-      count(end.peer, timeline_.rank(), end.bytes, network);
+      count(end.peer, timeline_.rank(), end, network);
       return note_unmatched(end, timeline_.figures.quality.unmatched_receives);
     }
     if (end.end == no_call || !sender->begin.exists()) return;
@@ -160,8 +163,9 @@ class RankMatcher {
     Time start = sender.begin.time;
     if (call.enter <= start && start <= call.leave) {
       SizeClass& size = found.totals.class_of(end.bytes, network);
-      ++size.timed;
-      size.flight += call.leave - start;
+      const std::uint64_t messages = graph_.block.count_at(start);
+      size.timed += messages;
+      size.flight += (call.leave - start) * static_cast<Time::rep>(messages);
     }
     const bool sender_waited = end.bytes > links::largest_eager_block &&
                                sender.begin.call == sender.end.call && sender.leave > call.enter;
@@ -198,7 +202,7 @@ class RankMatcher {
   }
 
   void on_send(const MessageEnd& end, const Party* receiver, bool network) {
-    count(timeline_.rank(), end.peer, end.bytes, network);
+    count(timeline_.rank(), end.peer, end, network);
     if (receiver == nullptr) return note_unmatched(end, timeline_.figures.quality.unmatched_sends);
     const Time waited =
         end.end == no_call || !receiver->begin.exists() ? Time{} : on_completed_send(end, *receiver);

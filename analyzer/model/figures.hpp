@@ -85,13 +85,14 @@ struct SiteFigures {
   Time looped{};        // of calls in a loop that does little else
   Time exchanged{};     // of those, in a loop that both sends and receives messages
   Slices slices = 0;    // in which a rank was in such a call, or computed on its way to one
+  std::uint64_t in_windows = 0, stood_for = 0;  // calls, in a trace with gaps
 
   void operator+=(const SiteFigures& more) {
     slices |= more.slices;
     using Self = SiteFigures;
     add_fields(*this, more, &Self::calls, &Self::sent, &Self::received, &Self::time, &Self::waited,
                &Self::waits, &Self::transfers, &Self::local_bulk, &Self::asleep_before, &Self::work_before,
-               &Self::unprogressed, &Self::looped, &Self::exchanged);
+               &Self::unprogressed, &Self::looped, &Self::exchanged, &Self::in_windows, &Self::stood_for);
   }
 };
 
@@ -184,6 +185,7 @@ struct RankFigures {
   Time communication{}, file_io{}, compute{};
   Time useful{};    // compute, less the time off the CPU and the recorder's
   Time recorder{};  // in `compute`, `communication` and `file_io`, and in none of the others
+  Time counted{};   // in `transfers`: of calls that were only counted, and so an estimate
   Time recorder_in_compute{}, recorder_in_communication{};
   Time waited{};
   Transfers transfers;

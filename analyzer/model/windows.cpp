@@ -140,6 +140,13 @@ double Windows::weight_at(Time squeezed_time) const { return weight_by(squeezed_
 
 double Windows::weight_of_spread(Time spread_time) const { return weight_by(spread_time, &Knot::second); }
 
+std::uint64_t Windows::count_at(Time squeezed_time) const {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  const auto turn =
+      static_cast<double>(static_cast<std::uint64_t>(squeezed_time.count()) * golden_ratio >> 32U);
+  return static_cast<std::uint64_t>(weight_at(squeezed_time) + turn * 0x1p-32);
+}
+
 double Windows::weight_by(Time time, Time Knot::*side) const {
   const auto after = std::ranges::upper_bound(knots_, time, {}, side);
   if (after == knots_.begin() || after == knots_.end()) return 1;

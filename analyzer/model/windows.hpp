@@ -47,6 +47,8 @@ class Windows {
   // How many times its own length a moment stands for.
   double weight_at(Time squeezed_time) const;
   double weight_of_spread(Time spread_time) const;
+  // How many events one stands for: its weight, rounded up or down so that sums come out right.
+  std::uint64_t count_at(Time squeezed_time) const;
 
  private:
   using Knot = std::pair<Time, Time>;  // squeezed, and spread

@@ -11,8 +11,9 @@ struct ScaleFactors {
   double of_windows = 1;  // one in the windows
   double of_counted = 1;  // one that its rank has kept
 };
-// The three steps from a long recording's squeezed windows to its whole run.
+// The steps from a long recording's squeezed windows to its whole run.
 ScaleFactors stretch_windows(Graph& graph);
+double weight_of_file_calls(const Run& run);  // before its paths are scaled up
 void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const ScaleFactors& factors);
 void scale_up_counts(Run& run, const Block& block, const ScaleFactors& factors);
 

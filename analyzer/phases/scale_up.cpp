@@ -1,5 +1,6 @@
 // From the windows of a long recording to the whole run. Times are spread before the replay, which thus
-// weighs each window by what it stands for. Counts are scaled after it, or replaced by the recorder's totals.
+// weighs each window by what it stands for. Messages are weighed as they are matched. Other counts are scaled
+// after the replay, or replaced by the recorder's totals.
 
 #include <atomic>
 
@@ -12,10 +13,6 @@ namespace {
 void scale(Waits& waits, double factor) {
   for (Time* time : {&waits.late_sender, &waits.late_receiver, &waits.collective})
     *time = scaled(*time, factor);
-}
-
-void scale(LinkBytes& bytes, double factor) {
-  bytes = {scaled(bytes.sent, factor), scaled(bytes.received, factor)};
 }
 
 struct Sums {
@@ -34,7 +31,7 @@ Sums sums_of(const Timeline& timeline) {
 }
 
 // Returns how many calls its own stand for.
-double spread_calls(Timeline& timeline, const Windows& windows) {
+double spread_calls(Timeline& timeline, const Windows& windows, SiteTable& sites) {
   const auto stretch_of = [&](Time from, Time to) {
     return part_of(windows.spread(to) - windows.spread(from), to - from);
   };
@@ -51,7 +48,13 @@ double spread_calls(Timeline& timeline, const Windows& windows) {
   }
   double calls = 0;
   for (Call& call : timeline.calls) {
-    calls += windows.weight_at(call.enter);
+    const std::uint64_t count = windows.count_at(call.enter);
+    calls += static_cast<double>(count);
+    if (!call.end_mark) {
+      SiteFigures& site = sites[call.site()];
+      ++site.in_windows;
+      site.stood_for += count;
+    }
     for (Time* time : {&call.enter, &call.ready, &call.leave}) *time = windows.spread(*time);
   }
   for (Thread& thread : timeline.threads) thread.start = windows.spread(thread.start);
@@ -69,6 +72,11 @@ void spread_figures(RankFigures& rank, const Windows& windows, const Sums& befor
   rank.scheduling.throttled = scaled(after.queued, part_of(seen.throttled, seen.queued));
   for (const auto part : {&Scheduling::asleep_with_io, &Scheduling::asleep_without_io})
     rank.scheduling.*part = scaled(seen.*part, part_of(after.asleep, before.asleep));
+}
+
+// A line that runs only where the trace is whole stands for itself alone.
+double weight_of(const SiteFigures& path) {
+  return path.in_windows > 0 ? static_cast<double>(path.stood_for) / static_cast<double>(path.in_windows) : 1;
 }
 
 // Only where the timeline has the calls' own times, and one thread made them.
@@ -91,11 +99,11 @@ ScaleFactors stretch_windows(Graph& graph) {
   for (Graph::Cut& cut : graph.cuts) cut.time = windows.spread(cut.time);
   for (Graph::Join& join : graph.joins) join.time = windows.spread(join.time);
   std::atomic<std::uint64_t> seen = 0, stood_for = 0, counted = 0;
-  block.for_each_rank([&](Timeline& timeline, SiteTable&) {
+  block.for_each_rank([&](Timeline& timeline, SiteTable& sites) {
     if (timeline.threads.empty()) return;
     RankFigures& rank = timeline.figures;
     const Sums before = sums_of(timeline);
-    const double calls = spread_calls(timeline, windows);
+    const double calls = spread_calls(timeline, windows, sites);
     spread_figures(rank, windows, before, sums_of(timeline));
     rank.is_plain = timeline.threads.size() == 1 && !timeline.has_polls;
     seen += timeline.calls.size();
@@ -109,10 +117,21 @@ ScaleFactors stretch_windows(Graph& graph) {
   return {all / sum(seen), all / sum(counted)};
 }
 
+double weight_of_file_calls(const Run& run) {
+  double seen = 0, stood_for = 0;
+  for (const SiteFigures& path : run.paths) {
+    const auto size =
+        static_cast<double>(is_file_call(run, path) ? path.calls + path.sent + path.received : 0);
+    seen += size;
+    stood_for += size * weight_of(path);
+  }
+  return seen > 0 ? stood_for / seen : 1;
+}
+
 void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const ScaleFactors& factors) {
   for (SiteFigures& path : paths) {
-    scale(path.waits, std::min(factors.of_windows, part_of(path.waited, path.waits.total())));
-    const double factor = block.asked ? factors.of_counted : 0;
+    scale(path.waits, std::min(weight_of(path), part_of(path.waited, path.waits.total())));
+    const double factor = block.asked ? weight_of(path) * factors.of_counted / factors.of_windows : 0;
     for (std::uint64_t* count : {&path.calls, &path.sent, &path.received}) *count = scaled(*count, factor);
     path.time = block.asked
                     ? path.waited + path.transfers.network + path.transfers.local + path.transfers.file
@@ -122,7 +141,6 @@ void scale_up_paths(std::vector<SiteFigures>& paths, const Block& block, const S
 }
 
 void scale_up_counts(Run& run, const Block& block, const ScaleFactors& factors) {
-  const double factor = factors.of_windows;
   for (RankFigures& rank : run.ranks) {
     const auto& totals = run.job->ranks[rank.rank].totals;
     if (totals && !block.asked)
@@ -132,18 +150,6 @@ void scale_up_counts(Run& run, const Block& block, const ScaleFactors& factors) 
       for (std::uint64_t* count : {&rank.calls, &rank.sent, &rank.received})
         *count = scaled(*count, factors.of_counted);
   }
-  TrafficTotals& traffic = run.traffic;
-  for (SizeHistogram* sizes : {&traffic.local, &traffic.network}) {
-    for (SizeClass& size : *sizes)
-      size = {scaled(size.count, factor), scaled(size.bytes, factor), scaled(size.timed, factor),
-              scaled(size.flight, factor)};
-  }
-  for (std::uint64_t* count :
-       {&traffic.collectives, &traffic.network_collectives, &traffic.local_collective_bytes})
-    *count = scaled(*count, factor);
-  for (Edge& edge : run.edges)
-    edge = {edge.from, edge.to, scaled(edge.count, factor), scaled(edge.bytes, factor)};
-  for (HostLink& host : run.fabric.hosts) scale(host.collectives, factor);
   const std::vector<Interval>& kept = block.windows->kept();
   std::vector<double> lengths;
   lengths.reserve(kept.size());

@@ -69,25 +69,6 @@ void require_enough_gpus(const Run& run, std::size_t ranks_per_host) {
                   job.hosts.size(), words::counted(ranks_per_host, "rank"), hosts));
 }
 
-void scale_up(Prediction& prediction, Run whole) {
-  const auto working = [](const Run& run) {
-    return run.most(&RankFigures::finalize_enter) - run.most(&RankFigures::init_leave);
-  };
-  const double factor = part_of(working(whole), working(prediction.run));
-  const auto scale = [&](Estimate& estimate) {
-    for (double* wall : {&estimate.likely, &estimate.low, &estimate.high})
-      *wall = seconds(whole.wall) + factor * (*wall - seconds(prediction.run.wall));
-  };
-  scale(prediction.predicted);
-  for (Choice& choice : prediction.choices) scale(choice.wall);
-  if (auto& proposal = prediction.proposal) {
-    scale(proposal->predicted);
-    proposal->placement.network_bytes = crossing_bytes(whole, proposal->placement.hosts);
-  }
-  prediction.misfit *= factor;
-  prediction.run = std::move(whole);
-}
-
 std::string words_for(const Question& question) {
   std::vector<std::string> parts;
   if (question.bandwidth) parts.push_back(fmt::format("a link of {}", words::bit_rate(*question.bandwidth)));
@@ -162,7 +143,7 @@ std::string prediction_verdict(const Prediction& prediction) {
 
 }  // namespace
 
-Prediction predict(const Study& study, Run run, const Question& question, std::optional<Run> whole) {
+Prediction predict(const Study& study, Run run, const Question& question) {
   if (!run.job->hosts_known)
     throw formats::InputError(run.name, "the trace does not name its hosts, which a prediction needs");
   if (!shows_waits(run))
@@ -172,7 +153,7 @@ Prediction predict(const Study& study, Run run, const Question& question, std::o
   Prediction prediction{std::move(run), words_for(question)};
   const Run& traced = prediction.run;
   const Model model(study, traced, question.reference);
-  prediction.warnings = caveats_of(whole ? *whole : traced);
+  prediction.warnings = caveats_of(traced);
   prediction.misfit = model.misfit();
 
   Change change{question.bandwidth, question.latency};
@@ -197,7 +178,6 @@ Prediction predict(const Study& study, Run run, const Question& question, std::o
         "The trace cannot tell whether faster links would help. Run `osu_bw` between two of these hosts: if "
         "it gets much more than the bandwidth given here, they would not.");
   }
-  if (whole) scale_up(prediction, std::move(*whole));
   note_limits(traced, question, prediction);
   prediction.verdict = prediction_verdict(prediction);
   return prediction;

@@ -40,9 +40,9 @@ struct Prediction {
   std::vector<Choice> all_choices() const;
 };
 
-// `study` has kept its transfers, and `run` is what it measured. Throws InputError if the trace cannot tell.
-// Of a long recording `run` is only the windows, and `whole` is what they stand for.
-Prediction predict(const Study& study, Run run, const Question& question, std::optional<Run> whole = {});
+// `study` has kept its transfers. `run` is what it measured or, if it has gaps, what its windows stand for.
+// Throws InputError if the trace cannot tell.
+Prediction predict(const Study& study, Run run, const Question& question);
 
 // A trace, or an IMB or OSU log measured between two hosts. Throws InputError.
 Reference read_reference(const std::string& path);

@@ -75,6 +75,44 @@ class Wiring {
   std::optional<links::Crossings> groups_;
 };
 
+// The simulation runs a long recording's windows back to back. This adds the time that each stands for
+// besides.
+class SkippedTime {
+ public:
+  explicit SkippedTime(const std::optional<Windows>& windows) {
+    if (!windows || !windows->has_gaps()) return;
+    windows_ = &*windows;
+    for (const Interval& window : windows->kept()) ends_.push_back(windows->squeezed(window.end));
+    latest_.resize(ends_.size() + 1);
+  }
+
+  void note(Time traced, double simulated) {
+    if (windows_ == nullptr) return;
+    auto& latest = latest_[std::ranges::lower_bound(ends_, traced) - ends_.begin()];
+    latest = std::max(latest, Progress({traced, simulated}));
+  }
+
+  double total(Time start) const {
+    double skipped = 0;
+    std::pair before(start, seconds(start));
+    for (const Progress& now : latest_) {
+      if (!now) continue;
+      const double weight =
+          part_of(windows_->spread(now->first) - windows_->spread(before.first), now->first - before.first);
+      skipped += std::max(weight - 1, 0.0) * (now->second - before.second);
+      before = *now;
+    }
+    return skipped;
+  }
+
+ private:
+  using Progress = std::optional<std::pair<Time, double>>;
+
+  const Windows* windows_ = nullptr;
+  std::vector<Time> ends_;
+  std::vector<Progress> latest_;  // of the calls in each window
+};
+
 class Simulator {
  public:
   Simulator(const Simulation& simulation, const Machine& machine, const Efforts& efforts)
@@ -87,13 +125,16 @@ class Simulator {
         times_(graph_.first_extra(), NAN),
         thread_in_(times_.size()),
         efforts_(efforts),
-        wiring_(graph_.block.job, machine) {}
+        wiring_(graph_.block.job, machine),
+        skipped_(graph_.block.windows) {}
 
   std::vector<double> durations;  // of the collectives
 
   double run() {
+    Time start = Time::max();
     for (const Timeline& timeline : graph_.block.timelines) {
       for (const Thread& thread : timeline.threads) {
+        start = std::min(start, thread.start);
         threads_.push_back({&timeline, &thread, thread.first});
         approach(threads_.size() - 1, seconds(thread.start));
       }
@@ -110,7 +151,7 @@ class Simulator {
     }
     if (finished_ != threads_.size())
       throw std::logic_error("the simulation is stuck; please report this trace");
-    return makespan_;
+    return makespan_ + skipped_.total(start);
   }
 
  private:
@@ -140,6 +181,7 @@ class Simulator {
 
   void enter(std::uint32_t index, double now) {
     const auto& [timeline, thread, call] = threads_[index];
+    skipped_.note(timeline->calls[call].enter, now);
     if (timeline->calls[call].end_mark) {
       makespan_ = std::max(makespan_, now);
       ++finished_;
@@ -266,6 +308,7 @@ class Simulator {
   std::vector<std::uint32_t> thread_in_;
   const Efforts& efforts_;
   Wiring wiring_;
+  SkippedTime skipped_;
   std::map<std::pair<Rank, Rank>, std::queue<std::pair<const MessageTransfer*, double>>>
       streams_;  // with their starts
   std::vector<Position> threads_;

@@ -40,6 +40,7 @@ ThreadTally tally_thread(Timeline& timeline, const Thread& thread, SiteTable& si
                                                  : &Transfers::local;
     figures.waited += call.ready - call.enter;
     figures.transfers.*kind += transfer;
+    if (stall.further_weight > 0) figures.counted += transfer;
     if (call.bulk) figures.bulk.*kind += transfer;
     if (call.unexplained) figures.unexplained.*kind += transfer;
     SiteFigures& site = sites[call.site()];

@@ -140,8 +140,7 @@ Section files_section(const Run& run) {
 }
 
 Section causes_section(const Run& run) {
-  views::CauseBars chart{.bars = {{run.name, run.causes}}, .recorder = recording_of(run)};
-  chart.bars[0].second[Cause::compute] = computing_of(run);
+  const views::CauseBars chart{{{run.name, run.causes, recording_of(run)}}};
   return {run.estimate ? "Where the wall time went, as an estimate" : "Where the wall time went", {chart}};
 }
 

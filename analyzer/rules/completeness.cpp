@@ -122,6 +122,12 @@ std::optional<Doubt> doubt_about(const Run& run, Cause cause) {
     // The recorder's cost is an estimate. An error of half of it, on some ranks only, would do as much.
     const auto [least, most] = std::ranges::minmax(run.ranks, {}, &RankFigures::recorder);
     if (run.lost_to_recorder && most.recorder - least.recorder > 4 * half) return Doubt::uneven_recording;
+    // A core can do quick calls and their counting beside the program's work, so they may have cost nothing.
+    const auto estimated = [](const RankFigures& rank) { return rank.recorder + rank.counted; };
+    const RankFigures& busiest = *std::ranges::max_element(run.ranks, {}, &RankFigures::useful);
+    if (cause == Cause::imbalance && run.lost_to_recorder && run.sum(&RankFigures::counted) > Time{} &&
+        run.mean_seconds(estimated) - seconds(estimated(busiest)) > seconds(half))
+      return Doubt::uneven_recording;
   }
   Time Transfers::*kind = nullptr;
   if (cause == Cause::network) kind = &Transfers::network;

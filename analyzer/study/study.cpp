@@ -104,7 +104,7 @@ Study::Study(const std::string& trace, Exchange& exchange, StudyOptions options)
   charge_contention(graph_, traffic_, links_);
   find_unprogressed(block_, links_);
   step_ = find_step(block_);
-  // `predict` needs the calls' true durations, and scales its own answer.
+  // `predict` needs the calls' true durations, and weighs the windows itself.
   if (has_gaps() && !options_.keep_transfers) {
     turns_ = study_turns(graph_, true);
     factors_ = stretch_windows(graph_);
@@ -134,6 +134,7 @@ Run Study::measure() {
     on_stretch = [&](Rank rank, Time from, Time to) { mark_critical(run.state_grid, rank, from, to); };
   }
   run.paths = merged(all_gather(exchange, merged(block_.sites(), std::identity())), std::identity());
+  const double file_weight = weight_of_file_calls(run);
   // A thread's gaps may all lie past the end of another's timeline.
   if (factors_ || (job_->is_long && block_.clipped_at && !block_.asked && !has_gaps())) {
     scale_up_paths(run.paths, block_, factors_.value_or(ScaleFactors{1, 1}));
@@ -187,7 +188,7 @@ Run Study::measure() {
   const std::vector<FileCalls> file_calls = gather_file_calls(block_);
   if (exchange.self() != 0) return run;
   run.places = places_of(run, std::move(critical.times), critical.stalls);
-  run.files = file_shares_of(run, file_calls, definitions_.strings, factors_ ? factors_->of_windows : 1);
+  run.files = file_shares_of(run, file_calls, definitions_.strings, file_weight);
   return run;
 }
 

@@ -172,6 +172,7 @@ class TimelineBuilder final : private otf2::EventSink {
         break;
       case FunctionKind::window_lock: last_lock_ = current(); [[fallthrough]];
       case FunctionKind::unmodelled: call.unexplained = true; break;
+      case FunctionKind::collective:
       case FunctionKind::wait: call.unexplained = call.unexplained || !call.has_effect; break;
       // Other tools leave out the records of some calls that do communicate.
       case FunctionKind::neighbourhood:

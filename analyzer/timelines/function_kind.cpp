@@ -19,6 +19,10 @@ FunctionKind kind_of(std::string_view function) {
   }
   if (among({"Probe", "Mprobe"})) return FunctionKind::probe;
   if (name.starts_with("Wait")) return FunctionKind::wait;
+  if (among({"Barrier", "Bcast", "Reduce", "Allreduce", "Scan", "Exscan", "Gather", "Gatherv", "Allgather",
+             "Allgatherv", "Scatter", "Scatterv", "Alltoall", "Alltoallv", "Alltoallw", "Reduce_scatter",
+             "Reduce_scatter_block"}))
+    return FunctionKind::collective;
   if (name.starts_with("Neighbor_") || name.starts_with("Ineighbor_")) return FunctionKind::neighbourhood;
   if (name.starts_with("File_")) return FunctionKind::file;
   if (name.starts_with("Win_flush") || among({"Win_fence", "Win_unlock", "Win_unlock_all"}))

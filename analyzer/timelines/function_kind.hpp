@@ -16,6 +16,7 @@ enum class FunctionKind : std::uint8_t {
   probe,    // blocks until a message is there, and leaves no record of it
   wait,
   file,
+  collective,     // a blocking one that moves data, or a barrier
   neighbourhood,  // a collective that needs only some members
   window_sync,    // completes earlier one-sided calls
   window_lock,    // unmodelled too

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "analyzer/model/words.hpp"
 #include "analyzer/views/axis.hpp"
-#include "analyzer/views/cause_style.hpp"
+#include "analyzer/views/cause_shares.hpp"
 
 namespace mpiwhy::views {
 namespace {
@@ -17,39 +18,37 @@ struct Sums {
   double losses = 0;
 };
 
-Sums sums_of(const CauseSeconds& causes) {
+using Shares = std::vector<CauseShare>;
+
+Sums sums_of(const Shares& shares) {
   Sums sums;
-  for (const auto& value : causes.values) (value < 0 ? sums.gains : sums.losses) += value.value_or(0);
+  for (const CauseShare& share : shares) (share.seconds < 0 ? sums.gains : sums.losses) += share.seconds;
   return sums;
 }
 
-// Those that show in some bar, largest first.
-std::vector<Cause> causes_drawn(const CauseBars& chart, double span) {
-  const auto largest = [&](Cause cause) {
+// The places of those that show in some bar: the causes, largest first, and then the recorder.
+std::vector<std::size_t> shares_drawn(const std::vector<Shares>& bars, double span) {
+  const auto largest = [&](std::size_t place) {
     double size = 0;
-    for (const auto& [name, causes] : chart.bars) size = std::max(size, std::abs(causes.or_zero(cause)));
+    for (const Shares& shares : bars) size = std::max(size, std::abs(shares[place].seconds));
     return size;
   };
-  std::vector<Cause> drawn(all_causes.begin(), all_causes.end());
-  std::erase_if(drawn, [&](Cause cause) { return !(largest(cause) > smallest_share_drawn * span); });
-  std::ranges::stable_sort(drawn, std::greater{}, largest);
+  std::vector<std::size_t> drawn(all_causes.size() + 1);
+  std::iota(drawn.begin(), drawn.end(), 0);
+  std::ranges::stable_sort(drawn.begin(), drawn.end() - 1, std::greater{}, largest);
+  std::erase_if(drawn, [&](std::size_t place) { return !(largest(place) > smallest_share_drawn * span); });
   return drawn;
 }
 
-struct Look {
-  CauseWords words;
-  CauseStyle style;
-};
-Look look_of(Cause cause) { return {words_of(cause), style_of(cause)}; }
-
-Box box_for(const Look& look, double from, double seconds, const Axis& axis, double top, double bottom) {
+Box box_for(const CauseShare& look, double from, const Axis& axis, double top, double bottom) {
+  const double seconds = look.seconds;
   return {{axis.share(std::min(from, from + seconds)), top},
           {axis.share(std::max(from, from + seconds)), bottom},
           std::string(look.style.colour),
           fmt::format("{}: {}", look.words.label, words::seconds(seconds))};
 }
 
-Key key_for(const Look& look, std::string figure = "", std::string share = "") {
+Key key_for(const CauseShare& look, std::string figure = "", std::string share = "") {
   const std::string_view detail = figure.empty() ? "" : look.words.meaning;
   return {std::string(look.words.label),
           std::string(look.style.colour),
@@ -59,20 +58,16 @@ Key key_for(const Look& look, std::string figure = "", std::string share = "") {
           std::string(detail)};
 }
 
-Picture bar_per_cause(const CauseSeconds& causes, const std::vector<Cause>& drawn) {
-  double least = 0;
-  double greatest = 0;
-  for (const Cause cause : drawn) {
-    least = std::min(least, causes.or_zero(cause));
-    greatest = std::max(greatest, causes.or_zero(cause));
-  }
-  const Axis axis = linear_axis(least, greatest, seconds_tick);
+Picture bar_per_cause(const Shares& shares, const std::vector<std::size_t>& drawn) {
+  const auto [least, greatest] = std::ranges::minmax(shares, {}, &CauseShare::seconds);
+  const Axis axis = linear_axis(std::min(least.seconds, 0.0), std::max(greatest.seconds, 0.0), seconds_tick);
   Picture picture{.x_title = "Change in wall time; to the right is slower"};
   double top = 0;
-  for (const Cause cause : drawn) {
-    picture.boxes.push_back(box_for(look_of(cause), 0, causes.or_zero(cause), axis, top, top + 18));
-    picture.labels.push_back({{0, top + 9}, std::string(words_of(cause).label), Side::left});
-    picture.legend.push_back(key_for(look_of(cause), change_cell(causes[cause]).text));
+  for (const std::size_t place : drawn) {
+    const CauseShare& share = shares[place];
+    picture.boxes.push_back(box_for(share, 0, axis, top, top + 18));
+    picture.labels.push_back({{0, top + 9}, std::string(share.words.label), Side::left});
+    picture.legend.push_back(key_for(share, change_cell(share.seconds).text));
     top += 24;
   }
   picture.strokes.push_back({{axis.share(0), 0}, {axis.share(0), top}, ink_colour});
@@ -83,45 +78,40 @@ Picture bar_per_cause(const CauseSeconds& causes, const std::vector<Cause>& draw
 }  // namespace
 
 Picture picture_of(const CauseBars& chart) {
+  std::vector<Shares> bars;
   Sums widest;
-  for (const auto& [name, causes] : chart.bars) {
-    const Sums sums = sums_of(causes);
-    widest = {std::min(widest.gains, sums.gains), std::max(widest.losses, sums.losses + chart.recorder)};
+  for (const CauseBars::Bar& bar : chart.bars) {
+    const Sums sums = sums_of(bars.emplace_back(shares_of(bar)));
+    widest = {std::min(widest.gains, sums.gains), std::max(widest.losses, sums.losses)};
   }
-  const std::vector<Cause> drawn = causes_drawn(chart, widest.losses - widest.gains);
-  const bool is_single = chart.bars.size() == 1;
+  const std::vector<std::size_t> drawn = shares_drawn(bars, widest.losses - widest.gains);
+  const bool is_single = bars.size() == 1;
   const bool has_gains = -widest.gains > smallest_share_drawn * widest.losses;
-  if (is_single && has_gains) return bar_per_cause(chart.bars.front().second, drawn);
+  if (is_single && has_gains) return bar_per_cause(bars[0], drawn);
 
   const Axis axis = linear_axis(has_gains ? widest.gains : 0, widest.losses, seconds_tick);
   const double thickness = is_single ? 40 : 24;
   Picture picture{.x_title = chart.axis};
   double top = 0;
-  for (const auto& [name, causes] : chart.bars) {
+  for (std::size_t bar = 0; bar < bars.size(); ++bar) {
     Sums reached;
-    for (const Cause cause : drawn) {
-      const double seconds = causes.or_zero(cause);
-      double& from = seconds < 0 ? reached.gains : reached.losses;
-      picture.boxes.push_back(box_for(look_of(cause), from, seconds, axis, top, top + thickness));
-      from += seconds;
+    for (const std::size_t place : drawn) {
+      const CauseShare& share = bars[bar][place];
+      double& from = share.seconds < 0 ? reached.gains : reached.losses;
+      picture.boxes.push_back(box_for(share, from, axis, top, top + thickness));
+      from += share.seconds;
     }
-    if (!is_single) picture.labels.push_back({{0, top + thickness / 2}, short_label(name), Side::left});
+    if (!is_single)
+      picture.labels.push_back({{0, top + thickness / 2}, short_label(chart.bars[bar].name), Side::left});
     top += thickness + 6;
   }
   if (has_gains) picture.strokes.push_back({{axis.share(0), 0}, {axis.share(0), top}, ink_colour});
   draw_x_axis(picture, axis, top);
-  for (const Cause cause : drawn) {
-    const double seconds = chart.bars.front().second[cause].value_or(0);
-    picture.legend.push_back(
-        is_single ? key_for(look_of(cause), words::seconds(seconds), words::percent(seconds / widest.losses))
-                  : key_for(look_of(cause)));
-  }
-  if (chart.recorder > smallest_share_drawn * widest.losses) {
-    const Look look{recorder_words, recorder_style};
-    picture.boxes.push_back(
-        box_for(look, widest.losses - chart.recorder, chart.recorder, axis, 0, thickness));
-    picture.legend.push_back(
-        key_for(look, words::seconds(chart.recorder), words::percent(chart.recorder / widest.losses)));
+  for (const std::size_t place : drawn) {
+    const CauseShare& share = bars[0][place];
+    picture.legend.push_back(is_single ? key_for(share, words::seconds(share.seconds),
+                                                 words::percent(share.seconds / widest.losses))
+                                       : key_for(share));
   }
   return picture;
 }

@@ -57,9 +57,13 @@ struct Verbatim {
 
 // Seconds per cause for one or more runs; values may be negative.
 struct CauseBars {
-  std::vector<std::pair<std::string, CauseSeconds>> bars;
+  struct Bar {
+    std::string name;
+    CauseSeconds causes;
+    double recorder = 0;  // a part of compute, which is shown apart
+  };
+  std::vector<Bar> bars;
   std::string axis = "Wall time";
-  double recorder = 0;  // of a single bar: its seconds beside the causes
 };
 
 // Numbered, each with its evidence and advice. Shares are of `total_seconds`.

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "analyzer/model/words.hpp"
-#include "analyzer/views/cause_style.hpp"
+#include "analyzer/views/cause_shares.hpp"
 
 namespace mpiwhy::views {
 namespace {
@@ -127,38 +127,35 @@ class TextWriter {
   }
 
   void write(const CauseBars& chart) {
-    double largest = chart.recorder;
-    for (const auto& [name, causes] : chart.bars) {
-      for (const auto& value : causes.values) largest = std::max(largest, std::abs(value.value_or(0)));
+    double largest = 0;
+    for (const CauseBars::Bar& bar : chart.bars) {
+      for (const CauseShare& share : shares_of(bar)) largest = std::max(largest, std::abs(share.seconds));
     }
-    for (const auto& [name, causes] : chart.bars) {
-      if (chart.bars.size() > 1) wrap("  ", name);
-      write_bars(causes, chart.recorder, largest, chart.bars.size() > 1 ? "    " : "  ");
+    for (const CauseBars::Bar& bar : chart.bars) {
+      if (chart.bars.size() > 1) wrap("  ", bar.name);
+      write_bars(shares_of(bar), largest, chart.bars.size() > 1 ? "    " : "  ");
     }
   }
 
-  void write_bars(const CauseSeconds& causes, double recorder, double largest, std::string_view indent) {
-    auto order = all_causes;
-    std::ranges::stable_sort(order, std::greater{}, [&](Cause cause) { return causes.or_zero(cause); });
-    double total = recorder;
+  void write_bars(std::vector<CauseShare> shares, double largest, std::string_view indent) {
+    std::ranges::stable_sort(shares.begin(), shares.end() - 1, std::greater{}, &CauseShare::seconds);
+    double total = 0;
     bool has_gains = false;
-    for (const auto& value : causes.values) {
-      total += value.value_or(0);
-      has_gains = has_gains || value.value_or(0) < -smallest_share_shown * largest;
+    for (const CauseShare& share : shares) {
+      total += share.seconds;
+      has_gains = has_gains || share.seconds < -smallest_share_shown * largest;
     }
     const std::size_t room = std::clamp<std::size_t>(style_.width, 52, 44 + longest_bar) - 44;
-    const auto write_bar = [&](std::string_view label, CauseStyle style, double value) {
-      if (!(std::abs(value) > smallest_share_shown * largest)) return;
+    for (const auto& [names, style, value] : shares) {
+      if (!(std::abs(value) > smallest_share_shown * largest)) continue;
       const std::string bar(std::lround(std::abs(value) / largest * room), value < 0 ? '-' : '#');
       // Shares of a sum of gains and losses would mislead.
       const std::string figures =
           has_gains ? fmt::format("{:>9}", change_cell(value).text)
                     : fmt::format("{:>9} {:>5}", words::seconds(value), words::percent(value / total));
-      line(fmt::format("{}{:<20}{}  {}", indent, label, figures,
+      line(fmt::format("{}{:<20}{}  {}", indent, names.label, figures,
                        painted(bar, fmt::format("38;5;{}", style.terminal_colour))));
-    };
-    for (const Cause cause : order) write_bar(words_of(cause).label, style_of(cause), causes.or_zero(cause));
-    write_bar(recorder_words.label, recorder_style, recorder);
+    }
   }
 
   void write(const Table& table) {

@@ -1,5 +1,6 @@
 #include "analyzer/wording/cause_totals.hpp"
 
+#include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/subject.hpp"
 #include "formats/archive/queries.hpp"
 
@@ -24,8 +25,8 @@ std::string between_hosts(const Run& run) {
       nominal ? fmt::format(" The hosts give their links' speed as {}.", words::bit_rate(*nominal)) : "");
 }
 
-bool is_mostly_queries(const Run& run) {
-  Time in_queries{}, all{};
+bool mostly_asks(const Run& run) {
+  Time in_queries = polls_beside_work(run) ? run.sum(&RankFigures::unexplained).local : Time{}, all{};
   for (const SiteFigures& path : run.paths) {
     all += path.transfers.local;
     if (formats::archive::is_local_query(run.function_of(path.site))) in_queries += path.transfers.local;
@@ -35,7 +36,7 @@ bool is_mostly_queries(const Run& run) {
 
 std::string within_hosts(const Run& run) {
   const Concerned users = concerned_by(run, &Transfers::local);
-  if (is_mostly_queries(run))
+  if (mostly_asks(run))
     return fmt::format("{} in MPI, most of it in calls that move no data, against {} of computing. ",
                        phrases::spent(run, users.ranks, users.most), time(users.worst->useful));
   return fmt::format("{} on {}{}, against {} of computing.{} ", phrases::spent(run, users.ranks, users.most),

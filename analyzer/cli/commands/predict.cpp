@@ -44,11 +44,9 @@ predict::Prediction predict_trace(const std::string& trace, const predict::Quest
               {.keep_transfers = true,
                .progress = [&](std::string_view stage, double fraction) { progress.show(stage, fraction); },
                .name = trace});
-  Run run = study.measure();
+  Run run = study.has_gaps() ? measure_trace(readable.path(), {.name = trace}) : study.measure();
   progress.show("Predicting", 0);
-  std::optional<Run> whole;
-  if (study.has_gaps()) whole = measure_trace(readable.path(), {.name = trace});
-  return predict::predict(study, std::move(run), question, std::move(whole));
+  return predict::predict(study, std::move(run), question);
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(phases_tests tests/analyzer/fixture)
+mpiwhy_unit_tests(phases_tests analyzer/predict tests/analyzer/fixture)

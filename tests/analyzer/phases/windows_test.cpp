@@ -1,3 +1,4 @@
+#include "analyzer/predict/prediction.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -99,6 +100,66 @@ TEST_F(LongRecording, WindowsOfFewStepsAreCalledRough) {
   };
   EXPECT_TRUE(warns(2));
   EXPECT_FALSE(warns(10));
+}
+
+// As in a trace that was thinned: 10 s of set-up with one large message are whole. Then a ping-pong goes on
+// for 40 s, of which a tenth is in windows.
+class ThinnedRecording : public TraceTest {
+ protected:
+  static constexpr double messages = 40'000, tolerance = 0.03;
+
+  void write() {
+    Trace trace = new_trace({0, 1});
+    trace.set_property(formats::archive::property::totals, "1000 0 0 0");
+    for (const Rank rank : {0, 1}) {
+      auto& thread = trace.thread(rank).init(0s, 0s);
+      pass(thread, rank, 0, 0s, 100'000'000);
+      thread.call("MPI_Barrier", 9s, 9s, {Collective{}}).recording(10s, false);
+      for (int window = 0; window < 40; ++window) {
+        const Time begin = 10s + window * 1s + 450ms;
+        thread.recording(begin, true);
+        for (int i = 0; i < 100; ++i) pass(thread, rank, i % 2, begin + i * 1ms, 8);
+        thread.recording(begin + 100ms, false);
+      }
+      thread.recording(50s, true).finalize(50010ms, 50010ms);
+    }
+    trace.finish();
+  }
+
+ private:
+  // The sender works for 0.9 ms, and the message takes 0.1 ms.
+  static void pass(synthetic::ThreadWriter& thread, Rank rank, Rank sender, Time from, std::uint64_t bytes) {
+    const auto tag = static_cast<std::uint32_t>(from / 1ms);
+    if (rank == sender)
+      thread.call("MPI_Send", from + 900us, from + 900us, {Send{1 - rank, bytes, tag}});
+    else
+      thread.call("MPI_Recv", from + 1us, from + 1ms, {Receive{sender, bytes, tag}});
+  }
+};
+
+TEST_F(ThinnedRecording, WhatHappenedOnceWhileItWasWholeCountsOnce) {
+  write();
+  const mpiwhy::Run run = measure_trace(last_folder(), {});
+  EXPECT_EQ(run.traffic.network[std::bit_width(100'000'000U)].count, 1);
+  EXPECT_NEAR(run.traffic.network[std::bit_width(8U)].count, messages, tolerance * messages);
+  const mpiwhy::Run part = measure_trace(last_folder(), {.selection = {Interval{5s, 30s}}});
+  EXPECT_EQ(functions_of(part).at("MPI_Barrier").calls, 2);
+}
+
+TEST_F(ThinnedRecording, APredictionWeighsEachWindow) {
+  write();
+  SoleWorker worker;
+  const Study study(last_folder(), worker, {.keep_transfers = true});
+  const predict::Prediction prediction =
+      predict::predict(study, measure_trace(last_folder(), {}), {.latency = 1.1e-3});
+  EXPECT_NEAR(prediction.predicted.likely, 50 + messages * 1e-3, tolerance * messages * 1e-3);
+}
+
+TEST_F(ThinnedRecording, ACollectiveWithoutRecordsMayBeWaiting) {
+  Trace trace = new_trace({0, 0});
+  for (const Rank rank : {0, 1})
+    trace.thread(rank).init(0s, 0s).call("MPI_Allreduce", (1 + rank) * 1s, 2s).finalize(2s, 2s);
+  EXPECT_EQ(run_of(trace).ranks[0].unexplained.local, 1s);
 }
 
 }  // namespace

@@ -178,5 +178,36 @@ TEST_F(OwnCost, IsNoExtraComputingInADiff) {
   EXPECT_THAT(diff.verdict, HasSubstr("Recording itself took about 0.80 s more in B."));
 }
 
+TEST_F(OwnCost, DoesNotPutComputingFirstInADiff) {
+  Trace& plain = begin({0s, 0s});
+  write_one_step(plain, {100ms, 100ms});
+  std::vector<mpiwhy::Run> a = {run_of(plain)};
+  // 0.4 s more of start-up, 0.5 s of recording, and 0.3 s more of computing.
+  Trace& slower = begin({500ms, 500ms});
+  for (Rank rank = 0; rank < 2; ++rank) {
+    auto& thread = slower.thread(rank).init(0s, 400ms);
+    make_calls(thread, 400ms, 625);
+    thread.finalize(1300ms, 1300ms);
+  }
+  std::vector<mpiwhy::Run> b = {run_of(slower)};
+  const compare::Diff diff = compare::diff_of(std::move(a), std::move(b), {});
+  ASSERT_EQ(diff.findings.size(), 2);
+  EXPECT_EQ(diff.findings[0].cause, Cause::startup);
+  EXPECT_NEAR(diff.findings[1].seconds, 0.3, tolerance);
+}
+
+// The ranks take equally long, and only estimates make a difference between their work.
+TEST_F(OwnCost, AndCountedQueriesMakeNoFindingOfTheOtherRanksWork) {
+  Trace& trace = begin({200ms, 0s});
+  auto& asker = trace.thread(0).init(0s, 0s);
+  asker.call("MPI_Comm_rank", 500ms, 1s, {synthetic::Folded{2500, 500ms}});
+  asker.call("MPI_Barrier", 1s, 1s, {Collective{}}).finalize(1s, 1s);
+  trace.thread(1).init(0s, 0s).call("MPI_Barrier", 1s, 1s, {Collective{}}).finalize(1s, 1s);
+  const Report report = report_of(trace);
+  EXPECT_GT(cause_of(report.run, Cause::imbalance), 0.25);
+  EXPECT_EQ(first_of(report.findings), "none");
+  EXPECT_THAT(report.warnings, Contains(HasSubstr("not known well enough")));
+}
+
 }  // namespace
 }  // namespace mpiwhy::test
