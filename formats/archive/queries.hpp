@@ -13,11 +13,11 @@ inline constexpr std::uint32_t calls_before_counting = 1000;
 
 inline bool is_local_query(std::string_view function) {
   static constexpr std::string_view queries[] = {
-#define QUERY(name) "MPI_" #name,
+#define QUERY(name) #name,
 #include "formats/archive/queries.def"
 #undef QUERY
   };
-  return std::ranges::find(queries, function) != std::end(queries);
+  return function.starts_with("MPI_") && std::ranges::find(queries, function.substr(4)) != std::end(queries);
 }
 
 }  // namespace mpiwhy::formats::archive

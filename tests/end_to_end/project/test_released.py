@@ -31,6 +31,9 @@ CORRECTED = {
     "report hung": {"code", "code_kinds_s", "libraries"},
     # A million sends in a loop had no reason.
     "report long-killed": {"reason", "parts"},
+    # All calls and messages had the windows' mean weight, and not that of their own.
+    "report long": {"messages", "waits_s"},
+    "report long --from 0.1 --to 0.3": {"calls"},
 }
 
 
@@ -119,6 +122,13 @@ def test_a_stored_pause_moves_from_computing_to_untraced(tmp_path):
     trace = unpacked(ROOT / "tests/released/0.2.0", tmp_path) / "pause"
     now = json.loads(mpiwhy("report", trace, "--format", "json").stdout)
     assert now["causes_s"]["untraced"] == pytest.approx(then["compute_s"] - now["compute_s"], rel=0.01)
+
+
+def test_the_messages_of_a_stored_long_recordings_first_and_last_steps_count_once(tmp_path):
+    trace = unpacked(ROOT / "tests/released/0.2.0", tmp_path) / "long"
+    now = json.loads(mpiwhy("report", trace, "--format", "json").stdout)
+    # Its other sends go to no rank, and the recorder counted its receives.
+    assert now["messages"]["count"] == now["functions"]["MPI_Irecv"]["calls"] == 80
 
 
 @on_each_release
