@@ -31,9 +31,6 @@ CORRECTED = {
     "report hung": {"code", "code_kinds_s", "libraries"},
     # A million sends in a loop had no reason.
     "report long-killed": {"reason", "parts"},
-    # All calls and messages had the windows' mean weight, and not that of their own.
-    "report long": {"messages", "waits_s"},
-    "report long --from 0.1 --to 0.3": {"calls"},
 }
 
 
@@ -68,6 +65,16 @@ def drop_brief_starts(answer):
         if "findings" in run and "delta_s" not in run:
             run["findings"] = [finding for finding in run["findings"]
                                if finding["cause"] not in ("startup", "shutdown") or finding["seconds"] >= 1]
+
+
+def allow_for_own_weights(question, then):
+    """Up to 0.2.0, all calls and messages had the windows' mean weight, and not that of their own."""
+    if question == "report long":
+        then["messages"] = without({"count", "bytes"}, then["messages"])
+        then["call_sites"] = without({"late_sender", "late_receiver"}, then["call_sites"])
+    if question == "report long --from 0.1 --to 0.3":  # each weight is now rounded to whole calls
+        for row in (*then["functions"].values(), *then["call_sites"], *then["per_rank"]):
+            row["calls"] = pytest.approx(row["calls"], rel=1e-3)
 
 
 def assert_keeps(now, then, where=()):
@@ -107,6 +114,7 @@ def test_stored_inputs_give_the_released_answer(release, stored, tmp_path):
         now["differences"] = [one for one in now["differences"] if one["kind"] != "traffic"]
     then = without(CORRECTED.get(stored["question"], ()), stored["answer"])
     drop_brief_starts(then)
+    allow_for_own_weights(stored["question"], then)
     if release.name == "0.1.0" and "functions" in then:
         if stored["question"] in ("report messages", "report communicators"):
             del then["critical_path"]  # it is by site, and these have wrappers
