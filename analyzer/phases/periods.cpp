@@ -75,9 +75,8 @@ SliceWork work_in(Block& block, std::span<const Time> borders) {
         const auto weighed = [&](double sum, const Call& call) {
           return sum + block.windows->weight_of_spread(call.enter);
         };
-        calls[slice] += block.windows && block.windows->has_gaps()
-                            ? std::llround(std::accumulate(next, end, 0.0, weighed))
-                            : end - next;
+        calls[slice] +=
+            block.has_gaps() ? std::llround(std::accumulate(next, end, 0.0, weighed)) : end - next;
         next = end;
       }
     }

@@ -31,7 +31,7 @@ Sums sums_of(const Timeline& timeline) {
 }
 
 // Returns how many calls its own stand for.
-double spread_calls(Timeline& timeline, const Windows& windows, SiteTable& sites) {
+std::uint64_t spread_calls(Timeline& timeline, const Windows& windows, SiteTable& sites) {
   const auto stretch_of = [&](Time from, Time to) {
     return part_of(windows.spread(to) - windows.spread(from), to - from);
   };
@@ -46,10 +46,10 @@ double spread_calls(Timeline& timeline, const Windows& windows, SiteTable& sites
     stall.contention = std::min(scaled(stall.contention, stretch_of(call.ready, call.leave)),
                                 windows.spread(call.leave) - windows.spread(call.ready));
   }
-  double calls = 0;
+  std::uint64_t calls = 0;
   for (Call& call : timeline.calls) {
     const std::uint64_t count = windows.count_at(call.enter);
-    calls += static_cast<double>(count);
+    calls += count;
     if (!call.end_mark) {
       SiteFigures& site = sites[call.site()];
       ++site.in_windows;
@@ -103,11 +103,10 @@ ScaleFactors stretch_windows(Graph& graph) {
     if (timeline.threads.empty()) return;
     RankFigures& rank = timeline.figures;
     const Sums before = sums_of(timeline);
-    const double calls = spread_calls(timeline, windows, sites);
+    stood_for += spread_calls(timeline, windows, sites);
     spread_figures(rank, windows, before, sums_of(timeline));
     rank.is_plain = timeline.threads.size() == 1 && !timeline.has_polls;
     seen += timeline.calls.size();
-    stood_for += std::llround(calls);
     counted += rank.calls;
   });
   const auto sum = [&](std::uint64_t own) {

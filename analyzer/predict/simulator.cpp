@@ -79,10 +79,10 @@ class Wiring {
 // besides.
 class SkippedTime {
  public:
-  explicit SkippedTime(const std::optional<Windows>& windows) {
-    if (!windows || !windows->has_gaps()) return;
-    windows_ = &*windows;
-    for (const Interval& window : windows->kept()) ends_.push_back(windows->squeezed(window.end));
+  explicit SkippedTime(const Block& block) {
+    if (!block.has_gaps()) return;
+    windows_ = &*block.windows;
+    for (const Interval& window : windows_->kept()) ends_.push_back(windows_->squeezed(window.end));
     latest_.resize(ends_.size() + 1);
   }
 
@@ -126,7 +126,7 @@ class Simulator {
         thread_in_(times_.size()),
         efforts_(efforts),
         wiring_(graph_.block.job, machine),
-        skipped_(graph_.block.windows) {}
+        skipped_(graph_.block) {}
 
   std::vector<double> durations;  // of the collectives
 

@@ -81,8 +81,7 @@ Profile profile_of(Block& block, const Extent& extent, std::vector<StackTime>& c
     if (!block.job.recorded_by_mpiwhy)
       own = regions_profile(block.job, timeline);
     else if (timeline.figures.sampled)
-      own =
-          sampled_profile(block.job, timeline, extent.last_init, block.windows && block.windows->has_gaps());
+      own = sampled_profile(block.job, timeline, extent.last_init, block.has_gaps());
     if (timeline.rank() % stride == 0 || timeline.rank() == busiest) return;
     for (StackTime& stack : own.stacks) stack.rank = no_rank;
   });

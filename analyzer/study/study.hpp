@@ -25,7 +25,7 @@ class Study {
   Run measure();
 
   const Graph& graph() const { return graph_; }
-  bool has_gaps() const { return block_.windows && block_.windows->has_gaps(); }
+  bool has_gaps() const { return block_.has_gaps(); }
 
  private:
   std::string name_;

@@ -44,10 +44,9 @@ class Block {
   bool crosses_hosts(Rank rank, Rank peer) const {
     return definitions.crosses_hosts(rank, peer) && !job.ranks[peer].is_missing;
   }
+  bool has_gaps() const { return windows && windows->has_gaps(); }
   // How many of the whole run's messages or collectives one stands for, until the windows are stretched.
-  std::uint64_t count_at(Time time) const {
-    return windows && windows->has_gaps() ? windows->count_at(time) : 1;
-  }
+  std::uint64_t count_at(Time time) const { return has_gaps() ? windows->count_at(time) : 1; }
   Timeline& timeline_of(Rank rank) { return timelines[rank - first_rank]; }
 
   // Runs `work` on every rank, in parallel, each with a site table that no other thread is using.
