@@ -1,13 +1,13 @@
 #include "analyzer/report/report.hpp"
 
 #include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/report/stopped_job.hpp"
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/views/json.hpp"
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/findings.hpp"
 #include "analyzer/wording/gpus.hpp"
-#include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "analyzer/wording/places.hpp"
 
@@ -42,24 +42,6 @@ LinkCheck check_link(const Run& run, double limit) {
                     words::bit_rate(*check.achieved), words::percent(*check.achieved / limit), link);
   }
   return check;
-}
-
-// Sentences that end in a space, or none for a job that has finished.
-std::string state_of(const Report& report) {
-  const Run& run = report.run;
-  if (const auto& hang = report.hang) {
-    const auto [evidence, advice] = wording::sentences_for(run, *hang);
-    return fmt::format("The job {} for {}. {} {} ", run.running ? "has not advanced" : "hung",
-                       phrases::time(hang->lasted), evidence, advice);
-  }
-  if (run.running)
-    return fmt::format("The job is running, and advances: a rank last communicated {} before this look. ",
-                       phrases::time(standstill_of(run)));
-  if (run.unfinished.empty()) return "";
-  const Unfinished& longest = *std::ranges::min_element(run.unfinished, {}, &Unfinished::since);
-  return fmt::format("The job did not finish: {} never returned, the first being rank {}'s {} at {}. ",
-                     words::counted(run.unfinished.size(), "call"), longest.rank,
-                     run.function_of(longest.site), phrases::time(run.since_start(longest.since)));
 }
 
 // Why there is none.
@@ -120,25 +102,6 @@ std::string verdict_of(const Report& report) {
                                first.phrase(), words::seconds(first.seconds), words::seconds(whole),
                                words::percent(first.seconds / whole), on_gpus, computing,
                                first.cause == Cause::compute ? ", that loss included" : "");
-}
-
-views::Sections report_pictures(const Run& run) {
-  views::Sections sections;
-  if (run.has_profile()) sections.push_back({"Time outside MPI", {pictures::flame_graphs(run)}});
-  for (const auto& [heading, draw] : {std::pair("Causes over time", &pictures::causes_over_time),
-                                      {"Time per rank", &pictures::time_per_rank},
-                                      {"GPUs and their ranks", &pictures::gpus},
-                                      {"Timeline", &pictures::timeline},
-                                      {"Who sends to whom", &pictures::communication_matrix},
-                                      {"Message size against time", &pictures::message_times},
-                                      {"Ranks on CPUs", &pictures::cpu_map}}) {
-    auto picture = draw(run);
-    if (!picture) continue;
-    sections.push_back({heading, {std::move(*picture)}});
-    if (draw == &pictures::communication_matrix)
-      std::ranges::move(pictures::busiest_pairs(run), std::back_inserter(sections.back().blocks));
-  }
-  return sections;
 }
 
 views::Table causes_table(const Report& report) {
@@ -203,7 +166,8 @@ Report make_report(Run run, std::optional<double> link) {
 
 views::Answer answer_of(const Report& report) {
   return {report.warnings, [&] { return report_json(report); }, [&] { return report_document(report); },
-          [&] { return causes_table(report); }, [&] { return report_pictures(report.run); }};
+          [&] { return causes_table(report); },
+          [&] { return pictures::sections_of(report.run, report.findings); }};
 }
 
 }  // namespace mpiwhy

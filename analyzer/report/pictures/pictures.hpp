@@ -9,6 +9,9 @@
 
 namespace mpiwhy::pictures {
 
+// All of them, in the order of the page.
+views::Sections sections_of(const Run& run, const std::vector<Finding>& findings);
+
 std::optional<views::Picture> causes_over_time(const Run& run);
 std::optional<views::Picture> time_per_rank(const Run& run);
 std::optional<views::Picture> timeline(const Run& run);

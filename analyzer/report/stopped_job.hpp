@@ -1,0 +1,15 @@
+#pragma once
+
+// What a report says of a job that hangs, was killed or is still running.
+
+#include "analyzer/report/report.hpp"
+
+namespace mpiwhy {
+
+// Sentences that end in a space, or none for a job that has finished.
+std::string state_of(const Report& report);
+
+// Where each rank is, and whom it waits for.
+views::Section stopped_job_section(const Run& run);
+
+}  // namespace mpiwhy
