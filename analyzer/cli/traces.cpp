@@ -7,6 +7,7 @@
 #include "analyzer/cli/output.hpp"
 #include "analyzer/cli/progress.hpp"
 #include "analyzer/cli/recovery.hpp"
+#include "analyzer/report/foci.hpp"
 #include "formats/base/input_error.hpp"
 #include "formats/folder/journals.hpp"
 #include "formats/folder/liveness.hpp"
@@ -70,7 +71,7 @@ Run measure(const std::string& trace, Exchange& exchange, const MeasureOptions& 
     if (speaks) progress.show(stage, fraction);
   };
   return Study(readable ? readable->path() : trace, exchange,
-               {.pictures = options.pictures,
+               {.foci_of = options.pictures ? &foci_of : nullptr,
                 .progress = show,
                 .name = trace,
                 .selection = {options.part, readable && readable->is_running()}})

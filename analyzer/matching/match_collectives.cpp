@@ -192,8 +192,6 @@ void match_collectives(Graph& graph, Traffic& traffic) {
     if (block.exchange.workers() > 1) std::ranges::stable_sort(answers, {}, &Release::id);
     apply_all(graph, traffic, answers);
   }
-  block.for_each_rank(
-      [](Timeline& timeline, SiteTable&) { timeline.collectives = std::vector<CollectivePart>(); });
 }
 
 }  // namespace mpiwhy

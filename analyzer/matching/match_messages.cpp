@@ -280,8 +280,6 @@ void match_messages(Graph& graph, Traffic& traffic) {
   block.for_each_rank([&](Timeline& timeline, SiteTable&) {
     for (const CallIndex call : unexplained[graph.index_of(timeline)])
       timeline.calls[call].unexplained = true;
-    timeline.sends = std::vector<MessageEnd>();
-    timeline.receives = std::vector<MessageEnd>();
   });
 }
 

@@ -1,9 +1,5 @@
 #pragma once
 
-// The timeline at the resolution of a picture.
-
-#include <vector>
-
 #include "analyzer/model/cause.hpp"
 #include "analyzer/model/figures.hpp"
 
@@ -19,25 +15,17 @@ constexpr std::size_t index_of(RankState state) {
 
 inline Time& time_in(StateTimes& times, RankState state) { return times[index_of(state)]; }
 
+// From the end of its work to its own.
+inline RankState last_state_of(const RankFigures& rank) {
+  switch (rank.stuck) {
+    case Stuck::no: return Cause::shutdown;
+    case Stuck::awaiting_partner: return waiting_in_mpi;
+    case Stuck::in_hang: return Cause::hang;
+    default: return rank.standstill.asleep ? Cause::blocked : Cause::compute;
+  }
+}
+
 // Each moment of the rank's run counts once.
 StateTimes states_of(const RankFigures& rank, Time run_start);
-
-struct CallInCell {
-  Time length{};
-  Site site;
-  auto operator<=>(const CallInCell&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
-};
-
-struct StateGrid {
-  static constexpr std::size_t most_rows = 64;
-  static constexpr std::size_t columns = 240;
-
-  Time start{};
-  Time column_width{};
-  Blocks rows;                            // row r holds the ranks from rows.first_of(r)
-  std::vector<StateTimes> cells;          // row by row; summed over the main threads of the row's ranks
-  std::vector<CallInCell> longest_calls;  // of each cell
-  std::vector<Rank> critical_ranks;  // by column: the rank on the critical path at its middle, or no_rank
-};
 
 }  // namespace mpiwhy

@@ -14,6 +14,8 @@
 
 namespace mpiwhy {
 
+struct Excerpt;
+
 // POP's factors, between Init and Finalize; parallel is the product of the other three.
 struct Efficiency {
   double parallel = 1, load_balance = 1, serialization = 1, transfer = 1;
@@ -64,7 +66,7 @@ struct Run {
   std::vector<Edge> edges;  // by sender, then receiver
   LinkFits links;
   Fabric fabric;
-  StateGrid state_grid;  // empty unless asked for
+  std::shared_ptr<const Excerpt> excerpt;  // null unless asked for
 
   Time since_start(Time time) const { return time - start + part_from.value_or(Time{}); }
   Time whole_wall() const { return wall + untraced; }

@@ -127,13 +127,21 @@ Time Windows::squeezed(Time time) const {
   return squeezed_begins_[i] + std::clamp(time, kept_[i].begin, kept_[i].end) - kept_[i].begin;
 }
 
-Time Windows::spread(Time squeezed_time) const {
-  const auto after = std::ranges::upper_bound(knots_, squeezed_time, {}, &Knot::first);
+Time Windows::converted(Time time, Time Knot::*from, Time Knot::*to) const {
+  const auto after = std::ranges::upper_bound(knots_, time, {}, from);
   if (after == knots_.begin() || after == knots_.end())
-    return (after == knots_.end() ? knots_.back() : knots_[0]).second;
-  const auto [from, spread_from] = after[-1];
-  return spread_from +
-         scaled(after->second - spread_from, part_of(squeezed_time - from, after->first - from));
+    return (after == knots_.end() ? knots_.back() : knots_[0]).*to;
+  const Knot &first = after[-1], &second = *after;
+  return first.*to + scaled(second.*to - first.*to, part_of(time - first.*from, second.*from - first.*from));
+}
+
+Time Windows::spread(Time squeezed_time) const {
+  return converted(squeezed_time, &Knot::first, &Knot::second);
+}
+
+Time Windows::true_time(std::size_t window, Time spread_time) const {
+  const Time into = converted(spread_time, &Knot::second, &Knot::first) - squeezed_begins_[window];
+  return kept_[window].begin + std::clamp(into, Time{}, kept_[window].length());
 }
 
 double Windows::weight_at(Time squeezed_time) const { return weight_by(squeezed_time, &Knot::first); }

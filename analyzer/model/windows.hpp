@@ -44,6 +44,8 @@ class Windows {
 
   Time squeezed(Time time) const;
   Time spread(Time squeezed_time) const;
+  // Undoes both. A time outside what the window stands for becomes its nearer edge.
+  Time true_time(std::size_t window, Time spread_time) const;
   // How many times its own length a moment stands for.
   double weight_at(Time squeezed_time) const;
   double weight_of_spread(Time spread_time) const;
@@ -56,6 +58,7 @@ class Windows {
   // Of the gap between two windows, the one with the greater `pull` gets that much more than half.
   void find_knots(std::span<const double> pull);
   void keep_unique_lengths();
+  Time converted(Time time, Time Knot::*from, Time Knot::*to) const;
   double weight_by(Time time, Time Knot::*side) const;
 
   Interval part_, working_;

@@ -13,12 +13,13 @@ constexpr NodeRef path_end{UINT32_MAX};
 
 class PathWalker {
  public:
-  PathWalker(const Graph& graph, const SiteGroups& groups,
-             const std::function<void(Rank, Time, Time)>& on_stretch)
-      : graph_(graph), groups_(groups), on_stretch_(on_stretch), work_(graph.needs.size()) {
+  PathWalker(const Graph& graph, const SiteGroups& groups, bool marks_calls)
+      : graph_(graph), groups_(groups), work_(graph.needs.size()) {
     for (const auto& needs : graph.needs) cursors_.push_back(needs.size());
-    for (Timeline& timeline : graph.block.timelines)
+    for (Timeline& timeline : graph.block.timelines) {
       timeline.critical_samples.resize(timeline.code_samples.size());
+      if (marks_calls) timeline.critical_calls.resize(timeline.calls.size());
+    }
     sample_cursors_.resize(cursors_.size());
   }
 
@@ -97,6 +98,7 @@ class PathWalker {
   // start, or at a cut.
   std::optional<Node> walk_rank(Timeline& timeline, CallIndex call) {
     const Time to = timeline.calls[call].enter;
+    const bool is_marking = !timeline.critical_calls.empty();
     for (Times* times = &times_of(timeline, timeline.calls[call]);;) {
       const Thread& thread = timeline.thread_of(call);
       const Call& entered = timeline.calls[call];
@@ -111,6 +113,7 @@ class PathWalker {
         times->asleep += std::min(stall.gap_asleep, entered.enter - start - stall.gap_paused);
         timeline.figures.critical -= stall.gap_paused;
       }
+      if (is_marking) timeline.critical_calls[call].gap = true;
       call = call_before(timeline, thread, call);
       if (call == no_call) {
         credit(timeline, start, to);
@@ -118,6 +121,7 @@ class PathWalker {
       }
       times = &times_of(timeline, timeline.calls[call]);
       add_call(timeline, call, *times);
+      if (is_marking) timeline.critical_calls[call].transfer = true;
       if (timeline.calls[call].cut) {
         credit(timeline, timeline.calls[call].ready, to);
         return std::nullopt;
@@ -163,7 +167,6 @@ class PathWalker {
 
   void credit(Timeline& timeline, Time from, Time to) {
     timeline.figures.critical += to - from;
-    if (on_stretch_) on_stretch_(timeline.rank(), from, to);
     // Most stretches are far shorter than the time between two samples, so the last position saves a search.
     const auto& samples = timeline.code_samples;
     std::size_t& next = sample_cursors_[graph_.index_of(timeline)];
@@ -194,7 +197,6 @@ class PathWalker {
 
   const Graph& graph_;
   const SiteGroups& groups_;
-  const std::function<void(Rank, Time, Time)>& on_stretch_;
   std::vector<std::map<Key, Times>> work_;  // by timeline
   std::array<Recent, 256> recent_{};
   std::vector<std::size_t> cursors_, sample_cursors_;
@@ -244,10 +246,9 @@ void follow_in_batches(const Graph& graph, PathWalker& walker, std::span<const N
 
 }  // namespace
 
-CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
-                                  const std::function<void(Rank, Time, Time)>& on_stretch) {
+CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups, bool marks_calls) {
   Exchange& exchange = graph.block.exchange;
-  PathWalker walker(graph, groups, on_stretch);
+  PathWalker walker(graph, groups, marks_calls);
   std::vector<Node> batons;
   for (const Graph::Cut& cut : graph.cuts) batons.push_back(cut.all_entered);
   if (const NodeRef last = last_end_mark(graph); last.worker == exchange.self()) batons.push_back(last.node);

@@ -8,12 +8,6 @@
 
 namespace mpiwhy {
 
-// Of this worker's ranks.
-StateGrid state_grid_of(const Block& block, Time start, Time wall);
-void mark_critical(StateGrid& grid, Rank rank, Time from, Time to);
-// Sums all workers' grids into worker 0's.
-void combine(StateGrid& grid, Exchange& exchange);
-
 // In real codes one wrapper makes the calls for the whole program, so its callers must tell the sites apart.
 struct SiteGroups {
   std::map<Site, Site> site_of_path;  // the group's heaviest path
@@ -30,10 +24,8 @@ struct CriticalPath {
   std::vector<StackTime> stalls;  // see ProgressWait; they are no part of the path
 };
 // Follows the measured run backwards from the last rank to finish, switching ranks wherever a call waited.
-// Adds each rank's share to its figures, marks its samples, and calls `on_stretch` for each stretch on this
-// worker's ranks.
-CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups,
-                                  const std::function<void(Rank, Time from, Time to)>& on_stretch);
+// Adds each rank's share to its figures, marks its samples, and, if asked, its calls.
+CriticalPath follow_critical_path(const Graph& graph, const SiteGroups& groups, bool marks_calls);
 
 // Shares each rank's time outside MPI out among its sampled stacks or its regions, and fills its `work`.
 // Whole on worker 0. Likewise shares out the time between calls in `critical`.

@@ -166,8 +166,7 @@ Report make_report(Run run, std::optional<double> link) {
 
 views::Answer answer_of(const Report& report) {
   return {report.warnings, [&] { return report_json(report); }, [&] { return report_document(report); },
-          [&] { return causes_table(report); },
-          [&] { return pictures::sections_of(report.run, report.findings); }};
+          [&] { return causes_table(report); }, [&] { return pictures::sections_of(report.run); }};
 }
 
 }  // namespace mpiwhy

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analyzer/excerpt/excerpt.hpp"
 #include "analyzer/matching/passes.hpp"
 #include "analyzer/places/locating.hpp"
 #include "analyzer/profile/file_shares.hpp"
@@ -20,6 +21,12 @@ Definitions read_everywhere(const std::string& trace, Exchange& exchange) {
   Definitions definitions;
   all_or_none(exchange, [&] { definitions = formats::otf2::read_definitions(trace); });
   return definitions;
+}
+
+template <typename... Items>
+void release(Block& block, std::vector<Items> Timeline::*... lists) {
+  block.for_each_rank(
+      [&](Timeline& timeline, SiteTable&) { ((timeline.*lists = std::vector<Items>()), ...); });
 }
 
 // Adds up those with one key under the first of them. Most time first.
@@ -97,8 +104,10 @@ Study::Study(const std::string& trace, Exchange& exchange, StudyOptions options)
   traffic_.local.slices = slices_for(block_, false);
   traffic_.network.slices = slices_for(block_, true);
   match_messages(graph_, traffic_);
+  if (!options_.foci_of) release(block_, &Timeline::sends, &Timeline::receives);
   if (options_.progress) options_.progress("Matching", 0.5);
   match_collectives(graph_, traffic_);
+  if (!options_.foci_of) release(block_, &Timeline::collectives);
   graph_.seal();
   links_ = fit_links(block_, traffic_, fabric_);
   charge_contention(graph_, traffic_, links_);
@@ -128,11 +137,6 @@ Run Study::measure() {
     run.clipped_at = *block_.clipped_at - run.start;
     run.untraced = std::max(block_.end_before_clipping - extent.end, Time{});
   }
-  std::function<void(Rank, Time, Time)> on_stretch;
-  if (options_.pictures) {
-    run.state_grid = state_grid_of(block_, run.start, run.wall);
-    on_stretch = [&](Rank rank, Time from, Time to) { mark_critical(run.state_grid, rank, from, to); };
-  }
   run.paths = merged(all_gather(exchange, merged(block_.sites(), std::identity())), std::identity());
   const double file_weight = weight_of_file_calls(run);
   // A thread's gaps may all lie past the end of another's timeline.
@@ -145,7 +149,7 @@ Run Study::measure() {
   CriticalPath critical;
   const std::vector<Time> borders = slice_borders(extent);
   const std::vector<Stage> stages = price_causes(graph_, extent, borders, options_.progress, run, [&] {
-    critical = follow_critical_path(graph_, groups, on_stretch);
+    critical = follow_critical_path(graph_, groups, options_.foci_of != nullptr);
   });
   run.critical_work = largest(gather(exchange, largest(critical.work)));
   run.profile = profile_of(block_, extent, critical.times);
@@ -159,7 +163,6 @@ Run Study::measure() {
   run.course.turns = factors_ || !(matters(Cause::serialization) || matters(Cause::imbalance))
                          ? turns_
                          : study_turns(graph_, matters(Cause::serialization), stages.back().progress.back());
-  if (options_.pictures) combine(run.state_grid, exchange);
 
   gather_ranks(block_, run);
   std::erase_if(run.unfinished,
@@ -186,9 +189,13 @@ Run Study::measure() {
   critical.times = gather(exchange, std::move(critical.times));
   critical.stalls = gather(exchange, std::move(critical.stalls));
   const std::vector<FileCalls> file_calls = gather_file_calls(block_);
-  if (exchange.self() != 0) return run;
-  run.places = places_of(run, std::move(critical.times), critical.stalls);
-  run.files = file_shares_of(run, file_calls, definitions_.strings, file_weight);
+  if (exchange.self() == 0) {
+    run.places = places_of(run, std::move(critical.times), critical.stalls);
+    run.files = file_shares_of(run, file_calls, definitions_.strings, file_weight);
+  }
+  if (options_.foci_of)
+    run.excerpt = std::make_shared<Excerpt>(
+        excerpt_of(graph_, run, exchange.self() == 0 ? options_.foci_of(run) : std::vector<Focus>()));
   return run;
 }
 

@@ -7,8 +7,11 @@
 
 namespace mpiwhy {
 
+struct Focus;
+
 struct StudyOptions {
-  bool pictures = false;        // fill Run::state_grid
+  // If given, Run::excerpt is filled, with a stretch for each focus. It is called on worker 0.
+  std::vector<Focus> (*foci_of)(const Run&) = nullptr;
   bool keep_transfers = false;  // fill Graph::transfers
   ProgressReport progress;
   std::optional<std::string> name;  // as the user gave it, if the archive is elsewhere

@@ -137,6 +137,11 @@ struct ProgressWait {
   float share = 0;  // of its wait
 };
 
+// Which parts of a call the critical path runs through. It never runs through the wait.
+struct CriticalMark {
+  bool gap : 1 = false, transfer : 1 = false;
+};
+
 // The calls [first, end), the last of which is an end mark.
 struct Thread {
   CallIndex first = 0;
@@ -157,6 +162,7 @@ struct Timeline {
   std::vector<Interval> pauses;              // in which the program had switched the recording off; united
   std::vector<formats::otf2::CodeSample> code_samples;  // by time
   std::vector<bool> critical_samples;        // beside those: whether the critical path was on this rank then
+  std::vector<CriticalMark> critical_calls;  // beside `calls`; only for a page
   std::vector<SlowTransfer> slow_transfers;  // until they are looked into
   std::vector<ProgressWait> progress_waits;  // by call
 

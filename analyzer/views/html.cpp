@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <kainjow/mustache.hpp>
 #include <page_files.hpp>
@@ -7,7 +8,6 @@
 
 #include "analyzer/model/words.hpp"
 #include "analyzer/views/cause_style.hpp"
-#include "analyzer/views/json.hpp"
 #include "analyzer/views/render.hpp"
 
 namespace mpiwhy::views {
@@ -79,17 +79,9 @@ double left_margin(const Picture& picture) {
   return 8 + character_width * static_cast<double>(longest);
 }
 
-Data data_of(const Readout& readout) {
-  const auto harmless = [](std::vector<std::string> texts) {
-    std::ranges::transform(texts, texts.begin(), words::harmless);
-    return texts;
-  };
-  return Json{{"height", readout.row_height},
-              {"rows", harmless(readout.rows)},
-              {"columns", readout.columns},
-              {"texts", harmless(readout.texts)},
-              {"cells", readout.cells}}
-      .dump();
+// JSON has "<" only in strings, where it could end the element.
+Data in_script(const std::string& json) {
+  return json.empty() ? Data(false) : boost::replace_all_copy(json, "<", "\\u003c");
 }
 
 Data data_of(const Picture& picture) {
@@ -140,7 +132,7 @@ Data data_of(const Picture& picture) {
                 {"height", down(picture.height)},
                 {"margin", down(left_margin(picture))},
                 {"width", picture.greatest_width ? down(*picture.greatest_width) : Data(false)},
-                {"readout", picture.readout ? data_of(*picture.readout) : Data(false)},
+                {"timeline", in_script(picture.timeline)},
                 {"boxes", list_of(picture.boxes, box)},
                 {"strokes", list_of(picture.strokes, stroke)},
                 {"dots", list_of(picture.dots, dot)},
@@ -259,6 +251,8 @@ std::string to_html(const Answer& answer) {
                       {"warnings", list_of(warnings, prose)},
                       {"style", page_files::style},
                       {"script", page_files::script},
+                      {"timeline_script", page_files::timeline_script},
+                      {"timeline_frame", partial(page_files::timeline)},
                       {"drawing", partial(page_files::picture)},
                       {"prose", partial(page_files::prose)}});
   data.set("sections", list_of(sections, section_data));

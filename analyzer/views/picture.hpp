@@ -55,13 +55,6 @@ struct Key {
   std::string detail;
 };
 
-// What to say under the pointer, for a picture that is a grid of equal cells from its top left corner.
-struct Readout {
-  double row_height = 0;
-  std::vector<std::string> rows, columns, texts;
-  std::vector<std::size_t> cells;  // row by row: which of the texts
-};
-
 struct Picture {
   std::string caption;
   std::string x_title;
@@ -73,7 +66,7 @@ struct Picture {
   std::vector<Dot> dots;
   std::vector<Label> labels;
   std::vector<Key> legend;
-  std::optional<Readout> readout;  // such a picture can be zoomed too
+  std::string timeline;  // JSON that page/timeline draws in place of the shapes
 };
 
 // Pictures of one thing, of which the reader chooses one. Print shows the chosen one.

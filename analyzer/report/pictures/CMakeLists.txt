@@ -1,1 +1,1 @@
-mpiwhy_library(analyzer/model analyzer/views analyzer/wording)
+mpiwhy_library(analyzer/model analyzer/views analyzer/wording nlohmann_json::nlohmann_json)

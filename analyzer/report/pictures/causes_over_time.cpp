@@ -29,7 +29,8 @@ std::optional<views::Picture> causes_over_time(const Run& run) {
   };
   for (const auto& [cause, when] :
        {std::pair(Cause::startup, Interval{run.start, run.course.slices.front().when.begin}),
-        {Cause::shutdown, {run.course.slices.back().when.end, run.start + run.wall}}}) {
+        {run.causes[Cause::hang] ? Cause::hang : Cause::shutdown,
+         {run.course.slices.back().when.end, run.start + run.wall}}}) {
     CauseSeconds only;
     only[cause] = seconds(when.length());
     draw(when, only);

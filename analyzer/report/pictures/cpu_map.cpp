@@ -30,16 +30,20 @@ std::optional<std::uint32_t> usual_cpu_of(const Run& run, const RankFigures& ran
 
 // Where there are too many hosts to draw, those with as many ranks on each CPU share a row.
 std::vector<HostCpus> cpus_by_host(const Run& run) {
+  const std::vector<std::string> labels = host_labels(*run.job);
   std::vector<HostCpus> rows;
   std::map<std::vector<std::size_t>, std::size_t> row_of_pattern;
   // Hosts that share a kernel share its CPUs.
   std::map<std::uint32_t, std::vector<const RankFigures*>> hosts;
   for (const RankFigures& rank : run.ranks) hosts[run.job->host_of(rank.rank).machine].push_back(&rank);
   for (const auto& [machine, ranks] : hosts) {
-    HostCpus row{run.host_of(ranks[0]->rank)};
-    const auto is_elsewhere = [&](const RankFigures* rank) { return run.host_of(rank->rank) != row.host; };
+    const auto host_of = [&](const RankFigures* rank) { return run.job->ranks[rank->rank].host; };
+    HostCpus row{labels[host_of(ranks[0])]};
+    const auto is_elsewhere = [&, first = ranks[0]](const RankFigures* rank) {
+      return host_of(rank) != host_of(first);
+    };
     if (const auto other = std::find_if(ranks.rbegin(), ranks.rend(), is_elsewhere); other != ranks.rend()) {
-      row.host += " = " + run.host_of((*other)->rank);
+      row.host += " = " + labels[host_of(*other)];
       row.is_shared = true;
     }
     for (const RankFigures* rank : ranks) {

@@ -8,7 +8,9 @@ namespace {
 
 constexpr double frame_height = 18;
 constexpr double narrowest_drawn = 0.004, narrowest_labelled = 0.03;
-constexpr std::size_t deepest_drawn = 40;
+constexpr std::size_t deepest_drawn = 40, longest_frame_name = 120;
+// Of all the graphs of a run; about a megabyte.
+constexpr std::size_t most_frames = 4000;
 
 // Light, since the names are written on them.
 constexpr const char* asleep_colour = "#e8c6d8";
@@ -65,7 +67,9 @@ void draw(const Frame& caller, double left, std::size_t depth, double whole, con
   std::ranges::stable_sort(callees, std::greater(),
                            [](const auto* callee) { return callee->second.code.seconds; });
   for (const auto* callee : callees) {
-    const auto& [name, frame] = *callee;
+    const auto& [whole_name, frame] = *callee;
+    const std::string name =
+        whole_name.size() > longest_frame_name ? whole_name.substr(0, longest_frame_name) + "…" : whole_name;
     const double width = frame.code.seconds / whole, top = static_cast<double>(depth) * frame_height;
     if (!(width >= narrowest_drawn) || depth == deepest_drawn) return;
     views::Box box{.from = {left, top},
@@ -88,7 +92,14 @@ std::string caption_for(const Frame& root, std::string_view whose) {
       words::seconds(root.code.seconds), whose);
 }
 
-views::Picture flame_graph(const Run& run, std::optional<Rank> rank) {
+// No function is wider than its caller, and it comes after it.
+void keep_widest(std::vector<views::Box>& boxes, std::size_t most) {
+  std::ranges::stable_sort(boxes, std::greater(),
+                           [](const views::Box& box) { return std::lround(1e6 * (box.to.x - box.from.x)); });
+  boxes.resize(std::min(boxes.size(), most));
+}
+
+views::Picture flame_graph(const Run& run, std::optional<Rank> rank, std::size_t most_boxes) {
   Frame root;
   add_stacks(root, run, rank, false);
   views::Picture picture{caption_for(root, rank ? fmt::format("rank {}", *rank) : "the mean rank")};
@@ -102,6 +113,7 @@ views::Picture flame_graph(const Run& run, std::optional<Rank> rank) {
                                                     : words_of(is_other ? CodeKind::system : kind).phrase;
   };
   draw(root, 0, 0, root.code.seconds, by_kind, picture);
+  keep_widest(picture.boxes, most_boxes);
   for (const auto& [colour, label] : labels) picture.legend.push_back({words::capitalized(label), colour});
   return picture;
 }
@@ -109,7 +121,7 @@ views::Picture flame_graph(const Run& run, std::optional<Rank> rank) {
 }  // namespace
 
 views::PictureChoice flame_graphs(const Run& run) {
-  views::PictureChoice choice{"Show", {{"the mean rank", flame_graph(run, std::nullopt)}}};
+  views::PictureChoice choice{"Show", {{"the mean rank", flame_graph(run, std::nullopt, most_frames / 4)}}};
   std::set<Rank> ranks;
   for (const StackTime& stack : run.profile.stacks) ranks.insert(stack.rank);
   ranks.erase(no_rank);
@@ -117,7 +129,7 @@ views::PictureChoice flame_graphs(const Run& run) {
   const Rank busiest = std::ranges::max_element(run.ranks, {}, &RankFigures::useful)->rank;
   for (const Rank rank : ranks)
     choice.pictures.emplace_back(fmt::format("rank {}{}", rank, rank == busiest ? " (the busiest)" : ""),
-                                 flame_graph(run, rank));
+                                 flame_graph(run, rank, most_frames * 3 / 4 / ranks.size()));
   return choice;
 }
 
@@ -142,6 +154,7 @@ views::Picture flame_graph_against(const Run& shown, const Run& other, std::stri
     box.tip += fmt::format("; {} in {}", words::seconds(frame.in_other_run), others_name);
   };
   draw(root, 0, 0, root.code.seconds, by_change, picture);
+  keep_widest(picture.boxes, most_frames / 2);
   for (const auto& [least, colour, label] : shades) picture.legend.push_back({label, colour});
   return picture;
 }

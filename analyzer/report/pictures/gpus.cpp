@@ -1,5 +1,6 @@
 #include "analyzer/model/words.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
+#include "analyzer/report/pictures/rank_rows.hpp"
 #include "analyzer/views/axis.hpp"
 #include "analyzer/views/cause_style.hpp"
 
@@ -26,13 +27,14 @@ views::Key key_of_part(GpuPart part) {
 class GpuBars {
  public:
   explicit GpuBars(const Run& run)
-      : run_(run), axis_(views::linear_axis(0, seconds(run.wall), views::seconds_tick)) {}
+      : run_(run),
+        hosts_(host_labels(*run.job)),
+        axis_(views::linear_axis(0, seconds(run.wall), views::seconds_tick)) {}
 
   void add(const Gpu& gpu) {
-    picture_.labels.push_back(
-        {{0, top_ + 10},
-         fmt::format("{}: {}", views::short_label(run_.job->hosts[gpu.host].name), gpu.name.substr(0, 28)),
-         views::Side::right});
+    picture_.labels.push_back({{0, top_ + 10},
+                               fmt::format("{}: {}", hosts_[gpu.host], gpu.name.substr(0, 28)),
+                               views::Side::right});
     top_ += gpu_line_height;
     const Time copying = gpu.copying.value_or(Time{});
     if (!gpu.busy)
@@ -89,6 +91,7 @@ class GpuBars {
   }
 
   const Run& run_;
+  std::vector<std::string> hosts_;
   views::Axis axis_;
   views::Picture picture_;
   std::set<GpuPart> drawn_;

@@ -52,6 +52,7 @@ void draw_matrix_axes(views::Picture& picture, const Run& run, const RankRows& g
   const bool names_hosts =
       grouping.are_whole_hosts || (run.job->hosts.size() > 1 && size > most_numbered_rows);
   const double least_column_gap = names_hosts ? 1.0 / 4 : 1.0 / 8, least_row_gap = 14 / side;
+  const std::vector<std::string> hosts = host_labels(*run.job);
   double next_row = 0, next_column = 0;
   for (std::size_t i = 0; i <= size; ++i) {
     const double share = static_cast<double>(i) / static_cast<double>(size),
@@ -63,8 +64,7 @@ void draw_matrix_axes(views::Picture& picture, const Run& run, const RankRows& g
       picture.strokes.push_back({{0, share * side}, {1, share * side}, colour});
     }
     if (i == size || (names_hosts && !grouping.starts_host(i))) continue;
-    const std::string label =
-        names_hosts ? views::short_label(run.job->hosts[grouping.rows[i].host].name) : grouping.rows[i].label;
+    const std::string label = names_hosts ? hosts[grouping.rows[i].host] : grouping.rows[i].label;
     if (share >= next_row) {
       picture.labels.push_back({{0, middle * side}, label, views::Side::left});
       next_row = share + least_row_gap;
@@ -82,18 +82,31 @@ void draw_matrix_axes(views::Picture& picture, const Run& run, const RankRows& g
 
 using Pair = std::pair<std::uint32_t, std::uint32_t>;
 
-views::Table busiest_of(std::vector<std::pair<Pair, Volume>> pairs, const std::string& unit,
-                        const std::function<std::string(std::uint32_t)>& name) {
+void add_busiest(std::vector<views::Block>& blocks, std::vector<std::pair<Pair, Volume>> pairs,
+                 const std::string& unit, const std::function<std::string(std::uint32_t)>& name) {
   constexpr std::size_t most_pairs = 8;
   std::ranges::stable_sort(pairs, std::greater(), [](const auto& pair) { return pair.second.bytes; });
-  pairs.resize(std::min(pairs.size(), most_pairs));
+  const std::size_t all = pairs.size();
+  std::size_t tied = 0;
+  // Equal as the table shows them.
+  while (most_pairs + tied < all && words::bytes(pairs[most_pairs + tied].second.bytes) ==
+                                        words::bytes(pairs[most_pairs - 1].second.bytes))
+    ++tied;
+  pairs.resize(std::min(all, most_pairs));
+  std::string text = all > most_pairs
+                         ? fmt::format("The busiest of {} pairs of {}s.", words::number(all), unit)
+                         : fmt::format("All pairs of {}s that send messages.", unit);
+  if (tied > 0)
+    text += fmt::format(" {} more {} {}, as the last of these does.", words::number(tied),
+                        tied == 1 ? "sends" : "send", words::bytes(pairs.back().second.bytes));
+  blocks.emplace_back(views::Paragraph{text});
   views::Table table{{"From " + unit, "To " + unit, "Bytes", "Messages"}};
   for (const auto& [ends, volume] : pairs)
     table.rows.push_back({{name(ends.first)},
                           {name(ends.second)},
                           views::bytes_cell(volume.bytes),
                           views::count_cell(volume.messages)});
-  return table;
+  blocks.emplace_back(std::move(table));
 }
 
 views::Series flight_series(const SizeHistogram& sizes, const std::string& name, Cause cause) {
@@ -166,14 +179,14 @@ std::vector<views::Block> busiest_pairs(const Run& run) {
     hosts[ends].messages += edge.count;
     hosts[ends].bytes += static_cast<double>(edge.bytes);
   }
-  std::vector<views::Block> blocks{views::Paragraph{"The busiest pairs:"}};
+  std::vector<views::Block> blocks;
   if (!hosts.empty())
-    blocks.emplace_back(busiest_of({hosts.begin(), hosts.end()}, "host",
-                                   [&](std::uint32_t host) { return job.hosts[host].name; }));
-  blocks.emplace_back(busiest_of(std::move(ranks), "rank", [&](Rank rank) {
+    add_busiest(blocks, {hosts.begin(), hosts.end()}, "host",
+                [&](std::uint32_t host) { return job.hosts[host].name; });
+  add_busiest(blocks, std::move(ranks), "rank", [&](Rank rank) {
     return job.hosts_known && !job.ranks[rank].is_missing ? fmt::format("{} on {}", rank, run.host_of(rank))
                                                           : std::to_string(rank);
-  }));
+  });
   return blocks;
 }
 

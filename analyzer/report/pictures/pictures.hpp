@@ -10,7 +10,7 @@
 namespace mpiwhy::pictures {
 
 // All of them, in the order of the page.
-views::Sections sections_of(const Run& run, const std::vector<Finding>& findings);
+views::Sections sections_of(const Run& run);
 
 std::optional<views::Picture> causes_over_time(const Run& run);
 std::optional<views::Picture> time_per_rank(const Run& run);

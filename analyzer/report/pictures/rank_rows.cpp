@@ -18,12 +18,13 @@ std::size_t rounded_up(std::size_t dividend, std::size_t divisor) {
 
 RankRows rows_of_hosts(const Run& run, const std::vector<std::vector<const RankFigures*>>& hosts) {
   const std::size_t per_row = rounded_up(hosts.size(), most_host_rows);
+  const std::vector<std::string> labels = host_labels(*run.job);
   RankRows result{{}, true, per_row == 1 ? "one host" : fmt::format("{} hosts", per_row)};
   for (std::size_t i = 0; i < hosts.size(); ++i) {
     const Rank first = hosts[i].front()->rank;
     const std::string& host = run.host_of(first);
     if (i % per_row == 0)
-      result.rows.push_back({{}, run.job->ranks[first].host, views::short_label(host), host});
+      result.rows.push_back({{}, run.job->ranks[first].host, labels[run.job->ranks[first].host], host});
     RankRow& row = result.rows.back();
     row.ranks.insert(row.ranks.end(), hosts[i].begin(), hosts[i].end());
     if (i % per_row != 0) row.name = fmt::format("{} to {}", run.host_of(row.ranks.front()->rank), host);
@@ -32,6 +33,31 @@ RankRows rows_of_hosts(const Run& run, const std::vector<std::vector<const RankF
 }
 
 }  // namespace
+
+std::vector<std::string> host_labels(const Job& job) {
+  constexpr std::size_t short_enough = 12;
+  constexpr std::string_view separators = ".-_";
+  std::vector<std::string> labels;
+  for (const Host& host : job.hosts) labels.push_back(host.name);
+  const auto longest = [&] { return std::ranges::max(labels, {}, &std::string::size).size(); };
+  while (!labels.empty() && longest() > short_enough) {
+    const std::string first = labels[0];
+    if (first.find_first_of(separators, 1) >= first.size() - 1) break;
+    const std::string end = first.substr(first.find_last_of(separators)),
+                      beginning = first.substr(0, first.find_first_of(separators, 1) + 1);
+    if (std::ranges::all_of(labels,
+                            [&](const std::string& label) { return label.ends_with(end) && label != end; })) {
+      for (std::string& label : labels) label.resize(label.size() - end.size());
+    } else if (std::ranges::all_of(labels,
+                                   [&](const std::string& label) { return label.starts_with(beginning); })) {
+      for (std::string& label : labels) label.erase(0, beginning.size());
+    } else {
+      break;
+    }
+  }
+  std::ranges::transform(labels, labels.begin(), views::short_label);
+  return labels;
+}
 
 RankRows rank_rows(const Run& run) {
   auto hosts = ranks_by_host(run);

@@ -25,6 +25,9 @@ struct RankRows {
   bool starts_host(std::size_t row) const { return row == 0 || rows[row].host != rows[row - 1].host; }
 };
 
+// By host: short, and without the beginning and the end that all names share.
+std::vector<std::string> host_labels(const Job& job);
+
 RankRows rank_rows(const Run& run);
 
 // So that a picture of any number of rows is readable and fits a screen.

@@ -12,7 +12,7 @@
 namespace mpiwhy::pictures {
 
 // In the order in which they are stacked.
-inline constexpr std::array<RankState, 10> drawn_states = {Cause::startup,
+inline constexpr std::array<RankState, 11> drawn_states = {Cause::startup,
                                                            Cause::untraced,
                                                            Cause::compute,
                                                            Cause::cpu_contention,
@@ -21,6 +21,7 @@ inline constexpr std::array<RankState, 10> drawn_states = {Cause::startup,
                                                            Cause::local_communication,
                                                            Cause::network,
                                                            waiting_in_mpi,
+                                                           Cause::hang,
                                                            Cause::shutdown};
 
 inline views::Key key_of(RankState state) {

@@ -38,12 +38,12 @@ std::optional<views::Picture> time_per_rank(const Run& run) {
                                   busiest, run.host_of(busiest));
   }
   std::array<bool, drawn_states.size()> is_used{};
+  const std::vector<std::string> labels = host_labels(*run.job);
   double top = 0;
   for (std::size_t i = 0, in_host = 0; i < grouping.rows.size(); ++i, ++in_host, top += height) {
     const RankRow& row = grouping.rows[i];
     if (has_headings && grouping.starts_host(i)) {
-      picture.labels.push_back(
-          {{0, top + 10}, run.job->hosts[row.host].name.substr(0, 40), views::Side::right});
+      picture.labels.push_back({{0, top + 10}, labels[row.host], views::Side::right});
       top += host_heading_height;
       in_host = 0;
     }

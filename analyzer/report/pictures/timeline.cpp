@@ -1,174 +1,289 @@
+// The excerpt as JSON, which views/page/timeline/lanes.js reads. Records are arrays, to keep a page small.
+// Times are nanoseconds since the job's start, and a missing number is -1.
+
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "analyzer/model/words.hpp"
+#include "analyzer/model/excerpt.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
 #include "analyzer/report/pictures/rank_states.hpp"
-#include "analyzer/views/axis.hpp"
+#include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/phrases.hpp"
+#include "analyzer/wording/places.hpp"
 
 namespace mpiwhy::pictures {
 namespace {
 
-// About a megabyte of markup.
-constexpr std::size_t most_timeline_boxes = 16'000;
+using Json = nlohmann::json;
+using Operation = Excerpt::Operation;
 
-// A cell is split from top to bottom by its states' shares, rounded to `levels` steps.
-class TimelinePainter {
- public:
-  TimelinePainter(const StateGrid& grid, double height, long levels)
-      : grid_(grid), height_(height), levels_(levels) {
-    for (std::size_t row = 0; row < grid.rows.parts; ++row) paint_row(row);
-    for (std::size_t k = 0; k < drawn_states.size(); ++k) {
-      if (is_used_[k]) picture.legend.push_back(key_of(drawn_states[k]));
-    }
-  }
+constexpr std::size_t most_named = 2000, longest_name = 200, most_places_of_a_gap = 3, most_windows = 4000;
 
-  views::Picture picture;
-
- private:
-  using Levels = std::array<long, drawn_states.size()>;
-
-  static double x_of(std::size_t column) { return static_cast<double>(column) / StateGrid::columns; }
-
-  double y_of(std::size_t row, long level) const {
-    const double drawn_height = height_ - (height_ >= 12 ? 3 : 0);
-    return static_cast<double>(row) * height_ +
-           drawn_height * static_cast<double>(level) / static_cast<double>(levels_);
-  }
-
-  // Each level goes to the state with the most time left, so a trifle never shows as a speck.
-  Levels levels_of(StateTimes cell) const {
-    const Time per_level = std::accumulate(cell.begin(), cell.end(), Time()) / levels_;
-    Levels levels{};
-    for (long level = 0; level < levels_ && per_level > Time(); ++level) {
-      const auto* most =
-          std::ranges::max_element(drawn_states, {}, [&](RankState state) { return time_in(cell, state); });
-      time_in(cell, *most) -= per_level;
-      ++levels[most - drawn_states.begin()];
-    }
-    return levels;
-  }
-
-  void paint_row(std::size_t row) {
-    // Each state's latest box, which grows while the next column looks the same.
-    std::array<std::optional<std::size_t>, drawn_states.size()> open;
-    for (std::size_t column = 0; column < StateGrid::columns; ++column) {
-      const Levels levels = levels_of(grid_.cells[row * StateGrid::columns + column]);
-      long reached = 0;
-      for (std::size_t k = 0; k < levels.size(); reached += levels[k++]) {
-        if (levels[k] == 0) continue;
-        const double top = y_of(row, reached), bottom = y_of(row, reached + levels[k]);
-        views::Box* last = open[k] ? &picture.boxes[open[k].value_or(0)] : nullptr;
-        if (last != nullptr && last->to.x == x_of(column) && last->from.y == top && last->to.y == bottom) {
-          last->to.x = x_of(column + 1);
-          continue;
-        }
-        open[k] = picture.boxes.size();
-        picture.boxes.push_back(
-            {{x_of(column), top}, {x_of(column + 1), bottom}, key_of(drawn_states[k]).colour});
-        is_used_[k] = true;
-      }
-    }
-  }
-
-  const StateGrid& grid_;
-  double height_;
-  long levels_;
-  std::array<bool, drawn_states.size()> is_used_{};
-};
-
-void draw_critical_path(views::Picture& picture, const StateGrid& grid, double height) {
-  std::optional<std::size_t> open;
-  for (std::size_t column = 0; column < StateGrid::columns; ++column) {
-    const Rank rank = grid.critical_ranks[column];
-    if (rank == no_rank) continue;
-    const double y = (grid.rows.owner_of(rank) + 0.5) * height - (height >= 12 ? 1.5 : 0);
-    const views::Position from{static_cast<double>(column) / StateGrid::columns, y};
-    const views::Position to{static_cast<double>(column + 1) / StateGrid::columns, y};
-    if (open && picture.strokes[*open].to.y == y) {
-      picture.strokes[*open].to = to;
-      continue;
-    }
-    if (open) picture.strokes.push_back({picture.strokes[*open].to, from, "#1c212840"});
-    open = picture.strokes.size();
-    picture.strokes.push_back({from, to, views::ink_colour, views::Pen::thick});
-  }
-  // A white edge keeps it visible on dark colours.
-  std::vector<views::Stroke> halos;
-  for (const views::Stroke& stroke : picture.strokes) {
-    if (stroke.pen == views::Pen::thick)
-      halos.push_back({stroke.from, stroke.to, "#ffffff", views::Pen::halo});
-  }
-  picture.strokes.insert(picture.strokes.begin(), halos.begin(), halos.end());
-  if (open) picture.legend.push_back({"Critical path", views::ink_colour, views::Pen::thick});
+std::string shown(const std::string& text) {
+  return words::harmless(text.substr(0, longest_name)) + (text.size() > longest_name ? "…" : "");
 }
 
-views::Readout readout_of(const Run& run, double height) {
-  const StateGrid& grid = run.state_grid;
-  views::Readout readout{height};
-  for (std::uint32_t row = 0; row < grid.rows.parts; ++row) {
-    const Rank first = grid.rows.first_of(row), last = grid.rows.first_of(row + 1) - 1;
-    readout.rows.push_back(first == last ? words::capitalized(phrases::ranks_on_hosts(run, {&first, 1}))
-                                         : fmt::format("Ranks {}-{}", first, last));
+long percent(double share) { return std::lround(100 * share); }
+std::int64_t number(std::uint32_t value) { return value == UINT32_MAX ? -1 : std::int64_t{value}; }
+
+std::size_t number_of(RankState state) {
+  return std::ranges::find(drawn_states, state) - drawn_states.begin();
+}
+
+// Holds each value once.
+class Table {
+ public:
+  std::size_t add(Json value) {
+    const auto [entry, is_new] = numbers_.try_emplace(value.dump(), values.size());
+    if (is_new) values.push_back(std::move(value));
+    return entry->second;
   }
-  for (std::size_t column = 0; column < StateGrid::columns; ++column)
-    readout.columns.push_back(
-        phrases::time(run.since_start(grid.start + grid.column_width * static_cast<std::int64_t>(column))));
-  std::map<std::string, std::size_t> known;
-  for (std::size_t cell = 0; cell < grid.cells.size(); ++cell) {
-    const auto length = [&](RankState state) { return grid.cells[cell][index_of(state)]; };
-    const RankState most = std::ranges::max(drawn_states, {}, length);
-    std::string text = length(most) > Time{} ? key_of(most).label : "Not running";
-    if (const CallInCell& call = grid.longest_calls[cell]; call.length > Time{})
-      text += "; longest call: " + phrases::call(run, call.site);
-    const auto [entry, is_new] = known.try_emplace(text, known.size());
-    if (is_new) readout.texts.push_back(text);
-    readout.cells.push_back(entry->second);
+
+  Json values = Json::array();
+
+ private:
+  std::map<std::string, std::size_t> numbers_;
+};
+
+class TimelineWriter {
+ public:
+  explicit TimelineWriter(const Run& run) : run_(run), excerpt_(*run.excerpt), hosts_(host_labels(*run.job)) {
+    for (const SiteFigures& path : run.paths)
+      mean_bytes_[path.site] = (path.sent + path.received) / std::max<std::uint64_t>(path.calls, 1);
+    for (std::size_t i = 0; i < run.places.outside.size(); ++i) {
+      const StackTime& stack = run.profile.stacks[i];
+      if (stack.path != 0)
+        place_of_stack_.try_emplace({stack.path, stack.caller}, run.places.outside[i].place);
+    }
   }
-  return readout;
+
+  Json json() {
+    Json data{{"from", at(run_.start)},
+              {"to", at(run_.start + run_.wall)},
+              {"zero", at(Time{})},
+              {"trace", words::harmless(words::shell_word(run_.name))},
+              {"isLive", run_.running},
+              {"isCut", run_.part_from || run_.estimate},
+              {"budget", Excerpt::budget},
+              {"costs", excerpt_.costs},
+              {"columnWidth", excerpt_.column_width.count()},
+              {"typical", stretch(excerpt_.typical)},
+              {"hasStep", run_.course.step.has_value()}};
+    const auto list = [&](const char* name, const auto& items, auto convert) {
+      data[name] = Json::array();
+      for (const auto& item : items) data[name].push_back(std::invoke(convert, this, item));
+    };
+    list("worst", excerpt_.worst, &TimelineWriter::stretch);
+    list("windows", std::span(excerpt_.windows).first(std::min(excerpt_.windows.size(), most_windows)),
+         &TimelineWriter::interval);
+    list("gpuLoads", excerpt_.gpu_loads, &TimelineWriter::gpu_load);
+    add_pieces(data);
+    list("rows", excerpt_.rows, &TimelineWriter::row);
+    add_operations(data);
+    for (const RankState state : drawn_states)
+      data["states"].push_back({{"name", state ? name_of(*state) : "waiting"},
+                                {"label", key_of(state).label},
+                                {"colour", key_of(state).colour}});
+    data["sites"] = std::move(sites_.values);
+    data["places"] = std::move(places_.values);
+    data["mixes"] = std::move(mixes_.values);
+    return data;
+  }
+
+ private:
+  Time::rep at(Time time) const { return run_.since_start(time).count(); }
+  Json interval(const Interval& when) const { return {at(when.begin), at(when.end)}; }
+  Json gpu_load(const Excerpt::GpuLoad& load) const {
+    return {load.rank, at(load.when.begin), at(load.when.end), load.percent};
+  }
+  Json stretch(const Excerpt::Stretch& one) const {
+    return {{"from", at(one.when.begin)},
+            {"to", at(one.when.end)},
+            {"rank", number(one.rank)},
+            {"thread", one.thread},
+            {"moment", at(one.moment)}};
+  }
+
+  std::size_t site(Site one) {
+    const auto [entry, is_new] = site_numbers_.try_emplace(one);
+    if (!is_new) return entry->second;
+    const bool is_named = sites_.values.size() < most_named;
+    return entry->second =
+               sites_.add({shown(run_.function_of(one)), is_named ? shown(phrases::place(run_, one)) : "",
+                           is_named ? mean_bytes_[one] : 0});
+  }
+
+  // The share of the slice on the critical path, its longest call, and then each state with its share.
+  Json cell(const Excerpt::Cell& sums, std::size_t ranks) {
+    Json shares{percent(part_of(sums.critical, excerpt_.column_width)),
+                sums.longest.length > Time{} ? static_cast<std::int64_t>(site(sums.longest.site)) : -1};
+    for (const RankState state : drawn_states) {
+      const long share =
+          percent(part_of(sums.times[index_of(state)], excerpt_.column_width) / static_cast<double>(ranks));
+      if (share > 0) shares.insert(shares.end(), {number_of(state), share});
+    }
+    return shares;
+  }
+
+  Json row(const Excerpt::Row& one) {
+    std::set<std::uint32_t> hosts;
+    for (const Rank rank : one.ranks) hosts.insert(run_.job->ranks[rank].host);
+    const bool names_hosts = run_.job->hosts_known && run_.job->hosts.size() > 1;
+    Json cells = Json::array();
+    for (const Excerpt::Cell& sums :
+         std::span(excerpt_.cells)
+             .subspan((&one - excerpt_.rows.data()) * excerpt_.columns, excerpt_.columns))
+      cells.push_back(cell(sums, one.ranks.size()));
+    const std::string ranks =
+        run_.job->hosts_known ? phrases::ranks_on_hosts(run_, one.ranks) : words::ranks(one.ranks);
+    return {{"name", shown(words::capitalized(ranks))},
+            {"host", names_hosts ? shown(hosts_[*hosts.begin()]) : ""},
+            {"hosts", hosts.size()},
+            {"count", one.ranks.size()},
+            {"first", one.ranks[0]},
+            {"typical", one.typical},
+            {"cells", std::move(cells)}};
+  }
+
+  // What it did from the end of its work to its own, if that is not MPI_Finalize.
+  void add_last_wait(const RankFigures& rank, Json& data) {
+    if (rank.stuck == Stuck::no) return;
+    const auto call = std::ranges::lower_bound(run_.unfinished, rank.rank, {}, &Unfinished::rank);
+    if (rank.stuck == Stuck::outside_mpi || call == run_.unfinished.end() || call->rank != rank.rank) {
+      data["stuck"] = {{"place", shown(wording::place_outside_mpi(run_, rank))}};
+      return;
+    }
+    data["stuck"] = {
+        {"site", site(call->site)}, {"awaited", call->known_awaited()}, {"anySource", call->any_source}};
+  }
+
+  Json rank(Rank number) {
+    const RankFigures& own = *std::ranges::lower_bound(run_.ranks, number, {}, &RankFigures::rank);
+    const auto is_its = [&](const Excerpt::Row& one) {
+      return std::ranges::binary_search(one.ranks, number);
+    };
+    Json data{{"row", std::ranges::find_if(excerpt_.rows, is_its) - excerpt_.rows.begin()},
+              {"times", {at(own.start), at(own.init_enter), at(own.init_leave), at(own.end)}},
+              {"lastState", number_of(last_state_of(own))}};
+    if (run_.job->hosts_known) data["host"] = places_.add(shown(run_.host_of(number)));
+    add_last_wait(own, data);
+    return data;
+  }
+
+  // Whether it is of like gaps, and then each place with its share. Returns its number, counted from 1.
+  std::size_t mix_of(std::span<const Excerpt::Sampled> samples) {
+    std::map<std::uint32_t, double> by_place;
+    for (const Excerpt::Sampled& sample : samples) {
+      const auto place = place_of_stack_.find({sample.path, sample.caller});
+      if (place != place_of_stack_.end()) by_place[place->second] += sample.share;
+    }
+    std::vector<std::pair<std::uint32_t, double>> largest(by_place.begin(), by_place.end());
+    std::ranges::stable_sort(largest, std::greater(), [](const auto& entry) { return entry.second; });
+    largest.resize(std::min(largest.size(), most_places_of_a_gap));
+    if (largest.empty()) return 0;
+    Json mix{samples[0].is_of_like_gaps ? 1 : 0};
+    for (const auto& [place, share] : largest) {
+      if (place_numbers_.size() < most_named && !place_numbers_.contains(place))
+        place_numbers_[place] = places_.add(shown(wording::name_of(run_.places.all[place])));
+      if (place_numbers_.contains(place) && percent(share) > 0)
+        mix.insert(mix.end(), {place_numbers_[place], percent(share)});
+    }
+    return mixes_.add(std::move(mix)) + 1;
+  }
+
+  // Zeros at its end are left out.
+  Json call(const Excerpt::HeldCall& one, Time gap_start, std::size_t mix) {
+    const std::size_t flags = (one.is_critical ? 1 : 0) + (one.gap_is_critical ? 2 : 0) +
+                              (one.is_end ? 4 : 0) + 8 * number_of(one.moving);
+    Json fields{(one.enter - gap_start).count(),
+                (one.ready - one.enter).count(),
+                (one.leave - one.ready).count(),
+                one.is_end ? 0 : site(one.site),
+                flags,
+                mix,
+                number(one.awaited) + 1,
+                percent(one.gap_queued),
+                percent(one.gap_asleep),
+                percent(one.gap_paused),
+                percent(one.queued)};
+    while (!fields.empty() && fields.back() == 0) fields.erase(fields.size() - 1);
+    return fields;
+  }
+
+  void add_pieces(Json& data) {
+    auto next_call = excerpt_.calls.begin();
+    auto next_sample = excerpt_.samples.begin();
+    std::uint32_t held_call = 0;
+    for (const Excerpt::Piece& piece : excerpt_.pieces) {
+      Json& own = data["ranks"][std::to_string(piece.rank)];
+      if (own.is_null()) {
+        own = rank(piece.rank);
+        held_call = 0;
+      }
+      Json calls = Json::array();
+      for (Time gap_start = piece.first_gap; calls.size() < piece.count;
+           gap_start = next_call++->leave, ++held_call) {
+        const auto first = next_sample;
+        next_sample = std::find_if(first, excerpt_.samples.end(), [&](const Excerpt::Sampled& sample) {
+          return sample.rank != piece.rank || sample.held_call != held_call;
+        });
+        calls.push_back(call(*next_call, gap_start, mix_of({first, next_sample})));
+      }
+      own["pieces"].push_back(
+          {piece.thread, piece.first_call, interval(piece.when), at(piece.first_gap), std::move(calls)});
+    }
+  }
+
+  // A message has its size, and at each end the rank and the calls that began and completed it.
+  void add_operations(Json& data) const {
+    std::map<std::tuple<Rank, Rank, std::uint32_t, std::uint32_t, std::uint32_t>, Json> messages;
+    data["collectives"] = data["messages"] = Json::array();
+    for (const Operation& one : excerpt_.operations) {
+      if (one.kind == Operation::Kind::collective) {
+        data["collectives"].push_back(
+            {one.rank, number(one.begin), number(one.end), one.sent, one.received, number(one.peer)});
+        continue;
+      }
+      const bool sends = one.kind == Operation::Kind::send;
+      const Rank from = sends ? one.rank : one.peer, to = sends ? one.peer : one.rank;
+      Json& message = messages[{from, to, one.communicator, one.tag, one.number}];
+      if (message.is_null()) message = {one.sent + one.received, number(from), -1, -1, number(to), -1, -1};
+      message[sends ? 2 : 5] = number(one.begin);
+      message[sends ? 3 : 6] = number(one.end);
+    }
+    for (auto& [key, message] : messages) data["messages"].push_back(std::move(message));
+  }
+
+  const Run& run_;
+  const Excerpt& excerpt_;
+  std::vector<std::string> hosts_;
+  std::map<Site, std::uint64_t> mean_bytes_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> place_of_stack_;  // by path and caller
+  std::map<Site, std::size_t> site_numbers_;
+  std::map<std::uint32_t, std::size_t> place_numbers_;
+  Table sites_, places_, mixes_;
+};
+
+std::string caption_of(const Run& run) {
+  std::string caption = "Only what lies on the critical path held up the end of the run.";
+  if (run.excerpt->rows.size() < run.ranks.size())
+    caption += " Ranks that behave alike share a row, which shows one of them when you zoom in.";
+  if (run.estimate)
+    caption +=
+        " Only windows of the run were recorded, and each is stretched over the time that it stands for.";
+  if (run.excerpt->lacks_threads)
+    caption += fmt::format(" Only a rank's first {} threads that call MPI are drawn.", Excerpt::most_threads);
+  if (run.excerpt->lacks_operations) caption += " The page has no room for all messages of these calls.";
+  return caption;
 }
 
 }  // namespace
 
 std::optional<views::Picture> timeline(const Run& run) {
-  const StateGrid& grid = run.state_grid;
-  if (grid.cells.empty()) return std::nullopt;
-  const std::size_t rows = grid.rows.parts;
-  const double height = row_height(rows) + (rows <= 4 ? 14 : 0);
-  long levels = std::lround(height >= 12 ? height - 3 : height);
-  views::Picture picture = TimelinePainter(grid, height, levels).picture;
-  while (picture.boxes.size() > most_timeline_boxes && levels > 1)
-    picture = TimelinePainter(grid, height, levels /= 2).picture;
-  draw_critical_path(picture, grid, height);
-  for (std::uint32_t row = 0; row < rows; row += label_stride(height))
-    picture.labels.push_back(
-        {{0, (row + 0.5) * height - 1}, std::to_string(grid.rows.first_of(row)), views::Side::left});
-  const std::string merged =
-      rows < grid.rows.items
-          ? fmt::format(" of about {} ranks",
-                        std::lround(static_cast<double>(grid.rows.items) / static_cast<double>(rows)))
-          : "";
-  picture.caption = fmt::format(
-      "Each slice is {}{}, split by what happened in it. Only what lies on the critical path held up the end "
-      "of the run.",
-      words::seconds(seconds(grid.column_width)), merged);
-  const RankFigures& leader = *std::ranges::max_element(run.ranks, {}, &RankFigures::critical);
-  if (leader.critical > Time{})
-    picture.caption +=
-        fmt::format(" It stays longest with rank {}: {}.", leader.rank, phrases::time(leader.critical));
-  picture.readout = readout_of(run, height);
-  if (run.estimate) picture.caption += " Each window is stretched over the time that it stands for.";
-  picture.y_title = "Rank";
-  picture.x_title = "Time since the start";
-  views::draw_x_axis(
-      picture,
-      views::span_axis(seconds(run.since_start(run.start)),
-                       seconds(run.since_start(run.start + grid.column_width * StateGrid::columns)),
-                       views::seconds_tick),
-      static_cast<double>(rows) * height + 2);
-  return picture;
+  if (!run.excerpt || run.wall <= Time{}) return std::nullopt;
+  return views::Picture{.caption = caption_of(run), .timeline = TimelineWriter(run).json().dump()};
 }
 
 }  // namespace mpiwhy::pictures

@@ -1,4 +1,4 @@
-// Sorts tables, switches between pictures, and reads out and zooms the timeline. The page is complete without it.
+// Sorts tables, switches between pictures, and thins out labels. The page can be read without it.
 "use strict";
 
 function sortBy(heading) {
@@ -29,60 +29,32 @@ for (const heading of document.querySelectorAll("th")) {
 for (const choice of document.querySelectorAll(".choice")) {
   const [label, ...pictures] = choice.children;
   label.hidden = pictures.length < 2;
-  label.addEventListener("change", ({ target }) =>
-    pictures.forEach((picture, index) => (picture.hidden = index !== target.selectedIndex)));
-}
-
-function element(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
-}
-
-function addReadout(figure) {
-  const { height, rows, columns, texts, cells } = JSON.parse(figure.dataset.readout);
-  const svg = figure.querySelector("svg");
-  const tip = element(document.body, "div", { className: "tip", hidden: true });
-  svg.addEventListener("pointerleave", ({ pointerType }) => (tip.hidden = pointerType !== "touch"));
-  addEventListener("scroll", () => (tip.hidden = true));
-  for (const kind of ["pointermove", "pointerdown"]) {
-    svg.addEventListener(kind, ({ clientX, clientY }) => {
-      const { left, top, width } = svg.getBoundingClientRect();
-      const row = Math.floor((clientY - top) / height);
-      const column = Math.floor(((clientX - left) / width) * columns.length);
-      tip.hidden = !(row in rows && column in columns);
-      if (tip.hidden) return;
-      tip.textContent = `${rows[row]}, at ${columns[column]}: ${texts[cells[row * columns.length + column]]}`;
-      tip.style.top = `${clientY + 16}px`;
-      tip.style.left = `${Math.max(0, Math.min(clientX, document.body.clientWidth - 330))}px`;
-    });
-  }
-}
-
-function addZoom(figure) {
-  const plot = figure.querySelector(".plot");
-  const svg = plot.querySelector("svg");
-  const controls = element(figure, "p", { className: "zoom note" });
-  plot.before(controls);
-  let zoom = 1;
-  for (const [textContent, factor] of [["Zoom in", 2], ["Zoom out", 0.5]]) {
-    element(controls, "button", { textContent }).addEventListener("click", () => {
-      const middle = (plot.scrollLeft + plot.clientWidth / 2) / plot.scrollWidth;
-      zoom = Math.min(16, Math.max(1, zoom * factor));
-      svg.style.width = `${zoom * 100}%`;
-      plot.style.overflowX = zoom > 1 ? "auto" : "";
-      plot.scrollLeft = middle * plot.scrollWidth - plot.clientWidth / 2;
-    });
-  }
-  controls.append("For thinner slices, report a part of the run with --from and --to.");
-}
-
-for (const figure of document.querySelectorAll("[data-readout]")) {
-  addReadout(figure);
-  addZoom(figure);
+  const showChosen = () => pictures.forEach((picture, index) => (picture.hidden = index !== label.control.selectedIndex));
+  label.addEventListener("change", showChosen);
+  // After Back, the browser restores the menu and tells nobody.
+  addEventListener("pageshow", () => setTimeout(showChosen));
 }
 
 function cueWideTables() {
   for (const table of document.querySelectorAll(".table"))
     table.previousElementSibling.hidden = table.scrollWidth <= table.clientWidth;
 }
-cueWideTables();
-addEventListener("resize", cueWideTables);
+
+// A picture stretches and its text does not, so only here is it known which labels have room.
+function thinOutLabels() {
+  const overlap = (a, b) => a.left < b.right + 4 && b.left < a.right + 4 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
+  for (const svg of document.querySelectorAll(".plot > svg")) {
+    const kept = [];
+    for (const [label, box] of [...svg.querySelectorAll(":scope > text")].map((one) => [one, one.getBoundingClientRect()])) {
+      const fits = !kept.some((other) => overlap(box, other));
+      label.style.visibility = fits ? "" : "hidden";
+      if (fits) kept.push(box);
+    }
+  }
+}
+
+for (const fit of [cueWideTables, thinOutLabels]) {
+  fit();
+  addEventListener("resize", fit);
+  matchMedia("print").addEventListener("change", fit);
+}

@@ -1,2 +1,2 @@
-mpiwhy_unit_tests(replay_tests analyzer/compare analyzer/model analyzer/predict analyzer/replay analyzer/timelines
-  tests/analyzer/fixture system::rapidcheck)
+mpiwhy_unit_tests(replay_tests analyzer/compare analyzer/model analyzer/predict analyzer/replay analyzer/report
+  analyzer/timelines analyzer/views  tests/analyzer/fixture system::rapidcheck)

@@ -5,6 +5,8 @@
 
 #include "analyzer/predict/prediction.hpp"
 #include "analyzer/replay/replay.hpp"
+#include "analyzer/report/foci.hpp"
+#include "analyzer/views/render.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 #include "tests/analyzer/replay/random_run.hpp"
 
@@ -54,7 +56,7 @@ std::string json_from_workers(const std::string& folder, Worker workers, const A
   for (Worker worker = 0; worker < workers; ++worker) {
     threads.emplace_back([&, worker] {
       ThreadExchange exchange(office, worker);
-      Study study(folder, exchange, {.pictures = true, .selection = how.selection});
+      Study study(folder, exchange, {.foci_of = &foci_of, .selection = how.selection});
       study.graph().needs_batches = how.in_batches;
       runs[worker] = study.measure();
     });
@@ -62,7 +64,7 @@ std::string json_from_workers(const std::string& folder, Worker workers, const A
   threads.clear();
   if (how.rounds != nullptr) *how.rounds = office.rounds;
   const Report report = make_report(runs[0]);
-  return views::to_json_text(answer_of(report));
+  return views::to_json_text(answer_of(report)) + views::to_html(answer_of(report));
 }
 
 class AnyRun : public TraceTest {

@@ -5,10 +5,9 @@ import itertools
 import re
 
 import pytest
-from browser import open_browser
-from product import answer, mpiwhy, run
+from browser import every
+from product import answer, run
 from recording import MPICH, launch
-from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 from stand_in_gpus import StandIn
@@ -17,39 +16,6 @@ from tiny_trace import write_tiny_trace
 from users_files import CASES, imb, namd, write
 
 MARKUP = "<img src=x>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = open_browser()
-    yield driver
-    driver.quit()
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a command's page, and checks what must hold for every page."""
-    def open_page(*command, width=1000, scripts=True, scheme="light"):
-        page = tmp_path / "page.html"
-        assert mpiwhy(*command, "-o", page, status=None).returncode < 2
-        browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                                {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False})
-        browser.execute_cdp_cmd("Emulation.setEmulatedMedia",
-                                {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
-        browser.get(page.as_uri())
-        assert browser.get_log("browser") == []
-        assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
-        assert browser.execute_script("return document.documentElement.scrollWidth") <= width
-        assert every(browser, "img, iframe, [src]") == []
-        assert page.stat().st_size < 5e6
-        return browser
-    return open_page
-
-
-def every(page, selector, value="node.textContent"):
-    script = f"return [...document.querySelectorAll(arguments[0])].map(node => {value})"
-    return page.execute_script(script, selector)
 
 
 def column(page, heading, within=None):
@@ -181,7 +147,7 @@ def test_in_print_each_page_of_a_table_has_its_headings_and_colours_differ_in_gr
     sheets = run("pdftotext", "-layout", tmp_path / "page.pdf", "-").stdout.split("\f")
     with_ranks = [sheet for sheet in sheets if re.search(r"(?m)^ *\d+ +node\d+ .* [mu]s", sheet)]
     assert len(with_ranks) > 1 and all("Moving data" in sheet for sheet in with_ranks)
-    colours = set(every(page, "section:has([data-readout], .detailed) .legend .fill", "node.style.color"))
+    colours = set(every(page, "section:has(.timeline, .detailed) .legend .fill", "node.style.color"))
     greys = sorted(map(lightness, colours))
     assert len(greys) >= 5 and min(b - a for a, b in itertools.pairwise(greys)) > 5
 
@@ -200,22 +166,6 @@ def test_sorting_a_scrolled_table_shows_its_top(show, sixteen_hosts):
     page.execute_script("arguments[0].scrollIntoView(); arguments[0].scrollTop = 1500", table)
     page.execute_script("arguments[0].click()", table.find_element(By.XPATH, ".//button[text()='Waiting']"))
     assert table.get_property("scrollTop") == 0
-
-
-def test_the_timeline_tells_rank_time_and_call_under_the_pointer_and_zooms(show, traces):
-    page = show("report", traces[1])
-    timeline = section(page, "Timeline")
-    drawing = timeline.find_element(By.TAG_NAME, "svg")
-    page.execute_script("arguments[0].scrollIntoView()", timeline)
-    tips = []
-    for x in range(-400, 400, 23):
-        ActionChains(page, duration=0).move_to_element_with_offset(drawing, x,
-                                                                   10 - drawing.rect["height"] // 2).perform()
-        tips += every(page, ".tip:not([hidden])")
-    assert any(re.fullmatch(r"Rank 0 on node0, at [\d.]+ m?s: .*MPI_\w+.*", tip) for tip in tips), tips
-    width = drawing.rect["width"]
-    timeline.find_element(By.XPATH, ".//button[text()='Zoom in']").click()
-    assert drawing.rect["width"] == pytest.approx(2 * width, rel=0.01)
 
 
 def test_dark_mode_gives_light_text_on_a_dark_page(show, traces):

@@ -3,9 +3,9 @@
 from product import BUILD, run
 
 
-def halo(folder, ranks, per_host, steps=10, size=65536):
+def halo(folder, ranks, per_host, steps=10, size=65536, domain=""):
     """In each step every rank sends `size` bytes to each of four neighbours. The middle host is slow."""
-    run(BUILD / "tests" / "generate_trace", folder, "halo", ranks, per_host, steps, size)
+    run(BUILD / "tests" / "generate_trace", folder, "halo", ranks, per_host, steps, size, domain)
     return folder
 
 

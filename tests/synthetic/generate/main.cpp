@@ -48,10 +48,12 @@ class Halo {
     }
   }
 
-  std::uint64_t write(const std::string& folder) const {
+  std::uint64_t write(const std::string& folder, const std::string& domain) const {
     std::vector<std::uint32_t> hosts(ranks_);
     for (Rank rank = 0; rank < ranks_; ++rank) hosts[rank] = rank / per_host_;
     Trace trace(folder, hosts);
+    for (std::uint32_t host = 0; host <= hosts.back(); ++host)
+      trace.name_host(host, fmt::format("node{}{}", host, domain));
     trace.set_property(property::program, "halo");
     trace.set_property(property::host_cpus, std::to_string(per_host_));
     for (Rank rank = 0; rank < ranks_; ++rank) {
@@ -135,11 +137,14 @@ int main(int argc, char** argv) try {
   const auto number = [&](std::size_t i) { return std::stoull(words[i]); };
   if (words.size() == 3 && words[1] == "ping-pong") {
     fmt::print("{}\n", write_ping_pong(words[0], number(2)));
-  } else if (words.size() == 6 && words[1] == "halo") {
-    fmt::print("{}\n", Halo(number(2), number(3), number(4), number(5)).write(words[0]));
+  } else if ((words.size() == 6 || words.size() == 7) && words[1] == "halo") {
+    fmt::print(
+        "{}\n",
+        Halo(number(2), number(3), number(4), number(5)).write(words[0], words.size() == 7 ? words[6] : ""));
   } else {
     throw std::invalid_argument(
-        "usage: generate_trace FOLDER ping-pong ROUNDS | FOLDER halo RANKS RANKS_PER_HOST STEPS BYTES");
+        "usage: generate_trace FOLDER ping-pong ROUNDS | FOLDER halo RANKS RANKS_PER_HOST STEPS BYTES "
+        "[DOMAIN]");
   }
   return 0;
 } catch (const std::exception& error) {

@@ -1,0 +1,1 @@
+mpiwhy_library(analyzer/matching analyzer/model analyzer/timelines)
