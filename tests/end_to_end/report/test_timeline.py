@@ -117,7 +117,7 @@ def test_a_message_is_an_arrow_and_the_critical_path_avoids_the_waiting_rank(sho
     lane = timeline.canvas.size["height"] / 2
     for seconds, on_path in ((0.008, [True, False]), (0.027, [False, True])):
         x, _ = timeline.position(0, seconds)
-        assert [timeline.is_inked(x, lane * rank - 4) for rank in (1, 2)] == on_path
+        assert [timeline.is_inked(x, lane * rank - 7) for rank in (1, 2)] == on_path
 
 
 def test_the_mouse_zooms_about_the_pointer_and_drags(show, tiny):

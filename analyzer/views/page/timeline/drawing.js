@@ -1,7 +1,7 @@
 // Paints lanes on the canvas, always for light paper: in the dark, the style sheet turns it over.
 const canvas = figure.querySelector("canvas");
 const pen = canvas.getContext("2d");
-const colours = { ink: "#1c2128", chosen: "#0062d0", stuck: "#1c2128", gpu: "#54428e", idleGpu: "#f0ead2" };
+const colours = { ink: "#1c2128", chosen: "#0062d0", gpu: "#54428e", idleGpu: "#f0ead2" };
 const mostArrows = 600;
 
 const isDark = (colour) => [0.3, 0.59, 0.11].reduce((sum, weight, i) => sum + weight * parseInt(colour.substr(1 + 2 * i, 2), 16), 0) < 135;
@@ -30,7 +30,7 @@ class Columns {
     }
   }
 
-  // The states lie above each other, and the critical path's bar below them.
+  // The states lie above each other, and the critical path's bar covers their foot.
   paint(top, height, barHeight) {
     const levelsAt = (x) => {
       let sum = 0;
@@ -44,7 +44,9 @@ class Columns {
         const above = levels[i - 1] ?? 0;
         if (levels[i] > above) fill(colour, left, top + above, x - left, levels[i] - above);
       });
-      if (levels.at(-1)) fill(colours.ink, left, top + height, x - left, (barHeight * Math.min(8, levels.at(-1))) / 8);
+      const bar = (barHeight * Math.min(8, levels.at(-1))) / 8;
+      if (bar) fill("#ffffffa0", left, top + height - bar - 1, x - left, 1);
+      if (bar) fill(colours.ink, left, top + height - bar, x - left, bar);
       [left, levels] = [x, next];
     }
   }
@@ -64,7 +66,7 @@ function writeOn(item, scene, top) {
   const [light, dark] = ["#fff", colours.ink];
   pen.save();
   pen.clip(new Path2D(`M${left} ${top}H${right - 2}v${scene.height}H${left}z`));
-  const at = [label, left + 3, top + scene.height / 2 + 0.5];
+  const at = [label, left + 3, top + scene.height / 2 - 0.5];
   // On a light and a dark colour at once, it needs an edge.
   if (behind.includes(true) && behind.includes(false)) Object.assign(pen, { strokeStyle: light, lineWidth: 3 }).strokeText(...at);
   Object.assign(pen, { fillStyle: behind.includes(false) ? dark : light }).fillText(...at);
@@ -91,7 +93,7 @@ function paintLane(lane, scene, top) {
     for (const slice of slicesIn(lane.row, begin, end)) columns.add(slice.parts[0], begin, end);
   }
   columns.paint(top, height, scene.barHeight);
-  for (const [begin, end] of scene.isClose || !lane.row ? missing : [])
+  for (const [begin, end] of track && (scene.isClose || !lane.row) ? missing : [])
     fill(hatching, scene.x(begin), top, scene.x(end) - scene.x(begin), height);
   if (items.length > scene.width / 2) return;
   for (const item of items) {
@@ -118,20 +120,24 @@ function arrow([x1, y1], [x2, y2], style) {
   pen.restore();
 }
 
-// Returns how many are left out for their number.
+// One to a rank that is hidden in a row is faint. Returns how many are left out for their number.
 function paintMessages(scene, chosen) {
   const own = new Set(chosen?.messages?.map(({ message }) => message));
-  const inView = arrows.filter((one) => one.receiver.to >= scene.from && one.sender.from <= scene.to &&
-    (scene.topOf.has(one.sender.track) || scene.topOf.has(one.receiver.track)));
-  const fits = inView.length <= Math.min(mostArrows, (scene.width * scene.topOf.size) / 12);
-  for (const one of inView.filter((message) => fits || own.has(message))) {
-    const isDirect = scene.topOf.has(one.sender.track) && scene.topOf.has(one.receiver.track);
-    const [from, to] = [scene.middleOf(one.sender.track), scene.middleOf(one.receiver.track)];
-    if (from === to && !isDirect) continue;
-    const colour = own.has(one) ? colours.chosen : colours.ink + (isDirect ? "b0" : "40");
-    arrow([scene.x(one.sender.from), from], [scene.x(one.receiver.to), to], { strokeStyle: colour, lineWidth: own.has(one) ? 2 : 0.8 });
+  const byEndsInSight = [[], [], []];
+  for (const one of arrows) {
+    if (one.receiver.to >= scene.from && one.sender.from <= scene.to)
+      byEndsInSight[scene.topOf.has(one.sender.track) + scene.topOf.has(one.receiver.track)].push(one);
   }
-  return fits ? 0 : inView.length;
+  const draw = (one, strokeStyle, lineWidth) => {
+    const [from, to] = [scene.middleOf(one.sender.track), scene.middleOf(one.receiver.track)];
+    if (from !== to) arrow([scene.x(one.sender.from), from], [scene.x(one.receiver.to), to], { strokeStyle, lineWidth });
+  };
+  const [, faint, direct] = byEndsInSight;
+  const room = Math.min(mostArrows, (scene.width * scene.topOf.size) / 12);
+  if (faint.length + direct.length <= room / 4) for (const one of faint) draw(one, `${colours.ink}40`, 0.8);
+  if (direct.length <= room) for (const one of direct) draw(one, `${colours.ink}b0`, 0.8);
+  for (const one of [...faint, ...direct]) if (own.has(one)) draw(one, colours.chosen, 2);
+  return direct.length <= room ? 0 : direct.length;
 }
 
 // Where the critical path changes ranks, and whom a stuck rank waits for.
@@ -140,9 +146,9 @@ function paintWaits(scene) {
   for (const [track, top] of scene.topOf) {
     const items = itemsIn(track.items, scene.from, scene.to);
     for (const call of items.length < scene.width / 8 ? items : []) {
-      const other = call.pathArrives && scene.topOf.get(ranks.get(call.awaited)?.tracks[0]);
-      if (other >= 0 && other !== false)
-        fill(colours.ink, scene.x(call.ready) - 1, Math.min(top, other) + scene.height, 2, Math.abs(other - top) + scene.barHeight);
+      const other = scene.topOf.get(ranks.get(call.awaited)?.tracks[0]);
+      if (call.pathArrives && other)
+        fill(colours.ink, scene.x(call.ready) - 0.75, Math.min(top, other) + scene.height - 2, 1.5, Math.abs(other - top) + 2);
     }
     const end = items.at(-1);
     for (const awaited of end?.kind === "end" ? track.rank.stuck?.awaited ?? [] : []) {
@@ -150,7 +156,7 @@ function paintWaits(scene) {
       const [left, right] = [Math.max(0, scene.x(end.from)), Math.min(scene.width, scene.x(end.to))];
       const x = Math.max(left, right - 12 - (12 * stuckRanks++) % Math.max(12, (right - left) / 2));
       if (!other || scene.middleOf(other) === scene.middleOf(track)) continue;
-      for (const [strokeStyle, lineWidth] of [["#fff", 4], [colours.stuck, 1.5]])
+      for (const [strokeStyle, lineWidth] of [["#fff", 4], [colours.ink, 1.5]])
         arrow([x, scene.middleOf(track)], [x, scene.middleOf(other)], { strokeStyle, lineWidth });
     }
   }
@@ -159,7 +165,7 @@ function paintWaits(scene) {
 function sceneOf(lanes, { from, to }, laneHeight, isClose) {
   const width = Math.max(1, Math.round(canvas.clientWidth));
   const barHeight = laneHeight > 20 ? 4 : 3;
-  const scene = { from, to, width, isClose, barHeight, height: laneHeight - barHeight - (laneHeight > 20 ? 3 : 1), topOf: new Map() };
+  const scene = { from, to, width, isClose, barHeight, height: laneHeight - (laneHeight > 20 ? 6 : 3), topOf: new Map() };
   const topOfRow = new Map();
   lanes.forEach(({ track, row }, i) => {
     if (track) scene.topOf.set(track, i * laneHeight + 1);

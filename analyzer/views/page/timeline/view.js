@@ -82,7 +82,7 @@ function show() {
   const length = view.to - view.from;
   isClose = length < (data.columnWidth * data.costs.length) / 3 || Boolean(chosen?.track && length < data.to - data.from);
   lanes = lanesOf(openRow, isClose || Boolean(chosen?.track));
-  laneHeight = Math.min(34, Math.max(17, Math.floor(420 / lanes.length)));
+  laneHeight = Math.min(44, Math.max(18, Math.floor(420 / lanes.length)));
   showAxis();
   showNames();
   showStatus(paint(lanes, view, laneHeight, isClose, chosen));

@@ -57,7 +57,7 @@ function placesOf(gap) {
 }
 
 function gapInWords(gap) {
-  const places = placesOf(gap).map(([name, share]) => `${name} ${share}%`).join("; ");
+  const places = placesOf(gap).map(([name, share]) => (share < 100 ? `${name} (${share}%)` : name)).join("; ");
   const { mix } = gap.parts[0];
   return [`Outside MPI, before ${gap.next === null ? "the end" : siteName(gap.next)}`,
           places && `${gap.places[0] ? "No sample fell into it. Such gaps are in" : "In"} ${places}.`,
@@ -98,7 +98,7 @@ function labelOf(item) {
   const stuck = item.track?.rank.stuck;
   switch (item.kind) {
     case "call": return data.sites[item.site][0];
-    case "gap": return placesOf(item)[0]?.[0] ?? "";
+    case "gap": return placesOf(item)[0]?.[0] ?? (item.next === null ? "" : `before ${siteName(item.next)}`);
     case "init": return "MPI_Init";
     case "end": return !stuck ? "MPI_Finalize" : stuck.site === undefined ? stuck.place : siteName(stuck.site);
     default: return "";
