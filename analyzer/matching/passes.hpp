@@ -14,6 +14,10 @@ namespace mpiwhy {
 void match_messages(Graph& graph, Traffic& traffic);
 void match_collectives(Graph& graph, Traffic& traffic);
 
+// Of a job that did not finish: ends each rank's work where it got stuck, and notes how in
+// RankFigures::stuck. Its later calls keep their places, but take no time.
+void stop_where_stuck(Graph& graph);
+
 // All workers get the same fits, and worker 0 the fabric.
 LinkFits fit_links(Block& block, Traffic& traffic, Fabric& fabric);
 

@@ -95,6 +95,7 @@ enum class Spending : std::uint8_t {
   unsampled,  // on its way to a call
   startup,
   shutdown,
+  hang,
 };
 constexpr bool is_in_call(Spending how) { return how >= Spending::local && how <= Spending::file; }
 

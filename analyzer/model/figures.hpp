@@ -170,6 +170,17 @@ struct Standstill {
   // Where the samples found its main thread most often since then, outside MPI.
   std::optional<std::uint32_t> path;
   bool asleep = false;
+  // Where it has done nothing but poll in vain, up to its end.
+  std::optional<Site> polling;
+  Time polling_since{};
+};
+
+// What a rank of an unfinished job did from `finalize_enter`, where its work then stops, to its end.
+enum class Stuck : std::uint8_t {
+  no,
+  awaiting_partner,  // in a job that was still advancing
+  in_hang,           // waiting that never ended
+  outside_mpi,       // while the job hung
 };
 
 struct RankFigures {
@@ -201,7 +212,9 @@ struct RankFigures {
   CoreSpeed core_speed;
   Quality quality;
   Standstill standstill;
+  Stuck stuck = Stuck::no;
 
+  Time time_stuck(Stuck how) const { return stuck == how ? end - finalize_enter : Time{}; }
   Time init_time() const { return init_leave - init_enter; }
 };
 

@@ -17,7 +17,10 @@ StateTimes states_of(const RankFigures& rank, Time run_start) {
   time_in(times, Cause::mpi_io) = moved.file;
   if (rank.sampled)
     time_in(times, Cause::cpu_contention) = rank.compute + rank.communication + rank.file_io - accounted;
-  time_in(times, Cause::shutdown) = rank.end - rank.finalize_enter;
+  time_in(times, Cause::shutdown) = rank.time_stuck(Stuck::no);
+  time_in(times, Cause::hang) = rank.time_stuck(Stuck::in_hang);
+  time_in(times, rank.standstill.asleep ? Cause::blocked : Cause::compute) +=
+      rank.time_stuck(Stuck::outside_mpi);
   for (Time& time : times) time = std::max(time, Time());
   return times;
 }

@@ -252,9 +252,20 @@ void find_periods(Block& block, std::span<const Time> borders, std::span<const S
   course.periods = pricer.price(firsts);
   Period &first = course.periods.front(), &last = course.periods.back();
   if (first.causes[Cause::startup]) first.causes[Cause::startup] = seconds(borders[0] - whole.begin);
-  last.causes[Cause::shutdown] = run.causes[Cause::shutdown];
   first.when.begin = whole.begin;
-  last.when.end = whole.end;
+  const Interval after_work{borders.back(), whole.end};
+  if (!run.causes[Cause::hang] || after_work.length() == Time{}) {
+    *last.causes[run.causes[Cause::shutdown] ? Cause::shutdown : Cause::serialization] +=
+        seconds(after_work.length());
+    last.when.end = whole.end;
+    return;
+  }
+  // In the last period it would hide what that has lost.
+  Period stuck{after_work};
+  for (const Cause cause : all_causes) {
+    if (run.causes[cause]) stuck.causes[cause] = cause == Cause::hang ? seconds(after_work.length()) : 0;
+  }
+  course.periods.push_back(stuck);
 }
 
 }  // namespace mpiwhy

@@ -141,8 +141,12 @@ std::optional<Step> find_step(const Block& block) {
   const auto timeline =
       std::ranges::find_if(block.timelines, [](const Timeline& one) { return one.figures.present; });
   if (block.exchange.self() != 0 || timeline == block.timelines.end()) return std::nullopt;
-  const Thread& thread =
-      *std::ranges::max_element(timeline->threads, {}, [](const Thread& one) { return one.end - one.first; });
+  Thread thread =
+      std::ranges::max(timeline->threads, {}, [](const Thread& one) { return one.end - one.first; });
+  // The calls in which it got stuck belong to no step.
+  while (timeline->figures.stuck != Stuck::no && thread.end > thread.first + 1 &&
+         timeline->calls[thread.end - 2].enter >= timeline->figures.finalize_enter)
+    --thread.end;
   const Rounds rounds(block.job, *timeline, thread);
   const auto in_a_step = rounds.in_a_step();
   if (!in_a_step) return std::nullopt;

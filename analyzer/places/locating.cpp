@@ -1,5 +1,6 @@
 #include "analyzer/places/locating.hpp"
 
+#include "analyzer/model/hang.hpp"
 #include "analyzer/places/locator.hpp"
 
 namespace mpiwhy {
@@ -19,7 +20,23 @@ void add_start_and_end(const Run& run, std::vector<StackTime>& critical) {
   const RankFigures& last = *std::ranges::max_element(run.ranks, {}, &RankFigures::end);
   add("MPI_Init", Spending::unsampled, late.rank, late.init_enter - run.start);
   add("MPI_Init", Spending::startup, late.rank, run.most(&RankFigures::init_leave) - late.init_enter);
-  add("MPI_Finalize", Spending::shutdown, last.rank, last.end - run.most(&RankFigures::finalize_enter));
+  if (run.causes.or_zero(Cause::shutdown) > 0)
+    add("MPI_Finalize", Spending::shutdown, last.rank, last.end - run.most(&RankFigures::finalize_enter));
+}
+
+// It is spent where the ranks are that hold the others up.
+void add_hang(const Run& run, std::vector<StackTime>& critical) {
+  const Time time = run.start + run.wall - start_of_hang(run);
+  if (!run.causes[Cause::hang] || time <= Time{}) return;
+  const std::optional<Hang> hang = hang_of(run);
+  if (hang && hang->kind == Hang::Kind::outside_mpi) {
+    const RankFigures& culprit = *std::ranges::find(run.ranks, hang->ranks[0], &RankFigures::rank);
+    if (culprit.standstill.path)
+      return critical.push_back({culprit.rank, *culprit.standstill.path, Spending::hang, time});
+  }
+  const std::vector<Unfinished>& calls = hang && !hang->calls.empty() ? hang->calls : run.unfinished;
+  if (!calls.empty())
+    critical.push_back({calls[0].rank, calls[0].site.path, Spending::hang, time, 0, calls[0].site.function});
 }
 
 // With the index of each one's path.
@@ -140,6 +157,7 @@ class PlaceFinder {
 
 Places places_of(const Run& run, std::vector<StackTime> critical, const std::vector<StackTime>& stalls) {
   add_start_and_end(run, critical);
+  add_hang(run, critical);
   const auto [transfers, paths] = transfers_of(run);
   Locator locator(
       *run.job,

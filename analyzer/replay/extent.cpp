@@ -17,6 +17,9 @@ Extent combined(Extent a, const Extent& b) {
   a.asleep += b.asleep;
   a.trace_storage += b.trace_storage;
   a.paused += b.paused;
+  a.hung_ranks += b.hung_ranks;
+  a.before_hanging += b.before_hanging;
+  a.hangs = a.hangs || b.hangs;
   a.initialized = a.initialized || b.initialized;
   a.finalized = a.finalized || b.finalized;
   a.sampled = a.sampled || b.sampled;
@@ -36,6 +39,7 @@ Extent extent_of(Block& block) {
       queued += stall.gap_queued + stall.contention;
       trace_storage += stall.gap_recorder;
     }
+    const bool is_hung = rank.stuck == Stuck::in_hang;
     own = combined(own, {.ranks = 1,
                          .start = rank.start,
                          .last_init = rank.init_enter,
@@ -49,8 +53,11 @@ Extent extent_of(Block& block) {
                          .asleep = rank.scheduling.asleep,
                          .trace_storage = trace_storage,
                          .paused = rank.paused,
+                         .hung_ranks = is_hung ? 1 : 0,
+                         .before_hanging = is_hung ? rank.finalize_enter : Time{},
+                         .hangs = is_hung || rank.stuck == Stuck::outside_mpi,
                          .initialized = rank.initialized,
-                         .finalized = rank.finalized || rank.end > rank.finalize_enter,
+                         .finalized = rank.finalized || rank.time_stuck(Stuck::no) > Time{},
                          .sampled = rank.sampled,
                          .has_recorder_cost = timeline.recorder_cost.is_charged});
   }

@@ -21,6 +21,10 @@ struct Extent {
   Load useful{}, compute{};
   Transfers transfers;
   Time queued{}, asleep{}, trace_storage{}, paused{};
+  // Of ranks whose waiting never ended: their number, and their time from the clock's zero until it began.
+  std::int64_t hung_ranks = 0;
+  Time before_hanging{};
+  bool hangs = false;
   bool initialized = false, finalized = false, sampled = false, has_recorder_cost = false;
 };
 

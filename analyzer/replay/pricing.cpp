@@ -83,13 +83,15 @@ Balance balance_of(Block& block, Time left, Time pauses_saved) {
 // A wait that a window's edge has cut off is in no replay, and would pass for start-up.
 void share_out_edges(Run& run, double longest_startup) {
   const double edges = run.causes.or_zero(Cause::startup) - longest_startup;
-  const double rest =
-      seconds(run.wall) - run.causes.or_zero(Cause::startup) - run.causes.or_zero(Cause::shutdown);
+  const auto is_at_an_end = [](Cause cause) {
+    return cause == Cause::startup || cause == Cause::shutdown || cause == Cause::hang;
+  };
+  double rest = seconds(run.wall);
+  for (const Cause cause : all_causes) rest -= is_at_an_end(cause) ? run.causes.or_zero(cause) : 0;
   if (edges <= 0 || rest <= 0) return;
   run.causes[Cause::startup] = longest_startup;
   for (const Cause cause : all_causes) {
-    if (auto& time = run.causes[cause]; time && cause != Cause::startup && cause != Cause::shutdown)
-      *time *= 1 + edges / rest;
+    if (auto& time = run.causes[cause]; time && !is_at_an_end(cause)) *time *= 1 + edges / rest;
   }
   if (run.lost_to_recorder) run.lost_to_recorder = scaled(*run.lost_to_recorder, 1 + edges / rest);
 }
@@ -136,9 +138,20 @@ std::vector<Stage> price_causes(const Graph& graph, const Extent& extent, std::s
     if (step.part == &Removed::trace_storage) run.lost_to_trace_storage = before - left;
     if (step.part == &Removed::recorder && step.present) run.lost_to_recorder = before - left;
   }
-  if (extent.finalized) run.causes[Cause::shutdown] = seconds(extent.end - extent.last_finalize);
+  const Time after_work = extent.end - extent.last_finalize;
+  if (extent.finalized) run.causes[Cause::shutdown] = extent.hangs ? 0 : seconds(after_work);
+  // The ranks of a killed job end at slightly different moments, and the last ones were waiting for the
+  // others.
+  if (!extent.finalized && !extent.hangs) left += after_work;
   const Time pauses_saved = from_seconds(run.causes.or_zero(Cause::untraced));
-  const Balance balance = balance_of(graph.block, left, pauses_saved);
+  Balance balance = balance_of(graph.block, left, pauses_saved);
+  if (extent.hangs) {
+    // A rank that hangs while others still work looks as if it had too little to do.
+    const Time hung_early = std::min(
+        balance.imbalance, (extent.hung_ranks * extent.last_finalize - extent.before_hanging) / extent.ranks);
+    balance.imbalance -= hung_early;
+    run.causes[Cause::hang] = seconds(after_work + hung_early);
+  }
   const Time untraced = pauses_saved + balance.untraced();
   if (has_pauses) run.causes[Cause::untraced] = seconds(untraced);
   run.causes[Cause::serialization] = seconds(balance.serialization);

@@ -76,6 +76,11 @@ void tally(Timeline& timeline, SiteTable& sites) {
   figures.paused = std::clamp(outside - busiest.useful, Time{},
                               std::ranges::max(threads, {}, &ThreadTally::paused).paused);
   figures.compute = outside - figures.paused;
+  const Time last_wait = figures.time_stuck(Stuck::awaiting_partner);
+  figures.communication += last_wait;
+  figures.waited += last_wait;
+  if (last_wait > Time{} && !timeline.unfinished.empty())
+    sites[timeline.unfinished[0].site].waited += last_wait;
 }
 
 }  // namespace mpiwhy

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "analyzer/model/hang.hpp"
 #include "analyzer/model/run.hpp"
-#include "analyzer/rules/hang.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy {

@@ -266,7 +266,7 @@ Json hang_json(const Run& run, const std::optional<Hang>& hang) {
     std::ranges::transform(hang->calls, std::back_inserter(cycle), &Unfinished::rank);
   return {{"kind", hang->kind == Hang::Kind::outside_mpi ? "outside_mpi" : "deadlock"},
           {"ranks", hang->ranks},
-          {"for_s", seconds(hang->lasted)},
+          {"for_s", seconds(hang->standstill.length())},
           {"cycle", cycle},
           {"mismatched_collectives", hang->kind == Hang::Kind::mismatched_collectives},
           {"explanation", wording::sentences_for(run, *hang).evidence}};

@@ -1,5 +1,6 @@
 #include "analyzer/rules/losses.hpp"
 
+#include "analyzer/model/hang.hpp"
 #include "analyzer/rules/chance.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/rules/rules.hpp"
@@ -19,6 +20,14 @@ void scale_to(Explanations& explanations, double total) {
   for (Explanation& one : explanations) one.seconds = all > 0 ? total * (one.seconds / all) : 0;
 }
 
+// The other causes all lie in this part of the wall time.
+double advancing_seconds(const Run& run) { return seconds(run.wall) - run.causes.or_zero(Cause::hang); }
+
+// A job that hangs at once has shown too little to judge by shares.
+double at_least_notable(const Run& run, double least) {
+  return run.causes[Cause::hang] ? std::max(least, seconds(least_hang)) : least;
+}
+
 // The share of the run from when the loss sets in; 1 unless it does so late, and lasts to the end.
 double part_with_loss(const Run& run, Cause cause) {
   const std::optional<Interval> when = cause == Cause::shutdown ? std::nullopt : time_span_of(run, cause);
@@ -28,7 +37,8 @@ double part_with_loss(const Run& run, Cause cause) {
 // A fault that sets in late has cost little so far, but a longer run would go on paying for it.
 double least_loss(const Run& run, double part) {
   constexpr double times_as_costly = 4, part_of_usual = 0.4;
-  return least_finding_share * seconds(run.wall) * std::clamp(times_as_costly * part, part_of_usual, 1.0);
+  return at_least_notable(run, least_finding_share * advancing_seconds(run) *
+                                   std::clamp(times_as_costly * part, part_of_usual, 1.0));
 }
 
 Loss with_launcher(const Run& run, Cause cause, double in_wall, double in_launcher, Explanations found) {
@@ -105,6 +115,9 @@ std::vector<Loss> losses_of(const Run& run) {
   for (const Cause cause : all_causes) {
     // Untraced time is not known to be lost, though it may be where two runs differ.
     if (cause == Cause::compute || cause == Cause::untraced) continue;
+    // A hang is no loss among others. Without it the job would have run for longer, so start-up has no known
+    // share.
+    if (run.causes[Cause::hang] && (cause == Cause::hang || cause == Cause::startup)) continue;
     const double priced = run.causes.or_zero(cause), part = part_with_loss(run, cause),
                  least = least_loss(run, part);
     const double in_wall = priced < least || doubt_about(run, cause) ? 0 : priced;
@@ -112,12 +125,12 @@ std::vector<Loss> losses_of(const Run& run) {
     if (in_wall + in_launcher <= 0 || is_brief_start_or_end(cause, in_wall + in_launcher)) continue;
     Explanations found = explanations_of(run, cause);
     if (const double by_chance = discount_chance(run, cause, part, least, found); by_chance > 0) {
-      if (seconds_of(found) < least && by_chance < least_share_by_chance * seconds(run.wall)) continue;
+      if (seconds_of(found) < least && by_chance < least_share_by_chance * advancing_seconds(run)) continue;
       found.push_back({.seconds = by_chance, .evidence = evidence::UnevenCores{}});
     }
     losses.push_back(with_launcher(run, cause, in_wall, in_launcher, std::move(found)));
   }
-  if (auto loss = lost_computing(run, least_finding_share * seconds(run.wall)))
+  if (auto loss = lost_computing(run, at_least_notable(run, least_finding_share * advancing_seconds(run))))
     losses.push_back(std::move(*loss));
   for (Loss& loss : losses) loss.when = time_span_of(run, loss.cause);
   std::ranges::stable_sort(losses, std::greater(), [](const Loss& loss) {

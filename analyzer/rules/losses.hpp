@@ -12,7 +12,7 @@ inline bool is_brief_start_or_end(Cause cause, double seconds) {
   return (cause == Cause::startup || cause == Cause::shutdown) && seconds < 1;
 }
 
-// Largest first, and those with assumed seconds last.
+// Largest first, and those with assumed seconds last. A hang is not among them.
 std::vector<Loss> losses_of(const Run& run);
 
 // Why `run` lost `seconds` more to the cause than `factor` times what `base` did. Nothing for a cause that

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "analyzer/model/cores.hpp"
+#include "analyzer/model/hang.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
-#include "analyzer/rules/hang.hpp"
 #include "analyzer/wording/findings.hpp"
 
 namespace mpiwhy::summary {
@@ -60,8 +60,8 @@ JobRow row_of(const Run& run) {
   double lost = 0;
   for (const Finding& finding : findings) lost += finding.basis == Basis::assumed ? 0 : finding.seconds;
   if (const auto hang = hang_of(run)) {
-    row.hung_for = seconds(hang->lasted);
-    // A finding may have the time of the hang too.
+    row.hung_for = seconds(hang->standstill.length());
+    // The finding has only a share of that time if some ranks still advance.
     lost = std::max(lost, *row.hung_for);
   }
   const double length = row.wall + seconds(long_launch(run)), per_second = cores_held(run, findings) / 3600;

@@ -29,7 +29,11 @@ struct PollRun {
 class PollMerger {
  public:
   PollMerger(Timeline& timeline, std::span<const FunctionKind> kinds, std::span<const FoldedPolls> folded)
-      : timeline_(timeline), kinds_(kinds), folded_(folded), new_index_(timeline.calls.size(), no_call) {}
+      : timeline_(timeline),
+        kinds_(kinds),
+        folded_(folded),
+        new_index_(timeline.calls.size(), no_call),
+        main_end_(timeline.threads[0].end) {}
 
   void merge() {
     for (Thread& thread : timeline_.threads) {
@@ -126,7 +130,10 @@ class PollMerger {
 
   void absorb(const PollRun& run, Call& call, Stall& stall) const {
     const Call& last = timeline_.calls[run.last];
-    const bool waiting = run.is_waiting();
+    const Standstill& standstill = timeline_.figures.standstill;
+    const bool is_endless =
+        standstill.polling && run.last < main_end_ && call.enter >= standstill.polling_since;
+    const bool waiting = run.is_waiting() || is_endless;
     if (last.leave - last.enter > last.enter - call.enter) {
       call.function = last.function;
       call.path = last.path;
@@ -164,11 +171,45 @@ class PollMerger {
   std::span<const FunctionKind> kinds_;
   std::span<const FoldedPolls> folded_;
   std::vector<CallIndex> new_index_;
+  CallIndex main_end_;  // before the merge
   std::vector<Stall> stalls_;
   CallIndex kept_ = 0;
 };
 
 }  // namespace
+
+void find_endless_polling(Timeline& timeline, std::span<const FunctionKind> kinds,
+                          std::span<const FoldedPolls> folded) {
+  Standstill& standstill = timeline.figures.standstill;
+  if (standstill.until <= standstill.since) return;
+  const Thread& main = timeline.threads[0];
+  CallIndex first = no_call, last = no_call;
+  std::int64_t polls = 0;
+  Time working{}, idle{};
+  for (CallIndex i = main.end - 1; i-- > main.first && timeline.calls[i].enter >= standstill.since;) {
+    if (kinds[timeline.calls[i].function] != FunctionKind::poll) continue;
+    first = i;
+    if (last == no_call) last = i;
+  }
+  if (last == no_call) return;
+  for (CallIndex i = first; i <= last; ++i) {
+    const Call& call = timeline.calls[i];
+    const Stall& stall = timeline.stall_of(i);
+    const auto region = std::ranges::lower_bound(folded, i, {}, &FoldedPolls::call);
+    const bool is_folded = region != folded.end() && region->call == i;
+    polls += is_folded ? static_cast<std::int64_t>(region->count) : 1;
+    if (is_folded) working += std::max(call.leave - call.enter - region->inside - stall.queued, Time{});
+    if (i == first) continue;
+    working += call.enter - timeline.calls[i - 1].leave - stall.gap_queued - stall.gap_idle;
+    idle += stall.gap_idle;
+  }
+  // A program that works between its polls may be far from needing what it polls for.
+  const bool only_polls = working < idle_loop_turn * polls || idle > outweighs * working;
+  const Interval loop{timeline.calls[first].enter, timeline.calls[last].leave};
+  if (!only_polls || outweighs * (standstill.until - loop.end) >= loop.length()) return;
+  standstill.polling = timeline.calls[last].site();
+  standstill.polling_since = loop.begin;
+}
 
 void merge_polls(Timeline& timeline, std::span<const FunctionKind> kinds,
                  std::span<const FoldedPolls> folded) {

@@ -18,6 +18,7 @@ constexpr CauseStyle style_of(Cause cause) {
   constexpr std::array<CauseStyle, all_causes.size()> styles = {{
       {"#b6a239", 143},
       {"#717126", 100},
+      {"#b2182b", 160},
       {"#c85b6d", 168},
       {"#701c46", 125},
       {"#923b84", 133},

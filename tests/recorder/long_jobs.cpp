@@ -123,6 +123,10 @@ const Scenario stuck("stuck", [] {
   std::ofstream("waiting").close();
   if (argument == "cycle") MPI_Recv(&value, 1, MPI_INT, next_rank(), 0, world, MPI_STATUS_IGNORE);
   if (argument == "mismatch" && rank == 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, world);
+  if (argument == "ended" && rank == 1) return;
+  if (argument == "polling") {
+    for (int found = 0; found == 0;) MPI_Iprobe(next_rank(), 0, world, &found, MPI_STATUS_IGNORE);
+  }
   if (argument == "computing" && rank == 1) spin_for_ever();
   if (argument == "reading" && rank == 1) read_for_ever();
   for (;;) {

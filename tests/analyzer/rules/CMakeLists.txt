@@ -1,1 +1,2 @@
-mpiwhy_unit_tests(rules_tests analyzer/advice analyzer/compare analyzer/model analyzer/rules analyzer/wording tests/analyzer/fixture)
+mpiwhy_unit_tests(rules_tests analyzer/advice analyzer/compare analyzer/model analyzer/report analyzer/rules analyzer/views
+  analyzer/wording tests/analyzer/fixture)

@@ -4,12 +4,14 @@ import time
 
 import pytest
 
-from product import answer
+from product import answer, mpiwhy
 from recording import killed_afterwards, on_each_mpi, wait_until
 
 HANGS = {
-    "cycle": ("deadlock", [0, 1], ["rank 0 waits for rank 1 in MPI_Recv", "long_jobs.cpp"]),
+    "cycle": ("deadlock", [0, 1], ["Rank 0 waits for rank 1 in MPI_Recv", "long_jobs.cpp"]),
     "mismatch": ("deadlock", [0, 1], ["MPI_Allreduce", "MPI_Barrier", "do not match"]),
+    "ended": ("deadlock", [0, 1], ["MPI_Barrier", "entered MPI_Finalize"]),
+    "polling": ("deadlock", [0, 1], ["polls in vain with MPI_Iprobe"]),
     "computing": ("outside_mpi", [1], ["spin_for_ever"]),
     "reading": ("outside_mpi", [1], ["asleep in read"]),
 }
@@ -34,7 +36,15 @@ def test_a_hang_is_named(mpi, way, tmp_path):
         hang = report["hang"]
         assert (report["state"], hang["kind"], hang["ranks"]) == (state, kind, ranks)
         assert hang["mismatched_collectives"] == (way == "mismatch")
-        assert all(word in report["verdict"] for word in words), report["verdict"]
+        [finding] = report["findings"]
+        assert (finding["cause"], finding["ranks"]) == ("hang", ranks)
+        assert all(word in finding["evidence"] for word in words), finding["evidence"]
+        causes = report["causes_s"]
+        assert sum(filter(None, causes.values())) == pytest.approx(report["wall_s"])
+        assert causes["hang"] >= 0.9 * hang["for_s"] > 2 * report["communication_s"]
+    for form, name in [("text", "Waiting that never ended"), ("csv", "\nhang,"),
+                       ("html", "Waiting that never ended")]:
+        assert name in mpiwhy("report", tmp_path / "trace", "--format", form).stdout
 
 
 @on_each_mpi
@@ -43,4 +53,6 @@ def test_a_slow_job_that_advances_is_no_hang(mpi, tmp_path):
         wait_until((tmp_path / "waiting").exists)
         time.sleep(2)
         assert answer("report", "--live", tmp_path / "trace")["hang"] is None
-    assert answer("report", tmp_path / "trace")["hang"] is None
+    report = answer("report", tmp_path / "trace")
+    assert report["hang"] is None and "hang" not in report["causes_s"]
+    assert sum(filter(None, report["causes_s"].values())) == pytest.approx(report["wall_s"])

@@ -1,38 +1,36 @@
 // A rank is stuck for good if it waits, and nobody that it waits for, directly or through others, can still
 // act. Where it is not known whom a rank waits for, anybody may release it.
 
-#include "analyzer/rules/hang.hpp"
+#include "analyzer/model/hang.hpp"
 
 namespace mpiwhy {
 namespace {
 
-using namespace std::chrono_literals;
-
-// A rank's sign of life may be this old, and no transfer of a healthy job need be shorter.
-constexpr Time least_hang = 1s;
 // A job that has paused half as long before may only be slow.
 constexpr int longer_than_before = 2;
 
 class WaitGraph {
  public:
-  explicit WaitGraph(const Run& run) : run_(run), nodes_(run.job->ranks.size()) {
-    for (const RankFigures& rank : run.ranks) {
+  WaitGraph(const Job& job, std::span<const RankFigures> ranks, std::span<const Unfinished> waits)
+      : job_(job), nodes_(job.ranks.size()) {
+    for (const RankFigures& rank : ranks) {
       Node& node = nodes_[rank.rank];
-      const Ending ending = run.job->ranks[rank.rank].ending;
+      const Ending ending = job.ranks[rank.rank].ending;
       node.figures = &rank;
       node.has_ended = ending == Ending::finalized || ending == Ending::unfinalized;
     }
-    for (const Unfinished& call : run.unfinished) {
+    for (const Unfinished& call : waits) {
       Node& node = nodes_[call.rank];
-      if (run.function_of(call.site) == "MPI_Finalize") {
+      if (job.functions[call.site.function] == "MPI_Finalize") {
         node.has_ended = node.waits_at_end = true;
         continue;
       }
       // Another of its threads may be at work.
-      node.is_open = node.call != nullptr || run.job->ranks[call.rank].busy_threads > 1;
+      node.is_open = node.call != nullptr || job.ranks[call.rank].busy_threads > 1;
       node.call = &call;
       node.awaited = call.known_awaited();
       std::erase_if(node.awaited, [&](Rank rank) { return rank >= nodes_.size(); });
+      for (const Rank rank : node.awaited) nodes_[rank].is_awaited = true;
     }
   }
 
@@ -42,14 +40,29 @@ class WaitGraph {
     return held_up_outside();
   }
 
+  // Data moves only between two ranks that are both at it. A call that names nobody may have had a partner.
+  bool lacks_partner(const Unfinished& call) const {
+    if (call.disagreeing != no_rank) return true;
+    const Node& node = nodes_[call.rank];
+    if (node.call != &call) return false;
+    if (call.any_source || (node.awaited.empty() && node.figures->standstill.polling))
+      return !node.is_awaited;
+    return !node.awaited.empty() && std::ranges::none_of(node.awaited, [&](Rank rank) {
+      const Node& other = nodes_[rank];
+      return (other.awaits(call.rank) || (other.call && other.call->any_source)) &&
+             !proves_itself(std::array{call.rank, rank});
+    });
+  }
+
  private:
   struct Node {
     const RankFigures* figures = nullptr;  // null for a missing rank
     const Unfinished* call = nullptr;
     std::vector<Rank> awaited;
-    bool has_ended = false, waits_at_end = false, is_open = false;
+    bool has_ended = false, waits_at_end = false, is_open = false, is_awaited = false;
 
     bool is_outside() const { return call == nullptr && !has_ended; }
+    bool awaits(Rank rank) const { return std::ranges::binary_search(awaited, rank); }
     bool may_await_anybody() const {
       return call &&
              (is_open || call->any_source || awaited.empty() || call->awaited_count >= call->awaited.size());
@@ -57,7 +70,7 @@ class WaitGraph {
   };
 
   // Empty unless they have all stood still for long enough. What the calls prove needs no comparison.
-  std::optional<Time> standstill(std::span<const Rank> ranks, std::span<const Rank> compared) const {
+  std::optional<Interval> standstill(std::span<const Rank> ranks, std::span<const Rank> compared) const {
     Time since = Time::min(), until = Time::max(), longest{};
     for (const Rank rank : ranks) {
       const Node& node = nodes_[rank];
@@ -70,7 +83,7 @@ class WaitGraph {
     }
     if (until == Time::max() || until - since < std::max(least_hang, longer_than_before * longest))
       return std::nullopt;
-    return until - since;
+    return Interval{since, until};
   }
 
   template <typename Test>
@@ -135,7 +148,7 @@ class WaitGraph {
 
   // Two ranks that only receive, or only send, cannot be in the middle of a transfer.
   bool proves_itself(std::span<const Rank> cycle) const {
-    const auto function = [&](Rank rank) { return run_.function_of(nodes_[rank].call->site); };
+    const auto function = [&](Rank rank) { return job_.functions[nodes_[rank].call->site.function]; };
     const auto all_in = [&](std::initializer_list<std::string_view> names) {
       return std::ranges::all_of(cycle,
                                  [&](Rank rank) { return std::ranges::count(names, function(rank)) > 0; });
@@ -174,35 +187,64 @@ class WaitGraph {
   }
 
   std::optional<Hang> held_up_outside() const {
-    std::vector<bool> is_awaited(nodes_.size());
-    for (const Node& node : nodes_) {
-      for (const Rank rank : node.awaited) is_awaited[rank] = true;
-    }
     const auto is_seen_outside = [&](Rank rank) { return nodes_[rank].is_outside() && nodes_[rank].figures; };
     const std::vector<Rank> waiting =
         ranks_that([&](Rank rank) { return nodes_[rank].call || nodes_[rank].waits_at_end; });
     std::vector<Rank> culprits =
-        ranks_that([&](Rank rank) { return is_seen_outside(rank) && is_awaited[rank]; });
+        ranks_that([&](Rank rank) { return is_seen_outside(rank) && nodes_[rank].is_awaited; });
     if (culprits.empty() || culprits.size() >= Unfinished().awaited.size())
       culprits = ranks_that(is_seen_outside);
     if (waiting.empty() || culprits.empty()) return std::nullopt;
     const auto lasted = standstill(ranks_that([](Rank) { return true; }), culprits);
     if (!lasted) return std::nullopt;
-    return Hang{.kind = Hang::Kind::outside_mpi,
-                .ranks = culprits,
-                .lasted = *lasted,
-                .waiting_ranks = waiting.size()};
+    Hang hang{.kind = Hang::Kind::outside_mpi,
+              .ranks = culprits,
+              .standstill = *lasted,
+              .waiting_ranks = waiting.size()};
+    auto waiter = std::ranges::find_if(nodes_, [&](const Node& node) { return node.awaits(culprits[0]); });
+    if (waiter == nodes_.end()) waiter = std::ranges::find_if(nodes_, &Node::call);
+    if (waiter != nodes_.end()) hang.calls.push_back(*waiter->call);
+    return hang;
   }
 
-  const Run& run_;
+  const Job& job_;
   std::vector<Node> nodes_;
 };
 
 }  // namespace
 
+std::vector<Unfinished> last_waits(std::span<const RankFigures> ranks,
+                                   std::span<const Unfinished> unfinished) {
+  std::vector<Unfinished> waits(unfinished.begin(), unfinished.end());
+  for (const RankFigures& rank : ranks) {
+    const Standstill& standstill = rank.standstill;
+    if (!standstill.polling) continue;
+    const auto open = std::ranges::equal_range(unfinished, rank.rank, {}, &Unfinished::rank);
+    if (open.empty()) waits.push_back({rank.rank, UINT32_MAX, *standstill.polling, standstill.polling_since});
+    for (const Unfinished& call : open) {
+      if (call.site == *standstill.polling) waits[&call - unfinished.data()].since = standstill.polling_since;
+    }
+  }
+  std::ranges::stable_sort(waits, {}, &Unfinished::rank);
+  return waits;
+}
+
+std::optional<Hang> hang_of(const Job& job, std::span<const RankFigures> ranks,
+                            std::span<const Unfinished> waits) {
+  return waits.empty() ? std::nullopt : WaitGraph(job, ranks, waits).verdict();
+}
+
 std::optional<Hang> hang_of(const Run& run) {
-  if (run.unfinished.empty() || run.clipped_at) return std::nullopt;
-  return WaitGraph(run).verdict();
+  return run.clipped_at ? std::nullopt : hang_of(*run.job, run.ranks, last_waits(run.ranks, run.unfinished));
+}
+
+std::vector<Unfinished> waits_without_partner(const Job& job, std::span<const RankFigures> ranks,
+                                              std::span<const Unfinished> waits) {
+  const WaitGraph graph(job, ranks, waits);
+  std::vector<Unfinished> alone;
+  std::ranges::copy_if(waits, std::back_inserter(alone),
+                       [&](const Unfinished& call) { return graph.lacks_partner(call); });
+  return alone;
 }
 
 Time standstill_of(const Run& run) {
