@@ -99,6 +99,7 @@ Study::Study(const std::string& trace, Exchange& exchange, StudyOptions options)
   match_messages(graph_, traffic_);
   if (options_.progress) options_.progress("Matching", 0.5);
   match_collectives(graph_, traffic_);
+  stop_where_stuck(graph_);
   graph_.seal();
   links_ = fit_links(block_, traffic_, fabric_);
   charge_contention(graph_, traffic_, links_);
