@@ -117,7 +117,7 @@ views::Document report_document(const Report& report) {
   const Run& run = report.run;
   views::Document document{"mpiwhy report: " + run.name, report.verdict, {{"", {summary_facts(report)}}}};
   std::vector<Section>& sections = document.sections;
-  if (!run.unfinished.empty() && (report.hang || !run.running)) sections.push_back(stopped_job_section(run));
+  if (report.hang || (!run.unfinished.empty() && !run.running)) sections.push_back(stopped_job_section(run));
   if (!report.places.empty()) sections.push_back(places_section(report));
   sections.push_back(causes_section(run));
   if (!report.findings.empty()) sections.push_back(findings_section(report));

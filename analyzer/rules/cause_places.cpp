@@ -22,6 +22,7 @@ PlaceShares places_of(const Run& run, Cause cause, const SpentTest& test) {
   switch (cause) {
     case Cause::startup: return on_path([](const Spent& spent) { return spent.how == Spending::startup; });
     case Cause::shutdown: return on_path([](const Spent& spent) { return spent.how == Spending::shutdown; });
+    case Cause::hang: return on_path([](const Spent& spent) { return spent.how == Spending::hang; });
     case Cause::cpu_contention:
       return on_path([](const Spent& spent) { return spent.how < Spending::startup; });
     case Cause::blocked: return of_mean_rank(places.outside, Spending::asleep);

@@ -115,7 +115,7 @@ std::optional<Doubt> doubt_about(const Run& run, Cause cause) {
   if (cause == Cause::imbalance || cause == Cause::serialization) {
     const Time half = from_seconds(run.causes.or_zero(cause) / 2);
     for (const Unfinished& call : run.unfinished) {
-      if (run.start + run.wall - call.since > half) return Doubt::stuck_ranks;
+      if (!run.causes[Cause::hang] && run.start + run.wall - call.since > half) return Doubt::stuck_ranks;
     }
     const Time last_start = run.most(&RankFigures::start);
     if (!run.causes[Cause::startup] && last_start - run.start > half) return Doubt::unequal_starts;

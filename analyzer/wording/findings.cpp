@@ -3,6 +3,7 @@
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/losses.hpp"
 #include "analyzer/wording/cause_totals.hpp"
+#include "analyzer/wording/hangs.hpp"
 #include "analyzer/wording/on_balance.hpp"
 #include "analyzer/wording/on_calls.hpp"
 #include "analyzer/wording/on_communication.hpp"
@@ -149,6 +150,7 @@ Finding finding_of(const Run& run, const Loss& loss) {
 
 std::vector<Finding> findings_of(const Run& run) {
   std::vector<Finding> findings;
+  if (run.causes[Cause::hang]) findings.push_back(wording::hang_finding(run));
   for (const Loss& loss : losses_of(run)) findings.push_back(finding_of(run, loss));
   return findings;
 }

@@ -12,7 +12,7 @@ struct Loss;
 // The largest reason speaks first, then each other that would be a finding by itself.
 Finding finding_of(const Run& run, const Loss& loss);
 
-// In the order of `losses_of`.
+// A hang, and then the others in the order of `losses_of`.
 std::vector<Finding> findings_of(const Run& run);
 
 }  // namespace mpiwhy
