@@ -145,7 +145,11 @@ class TextWriter {
       total += share.seconds;
       has_gains = has_gains || share.seconds < -smallest_share_shown * largest;
     }
-    const std::size_t room = std::clamp<std::size_t>(style_.width, 52, 44 + longest_bar) - 44;
+    std::size_t label_width = 20;
+    for (const CauseShare& share : shares)
+      label_width = std::max(label_width, share.seconds == 0 ? 0 : share.words.label.size() + 1);
+    const std::size_t left = label_width + 24;
+    const std::size_t room = std::clamp<std::size_t>(style_.width, left + 8, left + longest_bar) - left;
     for (const auto& [names, style, value] : shares) {
       if (!(std::abs(value) > smallest_share_shown * largest)) continue;
       const std::string bar(std::lround(std::abs(value) / largest * room), value < 0 ? '-' : '#');
@@ -153,7 +157,7 @@ class TextWriter {
       const std::string figures =
           has_gains ? fmt::format("{:>9}", change_cell(value).text)
                     : fmt::format("{:>9} {:>5}", words::seconds(value), words::percent(value / total));
-      line(fmt::format("{}{:<20}{}  {}", indent, names.label, figures,
+      line(fmt::format("{}{:<{}}{}  {}", indent, names.label, label_width, figures,
                        painted(bar, fmt::format("38;5;{}", style.terminal_colour))));
     }
   }
