@@ -119,15 +119,18 @@ inline Sentences say(const Subject& it, const evidence::OtherProcess& seen) {
 }
 
 inline Sentences say(const Subject& it, const evidence::UnknownCpuWait& seen) {
+  const auto& binding = it.job.ranks[seen.rank].binding;
+  const bool may_gain_by_binding =
+      !seen.cpus.empty() && binding && it.job.host_of(seen.rank).cores_under(*binding).size() > 1;
   const std::string text =
       fmt::format("Rank {} on {} waited for a CPU. {}{}", seen.rank, it.run.host_of(seen.rank),
                   seen.cpus.empty() ? "The trace does not hold its binding."
                                     : "The trace shows no other work on its CPUs that explains this, so the "
                                       "job's own ranks or helper threads may have met on one.",
                   elsewhere_too(it, seen));
-  return {text, seen.cpus.empty() ? "Run `top` on that host during the job to see what shares the CPUs."
-                                  : fmt::format("Try {}, and repeat the run.",
-                                                spelled(it.run, advice::bind_to_cores(it.job)))};
+  return {text, !may_gain_by_binding ? "Run `top` on that host during the job to see what shares the CPUs."
+                                     : fmt::format("Try {}, and repeat the run.",
+                                                   spelled(it.run, advice::bind_to_cores(it.job)))};
 }
 
 }  // namespace mpiwhy::wording

@@ -67,6 +67,18 @@ TEST_F(Findings, TellTheReasonsForContentionApart) {
   EXPECT_EQ(contention_with({}).reason(), std::nullopt);
 }
 
+// Its own helper thread has the CPU.
+TEST_F(Findings, DoNotAdviseBindingARankThatHasACoreOfItsOwn) {
+  Trace trace = new_trace({0});
+  trace.set_property(property::host_cpus, "8");
+  trace.set_property(property::launcher, "mpirun");
+  trace.set_property(property::cpus, "3");
+  write_one_step(trace, {10s}, [](Rank, Time) { return sample_of(9s, 1s, 0, 0, 600ms); });
+  const std::vector<Finding> findings = report_of(trace).findings;
+  ASSERT_EQ(first_of(findings), "cpu_contention/null");
+  EXPECT_THAT(findings[0].advice, testing::Not(HasSubstr("bind")));
+}
+
 TEST_F(Findings, NameOnlyTheProcessesThatTookANotablePartOfTheWait) {
   const auto beside = [&](const std::string& processes) {
     return contention_with({{property::cpus, "0-7"}, {property::other_processes, processes}});
@@ -113,8 +125,8 @@ TEST_F(Findings, ShowAHangWithoutBlamingCommunication) {
   trace.thread(1).init(0s, 0s).call("MPI_Barrier", 1s, 60s, {Collective{}, synthetic::NeverReturned{}});
   trace.thread(2).init(0s, 0s).call("MPI_Recv", 1s, 60s, {synthetic::NeverReturned{"0"}});
   const Report report = report_of(trace);
-  EXPECT_EQ(first_of(report.findings), "none");
-  EXPECT_THAT(report.verdict, HasSubstr("It is a deadlock"));
+  EXPECT_EQ(first_of(report.findings), "hang/null");
+  EXPECT_THAT(report.verdict, HasSubstr("a deadlock"));
   EXPECT_THAT(report.run.unfinished.at(0).known_awaited(), testing::ElementsAre(2));
   EXPECT_THAT(report.run.unfinished.at(2).known_awaited(), testing::ElementsAre(0));
 }
