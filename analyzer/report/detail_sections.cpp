@@ -70,7 +70,8 @@ Section periods_section(const Run& run) {
 }
 
 Section ranks_section(const Run& run) {
-  Table table{{"Rank", "Host", "CPUs", "Compute", "CPU contention", "Blocked", "Moving data", "Waiting"}};
+  Table table{
+      {"Rank", "Host", "CPUs", "Compute", "CPU contention", "Blocked", "In MPI", "Moving data", "Waiting"}};
   std::vector<const RankFigures*> shown;
   for (const RankFigures& rank : run.ranks) shown.push_back(&rank);
   const bool many = shown.size() > table.terminal_rows;
@@ -86,6 +87,7 @@ Section ranks_section(const Run& run) {
                           time_cell(rank->useful),
                           time_cell(time_in(times, Cause::cpu_contention), rank->sampled),
                           time_cell(time_in(times, Cause::blocked), rank->sampled),
+                          time_cell(own_communication(run, *rank) + rank->file_io),
                           time_cell(time_in(times, Cause::local_communication) +
                                     time_in(times, Cause::network) + time_in(times, Cause::mpi_io)),
                           time_cell(time_in(times, waiting_in_mpi), waits)});
@@ -95,8 +97,10 @@ Section ranks_section(const Run& run) {
   if (recording_of(run) > 0) table.columns.emplace_back("Recording");
   if (run.job->uses_gpus) table.columns.emplace_back("GPU wait");
   std::string text =
-      "Each rank's own time between MPI_Init and MPI_Finalize. Waiting is time in MPI until another rank "
+      "Each rank's own time between MPI_Init and MPI_Finalize. The time in MPI has moving data and waiting, "
+      "and any CPU contention in its calls. Waiting lasts until another rank "
       "arrives: the causes above count it under whatever held that rank up.";
+  if (run.causes[Cause::hang]) text += " The waiting that never ended is left out.";
   if (run.job->uses_gpus) text += " The GPU wait is a part of compute.";
   const auto [least, most] = std::ranges::minmax(run.ranks, {}, &RankFigures::useful);
   if (many)
@@ -286,7 +290,7 @@ views::Sections detail_sections(const Report& report) {
   if (!report.places.empty()) add_detail(all_places_section(report));
   if (!run.files.empty()) add_detail(files_section(run));
   if (run.has_profile()) add_detail(code_section(report));
-  for (Section& section : gpu_sections(run, most_rows)) add_detail(std::move(section));
+  for (Section& section : gpu_sections(run)) add_detail(std::move(section));
   add_detail(ranks_section(run));
   if (run.job->ranks[run.ranks[0].rank].system_time) add_detail(kernel_section(run));
   add_detail(functions_section(report));

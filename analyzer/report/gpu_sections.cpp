@@ -1,6 +1,7 @@
 #include "analyzer/report/gpu_sections.hpp"
 
 #include "analyzer/model/words.hpp"
+#include "analyzer/report/detail_sections.hpp"
 
 namespace mpiwhy {
 namespace {
@@ -9,9 +10,9 @@ std::optional<double> in_seconds(std::optional<Time> time) {
   return time ? std::optional(seconds(*time)) : std::nullopt;
 }
 
-views::Section gpu_table(const Run& run, std::size_t most_listed) {
+views::Section gpu_table(const Run& run) {
   views::Table table{{"Host", "GPU", "Ranks", "Busy", "Of the run", "Only copying", "Largest kernel"}};
-  for (const Gpu& gpu : std::span(run.gpus).first(std::min(most_listed, run.gpus.size()))) {
+  for (const Gpu& gpu : std::span(run.gpus).first(std::min(most_rows, run.gpus.size()))) {
     table.rows.push_back(
         {{run.job->hosts[gpu.host].name},
          {gpu.name},
@@ -35,9 +36,9 @@ views::Section kernel_table(const Run& run) {
 
 }  // namespace
 
-views::Sections gpu_sections(const Run& run, std::size_t most_rows) {
+views::Sections gpu_sections(const Run& run) {
   views::Sections sections;
-  if (!run.gpus.empty()) sections.push_back(gpu_table(run, most_rows));
+  if (!run.gpus.empty()) sections.push_back(gpu_table(run));
   if (!run.kernels.empty()) sections.push_back(kernel_table(run));
   return sections;
 }

@@ -7,7 +7,7 @@
 namespace mpiwhy {
 
 // The tables of the job's GPUs and of their largest kernels, as far as the run has them.
-views::Sections gpu_sections(const Run& run, std::size_t most_rows);
+views::Sections gpu_sections(const Run& run);
 views::Json gpus_json(const Run& run);
 
 }  // namespace mpiwhy
