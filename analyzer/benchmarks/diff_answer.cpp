@@ -168,8 +168,14 @@ views::Document diff_document(const LogDiff& diff) {
   views::Document document{fmt::format("mpiwhy diff: {} (B) against {} (A)", diff.names.b, diff.names.a),
                            diff_verdict(diff)};
   if (diff.identical) return document;
-  if (!diff.findings.empty())
-    document.sections.push_back({"Findings", {views::Findings{diff.findings, diff.delta_s.value_or(0)}}});
+  if (!diff.findings.empty()) {
+    // The steps may make up for a part of the start-up, which is then no share of the change.
+    const double change = diff.delta_s.value_or(0);
+    document.sections.push_back(
+        {"Findings",
+         {views::Findings{diff.findings,
+                          std::abs(diff.findings[0].seconds) <= std::abs(change) ? change : 0}}});
+  }
   if (diff.namd) document.sections.push_back({"NAMD's timings", {namd_change_table(*diff.namd)}});
   add_benchmark_sections(document, diff);
   if (!diff.differences.empty()) {

@@ -82,13 +82,6 @@ std::vector<Finding> findings_for(const Diff& diff) {
     Finding& finding = findings.emplace_back(finding_of(slower, *loss));
     if (is_communication(cause) && has_costly_traffic(slower, faster))
       wording::advise_on_traffic(traffic_against(slower, faster), finding);
-    const auto cost = [&](const Run& run, Time launch) {
-      if (cause == Cause::compute) return computing_of(run);
-      return run.causes.or_zero(cause) + (cause == Cause::startup ? seconds(launch) : 0);
-    };
-    finding.evidence =
-        wording::costs_in_both(cost(diff.a, diff.launch_a), cost(diff.b, diff.launch_b), b_slower) +
-        finding.evidence + wording::offset_to(cause, diff.causes, diff.delta);
     if (!b_slower) negate(finding);
   }
   return findings;
@@ -121,12 +114,13 @@ std::string lead_of(const Diff& diff) {
   }
   if (first.fix) bearing.insert(bearing.begin(), first.fix->remove.begin(), first.fix->remove.end());
   for (const std::string& wanted : bearing) {
-    for (const auto& [kind, name, a, b] : diff.differences) {
+    for (const Difference& difference : diff.differences) {
+      const std::string &kind = difference.kind, &name = difference.name;
       if (kind != wanted && name != wanted) continue;
       if (kind == "placement") return placement_change(diff.a, diff.b);
       if (kind == "binding" || kind == "arguments") return "the " + kind;
-      return fmt::format("{}{}, from {} to {}", kind == "environment" ? "" : "the ", name,
-                         a.value_or("not set"), b.value_or("not set"));
+      const wording::DifferenceWords shown = wording::in_words(difference);
+      return fmt::format("{}{}, from {} to {}", kind == "environment" ? "" : "the ", name, shown.a, shown.b);
     }
   }
   return "";
@@ -144,9 +138,12 @@ std::string diff_verdict(const Diff& diff) {
   if (diff.other_work)
     return fmt::format("A and B did not do the same work, so their times cannot be compared: {}. {}",
                        *diff.other_work, same_work_hint);
+  const std::string change =
+      diff.change >= 1 ? fmt::format("is slower: it takes {} as A", wording::times_as_long(diff.change))
+                       : fmt::format("is {} {} than A", words::percent(std::abs(diff.change)),
+                                     diff.delta >= 0 ? "slower" : "faster");
   std::string verdict =
-      fmt::format("B is {} {} than A ({} against {}{}).", words::percent(std::abs(diff.change)),
-                  diff.delta >= 0 ? "slower" : "faster", phrases::time(diff.b.whole_wall() + diff.launch_b),
+      fmt::format("B {} ({} against {}{}).", change, phrases::time(diff.b.whole_wall() + diff.launch_b),
                   phrases::time(diff.a.whole_wall() + diff.launch_a),
                   diff.launch_a + diff.launch_b > Time{} ? ", with the launcher's time" : "");
   if (diff.a.clipped_at || diff.b.clipped_at)
@@ -178,7 +175,8 @@ std::string diff_verdict(const Diff& diff) {
                          first.phrase(), words::seconds(std::abs(first.seconds)),
                          first.seconds / diff.delta > 1 + least_finding_share
                              ? ", of which other causes made up a part"
-                             : " of " + words::seconds(std::abs(diff.delta)));
+                         : first.seconds / diff.delta >= 1 ? ", which is all of the difference"
+                                                           : " of " + words::seconds(std::abs(diff.delta)));
   if (first.reason() == Reason::slower_code && !first.code.empty())
     verdict += fmt::format(" The largest change is in {}.",
                            phrases::function(diff.delta >= 0 ? diff.b : diff.a, first.code[0]));

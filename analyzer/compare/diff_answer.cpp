@@ -5,6 +5,7 @@
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/rules/arguments.hpp"
 #include "analyzer/views/json.hpp"
+#include "analyzer/wording/comparisons.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
@@ -53,11 +54,12 @@ Json diff_json(const Diff& diff) {
           {"code", has_profiles(diff) ? movers_json(diff.code, true) : Json()}};
 }
 
-views::Table diff_csv(const Diff& diff) {
-  views::Table table{{"cause", "a_s", "b_s", "delta_s"}};
+views::Table causes_table(const Diff& diff, std::vector<std::string> columns,
+                          std::string_view CauseWords::*name) {
+  views::Table table{std::move(columns)};
   for (const Cause cause : all_causes) {
     if (!diff.a.causes.lists(cause) && !diff.b.causes.lists(cause)) continue;
-    table.rows.push_back({{std::string(name_of(cause))},
+    table.rows.push_back({{std::string(words_of(cause).*name)},
                           views::seconds_cell(diff.a.causes[cause]),
                           views::seconds_cell(diff.b.causes[cause]),
                           views::change_cell(diff.causes[cause])});
@@ -112,12 +114,19 @@ views::Document diff_document(const Diff& diff) {
     sections.push_back({"The change by cause",
                         {views::CauseBars{{{"B less A", diff.causes, more_recording(diff.b, diff.a, 1)}},
                                           "Change in wall time"}}});
-  if (!diff.findings.empty()) sections.push_back({"Findings", {views::Findings{diff.findings, diff.delta}}});
+  if (!diff.findings.empty())
+    sections.push_back(
+        {fmt::format("Findings in {}, the slower run", diff.delta > 0 ? "B" : "A"),
+         findings_blocks(diff.findings, diff.causes, more_recording(diff.b, diff.a, 1), diff.delta)});
+  if (diff.causes[Cause::compute])
+    sections.push_back({.heading = "Each cause in both runs",
+                        .blocks = {causes_table(diff, {"Cause", "A", "B", "Change"}, &CauseWords::label)},
+                        .is_detail = true});
 
   views::Table differences{{"Kind", "What", "A", "B"}, {}, diff.differences.size()};
-  for (const auto& [kind, name, a, b] : diff.differences) {
-    const char* absent = kind == "loaded_library" ? "(not loaded)" : "(not set)";
-    differences.rows.push_back({{kind}, {name}, {a.value_or(absent)}, {b.value_or(absent)}});
+  for (const Difference& difference : diff.differences) {
+    const auto [kind, name, a, b] = wording::in_words(difference);
+    differences.rows.push_back({{kind}, {name}, {a}, {b}});
   }
   sections.push_back({"What differs", {}});
   if (differences.rows.empty()) {
@@ -154,7 +163,10 @@ views::Sections diff_pictures(const Diff& diff) {
 
 views::Answer answer_for(const Diff& diff) {
   return {diff.warnings, [&] { return diff_json(diff); }, [&] { return diff_document(diff); },
-          [&] { return diff_csv(diff); }, [&] { return diff_pictures(diff); }};
+          [&] {
+            return causes_table(diff, {"cause", "a_s", "b_s", "delta_s"}, &CauseWords::name);
+          },
+          [&] { return diff_pictures(diff); }};
 }
 
 }  // namespace mpiwhy::compare

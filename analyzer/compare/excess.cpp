@@ -5,6 +5,7 @@
 #include "analyzer/rules/arguments.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/caveats.hpp"
+#include "analyzer/wording/comparisons.hpp"
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::compare {
@@ -15,9 +16,8 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor) {
   double untold = 0;
   for (const Cause cause : all_causes) {
     const double more = run.causes.or_zero(cause) - base.causes.or_zero(cause) * factor;
-    // A run without pauses is known to have no untraced time.
-    const bool is_known = cause == Cause::untraced ? run.causes[cause] || base.causes[cause]
-                                                   : run.causes[cause] && base.causes[cause];
+    const bool is_known = is_exceptional(cause) ? run.causes[cause] || base.causes[cause]
+                                                : run.causes[cause] && base.causes[cause];
     if (is_known) {
       excess[cause] = more;
     } else {
@@ -38,6 +38,18 @@ std::vector<Cause> main_causes(const CauseSeconds& excess, double recording, dou
   }
   std::ranges::stable_sort(causes, std::greater(), share);
   return causes;
+}
+
+std::vector<views::Block> findings_blocks(std::vector<Finding> findings, const CauseSeconds& excess,
+                                          double recording, double total) {
+  const auto if_lost = [&](double time) { return time * total > 0 ? time : 0; };
+  double losses = if_lost(recording);
+  for (const Cause cause : all_causes)
+    losses += if_lost(excess.or_zero(cause) - (cause == Cause::compute ? recording : 0));
+  std::vector<views::Block> blocks{views::Findings{std::move(findings), losses}};
+  if (std::string offset = wording::on_offset(excess, losses, total); !offset.empty())
+    blocks.emplace_back(views::Paragraph{std::move(offset)});
+  return blocks;
 }
 
 std::optional<double> more_computing(const Run& run, const Run& base, double factor, double excess,

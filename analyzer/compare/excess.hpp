@@ -4,6 +4,7 @@
 
 #include "analyzer/model/finding.hpp"
 #include "analyzer/model/run.hpp"
+#include "analyzer/views/document.hpp"
 
 namespace mpiwhy::compare {
 
@@ -15,6 +16,11 @@ CauseSeconds excess_of(const Run& run, const Run& base, double factor);
 // The causes that make up at least 5% of `total` and point the same way, largest first. The part of
 // compute that is `recording` does not count.
 std::vector<Cause> main_causes(const CauseSeconds& excess, double recording, double total);
+
+// Other causes may make up for a part of the findings. So their shares are not of `total`, but of all the
+// causes that point its way.
+std::vector<views::Block> findings_blocks(std::vector<Finding> findings, const CauseSeconds& excess,
+                                          double recording, double total);
 
 // The part of the excess under compute that is the recorder's own cost.
 inline double more_recording(const Run& run, const Run& base, double factor) {

@@ -121,22 +121,15 @@ void add_findings(const Scaling& scaling, std::span<const SideBySide> copies, Sc
   for (const Cause cause :
        main_causes(scaled.causes, more_recording(scaled.run, base.run, factor), scaled.loss)) {
     const double lost = scaled.causes.or_zero(cause);
-    const double own = scaled.run.causes.or_zero(cause), in_base = base.run.causes.or_zero(cause);
-    if (is_brief_start_or_end(cause, own)) continue;
+    if (is_brief_start_or_end(cause, scaled.run.causes.or_zero(cause))) continue;
     if (cause == Cause::compute) {
       const auto more = more_computing(scaled.run, base.run, factor, lost, scaled.loss);
       if (!more) continue;
       findings.push_back(explain_computing(scaling, copies, *more, scaled));
-      findings.back().evidence.insert(
-          0, wording::against_perfect_scaling(computing_of(scaled.run), *more, base.layout));
     } else if (const auto loss = extra_loss(scaled.run, base.run, factor, cause, lost)) {
       findings.push_back(finding_of(scaled.run, *loss));
-      if (!scaling.weak && in_base > own / 2)
-        findings.back().evidence += wording::does_not_shrink(in_base, base.layout);
     }
   }
-  for (Finding& finding : findings)
-    finding.evidence += wording::offset_to(finding.cause, scaled.causes, scaled.loss);
 }
 
 // In strong scaling, the smallest layout that a larger one does not clearly beat.

@@ -11,6 +11,9 @@ namespace {
 
 using views::Json;
 
+// Of a loss or a finding; a smaller part is left to JSON.
+constexpr double least_share_told = 0.15;
+
 bool has_threads(const Scaling& scaling) {
   return std::ranges::any_of(scaling.runs,
                              [](const ScaledRun& scaled) { return threads_of(scaled.run) > 1; });
@@ -70,7 +73,7 @@ views::Table scaling_csv(const Scaling& scaling) {
                                    "efficiency", "comm_comp_ratio", "loss_s", "spread_s"};
   const auto column_of = [](Cause cause) { return fmt::format("{0}_s=/causes_s/{0}", name_of(cause)); };
   for (const Cause cause : all_causes) {
-    if (cause != Cause::untraced) columns.push_back(column_of(cause));
+    if (!is_exceptional(cause)) columns.push_back(column_of(cause));
   }
   // Scripts count on the places of the columns, so later ones go last.
   columns.insert(columns.end(), {"core_hours", column_of(Cause::untraced), "same_work"});
@@ -119,26 +122,87 @@ views::Section extrapolation_section(const Extrapolation& extrapolation) {
   return {"Extrapolated, not measured", {table, bars}};
 }
 
+// Two runs may have one layout, and differ in their binding or launcher.
+std::string title_of(const Scaling& scaling, const ScaledRun& scaled) {
+  const auto alike = std::ranges::count_if(scaling.runs, [&](const ScaledRun& other) {
+    return other.speaks_for_layout && other.layout == scaled.layout;
+  });
+  return alike > 1 ? fmt::format("{} ({})", scaled.layout, scaled.run.name) : scaled.layout;
+}
+
+double more_recording(const Scaling& scaling, const ScaledRun& scaled) {
+  const ScaledRun& base = scaling.runs[scaling.base];
+  return compare::more_recording(scaled.run, base.run, scaled.ideal_factor(base, scaling.weak));
+}
+
+// What a finding says, apart from its figures.
+struct Gist {
+  Cause cause{};
+  std::vector<std::pair<Reason, Basis>> reasons;
+  std::string place;
+  std::vector<std::string> hosts, processes;  // that it singles out
+
+  auto operator<=>(const Gist&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
+};
+
+// None unless all of it is explained: what is unknown in two runs is not known to be the same.
+std::optional<Gist> gist_of(const Finding& finding, const ScaledRun& scaled) {
+  Gist gist{.cause = finding.cause, .processes = finding.processes};
+  for (const Part& part : finding.parts) {
+    if (part.seconds < least_share_told * finding.seconds) break;
+    if (!part.reason) return std::nullopt;
+    gist.reasons.emplace_back(*part.reason, part.basis);
+  }
+  if (!finding.places.empty()) gist.place = finding.places[0].identity();
+  if (finding.hosts.size() < scaled.host_count()) gist.hosts = finding.hosts;
+  return gist.reasons.empty() ? std::nullopt : std::optional(gist);
+}
+
+views::Facts against_base(const Scaling& scaling, const ScaledRun& scaled,
+                          std::span<const Finding> findings) {
+  const ScaledRun& base = scaling.runs[scaling.base];
+  views::Facts facts;
+  for (const Finding& finding : findings) {
+    const auto cost = [&](const Run& run) {
+      return finding.cause == Cause::compute ? computing_of(run) : run.causes.or_zero(finding.cause);
+    };
+    // Where the base has next to none of it, the finding's own figure says all.
+    if (cost(base.run) >= least_finding_share * cost(scaled.run))
+      facts.lines.emplace_back(
+          words_of(finding.cause).label,
+          wording::against_perfect_scaling(cost(scaled.run), finding.seconds, cost(base.run), base.layout));
+  }
+  return facts;
+}
+
 // Each run's largest cause comes first. One that was spelt out for another run is only referred to.
-void add_reasons(std::span<const ScaledRun* const> losers, views::Sections& sections) {
-  constexpr double least_share_told = 0.15;
-  std::map<std::pair<Cause, std::optional<Reason>>, std::string> told;
+void add_reasons(const Scaling& scaling, std::span<const ScaledRun* const> losers,
+                 views::Sections& sections) {
+  struct Told {
+    std::string run, advice;
+  };
+  std::map<Gist, Told> told;
   for (const ScaledRun* scaled : losers) {
+    const std::string title = title_of(scaling, *scaled);
     std::vector<Finding> shown;
-    for (Finding finding : scaled->findings) {
-      if (!shown.empty() && finding.seconds < least_share_told * scaled->loss) break;
-      if (const auto [first, is_new] = told.try_emplace({finding.cause, finding.reason()}, scaled->layout);
-          !is_new) {
-        finding.evidence = fmt::format("The same reason as in {} above.{}", first->second,
-                                       wording::offset_to(finding.cause, scaled->causes, scaled->loss));
-        finding.advice.clear();
-      }
-      shown.push_back(std::move(finding));
+    for (const Finding& whole : scaled->findings) {
+      if (!shown.empty() && whole.seconds < least_share_told * scaled->loss) break;
+      Finding& finding = shown.emplace_back(whole);
+      const std::optional<Gist> gist = gist_of(finding, *scaled);
+      if (!gist) continue;
+      const auto [first, is_new] = told.try_emplace(*gist, Told{title, finding.advice});
+      if (is_new) continue;
+      finding.evidence =
+          fmt::format("As in {} above, the reason is {}.", first->second.run, finding.phrase());
+      if (finding.advice == first->second.advice) finding.advice.clear();
     }
-    sections.push_back({fmt::format("Why {} loses {}", scaled->layout, words::seconds(scaled->loss)),
-                        {views::Findings{shown, scaled->loss}}});
+    sections.push_back(
+        {fmt::format("Why {} loses {}", title, words::seconds(scaled->loss)),
+         findings_blocks(shown, scaled->causes, more_recording(scaling, *scaled), scaled->loss)});
+    if (views::Facts facts = against_base(scaling, *scaled, shown); !facts.lines.empty())
+      sections.back().blocks.emplace_back(std::move(facts));
     if (const views::Facts places = grown_places_of(scaled->places, scaled->loss); !places.lines.empty())
-      sections.push_back({"Places that grew in " + scaled->layout, {places}, true});
+      sections.push_back({"Places that grew in " + title, {places}, true});
   }
 }
 
@@ -160,12 +224,10 @@ views::Document scaling_document(const Scaling& scaling) {
   for (const ScaledRun& scaled : scaling.runs) {
     if (scaled.findings.empty() || !scaled.speaks_for_layout) continue;
     losers.push_back(&scaled);
-    const ScaledRun& base = scaling.runs[scaling.base];
-    bars.bars.push_back({scaled.layout, scaled.causes,
-                         more_recording(scaled.run, base.run, scaled.ideal_factor(base, scaling.weak))});
+    bars.bars.push_back({title_of(scaling, scaled), scaled.causes, more_recording(scaling, scaled)});
   }
   std::ranges::stable_sort(losers, std::greater(), &ScaledRun::loss);
-  add_reasons(losers, document.sections);
+  add_reasons(scaling, losers, document.sections);
   if (!bars.bars.empty())
     document.sections.push_back({.heading = "Each run's loss by cause", .blocks = {bars}, .is_detail = true});
   return document;

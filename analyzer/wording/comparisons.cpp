@@ -1,30 +1,52 @@
 #include "analyzer/wording/comparisons.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::wording {
 
-std::string costs_in_both(double in_a, double in_b, bool b_is_slower) {
-  return fmt::format("It costs {} in A and {} in B. In {}: ", words::seconds(in_a), words::seconds(in_b),
-                     b_is_slower ? "B" : "A");
+namespace {
+
+// Each identifier of the list, as in formats/archive/names.hpp.
+std::string transports_in_words(std::string text) {
+  constexpr std::pair<std::string_view, std::string_view> names[] = {{",", ", "},
+                                                                     {"shared_memory", "shared memory"},
+                                                                     {"tcp_local", "TCP within a host"},
+                                                                     {"tcp_remote", "TCP between hosts"},
+                                                                     {"rdma", "RDMA"}};
+  for (const auto& [name, phrase] : names) boost::replace_all(text, name, phrase);
+  boost::replace_all(text, ",  ", ", ");
+  return text;
 }
 
-std::string against_perfect_scaling(double computing, double lost, std::string_view base_layout) {
-  return fmt::format("The mean rank computes for {}, where perfect scaling from {} gives {}. ",
-                     words::seconds(computing), base_layout, words::seconds(computing - lost));
+}  // namespace
+
+std::string times_as_long(double change) {
+  return fmt::format("{:.{}f} times as long", 1 + change, change < 9 ? 1 : 0);
 }
 
-std::string does_not_shrink(double in_base, std::string_view base_layout) {
-  return fmt::format(" It took {} at {} too, and does not shrink with more cores.", words::seconds(in_base),
-                     base_layout);
+std::string against_perfect_scaling(double own, double lost, double in_base, std::string_view base_layout) {
+  return fmt::format("{}, against {} at {}; perfect scaling would give {}", words::seconds(own),
+                     words::seconds(in_base), base_layout, words::seconds(std::max(own - lost, 0.0)));
 }
 
-std::string offset_to(Cause cause, const CauseSeconds& excess, double total) {
+std::string on_offset(const CauseSeconds& excess, double losses, double total) {
   const auto share = [&](Cause one) { return excess.or_zero(one) / total; };
   const Cause opposed = std::ranges::min(all_causes, {}, share);
-  if (share(cause) <= 1 + least_finding_share || share(opposed) >= 0) return "";
-  return fmt::format(" This is more than the whole difference, as {} less goes to {}.",
-                     words::seconds(std::abs(excess.or_zero(opposed))), words_of(opposed).phrase);
+  if (losses / total <= 1 + least_finding_share || share(opposed) >= 0) return "";
+  return fmt::format("Shares are of {}, as other causes make up for {} of that: above all \"{}\".",
+                     words::seconds(std::abs(losses)), words::seconds(std::abs(losses - total)),
+                     words_of(opposed).label);
+}
+
+DifferenceWords in_words(const Difference& difference) {
+  const auto value = [&](const std::optional<std::string>& text) -> std::string {
+    if (!text) return difference.kind == "loaded_library" ? "not loaded" : "not set";
+    return difference.kind == "transport" ? transports_in_words(*text) : *text;
+  };
+  return {words::capitalized(boost::replace_all_copy(difference.kind, "_", " ")), difference.name,
+          value(difference.a), value(difference.b)};
 }
 
 std::string phrase_of(const evidence::OtherTraffic& seen) {
@@ -35,12 +57,9 @@ std::string phrase_of(const evidence::OtherTraffic& seen) {
 }
 
 void advise_on_traffic(const evidence::OtherTraffic& seen, Finding& finding) {
-  const std::string cure = fmt::format(
-      "The slower run {}. {}", phrase_of(seen),
-      seen.in_bytes ? "If the problem is of the same size, compare how it is divided among the ranks (the "
-                      "decomposition), and the settings for what they exchange."
-                    : "Look for the setting or the change that splits its data into more messages.");
-  finding.advice = finding.fix ? cure + ' ' + finding.advice : cure;
+  finding.advice =
+      seen.in_bytes ? "This run sends far more data: compare the two runs' sizes, decompositions and halos."
+                    : "This run makes far more calls: look for what splits its data into more messages.";
 }
 
 std::string host_worth(const Run& run, double worth) {

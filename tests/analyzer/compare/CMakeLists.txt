@@ -1,1 +1,1 @@
-mpiwhy_unit_tests(compare_tests analyzer/compare analyzer/model analyzer/rules formats/secrets tests/analyzer/fixture)
+mpiwhy_unit_tests(compare_tests analyzer/compare analyzer/model analyzer/rules analyzer/views formats/secrets tests/analyzer/fixture)

@@ -1,6 +1,7 @@
 #include "analyzer/compare/diff.hpp"
 #include "analyzer/compare/scaling.hpp"
 #include "analyzer/compare/timed_scaling.hpp"
+#include "analyzer/views/render.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -14,6 +15,11 @@ class Comparing : public TraceTest {
     Trace trace = new_trace(placement);
     write_one_step(trace, std::vector(placement.size(), length));
     return run_of(trace);
+  }
+
+  template <typename Result>
+  static std::string text_of(const Result& result) {
+    return views::to_text(compare::answer_for(result).document(), {.width = 200});
   }
 };
 
@@ -90,10 +96,51 @@ TEST_F(Comparing, ACauseThatExceedsTheDifferenceSaysWhatMakesUpForIt) {
   const auto scaling = compare::scaling_of({even_run(1, 1, 8s), uneven}, {});
   EXPECT_THAT(scaling.verdict, HasSubstr("1.00 s: all of that goes to"));
   const auto diff = compare::diff_of({even_run(1, 2, 4s)}, {uneven});
-  for (const Finding& finding : {scaling.runs[1].findings.at(0), diff.findings.at(0)}) {
+  for (const Finding& finding : {scaling.runs[1].findings.at(0), diff.findings.at(0)})
     EXPECT_DOUBLE_EQ(finding.seconds, 2);
-    EXPECT_THAT(finding.evidence, HasSubstr("as 1.00 s less goes to computing"));
+  for (const std::string& text : {text_of(scaling), text_of(diff)}) {
+    EXPECT_THAT(text, HasSubstr("2.00 s, 100%"));
+    EXPECT_THAT(text, HasSubstr("make up for 1.00 s of that: above all \"Compute\""));
   }
+}
+
+TEST_F(Comparing, AComparisonAddsNothingToAFindingsOwnLines) {
+  Trace trace = new_trace({0, 0});
+  write_one_step(trace, {2s, 10s});
+  const Report report = report_of(trace);
+  const auto diff = compare::diff_of({report.run}, {even_run(1, 2, 6s)});
+  const auto scaling = compare::scaling_of({even_run(1, 1, 12s), report.run}, {});
+  EXPECT_EQ(diff.findings.at(0).evidence, report.findings.at(0).evidence);
+  EXPECT_EQ(scaling.runs[1].findings.at(0).evidence, report.findings.at(0).evidence);
+  EXPECT_THAT(text_of(diff), HasSubstr("Findings in A, the slower run"));
+}
+
+TEST_F(Comparing, AChangeOfMoreThanTheWholeIsAFactor) {
+  EXPECT_THAT(compare::diff_of({even_run(1, 2, 2s)}, {even_run(1, 2, 7s)}).verdict,
+              HasSubstr("3.5 times as long as A"));
+}
+
+TEST_F(Comparing, ScalingRefersToAnotherRunOnlyForAReasonThatBothAreKnownToHave) {
+  EXPECT_THAT(text_of(compare::scaling_of({even_run(1, 1, 8s), even_run(2, 1, 6s), even_run(4, 1, 5s)}, {})),
+              HasSubstr("As in 4x1 above, the reason is work that does not divide."));
+  // Fuller hosts leave the reason open in both.
+  EXPECT_THAT(text_of(compare::scaling_of({even_run(1, 1, 8s), even_run(1, 2, 6s), even_run(1, 4, 5s)}, {})),
+              testing::Not(HasSubstr("above, the reason")));
+}
+
+TEST_F(Comparing, DifferencesAreNamedInWordsAndKeepTheirNamesInJson) {
+  const auto run_with = [&](const char* transport, Time length) {
+    Trace trace = new_trace({0, 0});
+    trace.set_property(property::transport, transport);
+    write_one_step(trace, {length, length});
+    return run_of(trace);
+  };
+  auto diff = compare::diff_of({run_with("shared_memory", 2s)}, {run_with("shared_memory,tcp_local", 3s)});
+  EXPECT_EQ(diff.differences.at(0).b, "shared_memory,tcp_local");
+  diff.differences.push_back({"loaded_library", "libblas.so", std::nullopt, "/lib/libblas.so"});
+  const std::string text = text_of(diff);
+  EXPECT_THAT(text, HasSubstr("shared memory, TCP within a host"));
+  EXPECT_THAT(text, testing::ContainsRegex("Loaded library +libblas.so +not loaded"));
 }
 
 TEST_F(Comparing, TracesAndATableOfTheirTimesScaleAlike) {

@@ -1,5 +1,6 @@
 """`mpiwhy diff` on real runs that differ in one known way."""
 
+import re
 import shutil
 import sys
 
@@ -33,6 +34,14 @@ def test_the_measured_cause_is_the_verdict_and_a_changed_setting_only_a_lead(upg
     assert sum(filter(None, diff["causes_s"].values())) == pytest.approx(diff["delta_s"], abs=1e-6)
     assert not diff["identical"]
     assert "I_MPI_PIN" in mpiwhy("diff", *upgrade).stdout
+
+
+def test_the_text_has_no_identifier_of_the_json_and_no_share_above_the_whole(upgrade):
+    for order in (upgrade, upgrade[::-1]):
+        text = mpiwhy("diff", *order, "--all").stdout
+        assert "Environment" in text
+        assert not re.search(r"\b(loaded_library|shared_memory|file_io|cpu_contention)\b", text)
+        assert max(int(share) for share in re.findall(r"(\d+)%", text)) <= 100
 
 
 def test_a_near_miss_of_a_real_setting_is_pointed_out(upgrade):
