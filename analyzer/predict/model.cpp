@@ -129,8 +129,8 @@ double Model::wall_on(const Machine& changed, bool has_new_rate) const {
 // However badly the model fits, the run cannot beat its replay without any transfer.
 double Model::least_wall() const {
   double least = 0;
-  for (const Cause cause : {Cause::startup, Cause::shutdown, Cause::untraced, Cause::serialization,
-                            Cause::imbalance, Cause::compute})
+  for (const Cause cause : {Cause::startup, Cause::shutdown, Cause::hang, Cause::untraced,
+                            Cause::serialization, Cause::imbalance, Cause::compute})
     least += run_.causes.or_zero(cause);
   return least;
 }
@@ -144,10 +144,22 @@ bool Model::may_not_be_the_links(const Change& change) const {
   return fabric.nominal ? fabric.is_far_below_nominal(run_.links.network) : run_.job->hosts.size() > 2;
 }
 
-double Model::predict(const Change& change) const {
+Change Model::likely_effect_of(const Change& change) const {
   Change likely = change;
   if (may_not_be_the_links(change) && run_.fabric.nominal) likely.bandwidth.reset();
+  return likely;
+}
+
+double Model::predict(const Change& change) const {
+  const Change likely = likely_effect_of(change);
   return wall_on(machine_after(likely), likely.bandwidth.has_value());
+}
+
+std::optional<double> Model::achieved_rate(const Change& change) const {
+  if (std::ranges::max(change.placement ? *change.placement : machine_.placement) == 0) return std::nullopt;
+  const std::optional<double> nominal = likely_effect_of(change).bandwidth;
+  if (!nominal) return run_.links.network.bandwidth;
+  return std::isinf(*nominal) ? std::nullopt : std::optional(payload_rate_on(*nominal));
 }
 
 Estimate Model::estimate(const Change& change) const {
@@ -167,7 +179,7 @@ Estimate Model::estimate(const Change& change) const {
   const double error = std::min(moved * of_model + in_latency, moved) + usual_spread * wall;
   const auto [low, high] = std::ranges::minmax(values);
   return {likely, std::min(likely, std::max(low - error, least_wall() - usual_spread * wall)), high + error,
-          may_not_be_the_links(change) && high - low > least_finding_share * wall};
+          may_not_be_the_links(change) && high - low > least_finding_share * wall, achieved_rate(change)};
 }
 
 double Model::misfit() const { return std::abs(simulated_as_traced_ - measured_makespan(run_)); }

@@ -22,6 +22,9 @@ struct Change {
 struct Estimate {
   double likely = 0, low = 0, high = 0;
   bool cannot_tell = false;  // whether the hosts' links are what holds the data back
+  // What `likely` takes data to achieve between hosts, in bytes per second; empty if unknown or without
+  // limit.
+  std::optional<double> achieved_rate;
 };
 
 // The machine that a run was traced on, with the links that its report gives.
@@ -32,6 +35,8 @@ class Model {
   // The wall time, plus the difference between the simulations with and without the change.
   double predict(const Change& change) const;
   Estimate estimate(const Change& change) const;
+
+  std::optional<double> achieved_rate(const Change& change) const;
 
   // By how many seconds the simulation of the run as it was misses the measured time.
   double misfit() const;
@@ -49,6 +54,7 @@ class Model {
   Link link_from(const LinkFit& own, const std::optional<Reference>& reference, bool network);
   void lower_assumed_latency();
   double payload_rate_on(double rate) const;
+  Change likely_effect_of(const Change& change) const;
   Machine machine_after(const Change& change) const;
   double wall_on(const Machine& changed, bool has_new_rate) const;
   double least_wall() const;

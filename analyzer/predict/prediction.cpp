@@ -4,6 +4,7 @@
 
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/wording/caveats.hpp"
+#include "analyzer/wording/comparisons.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "formats/base/input_error.hpp"
 
@@ -53,6 +54,8 @@ void add_usual_choices(const Model& model, const Run& run, Prediction& predictio
   prediction.tolerated_latency =
       tolerance(model, wall, &Change::latency, std::max(link.latency, 1e-9), link.latency + wall);
   prediction.tolerated_bandwidth = tolerance(model, wall, &Change::bandwidth, fastest_link, slowest_link);
+  if (prediction.tolerated_bandwidth)
+    prediction.tolerated_achieved_rate = model.achieved_rate({prediction.tolerated_bandwidth});
 }
 
 // The model keeps each rank's computing as it was, so each must keep its share of a GPU.
@@ -121,9 +124,9 @@ std::string prediction_verdict(const Prediction& prediction) {
     return fmt::format(
         "would take {} ({} to {}) instead of {}: {}", words::seconds(predicted), words::seconds(estimate.low),
         words::seconds(estimate.high), words::seconds(wall),
-        std::abs(change) < least_change_told
-            ? "no change"
-            : fmt::format("{} {}", words::percent(std::abs(change)), change < 0 ? "less" : "more"));
+        std::abs(change) < least_change_told ? "no change"
+        : change >= 1                        ? wording::times_as_long(change)
+                      : fmt::format("{} {}", words::percent(std::abs(change)), change < 0 ? "less" : "more"));
   };
   if (!prediction.change.empty())
     return fmt::format("With {}, the job {}.", prediction.change, outcome(prediction.predicted));
@@ -176,7 +179,7 @@ Prediction predict(const Study& study, Run run, const Question& question) {
       std::ranges::any_of(prediction.choices, [](const Choice& choice) { return choice.wall.cannot_tell; })) {
     prediction.warnings.emplace_back(
         "The trace cannot tell whether faster links would help. Run `osu_bw` between two of these hosts: if "
-        "it gets much more than the bandwidth given here, they would not.");
+        "it gets much more than the achieved rate given here, they would not.");
   }
   note_limits(traced, question, prediction);
   prediction.verdict = prediction_verdict(prediction);

@@ -32,6 +32,7 @@ struct Prediction {
   double misfit = 0;            // of the simulation of the run as it was, in seconds
   std::vector<Choice> choices;  // the usual ones, if no change was asked for
   std::optional<double> tolerated_latency, tolerated_bandwidth;  // at which the job gets 5% slower
+  std::optional<double> tolerated_achieved_rate;                 // on a link of that nominal bandwidth
   std::optional<Proposal> proposal;
   std::vector<std::string> assumptions, left_out, warnings;
   std::string verdict;

@@ -54,27 +54,46 @@ views::Table choices_table(const Prediction& prediction, std::vector<std::string
   return table;
 }
 
+// A link's nominal rate names a choice. This column makes it comparable with the run as it was.
+views::Section choices_section(const Prediction& prediction) {
+  views::Table table = choices_table(prediction, {"Choice", "Wall time", "Change", "At best", "At worst"});
+  const std::vector<Choice> choices = prediction.all_choices();
+  if (std::ranges::none_of(choices,
+                           [](const Choice& choice) { return choice.wall.achieved_rate.has_value(); }))
+    return {"", {table}};
+  table.columns.emplace_back("Achieved rate");
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    const std::optional<double> rate = choices[i].wall.achieved_rate;
+    table.rows[i].push_back({rate ? words::bit_rate(*rate) : std::string(views::unknown_figure), rate});
+  }
+  return {"",
+          {table, views::Paragraph{"A link is named by its nominal rate, which it is sold with. Data moves "
+                                   "over it at the achieved rate."}}};
+}
+
 views::Facts network_facts(const Prediction& prediction) {
   const LinkFit& link = prediction.run.links.network;
   views::Facts facts{
       {{"Latency", link.latency ? words::seconds(*link.latency) : "not shown by the trace"},
-       {"Bandwidth", link.bandwidth ? words::bit_rate(*link.bandwidth) : "not shown by the trace"}}};
+       {"Achieved rate", link.bandwidth ? words::bit_rate(*link.bandwidth) : "not shown by the trace"}}};
+  if (const auto nominal = prediction.run.fabric.nominal)
+    facts.lines.back().second += fmt::format(" (the hosts give a nominal {})", words::bit_rate(*nominal));
   if (prediction.choices.empty()) return facts;
   facts.lines.emplace_back("5% slower at a latency of", prediction.tolerated_latency
                                                             ? words::seconds(*prediction.tolerated_latency)
                                                             : "never");
+  const auto achieved = prediction.tolerated_achieved_rate, nominal = prediction.tolerated_bandwidth;
   facts.lines.emplace_back(
-      "5% slower at a bandwidth of",
-      prediction.tolerated_bandwidth ? words::bit_rate(*prediction.tolerated_bandwidth) : "never");
+      "5% slower at an achieved rate of",
+      achieved && nominal
+          ? fmt::format("{} (a link of a nominal {})", words::bit_rate(*achieved), words::bit_rate(*nominal))
+          : "never");
   return facts;
 }
 
 views::Document prediction_document(const Prediction& prediction) {
   const Run& run = prediction.run;
-  views::Document document{
-      "mpiwhy predict: " + run.name,
-      prediction.verdict,
-      {{"", {choices_table(prediction, {"Choice", "Wall time", "Change", "At best", "At worst"})}}}};
+  views::Document document{"mpiwhy predict: " + run.name, prediction.verdict, {choices_section(prediction)}};
   if (run.job->hosts.size() > 1)
     document.sections.push_back({"The network in this run", {network_facts(prediction)}});
   if (const auto& proposal = prediction.proposal) {
@@ -123,7 +142,7 @@ views::Sections prediction_pictures(const Prediction& prediction) {
 
 std::vector<Choice> Prediction::all_choices() const {
   const double wall = seconds(run.wall);
-  std::vector<Choice> all{{"as measured", {wall, wall, wall}}};
+  std::vector<Choice> all{{"as measured", {wall, wall, wall, false, run.links.network.bandwidth}}};
   if (!change.empty()) all.push_back({change, predicted});
   all.insert(all.end(), choices.begin(), choices.end());
   if (proposal)

@@ -36,8 +36,9 @@ class Predicting : public TraceTest {
 
   // Each rank swaps `bytes` with its partner, computes for `work` meanwhile, and has them after `step`.
   void write_swaps(const std::vector<std::uint32_t>& hosts, const std::vector<Rank>& partners,
-                   std::uint64_t bytes, Time work, Time step) {
+                   std::uint64_t bytes, Time work, Time step, const char* transport = nullptr) {
     Trace trace = new_trace(hosts);
+    if (transport != nullptr) trace.set_property(property::transport, transport);
     for (Rank rank = 0; rank < hosts.size(); ++rank) {
       auto& thread = trace.thread(rank).init(0s, 0s);
       for (int i = 0; i < rounds; ++i) {
@@ -51,6 +52,19 @@ class Predicting : public TraceTest {
     trace.finish();
   }
 };
+
+// Over TCP, 1,448 of a frame's 1,514 bytes are data.
+TEST_F(Predicting, GivesEachNominalRateAsAnAchievedOneToo) {
+  write_swaps({0, 1}, {1, 0}, 1'000'000, 0s, 10ms, "tcp_remote");
+  const predict::Prediction prediction = predict_last({});
+  const std::vector<predict::Choice> choices = prediction.all_choices();
+  EXPECT_NEAR(choices.at(0).wall.achieved_rate.value_or(0), 1e8, 1e6);
+  EXPECT_NEAR(choices.at(1).wall.achieved_rate.value_or(0), 1.25e8 * 1448 / 1514, 1);
+  EXPECT_EQ(choices.back().wall.achieved_rate, std::nullopt);
+  // The job only transfers, so 5% more time is that much less rate.
+  EXPECT_NEAR(prediction.tolerated_achieved_rate.value_or(0), 1e8 / 1.05, 1e6);
+  EXPECT_NEAR(prediction.tolerated_bandwidth.value_or(0), 1e8 / 1.05 * 1514 / 1448, 1e6);
+}
 
 TEST_F(Predicting, AddsOrSavesTheLatencyOncePerMessage) {
   write_ping_pong({0, 1}, 100us);
