@@ -171,6 +171,7 @@ std::vector<views::Block> busiest_pairs(const Run& run) {
   const Job& job = *run.job;
   std::vector<std::pair<Pair, Volume>> ranks;
   std::map<Pair, Volume> hosts;
+  const std::vector<std::string> labels = host_labels(job);
   for (const Edge& edge : run.edges) {
     if (edge.to >= job.ranks.size()) continue;
     ranks.push_back({{edge.from, edge.to}, {edge.count, static_cast<double>(edge.bytes)}});
@@ -182,10 +183,11 @@ std::vector<views::Block> busiest_pairs(const Run& run) {
   std::vector<views::Block> blocks;
   if (!hosts.empty())
     add_busiest(blocks, {hosts.begin(), hosts.end()}, "host",
-                [&](std::uint32_t host) { return job.hosts[host].name; });
+                [&](std::uint32_t host) { return labels[host]; });
   add_busiest(blocks, std::move(ranks), "rank", [&](Rank rank) {
-    return job.hosts_known && !job.ranks[rank].is_missing ? fmt::format("{} on {}", rank, run.host_of(rank))
-                                                          : std::to_string(rank);
+    return job.hosts_known && !job.ranks[rank].is_missing
+               ? fmt::format("{} on {}", rank, labels[job.ranks[rank].host])
+               : std::to_string(rank);
   });
   return blocks;
 }

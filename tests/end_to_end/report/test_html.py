@@ -138,6 +138,8 @@ def test_the_matrix_names_hosts_and_the_busiest_pairs(show, tmp_path, hosts, per
     labels = section(page, "Who sends to whom").find_elements(By.CSS_SELECTOR, "svg text")
     assert len(labels) >= 16 and all(re.fullmatch(r"node\d+", label.text) for label in labels)
     assert column(page, "From host")[0].startswith("node") and column(page, "Bytes")[0] % 3000 == 0
+    # Every rank sends the same to four others, and the table has eight rows.
+    assert f"{4 * hosts * per_host - 8:,} more send 3.00 kB" in section(page, "Who sends to whom").text
 
 
 def test_in_print_each_page_of_a_table_has_its_headings_and_colours_differ_in_grey(show, sixteen_hosts,
@@ -166,6 +168,19 @@ def test_sorting_a_scrolled_table_shows_its_top(show, sixteen_hosts):
     page.execute_script("arguments[0].scrollIntoView(); arguments[0].scrollTop = 1500", table)
     page.execute_script("arguments[0].click()", table.find_element(By.XPATH, ".//button[text()='Waiting']"))
     assert table.get_property("scrollTop") == 0
+
+
+def test_after_back_the_flame_graph_is_the_one_that_its_menu_names(show, tmp_path):
+    launch(tmp_path, MPICH.scenario(2, "locked_file", output="trace"))
+    page = show("report", tmp_path / "trace")
+    Select(page.find_element(By.TAG_NAME, "select")).select_by_index(2)
+    # As where the browser keeps no copy of the page that it leaves.
+    page.execute_script("addEventListener('unload', () => {})")
+    page.get("about:blank")
+    page.back()
+    page.execute_async_script("setTimeout(arguments[0], 100)")
+    assert every(page, "select", "node.selectedIndex") == [2]
+    assert every(page, ".choice > div", "node.hidden") == [True, True, False]
 
 
 def test_dark_mode_gives_light_text_on_a_dark_page(show, traces):

@@ -13,6 +13,11 @@ const hatching = (() => {
   return pen.createPattern(tile, "repeat");
 })();
 
+function forEachPixel(scene, from, to, visit) {
+  const [left, right] = [scene.x(from), Math.min(scene.x(to), scene.width)];
+  for (let x = Math.max(0, Math.floor(left)); x < right && left < right; ++x) visit(x, Math.min(right, x + 1) - Math.max(left, x));
+}
+
 // Sums what falls into each column of pixels, so that no item is too thin to count.
 class Columns {
   constructor(scene) {
@@ -22,24 +27,21 @@ class Columns {
   }
 
   add({ from, to, mix, critical = 0 }, begin, end) {
-    const [left, right] = [this.scene.x(Math.max(from, begin)), this.scene.x(Math.min(to, end))];
-    for (let x = Math.max(0, Math.floor(left)); x < right && x < this.scene.width; ++x) {
-      const covered = Math.min(right, x + 1) - Math.max(left, x);
+    forEachPixel(this.scene, Math.max(from, begin), Math.min(to, end), (x, covered) => {
       for (const [one, share] of mix) this.shares[x * this.stride + one] += covered * share;
       this.shares[(x + 1) * this.stride - 1] += covered * critical;
-    }
+    });
   }
 
   // The states lie above each other, and the critical path's bar covers their foot.
   paint(top, height, barHeight) {
-    const levelsAt = (x) => {
-      let sum = 0;
-      const own = this.shares.subarray(x * this.stride, (x + 1) * this.stride);
-      return Array.from(own, (share, i) => Math.round(i < data.states.length ? Math.min(1, (sum += share)) * height : share * 8));
-    };
-    for (let left = 0, x = 1, levels = levelsAt(0); left < this.scene.width; ++x) {
-      const next = levelsAt(x);
-      if (x < this.scene.width && next.every((level, i) => level === levels[i])) continue;
+    const { shares, stride, scene: { width } } = this;
+    for (let first = 0; first < shares.length; first += stride) {
+      for (let i = 0, sum = 0; i < stride - 1; ++i) shares[first + i] = Math.round(Math.min(1, (sum += shares[first + i])) * height);
+      shares[first + stride - 1] = Math.round(shares[first + stride - 1] * 8);
+    }
+    for (let left = 0, x = 1, levels = shares.subarray(0, stride); left < width; ++x) {
+      if (x < width && levels.every((level, i) => level === shares[x * stride + i])) continue;
       data.states.forEach(({ colour }, i) => {
         const above = levels[i - 1] ?? 0;
         if (levels[i] > above) fill(colour, left, top + above, x - left, levels[i] - above);
@@ -47,7 +49,7 @@ class Columns {
       const bar = (barHeight * Math.min(8, levels.at(-1))) / 8;
       if (bar) fill("#ffffffa0", left, top + height - bar - 1, x - left, 1);
       if (bar) fill(colours.ink, left, top + height - bar, x - left, bar);
-      [left, levels] = [x, next];
+      [left, levels] = [x, shares.subarray(x * stride, (x + 1) * stride)];
     }
   }
 }
@@ -60,29 +62,31 @@ function fill(colour, ...rectangle) {
 function writeOn(item, scene, top) {
   const [left, right] = [Math.max(0, scene.x(item.from)), Math.min(scene.width, scene.x(item.to))];
   const label = right - left > 28 ? labelOf(item) : "";
-  if (!label) return;
-  const behind = item.parts.flatMap(({ from, to, mix }) => (to > scene.time(left) && from < scene.time(left + pen.measureText(label).width) && to > from
-    ? mix.filter(([, share]) => share > 0.05).map(([one]) => isDark(data.states[one].colour)) : []));
-  const [light, dark] = ["#fff", colours.ink];
+  const end = left + 3 + pen.measureText(label).width;
+  // The first few letters of a name say nothing, and a gap's next call says little.
+  if (!label || (end > right && right - left < (item.kind === "gap" && !item.places ? 240 : 60))) return;
+  const behind = item.parts.filter(({ from, to }) => Math.min(scene.x(to), end) - Math.max(scene.x(from), left) > 5)
+    .flatMap(({ mix }) => mix.filter(([, share]) => share > 0.3).map(([one]) => isDark(data.states[one].colour)));
+  const [light, dark] = ["#fff", "#000"];
   pen.save();
   pen.clip(new Path2D(`M${left} ${top}H${right - 2}v${scene.height}H${left}z`));
   const at = [label, left + 3, top + scene.height / 2 - 0.5];
   // On a light and a dark colour at once, it needs an edge.
   if (behind.includes(true) && behind.includes(false)) Object.assign(pen, { strokeStyle: light, lineWidth: 3 }).strokeText(...at);
-  Object.assign(pen, { fillStyle: behind.includes(false) ? dark : light }).fillText(...at);
+  Object.assign(pen, { fillStyle: behind.includes(true) && !behind.includes(false) ? light : dark }).fillText(...at);
   pen.restore();
+}
+
+function paintLoads({ gpu: { loads } }, scene, top) {
+  const busy = new Float32Array(scene.width);
+  for (const load of itemsIn(loads, scene.from, scene.to))
+    forEachPixel(scene, load.from, load.to, (x, covered) => (busy[x] += (covered * load.percent) / 100));
+  fill(colours.idleGpu, 0, top, scene.width, scene.height);
+  busy.forEach((share, x) => fill(colours.gpu, x, top + scene.height, 1, -Math.round(share * scene.height)));
 }
 
 function paintLane(lane, scene, top) {
   const { from, to, height } = scene;
-  if (lane.gpu) {
-    for (const load of itemsIn(lane.gpu.loads, from, to)) {
-      const [left, right] = [Math.max(0, scene.x(load.from)), Math.min(scene.width, scene.x(load.to))];
-      fill(colours.idleGpu, left, top, right - left + 0.5, height);
-      fill(colours.gpu, left, top + height, right - left + 0.5, (-height * load.percent) / 100);
-    }
-    return;
-  }
   const columns = new Columns(scene);
   // In the view of a run that is scaled up from windows, true calls would be mere specks.
   const track = lane.row && data.windows.length && !scene.isClose ? undefined : lane.track;
@@ -95,11 +99,11 @@ function paintLane(lane, scene, top) {
   columns.paint(top, height, scene.barHeight);
   for (const [begin, end] of track && (scene.isClose || !lane.row) ? missing : [])
     fill(hatching, scene.x(begin), top, scene.x(end) - scene.x(begin), height);
-  if (items.length > scene.width / 2) return;
+  const isSparse = items.length < scene.width / 2;
   for (const item of items) {
     const [left, right] = [scene.x(item.from), scene.x(item.to)];
     // A call stays in sight however short it is, and apart from its neighbours.
-    if (item.kind === "call" && right - left < 1) fill("#3f6f8c", left - 0.5, top, 1, height);
+    if (isSparse && item.kind === "call" && right - left < 1) fill("#3f6f8c", left - 0.5, top, 1, height);
     else if (right - left > 5 && right < scene.width) fill("#fff", right - 0.5, top, 0.5, height);
     writeOn(item, scene, top);
   }
@@ -116,7 +120,8 @@ function arrow([x1, y1], [x2, y2], style) {
   pen.stroke(new Path2D(`M${inside(x1, y1, x2, y2)}L${inside(x2, y2, x1, y1)}`));
   pen.translate(x2, y2);
   pen.rotate(Math.atan2(y2 - y1, x2 - x1));
-  pen.fill(new Path2D("M0 0l-6 -3v6z"));
+  const head = 4 + 2.5 * style.lineWidth;
+  pen.fill(new Path2D(`M${style.lineWidth} 0l${-head} ${-head / 2}v${head}z`));
   pen.restore();
 }
 
@@ -154,9 +159,9 @@ function paintWaits(scene) {
     for (const awaited of end?.kind === "end" ? track.rank.stuck?.awaited ?? [] : []) {
       const other = ranks.get(awaited)?.tracks[0];
       const [left, right] = [Math.max(0, scene.x(end.from)), Math.min(scene.width, scene.x(end.to))];
-      const x = Math.max(left, right - 12 - (12 * stuckRanks++) % Math.max(12, (right - left) / 2));
+      const x = Math.max(left, right - 16 - (16 * stuckRanks++) % Math.max(16, (right - left) / 2));
       if (!other || scene.middleOf(other) === scene.middleOf(track)) continue;
-      for (const [strokeStyle, lineWidth] of [["#fff", 4], [colours.ink, 1.5]])
+      for (const [strokeStyle, lineWidth] of [[colours.ink, 3], ["#fff", 2]])
         arrow([x, scene.middleOf(track)], [x, scene.middleOf(other)], { strokeStyle, lineWidth });
     }
   }
@@ -187,7 +192,7 @@ function paint(lanes, view, laneHeight, isClose, chosen) {
   Object.assign(canvas, { width: scene.width * sharpness, height: lanes.length * laneHeight * sharpness });
   pen.scale(sharpness, sharpness);
   Object.assign(pen, { font: `11px ${getComputedStyle(figure).fontFamily}`, textBaseline: "middle", lineJoin: "round" });
-  lanes.forEach((lane, i) => paintLane(lane, scene, i * laneHeight + 1));
+  lanes.forEach((lane, i) => (lane.gpu ? paintLoads : paintLane)(lane, scene, i * laneHeight + 1));
   paintWaits(scene);
   const leftOut = paintMessages(scene, chosen);
   if (scene.topOf.has(chosen?.track)) {

@@ -206,10 +206,11 @@ function addLegend() {
     add(entry, "i", { className, textContent }).style.color = colour;
     add(entry, "span", { textContent: label });
   };
-  const slices = rows.flatMap((row) => slicesIn(row, data.from, data.to));
-  const items = [...ranks.values()].flatMap(({ tracks }) => tracks.flatMap((track) => track.items));
   const used = new Set();
-  for (const { parts } of [...slices, ...items]) for (const { from, to, mix } of parts) for (const [one, share] of mix) if (share > 0 && to > from) used.add(one);
+  for (const { cells } of rows) for (const cell of cells) for (let i = 2; i < cell.length; i += 2) used.add(cell[i]);
+  for (const { calls } of ranks.values()) {
+    for (const { parts } of calls.values()) for (const { from, to, mix } of parts) if (to > from) used.add(mix[0][0]);
+  }
   data.states.forEach(({ label, colour }, i) => used.has(i) && key(label, colour, "fill"));
   if (data.gpuLoads.length) key("GPU runs kernels", colours.gpu, "fill");
   key("Critical path", colours.ink, "thick");
