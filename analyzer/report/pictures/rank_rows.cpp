@@ -39,22 +39,23 @@ std::vector<std::string> host_labels(const Job& job) {
   constexpr std::string_view separators = ".-_";
   std::vector<std::string> labels;
   for (const Host& host : job.hosts) labels.push_back(host.name);
-  const auto longest = [&] { return std::ranges::max(labels, {}, &std::string::size).size(); };
-  while (!labels.empty() && longest() > short_enough) {
-    const std::string first = labels[0];
-    if (first.find_first_of(separators, 1) >= first.size() - 1) break;
-    const std::string end = first.substr(first.find_last_of(separators)),
-                      beginning = first.substr(0, first.find_first_of(separators, 1) + 1);
-    if (std::ranges::all_of(labels,
-                            [&](const std::string& label) { return label.ends_with(end) && label != end; })) {
-      for (std::string& label : labels) label.resize(label.size() - end.size());
-    } else if (std::ranges::all_of(labels,
-                                   [&](const std::string& label) { return label.starts_with(beginning); })) {
-      for (std::string& label : labels) label.erase(0, beginning.size());
-    } else {
-      break;
-    }
-  }
+  const auto are_long = [&] {
+    return std::ranges::any_of(labels, [](const std::string& label) { return label.size() > short_enough; });
+  };
+  // Removes `part` from the same end of all, if they all have it and more.
+  const auto remove = [&](const std::string& part, bool at_end) {
+    const auto has_it = [&](const std::string& label) {
+      return label != part && (at_end ? label.ends_with(part) : label.starts_with(part));
+    };
+    if (part.empty() || !std::ranges::all_of(labels, has_it)) return false;
+    for (std::string& label : labels) label.erase(at_end ? label.size() - part.size() : 0, part.size());
+    return true;
+  };
+  if (!are_long()) return labels;
+  // A lone host shares all of its name with itself, and loses only its domain.
+  const std::string_view ends = labels.size() == 1 ? "." : separators;
+  while (remove(labels[0].substr(std::min(labels[0].find_last_of(ends), labels[0].size())), true)) {}
+  while (labels.size() > 1 && are_long() && remove(labels[0].substr(0, labels[0].find_first_of(separators) + 1), false)) {}
   std::ranges::transform(labels, labels.begin(), views::short_label);
   return labels;
 }

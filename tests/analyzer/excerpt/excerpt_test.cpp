@@ -148,7 +148,8 @@ TEST(HostLabels, KeepWhatTellsTheHostsApart) {
     for (const char* name : names) job.hosts.push_back({name});
     return pictures::host_labels(job);
   };
-  EXPECT_THAT(labels({"n1.hpc.example.org", "n2.hpc.example.org"}), ElementsAre("n1.hpc", "n2.hpc"));
+  EXPECT_THAT(labels({"n1.hpc.example.org", "n2.hpc.example.org"}), ElementsAre("n1", "n2"));
+  EXPECT_THAT(labels({"compute-node-17.example.org"}), ElementsAre("compute-node-17"));
   EXPECT_THAT(labels({"compute-node-rack12-017.example.org", "compute-node-rack13-017.example.org"}),
               ElementsAre("node-rack12", "node-rack13"));
   EXPECT_THAT(labels({"node1", "login.example.org"}), ElementsAre("node1", "login.example.org"));

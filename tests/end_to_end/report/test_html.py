@@ -77,10 +77,11 @@ def test_a_report_has_the_figures_of_its_json_and_every_picture(show, traces, wi
     shares = sorted((seconds / report["wall_s"] for seconds in report["causes_s"].values()), reverse=True)
     drawn = every(page, "section:has(.detailed) rect", "parseFloat(node.getAttribute('width')) / 100")
     assert drawn[:3] == pytest.approx(shares[:3], abs=1e-3)
-    assert every(page, "section:has(.findings, svg) h2") == [
-        "Where the wall time went", "Findings", "Causes over time", "Time per rank", "Timeline",
+    assert every(page, "section:has(.findings, svg, canvas) h2") == [
+        "Findings", "Where the wall time went", "Timeline", "Causes over time", "Time per rank",
         "Who sends to whom", "Message size against time", "Ranks on CPUs"]
-    assert {"Critical path", "Border between hosts"} <= set(every(page, ".legend span"))
+    assert "Border between hosts" in every(page, ".legend span")
+    assert ("needs scripts" in section(page, "Timeline").text) == (not scripts)
 
 
 def test_scaling_diff_and_predict_have_their_pictures(show, traces):

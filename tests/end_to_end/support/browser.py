@@ -50,7 +50,8 @@ def show(browser, tmp_path):
         assert every(browser, "img, iframe, [src]") == []
         assert page.stat().st_size < 10e6
         return browser
-    return open_page
+    yield open_page
+    assert browser.get_log("browser") == []
 
 
 def every(page, selector, value="node.textContent"):
