@@ -132,7 +132,7 @@ void stop_where_stuck(Graph& graph) {
     const bool is_stuck_outside = verdict.hangs && !rank.finalized && waits_of(timeline).empty();
     last_work = std::max(last_work, is_stuck_outside ? squeezed(block, rank.standstill.since)
                                                      : end_of_work(block, timeline, waits_of(timeline)));
-    last_end = std::max(last_end, waits_of(timeline).empty() ? Time::min() : rank.end);
+    if (!rank.finalized && !waits_of(timeline).empty()) last_end = std::max(last_end, rank.end);
   }
   last_work = all_reduce(block.exchange, last_work, std::ranges::max);
   // Ranks may also outlive the one that they wait for, as when that has crashed.

@@ -91,7 +91,7 @@ class TimelineBuilder final : private otf2::EventSink {
     timeline_.devices = std::move(devices_).finish(timeline_.figures, timeline_.code_samples);
     weigh_calls(timeline_, folded_);
     if (timeline_.has_polls) {
-      find_endless_polling(timeline_, kinds_, folded_);
+      find_endless_polling(timeline_, kinds_, folded_, part_);
       merge_polls(timeline_, kinds_, folded_);
     }
     if (job_.uses_gpus) count_gpu_sleep_as_work(job_, timeline_);

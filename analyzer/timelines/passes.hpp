@@ -84,9 +84,10 @@ struct FoldedPolls {
 // Counts what the recorder has paid for, while each call is still there.
 void weigh_calls(Timeline& timeline, std::span<const FoldedPolls> folded);
 
-// Fills Standstill::polling, while each call is still there.
+// Fills Standstill::polling, while each call is still there. Only the `part` has stalls, which tell sleep
+// from work.
 void find_endless_polling(Timeline& timeline, std::span<const FunctionKind> kinds,
-                          std::span<const FoldedPolls> folded);
+                          std::span<const FoldedPolls> folded, Interval part);
 
 // Polling or probing for a message is waiting for it. So each run of failed polls becomes one call with the
 // call that ends it. If the program worked between the polls, that work moves in front of the merged call.

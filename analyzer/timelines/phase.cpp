@@ -40,7 +40,7 @@ void drop_references(Timeline& timeline) {
 }  // namespace
 
 bool is_replayed(const Timeline& timeline, CallIndex call) {
-  if (call + 1 >= timeline.threads.back().end) return false;
+  if (call >= timeline.threads.back().end - 1) return false;
   const Thread& thread = timeline.thread_of(call);
   return call >= thread.first && call + 1 < thread.end;
 }

@@ -179,7 +179,7 @@ class PollMerger {
 }  // namespace
 
 void find_endless_polling(Timeline& timeline, std::span<const FunctionKind> kinds,
-                          std::span<const FoldedPolls> folded) {
+                          std::span<const FoldedPolls> folded, Interval part) {
   Standstill& standstill = timeline.figures.standstill;
   if (standstill.until <= standstill.since) return;
   const Thread& main = timeline.threads[0];
@@ -194,6 +194,7 @@ void find_endless_polling(Timeline& timeline, std::span<const FunctionKind> kind
   if (last == no_call) return;
   for (CallIndex i = first; i <= last; ++i) {
     const Call& call = timeline.calls[i];
+    if (call.leave < part.begin || call.enter >= part.end) continue;
     const Stall& stall = timeline.stall_of(i);
     const auto region = std::ranges::lower_bound(folded, i, {}, &FoldedPolls::call);
     const bool is_folded = region != folded.end() && region->call == i;

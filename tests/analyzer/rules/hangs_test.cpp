@@ -83,7 +83,7 @@ TEST_F(Hangs, CollectivesThatDoNotMatch) {
   });
   expect_steps_and_hang(report);
   EXPECT_THAT(report.findings.at(0).evidence,
-              HasSubstr("rank 0 called MPI_Barrier, where rank 1 called MPI_Allreduce"));
+              HasSubstr("rank 0 called MPI_Barrier in main, where rank 1 called MPI_Allreduce"));
 }
 
 TEST_F(Hangs, ARankThatStaysOutsideMpiIsNoImbalance) {

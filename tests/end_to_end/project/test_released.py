@@ -27,8 +27,11 @@ CORRECTED = {
     # Time under MPI_Pcontrol(0) counted as computing or as sleep.
     "report pause": {"compute_s", "comm_comp_ratio", "efficiency", "critical_path", "cpu_wait_s", "asleep_s",
                      "critical_path_s", "busy"},
-    # The samples of the program's own code between failed polls were dropped.
-    "report hung": {"code", "code_kinds_s", "libraries"},
+    # The samples of the program's own code between failed polls were dropped. The time in which
+    # the job stood still counted as communication, and a loop of polls as computing.
+    "report hung": {"code", "code_kinds_s", "libraries", "findings", "compute_s", "communication_s",
+                    "comm_comp_ratio", "efficiency", "critical_path", "critical_path_s", "cpu_wait_s", "busy",
+                    "cpu_contention", "local_communication", "serialization", "imbalance", "compute"},
     # A million sends in a loop had no reason.
     "report long-killed": {"reason", "parts"},
 }
@@ -130,6 +133,15 @@ def test_a_stored_pause_moves_from_computing_to_untraced(tmp_path):
     trace = unpacked(ROOT / "tests/released/0.2.0", tmp_path) / "pause"
     now = json.loads(mpiwhy("report", trace, "--format", "json").stdout)
     assert now["causes_s"]["untraced"] == pytest.approx(then["compute_s"] - now["compute_s"], rel=0.01)
+
+
+@on_each_release
+def test_a_stored_hang_lasts_from_the_last_call_that_never_returned(release, tmp_path):
+    now = json.loads(mpiwhy("report", unpacked(release, tmp_path) / "hung", "--format", "json").stdout)
+    blocked_at = max(call["since_s"] for call in now["unfinished"] if call["function"] != "MPI_Test")
+    assert now["causes_s"]["hang"] == pytest.approx(now["wall_s"] - blocked_at, rel=0.02)
+    assert sum(filter(None, now["causes_s"].values())) == pytest.approx(now["wall_s"])
+    assert [finding["cause"] for finding in now["findings"]] == ["hang"]
 
 
 def test_the_messages_of_a_stored_long_recordings_first_and_last_steps_count_once(tmp_path):

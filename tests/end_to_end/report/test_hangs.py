@@ -11,7 +11,7 @@ HANGS = {
     "cycle": ("deadlock", [0, 1], ["Rank 0 waits for rank 1 in MPI_Recv", "long_jobs.cpp"]),
     "mismatch": ("deadlock", [0, 1], ["MPI_Allreduce", "MPI_Barrier", "do not match"]),
     "ended": ("deadlock", [0, 1], ["MPI_Barrier", "entered MPI_Finalize"]),
-    "polling": ("deadlock", [0, 1], ["polls in vain with MPI_Iprobe"]),
+    "polling": ("deadlock", [0, 1], ["Rank 0 waits for rank 1 in MPI_Iprobe"]),
     "computing": ("outside_mpi", [1], ["spin_for_ever"]),
     "reading": ("outside_mpi", [1], ["asleep in read"]),
 }
