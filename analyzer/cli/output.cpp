@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::array<std::string_view, 4> answer_formats = {"text", "json", "csv", "html"};
 
+// They share the screen with the answer.
+std::string& printed_errors() {
+  static std::string text;
+  return text;
+}
+
 std::string format_by_ending(std::string_view path) {
   for (const std::string_view format : answer_formats) {
     if (path.ends_with(fmt::format(".{}", format))) return std::string(format);
@@ -49,8 +55,9 @@ Output::Output(const CommandLine& line)
 }
 
 void Output::emit(const views::Answer& answer) const {
-  const std::string text = rendered(answer);
-  for (const std::string& warning : answer.warnings) print_warning(warning);
+  std::vector<std::string> warnings = answer.warnings;
+  const std::string text = format_ == "text" ? as_text(answer, warnings) : rendered(answer);
+  for (const std::string& warning : warnings) print_warning(warning);
   Sink sink(path_);
   sink.write(text);
   sink.close();
@@ -59,16 +66,25 @@ void Output::emit(const views::Answer& answer) const {
 std::string Output::rendered(const views::Answer& answer) const {
   if (format_ == "json") return views::to_json_text(answer);
   if (format_ == "csv") return views::to_csv(answer.csv());
-  if (format_ == "html") return views::to_html(answer);
+  return views::to_html(answer);
+}
+
+std::string Output::as_text(const views::Answer& answer, std::vector<std::string>& warnings) const {
   views::TextStyle style = path_ ? views::TextStyle{} : style_for_standard_output();
   style.details = details_;
-  return views::to_text(answer.document(), style);
+  if (details_ || !answer.screen) return views::to_text(answer.document(), style);
+  const std::size_t taken = std::min(lines::height_of(printed_errors(), style.width), lines::per_screen);
+  views::Screen screen = answer.screen(style.width, lines::per_screen - taken);
+  warnings = std::move(screen.warnings);
+  return views::to_text(screen.document, style);
 }
 
 void print_warning(std::string_view text) { print_error(fmt::format("warning: {}", text)); }
 
 void print_error(std::string_view text) {
-  std::fprintf(stderr, "mpiwhy: %s\n", words::harmless(text).c_str());
+  const std::string line = fmt::format("mpiwhy: {}\n", words::harmless(text));
+  std::fputs(line.c_str(), stderr);
+  printed_errors() += line;
 }
 
 std::optional<std::size_t> terminal_columns(int descriptor) {

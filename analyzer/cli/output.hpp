@@ -15,7 +15,7 @@ namespace mpiwhy::cli {
 std::vector<Option> with_output_options(std::vector<Option> options = {});
 
 // For a command whose answer has details.
-inline Option all_option() { return {"all", "", "print the tables of details too, which a page always has"}; }
+inline Option all_option() { return {"all", "", "print all the details too, which a page always has"}; }
 
 // Where an analysis command's answer goes. Make it before the analysis, so that a mistake shows at once.
 class Output {
@@ -28,6 +28,8 @@ class Output {
 
  private:
   std::string rendered(const views::Answer& answer) const;
+  // Takes the warnings that one screen has no room for out of `warnings`.
+  std::string as_text(const views::Answer& answer, std::vector<std::string>& warnings) const;
 
   std::optional<std::string> path_;
   std::string format_;

@@ -41,7 +41,7 @@ struct Finding {
   Basis basis = Basis::measured;
   std::vector<Part> parts;  // at least one, the largest first; they sum to `seconds`
   std::vector<Rank> ranks;
-  std::string evidence;
+  std::string evidence;  // with the heading and the advice, at most six lines
   std::string advice;
   bool inferred = false;  // from timings alone, not measured in a trace
   std::vector<std::string> hosts;
@@ -51,12 +51,23 @@ struct Finding {
   std::vector<Fix> other_fixes;                   // to try if that fails
   PlaceShares places;                             // of its seconds
   std::vector<std::string> processes;             // outside the job, that took its CPUs
+  std::string heading;                            // "One rank works while 31 wait"; empty if inferred
+  std::string singled_out;                        // "node3", "rank 0 on node1"; empty unless they are few
+  // What the six lines have no room for: as people read it, reason by reason, and as scripts get it.
+  std::string details;
+  std::string further_evidence, further_advice;
 
+  std::string whole_evidence() const { return evidence + further_evidence; }
+  std::string whole_advice() const { return advice + further_advice; }
+  // Whether its first reason is too small to stand for all of its seconds.
+  bool is_mixed() const { return !parts.empty() && parts[0].seconds / seconds < 0.75; }
   std::optional<Reason> reason() const { return parts.empty() ? std::nullopt : parts[0].reason; }
-  // "the network's bandwidth", "ranks bound to the same core"; for a verdict, so no reason that is assumed.
-  std::string_view phrase() const {
+  // "the network's bandwidth", "a slow host (node3)"; for a verdict, so no reason that is assumed.
+  std::string phrase() const {
     const auto known = reason();
-    return known && parts[0].basis != Basis::assumed ? row_of(*known).phrase : words_of(cause).phrase;
+    const std::string what(known && parts[0].basis != Basis::assumed ? row_of(*known).phrase
+                                                                     : words_of(cause).phrase);
+    return singled_out.empty() ? what : what + " (" + singled_out + ')';
   }
 };
 

@@ -1,13 +1,13 @@
 #include "analyzer/report/report.hpp"
 
+#include "analyzer/report/first_screen.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
-#include "analyzer/report/stopped_job.hpp"
+#include "analyzer/report/verdict.hpp"
 #include "analyzer/rules/cause_places.hpp"
 #include "analyzer/rules/completeness.hpp"
 #include "analyzer/views/json.hpp"
 #include "analyzer/wording/caveats.hpp"
 #include "analyzer/wording/findings.hpp"
-#include "analyzer/wording/gpus.hpp"
 #include "analyzer/wording/phrases.hpp"
 #include "analyzer/wording/places.hpp"
 
@@ -36,72 +36,14 @@ LinkCheck check_link(const Run& run, double limit) {
         "Data left one host at {}, more than a {} link can carry. It used a faster or a second link, or the "
         "hosts are one machine.",
         words::bit_rate(*check.achieved), link);
+  } else if (*check.achieved > limit) {
+    check.explanation = fmt::format("Data crossed between hosts at the full speed of the {} link.", link);
   } else {
     check.explanation =
         fmt::format("Data crossed between hosts at up to {}, {} of the {} link.",
                     words::bit_rate(*check.achieved), words::percent(*check.achieved / limit), link);
   }
   return check;
-}
-
-// Why there is none.
-std::string without_findings(const Run& run) {
-  const auto reaches = [&](Cause cause) {
-    return run.causes.or_zero(cause) >= least_finding_share * seconds(run.wall);
-  };
-  if (std::ranges::any_of(all_causes, [&](Cause cause) { return reaches(cause) && doubt_about(run, cause); }))
-    return "the trace cannot tell why the rest was lost";
-  if (reaches(Cause::imbalance) || reaches(Cause::serialization))
-    return "the ranks differ no more than chance and the speed of their cores explain";
-  return reaches(Cause::startup) || reaches(Cause::shutdown)
-             ? "no cause between MPI_Init and MPI_Finalize reaches 5%"
-             : "no other cause reaches 5%";
-}
-
-std::string largest_place(const Report& report) {
-  const auto place = std::ranges::find(report.places, false, &PlaceShare::is_start_or_end);
-  if (place == report.places.end() || report.hang || !place->before.empty()) return "";
-  const bool is_told = !report.findings.empty() && report.findings[0].basis == Basis::assumed;
-  const bool waits =
-      !is_told && (place->limit == Limit::memory_bandwidth || place->limit == Limit::memory_latency);
-  return fmt::format(" The most time, {}, goes to {}{}.", words::seconds(place->seconds),
-                     wording::name_of(*place),
-                     waits ? fmt::format(", which {} limits", words_of(place->limit).phrase) : "");
-}
-
-std::string verdict_of(const Report& report) {
-  const Run& run = report.run;
-  const double wall = seconds(run.wall);
-  const double whole = wall + seconds(long_launch(run));
-  const auto mismatch = launcher_mismatch(run);
-  std::string verdict = (mismatch ? *mismatch + ' ' : "") + state_of(report);
-  if (report.hang) return verdict.substr(0, verdict.size() - 1);
-  const double stalled = seconds(run.lost_to_trace_storage);
-  if (stalled > least_finding_share * wall)
-    verdict += fmt::format("The recorder's waits for its own storage took {}. ", words::seconds(stalled));
-  if (const double recording = seconds(run.lost_to_recorder.value_or(Time{}));
-      recording > least_finding_share * wall)
-    verdict += fmt::format("Recording itself took about {}, which is no loss of the program's. ",
-                           words::seconds(recording));
-  if (const double untraced = run.causes.or_zero(Cause::untraced);
-      untraced >= least_finding_share * wall && untraced > 0)
-    verdict += fmt::format("{} is untraced, as the program paused the recording. ", words::seconds(untraced));
-  const std::string on_gpus = wording::on_gpus(run);
-  const std::string computing = words::percent(wall > 0 ? computing_of(run) / whole : 0);
-  if (report.findings.empty() || report.findings[0].basis == Basis::assumed) {
-    verdict += fmt::format("{}{} of the {} is computing, and {}.",
-                           on_gpus.empty() ? "" : on_gpus + "With that wait, ", computing,
-                           words::seconds(wall), without_findings(run));
-    if (const auto reason = report.findings.empty() ? std::nullopt : report.findings[0].reason())
-      verdict += fmt::format(" Some of it may be lost to {}, which this run cannot measure.",
-                             row_of(*reason).phrase);
-    return verdict;
-  }
-  const Finding& first = report.findings.front();
-  return verdict + fmt::format("The largest loss is {}: {} of {} ({}). {}Computing takes {}{}.",
-                               first.phrase(), words::seconds(first.seconds), words::seconds(whole),
-                               words::percent(first.seconds / whole), on_gpus, computing,
-                               first.cause == Cause::compute ? ", that loss included" : "");
 }
 
 views::Table causes_table(const Report& report) {
@@ -118,8 +60,8 @@ views::Table causes_table(const Report& report) {
          views::seconds_cell(time),
          views::percent_cell(has_share ? std::optional(*time / seconds(report.run.wall)) : std::nullopt),
          {std::string(reason ? row_of(*reason).name : "")},
-         {finding.evidence},
-         {finding.advice},
+         {finding.whole_evidence()},
+         {finding.whole_advice()},
          {std::string(finding.parts.empty() ? "" : name_of(finding.parts[0].basis))}});
   }
   return table;
@@ -160,14 +102,17 @@ Report make_report(Run run, std::optional<double> link) {
   if (std::string names = wording::on_missing_names(first_places(report.places)); !names.empty())
     report.warnings.push_back(std::move(names));
   report.run = std::move(run);
-  report.verdict = verdict_of(report) + largest_place(report);
+  report.verdict = verdict_of(report);
   return report;
 }
 
 views::Answer answer_of(const Report& report) {
-  return {report.warnings, [&] { return report_json(report); }, [&] { return report_document(report); },
+  return {report.warnings,
+          [&] { return report_json(report); },
+          [&] { return report_document(report); },
           [&] { return causes_table(report); },
-          [&] { return pictures::sections_of(report.run, report.findings); }};
+          [&] { return pictures::sections_of(report.run, report.findings); },
+          [&](std::size_t width, std::size_t height) { return first_screen(report, width, height); }};
 }
 
 }  // namespace mpiwhy

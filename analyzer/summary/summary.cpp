@@ -27,8 +27,8 @@ Finding without_lists(const Finding& finding) {
           .seconds = finding.seconds,
           .basis = finding.basis,
           .parts = {{first.reason, first.seconds, first.basis}},
-          .evidence = finding.evidence,
-          .advice = finding.advice};
+          .evidence = finding.whole_evidence(),
+          .advice = finding.whole_advice()};
 }
 
 void warn_of(Summary& summary, const std::function<bool(const JobRow&)>& test, std::string_view what) {

@@ -18,6 +18,8 @@ struct Answer {
   std::function<Document()> document;
   std::function<Table()> csv;
   std::function<Sections()> pictures;  // optional; HTML shows them after the findings
+  // Optional: the most important part, for a terminal with so many columns and lines.
+  std::function<Screen(std::size_t, std::size_t)> screen;
 };
 
 std::string json_string(std::string_view text);  // quoted

@@ -54,6 +54,13 @@ Cell core_hours_cell(double hours) {
       hours, hours > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(hours + 1e-9))), 0, 6) : 0);
 }
 
+Findings::Findings(std::vector<Finding> all, double whole) : findings(std::move(all)) {
+  constexpr double rounding = 0.004;
+  double share = 0;
+  for (const Finding& finding : findings) share += std::isnan(finding.seconds) ? 0 : finding.seconds / whole;
+  if (share <= 1 + rounding) total_seconds = whole;
+}
+
 bool holds_figures(const Table& table, std::size_t column) {
   const auto is_figure = [&](const auto& row) { return column < row.size() && row[column].value; };
   return std::ranges::any_of(table.rows, is_figure) || is_all_unknown(table, column);

@@ -64,12 +64,17 @@ struct CauseBars {
   };
   std::vector<Bar> bars;
   std::string axis = "Wall time";
+  std::size_t terminal_rows = all_causes.size() + 1;  // the terminal shows the largest, and sums the rest
 };
 
-// Numbered, each with its evidence and advice. Shares are of `total_seconds`.
+// Numbered, each with its evidence and advice.
 struct Findings {
+  Findings() = default;
+  // Where gains offset them, as between two runs, losses are no parts of `whole` and get no shares.
+  Findings(std::vector<Finding> all, double whole);
+
   std::vector<Finding> findings;
-  double total_seconds = 0;
+  double total_seconds = 0;  // that shares are of; 0 for none
 };
 
 using Block = std::variant<Paragraph, Facts, Verbatim, Table, CauseBars, Findings, Picture, PictureChoice>;
@@ -87,6 +92,13 @@ struct Document {
   std::string title;
   std::string verdict;
   std::vector<Section> sections;
+  std::vector<std::string> left_out;  // "2 findings": what one screen had no room for
+};
+
+// What a terminal shows by default.
+struct Screen {
+  std::vector<std::string> warnings;
+  Document document;
 };
 
 }  // namespace mpiwhy::views

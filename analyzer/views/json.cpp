@@ -75,8 +75,8 @@ Json to_json(const std::vector<Finding>& findings) {
     for (const CodeShare& code : finding.code)
       entry["code"].push_back({{"name", code.name}, {"library", code.library}, {"seconds", code.seconds}});
     entry["places"] = to_json(finding.places);
-    entry["evidence"] = finding.evidence;
-    entry["advice"] = finding.advice;
+    entry["evidence"] = finding.whole_evidence();
+    entry["advice"] = finding.whole_advice();
     entry["fix"] = finding.fix ? fix_json(*finding.fix) : Json();
     for (const Part& part : finding.parts)
       entry["parts"].push_back({{"reason", name_or_null(part.reason)},

@@ -7,6 +7,7 @@
 namespace mpiwhy::views {
 
 std::string title_of(const Finding& finding) {
+  if (!finding.heading.empty()) return finding.heading;
   const std::string_view label = words_of(finding.cause).label;
   const auto reason = finding.reason();
   if (!reason) return std::string(label);

@@ -5,12 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "analyzer/model/lines.hpp"
 #include "analyzer/views/answer.hpp"
 
 namespace mpiwhy::views {
 
 struct TextStyle {
-  std::size_t width = 100;
+  std::size_t width = lines::usual_width;
   bool colour = false;
   bool details = false;
 };
@@ -28,7 +29,7 @@ std::string to_html(const Answer& answer);
 // One stacked bar per run; a single bar with gains in it becomes one bar per cause.
 Picture picture_of(const CauseBars& chart);
 
-// "Network (bandwidth)"
+// Its heading; or "Network (bandwidth)" for one that has none, as in a table.
 std::string title_of(const Finding& finding);
 
 // "1.42 s, 38%, inferred"

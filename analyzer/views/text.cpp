@@ -3,24 +3,23 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <sstream>
 #include <tuple>
 
+#include "analyzer/model/lines.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/views/cause_shares.hpp"
 
 namespace mpiwhy::views {
 namespace {
 
-constexpr std::size_t longest_bar = 40;
+using lines::starts_character, lines::width_of, lines::wrapped;
+
+constexpr std::size_t longest_bar = 20;
 constexpr std::size_t narrowest_column = 24;
-constexpr std::size_t most_findings_in_full = 3;
 constexpr double smallest_share_shown = 0.0005;
 constexpr std::string_view bold = "1";
 constexpr std::string_view faint = "2";
-
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
-
-std::size_t width_of(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
 // A path loses its start, and keeps its name. Any other word, such as a function's name, stays whole.
 std::string shortened(const std::string& word, std::size_t width) {
@@ -30,41 +29,21 @@ std::string shortened(const std::string& word, std::size_t width) {
   return start > 3 ? "..." + word.substr(start) : word;
 }
 
-bool is_unit(std::string_view word) {
-  constexpr std::string_view units[] = {"s",  "ms", "us", "ns",     "B",     "kB",
-                                        "MB", "GB", "TB", "Mbit/s", "Gbit/s"};
-  return std::ranges::count(units, word.substr(0, word.find_first_of(".,;:)"))) > 0;
-}
-
-// A figure and its unit count as one word. So does a command in `backquotes` that fits a line, so that it can
-// be copied.
-std::size_t end_of_word(std::string_view text, std::size_t start, std::size_t room) {
-  const auto next_space = [&](std::size_t from) { return std::min(text.find(' ', from), text.size()); };
-  const std::size_t end = next_space(start);
-  const std::string_view word = text.substr(start, end - start);
-  if (end < text.size() && is_unit(text.substr(end + 1, next_space(end + 1) - end - 1)))
-    return next_space(end + 1);
-  if (!word.starts_with('`') && !word.starts_with("(`")) return end;
-  const std::size_t closing = text.substr(0, start + room).find('`', text.find('`', start) + 1);
-  return closing != std::string::npos && next_space(closing) - start <= room ? next_space(closing) : end;
-}
-
-// A word, which may be a path or a flag, is never split.
-std::vector<std::string> lines_of(const std::string& text, std::size_t room) {
-  std::vector<std::string> lines(1);
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = end_of_word(text, start, room);
-    const std::string word = text.substr(start, end - start);
-    if (!lines.back().empty() && width_of(lines.back()) + 1 + width_of(word) > room) lines.emplace_back();
-    lines.back() += lines.back().empty() ? word : " " + word;
-    start = end + 1;
-  }
-  return lines;
-}
-
 std::string padded(const std::string& text, std::size_t width, bool right_aligned) {
   const std::string gap(width - std::min(width, width_of(text)), ' ');
   return right_aligned ? gap + text : text + gap;
+}
+
+// The largest first. If they are more than `rows`, the last row sums the rest.
+std::vector<CauseShare> largest_shares(const CauseBars::Bar& bar, std::size_t rows) {
+  std::vector<CauseShare> shares = shares_of(bar);
+  std::erase_if(shares, [](const CauseShare& share) { return share.seconds == 0; });
+  std::ranges::stable_sort(shares, std::greater{}, &CauseShare::seconds);
+  if (shares.size() <= rows) return shares;
+  CauseShare rest{{.label = "The rest"}, recorder_style};
+  for (; shares.size() >= rows && !shares.empty(); shares.pop_back()) rest.seconds += shares.back().seconds;
+  shares.push_back(rest);
+  return shares;
 }
 
 class TextWriter {
@@ -80,7 +59,11 @@ class TextWriter {
     for (const Section& section : document.sections) {
       if (style_.details || !section.is_detail) write(section);
     }
-    if (!style_.details && std::ranges::any_of(document.sections, &Section::is_detail)) {
+    if (!document.left_out.empty()) {
+      out_ += '\n';
+      wrap("", fmt::format("`--all` adds {}; `--format html` makes a page.", words::list(document.left_out)),
+           faint);
+    } else if (!style_.details && std::ranges::any_of(document.sections, &Section::is_detail)) {
       out_ += '\n';
       wrap("", "`--all` prints the details too; `--format html` makes a page with pictures.", faint);
     }
@@ -121,8 +104,14 @@ class TextWriter {
       if (i > 0) out_ += '\n';
       wrap(fmt::format("  {}. ", i + 1), title_of(finding) + ": " + size_of(finding, list.total_seconds),
            bold);
-      if (style_.details || i < most_findings_in_full) wrap("     ", finding.evidence);
-      if (!finding.advice.empty()) wrap("     Advice: ", finding.advice);
+      const std::string indent(lines::before_evidence);
+      if (!finding.evidence.empty()) wrap(indent, finding.evidence);
+      if (!finding.advice.empty()) wrap(std::string(lines::before_advice), finding.advice);
+      std::istringstream details(style_.details ? finding.details : "");
+      for (std::string paragraph; std::getline(details, paragraph);) {
+        out_ += '\n';
+        wrap(indent, paragraph);
+      }
     }
   }
 
@@ -133,28 +122,35 @@ class TextWriter {
     }
     for (const CauseBars::Bar& bar : chart.bars) {
       if (chart.bars.size() > 1) wrap("  ", bar.name);
-      write_bars(shares_of(bar), largest, chart.bars.size() > 1 ? "    " : "  ");
+      write_bars(largest_shares(bar, chart.terminal_rows), largest, chart.bars.size() > 1 ? "    " : "  ",
+                 chart.bars.size() == 1);
     }
   }
 
-  void write_bars(std::vector<CauseShare> shares, double largest, std::string_view indent) {
-    std::ranges::stable_sort(shares.begin(), shares.end() - 1, std::greater{}, &CauseShare::seconds);
+  void write_bars(const std::vector<CauseShare>& shares, double largest, std::string_view indent,
+                  bool explains) {
+    // The columns before the bar, and the longest meaning.
+    constexpr std::size_t before_bar = 41, for_meaning = 39;
     double total = 0;
     bool has_gains = false;
     for (const CauseShare& share : shares) {
       total += share.seconds;
       has_gains = has_gains || share.seconds < -smallest_share_shown * largest;
     }
-    const std::size_t room = std::clamp<std::size_t>(style_.width, 52, 44 + longest_bar) - 44;
+    explains = explains && style_.width >= before_bar + for_meaning;
+    const std::size_t taken = before_bar + (explains ? for_meaning : 0);
+    const std::size_t room = std::clamp(style_.width, taken, taken + longest_bar) - taken;
     for (const auto& [names, style, value] : shares) {
       if (!(std::abs(value) > smallest_share_shown * largest)) continue;
-      const std::string bar(std::lround(std::abs(value) / largest * room), value < 0 ? '-' : '#');
+      const std::string bar(std::lround(std::min(std::abs(value) / largest, 1.0) * room),
+                            value < 0 ? '-' : '#');
       // Shares of a sum of gains and losses would mislead.
       const std::string figures =
           has_gains ? fmt::format("{:>9}", change_cell(value).text)
                     : fmt::format("{:>9} {:>5}", words::seconds(value), words::percent(value / total));
-      line(fmt::format("{}{:<20}{}  {}", indent, names.label, figures,
-                       painted(bar, fmt::format("38;5;{}", style.terminal_colour))));
+      line(fmt::format("{}{:<20}{}  {}{:{}}  {}", indent, names.label, figures,
+                       painted(bar, fmt::format("38;5;{}", style.terminal_colour)), "", room - bar.size(),
+                       painted(std::string(explains ? names.meaning : ""), faint)));
     }
   }
 
@@ -172,7 +168,7 @@ class TextWriter {
       }
       for (const auto& row : grid) {
         widths[column] = std::max(widths[column], width_of(row[column]));
-        for (const std::string& word : lines_of(row[column], 1))
+        for (const std::string& word : wrapped(row[column], 1))
           longest_words[column] =
               std::max(longest_words[column], width_of(shortened(word, narrowest_column)));
       }
@@ -193,7 +189,7 @@ class TextWriter {
     std::size_t left = 0;
     for (std::size_t column = 0; column < cells.size(); left += 2 + widths[column++]) {
       std::size_t at = 0;
-      for (const std::string& part : lines_of(cells[column], widths[column])) {
+      for (const std::string& part : wrapped(cells[column], widths[column])) {
         while (at < lines.size() && width_of(lines[at]) > left) ++at;
         if (at == lines.size()) lines.emplace_back();
         lines[at] = padded(lines[at], left + 2, false) +
@@ -221,7 +217,7 @@ class TextWriter {
   void wrap(std::string lead, std::string_view text, std::string_view paint = {}) {
     const std::size_t indent = width_of(lead);
     const std::size_t room = std::max(style_.width, indent + narrowest_column) - indent;
-    for (const std::string& part : lines_of(words::harmless(text), room))
+    for (const std::string& part : wrapped(words::harmless(text), room))
       line(std::exchange(lead, std::string(indent, ' ')) + painted(part, paint));
   }
 

@@ -68,11 +68,11 @@ void on_windows(const Run& run, Caveats& caveats) {
   // The estimate is meant to be good to this share of the wall time.
   constexpr double usual_error = 0.03;
   if (!run.estimate) return;
-  caveats.push_back(fmt::format(
-      "{} causes are an estimate, scaled up from {} that cover {} of the time.{}",
-      run.job->is_thinned ? "The trace was thinned to stay within its size, so the" : "The",
-      words::counted(run.estimate->windows, "window"), words::percent(run.estimate->covered),
-      run.part_from ? "" : " The calls, times and bytes of each function and call site are exact."));
+  caveats.push_back(
+      fmt::format("{} causes are an estimate, scaled up from {} of the time, in {}.{}",
+                  run.job->is_thinned ? "The trace was thinned to stay within its size, so the" : "The",
+                  words::percent(run.estimate->covered), words::counted(run.estimate->windows, "window"),
+                  run.part_from ? "" : " The totals of each MPI call are exact."));
   if (calls_any_of(run, {"MPI_Pcontrol"}))
     caveats.emplace_back(
         "A pause by MPI_Pcontrol that lies between two windows is not seen, and is taken to be like the time "
@@ -110,18 +110,29 @@ void on_trace_storage(const Run& run, Caveats& caveats) {
 void on_recorder_cost(const Run& run, Caveats& caveats) {
   const double wall = seconds(run.wall), whole = seconds(run.whole_wall());
   const double lost = seconds(run.lost_to_recorder.value_or(Time{}));
-  // The estimate is of the whole run, and sums over a rank's threads.
-  const double cost = run.part_from ? 0 : std::min(recorder_seconds(run).value_or(0), whole);
+  // The estimate is of the whole run, and sums over threads that were at work side by side.
+  const auto threads_in = [&](const RankFigures& rank) {
+    return std::max({rank.work.threads, run.job->ranks[rank.rank].busy_threads, 1U});
+  };
+  const double cost = run.part_from ? 0 : run.mean_seconds([&](const RankFigures& rank) {
+    return run.job->ranks[rank.rank].recorder_cost.value_or(Time{}) / threads_in(rank);
+  });
   const bool delays = lost > least_finding_share * wall, is_costly = cost > least_finding_share * whole;
   std::vector<std::string> sentences;
-  if (is_costly && (!delays || run.clipped_at))
-    sentences.push_back(fmt::format("Recording cost about {} a rank, {} of the run.", words::seconds(cost),
-                                    words::percent(cost / whole)));
+  if (is_costly && (!delays || run.clipped_at)) {
+    sentences.push_back(
+        cost > whole
+            ? "Recording may have cost much of the run; its own estimate is too high to tell."
+            : fmt::format(
+                  "Recording cost about {} a {}, {} of the run.", words::seconds(cost),
+                  threads_in(*std::ranges::max_element(run.ranks, {}, threads_in)) > 1 ? "thread" : "rank",
+                  words::percent(cost / whole)));
+  }
   const std::string_view what = run.part_from ? "this part" : run.clipped_at ? "the timeline" : "the run";
   if (delays)
     sentences.push_back(
-        fmt::format("Recording made {} about {} longer, which is {} of it. That estimate is taken out of the "
-                    "ratio, causes, places and findings, but is still in the times of MPI's functions.",
+        fmt::format("Recording made {} about {} longer, which is {} of it. That is taken out of all "
+                    "figures but the wall time and the times of MPI's functions.",
                     what, words::seconds(lost), words::percent(lost / wall)));
   else if (is_costly && run.lost_to_recorder)
     sentences.push_back(fmt::format("It made {} only about {} longer, which is taken out of the causes.",

@@ -5,7 +5,7 @@
 #include "analyzer/advice/remedies.hpp"
 #include "analyzer/launch/launcher.hpp"
 #include "analyzer/model/algorithms.hpp"
-#include "analyzer/model/words.hpp"
+#include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::wording {
 
@@ -63,8 +63,10 @@ std::string other_algorithm(const Job& job, std::string_view function) {
                      setting->substr(launch::mca_prefix.size()));
 }
 
-std::string avoid_hosts(const Job& job, std::span<const std::string> hosts) {
-  if (job.launcher != LauncherKind::srun) return "another host in place of " + words::list(hosts);
+std::string avoid_hosts(const Job& job, std::span<const std::string> hosts, std::size_t name_width) {
+  if (job.launcher != LauncherKind::srun)
+    return fmt::format("{} in place of {}", hosts.size() == 1 ? "another host" : "other hosts",
+                       phrases::few_names(hosts, name_width));
   return fmt::format("`sbatch {}`", words::shell_word(fmt::format("--exclude={}", fmt::join(hosts, ","))));
 }
 

@@ -15,7 +15,7 @@ std::string without(const Job& job, const Fix& fix);
 std::string spelled(const Run& run, const Remedy& remedy);
 
 std::string other_algorithm(const Job& job, std::string_view function);
-std::string avoid_hosts(const Job& job, std::span<const std::string> hosts);
+std::string avoid_hosts(const Job& job, std::span<const std::string> hosts, std::size_t name_width);
 std::string whole_hosts(const Job& job);
 std::string show_transport(const Job& job);
 std::string other_start(const Job& job);

@@ -9,7 +9,7 @@ namespace mpiwhy {
 
 struct Loss;
 
-// The largest reason speaks first, then each other that would be a finding by itself.
+// The largest reason gets the six lines. Each other that would be a finding by itself is in the details.
 Finding finding_of(const Run& run, const Loss& loss);
 
 // In the order of `losses_of`.

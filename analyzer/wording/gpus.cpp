@@ -56,7 +56,7 @@ std::string gpu_waits(const Run& run) {
     const std::uint32_t most = largest_in(by_function);
     const std::string part = words::seconds(std::min(seconds(by_function[most]), waited));
     text += fmt::format(", {}in {}", part == words::seconds(waited) ? "" : part + " of it ",
-                        run.places.functions[most]);
+                        lines::shortened(run.places.functions[most], verdict_name_width));
   }
   const double in_copies = mean_of_gpu_figure(run, &GpuFigures::blocked) - waited;
   if (in_copies >= least_finding_share * seconds(run.wall))
@@ -72,8 +72,10 @@ std::string on_gpus(const Run& run) {
       fmt::format("A rank waits {} for its {}", words::seconds(waited), device_noun(user->gpu));
   if (const auto busy = mean_busy_time(run))
     text += fmt::format(", which is busy for {}", phrases::time(*busy));
-  if (!run.kernels.empty()) text += fmt::format("; the largest kernel is {}", run.kernels[0].name);
-  return text + ". ";
+  if (!run.kernels.empty())
+    text +=
+        fmt::format("; the largest kernel is {}", lines::shortened(run.kernels[0].name, verdict_name_width));
+  return text + '.';
 }
 
 std::string on_unseen_gpus(const Run& run) {

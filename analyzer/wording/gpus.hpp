@@ -14,7 +14,7 @@ inline const char* device_noun(const GpuFigures& gpu) {
 std::string gpu_use(const Run& run);
 // "4.33 s per rank, 4.16 s of it in cuStreamSynchronize"
 std::string gpu_waits(const Run& run);
-// A sentence for the verdict, with a space after it.
+// A sentence for the verdict.
 std::string on_gpus(const Run& run);
 // A warning.
 std::string on_unseen_gpus(const Run& run);

@@ -5,29 +5,35 @@
 namespace mpiwhy::wording {
 
 inline std::string spent_on(const Subject& it, const evidence::Overhead& seen, std::string_view what) {
-  const bool is_assumed = it.found.basis == Basis::assumed;
-  return fmt::format("{} {}{}, of {} outside MPI.{}", phrases::spent(it.run, it.found.ranks, seen.time),
-                     is_assumed ? "in the kernel, presumably " : "", what, time(seen.outside_mpi),
-                     is_assumed ? " Recording with `--sampler timer` would settle that." : "");
+  return fmt::format("{} {}{}.", it.spent(seen.time),
+                     it.found.basis == Basis::assumed ? "in the kernel, presumably " : "", what);
 }
 
-inline Sentences say(const Subject& it, const evidence::PageFaults& seen) {
-  const std::string text = fmt::format("{} Rank {} had {}{}.", spent_on(it, seen, "on page faults"),
-                                       seen.rank, words::counted(seen.faults, "fault"),
-                                       seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "");
-  if (it.has_remedy())
-    return {text, fmt::format("The program gets fresh memory again and again. If it does so through malloc, "
-                              "let malloc keep it: try {}.",
-                              it.remedy())};
-  return {text, 2 * seen.share_of_first_touches > 1
-                    ? "Most are the first touch of the memory that the program keeps, which is paid once."
-                    : "The program gets fresh memory again and again. Curing that saves little while other "
-                      "ranks take as long."};
+inline std::string of_all_outside(const Subject& it, const evidence::Overhead& seen) {
+  return fmt::format("Rank {} spent {} outside MPI in all.{}", seen.rank, time(seen.outside_mpi),
+                     it.found.basis == Basis::assumed
+                         ? " Recording with `--sampler timer` would settle what the kernel did."
+                         : "");
 }
 
-inline Sentences say(const Subject& it, const evidence::SystemCalls& seen) {
-  Sentences text{spent_on(it, seen, "in system calls"),
-                 "See whether a setting of the program makes those calls less often."};
+inline Statement say(const Subject& it, const evidence::PageFaults& seen) {
+  return {"fresh memory takes time", spent_on(it, seen, "on page faults, as the system handed out memory"),
+          it.has_remedy()
+              ? fmt::format("The program gets fresh memory again and again. If it does so through malloc, "
+                            "let malloc keep it: try {}.",
+                            it.remedy())
+          : 2 * seen.share_of_first_touches > 1
+              ? "Most are the first touch of the memory that the program keeps, which is paid once."
+              : "The program gets fresh memory again and again. Curing that saves little while other "
+                "ranks take as long.",
+          fmt::format("{} It had {}{}.", of_all_outside(it, seen), words::counted(seen.faults, "fault"),
+                      seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "")};
+}
+
+inline Statement say(const Subject& it, const evidence::SystemCalls& seen) {
+  Statement text{"system calls take time", spent_on(it, seen, "in system calls"),
+                 "See whether a setting of the program makes those calls less often.",
+                 of_all_outside(it, seen)};
   if (seen.io_calls > 0) {
     text.evidence += fmt::format(" Rank {} made {} reads and writes, of {} on average.", seen.rank,
                                  words::number(seen.io_calls), size(seen.io_bytes / seen.io_calls));
@@ -37,71 +43,72 @@ inline Sentences say(const Subject& it, const evidence::SystemCalls& seen) {
   return text;
 }
 
-inline Sentences say(const Subject& it, const evidence::FileWork& seen) {
+inline Statement say(const Subject& it, const evidence::FileWork& seen) {
   std::vector<std::string> needs;
   if (seen.converting_text > Time{})
     needs.push_back(time(seen.converting_text) + " to turn numbers into text or back");
   if (seen.moving_data > Time{}) needs.push_back(time(seen.moving_data) + " to copy data");
+  const bool reads = seen.read_bytes > seen.written_bytes;
   return {
+      reads ? "reading files takes time" : "writing files takes time",
+      spent_on(it, seen, "on files, and not waiting for a disk"),
       fmt::format(
-          "{} The job wrote {} and read {}. Rank {} needed {}; that is not time spent waiting for a disk.",
-          spent_on(it, seen, "on files"), size(seen.written_bytes), size(seen.read_bytes), seen.rank,
-          words::list(needs)),
-      fmt::format(
-          "{} less often, or {}.{}", seen.read_bytes > seen.written_bytes ? "Read input" : "Write output",
+          "{} less often, or {}.{}", reads ? "Read input" : "Write output",
           seen.converting_text > seen.moving_data ? "in a binary format" : "less of it",
-          it.found.ranks.size() == 1 && it.run.ranks.size() > 1 ? " Or let every rank do its own part."
-                                                                : "")};
+          it.found.ranks.size() == 1 && it.run.ranks.size() > 1 ? " Or let every rank do its own part." : ""),
+      fmt::format("{} It needed {}. The job wrote {} and read {}.", of_all_outside(it, seen),
+                  words::list(needs), size(seen.written_bytes), size(seen.read_bytes))};
 }
 
-inline Sentences say(const Subject& it, const evidence::Pickling& seen) {
+inline Statement say(const Subject& it, const evidence::Pickling& seen) {
   const bool is_python = it.places.empty() || it.places[0].caller.file.ends_with(".py");
-  return {spent_on(it, seen, "turning objects into bytes and back"),
+  return {"objects are packed to be sent", spent_on(it, seen, "turning objects into bytes and back"),
           fmt::format("In {}, send what does not change only once, and arrays as they are: {}.", it.line(),
                       is_python ? "mpi4py's capitalized methods (Send, Bcast, Allreduce) do not pickle them"
-                                : "give plain types an MPI datatype, as BOOST_IS_MPI_DATATYPE does")};
+                                : "give plain types an MPI datatype, as BOOST_IS_MPI_DATATYPE does"),
+          of_all_outside(it, seen)};
 }
 
-inline Sentences say(const Subject& it, const evidence::Allocation& seen) {
+inline Statement say(const Subject& it, const evidence::Allocation& seen) {
   const bool fills_matrix = !it.places.empty() && it.places[0].entry.starts_with("Mat");
-  return {
-      spent_on(it, seen, "allocating, growing and freeing memory"),
-      fmt::format("Reserve the room that {} needs once, before the loop, and reuse it{}.", it.line(),
-                  fills_matrix ? ": preallocate the matrix's rows, as with MatXAIJSetPreallocation" : "")};
+  return {"memory is allocated too often", spent_on(it, seen, "allocating, growing and freeing memory"),
+          fmt::format("Reserve the room that {} needs once, before the loop, and reuse it{}.", it.line(),
+                      fills_matrix ? ": preallocate the matrix's rows, as with MatXAIJSetPreallocation" : ""),
+          of_all_outside(it, seen)};
 }
 
-inline Sentences say(const Subject&, const evidence::RaisesMean&) {
-  return {
-      "This is the same work as under the imbalance. Besides making the other ranks wait, it raises the mean "
-      "rank's computing.",
-      "Follow the advice for the imbalance."};
+inline Statement say(const Subject&, const evidence::RaisesMean&) {
+  return {"a few ranks' chores add to the work",
+          "This is the same work that makes the other ranks wait. It also raises the mean rank's computing.",
+          "Follow the advice of the finding about those ranks."};
 }
 
-inline Sentences say(const Subject& it, const evidence::IdleCores& seen) {
-  const std::string text = fmt::format(
-      "{} had {}{} and kept {} busy. OMP_NUM_THREADS was {}, and rank {} spent {} of its {} in OpenMP's "
-      "parallel regions. {}",
-      it.who(), words::counted(seen.cores, "core"), it.found.ranks.size() > 1 ? " each" : "", seen.threads,
-      it.omp_threads(), seen.rank, time(seen.in_regions), time(seen.computing),
-      it.found.basis == Basis::assumed ? "One run cannot show whether the rest would divide among more cores."
-                                       : "The seconds are for those regions, if they divide evenly.");
-  if (it.has_remedy()) return {text, fmt::format("Give each core a thread: try {}.", it.remedy())};
-  if (seen.is_threaded())
-    return {
-        text,
-        fmt::format("The program chose its number of threads itself. Set it to {} in its input or arguments.",
-                    seen.cores)};
-  return {text,
-          fmt::format(
-              "Run {} ranks on the same cores, or turn on the program's own threads, or ask for fewer cores.",
-              it.job.ranks.size() * seen.cores / seen.threads)};
+inline Statement say(const Subject& it, const evidence::IdleCores& seen) {
+  return {"cores are left idle",
+          fmt::format("{} had {}{} and kept {} busy. OMP_NUM_THREADS was {}.", it.who(),
+                      words::counted(seen.cores, "core"), it.found.ranks.size() > 1 ? " each" : "",
+                      seen.threads, it.omp_threads()),
+          it.has_remedy() ? fmt::format("Give each core a thread: try {}.", it.remedy())
+          : seen.is_threaded()
+              ? fmt::format(
+                    "The program chose its number of threads itself. Set it to {} in its input or arguments.",
+                    seen.cores)
+              : fmt::format("Run {} ranks on the same cores, or turn on the program's own threads, or ask "
+                            "for fewer cores.",
+                            it.job.ranks.size() * seen.cores / seen.threads),
+          fmt::format("Rank {} spent {} of its {} in OpenMP's parallel regions. {}", seen.rank,
+                      time(seen.in_regions), time(seen.computing),
+                      it.found.basis == Basis::assumed
+                          ? "One run cannot show whether the rest would divide among more cores."
+                          : "The seconds are for those regions, if they divide evenly.")};
 }
 
-inline Sentences say(const Subject& it, const evidence::SerialSection& seen) {
+inline Statement say(const Subject& it, const evidence::SerialSection& seen) {
   return {
+      "one thread works alone",
       fmt::format("On {}, the main thread worked alone for up to {} of {}, while the rank's other {} had "
                   "nothing to do.",
-                  phrases::ranks_on_hosts(it.run, it.found.ranks), time(seen.alone), time(seen.computing),
+                  it.whom(), time(seen.alone), time(seen.computing),
                   seen.threads == 2 ? "thread" : words::counted(seen.threads - 1, "thread")),
       fmt::format(
           "Threads do not share that work, but ranks may. `mpiwhy sweep --layouts {},{}x{}x1` measures that.",

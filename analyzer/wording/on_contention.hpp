@@ -8,7 +8,7 @@ namespace mpiwhy::wording {
 // "CPUs 0-1 of node1"
 inline std::string cpus_of(const Subject& it, const evidence::Contenders& seen) {
   return fmt::format("CPU{} {} of {}", seen.cpus.size() == 1 ? "" : "s", words::ranges(seen.cpus),
-                     it.run.host_of(seen.rank));
+                     it.host_of(seen.rank));
 }
 
 // Empty unless ranks on other machines have the same reason.
@@ -16,7 +16,7 @@ inline std::string elsewhere_too(const Subject& it, const evidence::Contenders& 
   const auto machine_of = [&](Rank rank) { return it.job.host_of(rank).machine; };
   if (std::ranges::count(it.found.ranks, machine_of(seen.rank), machine_of) == std::ssize(it.found.ranks))
     return "";
-  return fmt::format(" In all, {} waited for a CPU.", phrases::ranks_on_hosts(it.run, it.found.ranks));
+  return fmt::format(" In all, {} waited for a CPU.", it.whom());
 }
 
 inline std::string on_later_binding(const Subject& it) {
@@ -25,15 +25,16 @@ inline std::string on_later_binding(const Subject& it) {
                            "`-pin off` in GROMACS.";
 }
 
-inline Sentences say(const Subject& it, const evidence::Oversubscribed& seen) {
+inline Statement say(const Subject& it, const evidence::Oversubscribed& seen) {
+  constexpr const char* heading = "more ranks than CPUs";
   const std::string text =
       fmt::format("{} ran on the {} {} {}{}.{}", words::counted(seen.ranks.size(), "rank"),
                   words::counted(seen.usable_cpus, "CPU"),
                   seen.usable_cpus < it.job.host_of(seen.rank).cpus ? "that the job has on" : "of",
-                  phrases::hosts(it.run, seen.ranks), seen.is_one_host ? "" : ", which are one machine",
-                  elsewhere_too(it, seen));
+                  it.names(phrases::hosts(it.run, seen.ranks)),
+                  seen.is_one_host ? "" : ", which are one machine", elsewhere_too(it, seen));
   if (!it.has_remedy())
-    return {text,
+    return {heading, text,
             fmt::format("More cores would cure it. On {}, fewer ranks are faster only if they have less "
                         "work in all; `mpiwhy sweep` measures that.",
                         words::counted(seen.cores, "core"))};
@@ -41,36 +42,39 @@ inline Sentences say(const Subject& it, const evidence::Oversubscribed& seen) {
                     : it.advises(Action::yield)
                         ? "Ranks that wait keep the CPUs busy. Short of more cores,"
                         : "Run no more ranks than there are cores, if they then have the same work in all:";
-  return {text, fmt::format("{} try {}.", why, it.remedy())};
+  return {heading, text, fmt::format("{} try {}.", why, it.remedy())};
 }
 
-inline Sentences say(const Subject& it, const evidence::SharedCore& seen) {
+inline Statement say(const Subject& it, const evidence::SharedCore& seen) {
+  constexpr const char* heading = "ranks are bound to the same core";
   std::string text = fmt::format("{} are {} bound to {}.", words::capitalized(words::ranks(seen.confined)),
                                  seen.confined.size() == 2 ? "both" : "all", cpus_of(it, seen));
-  if (seen.was_bound_again)
-    text += fmt::format(" After MPI_Init rank {} could still use CPUs {}; it was bound again later.",
-                        seen.rank, it.job.ranks[seen.rank].binding_at_init->text);
   text += elsewhere_too(it, seen);
-  if (seen.was_bound_again) return {text, on_later_binding(it)};
+  if (seen.was_bound_again)
+    return {heading, text, on_later_binding(it),
+            fmt::format("After MPI_Init rank {} could still use CPUs {}; it was bound again later.",
+                        seen.rank, it.job.ranks[seen.rank].binding_at_init->text)};
   const auto free = advice::unbound_threads(it.job);
-  return {text, it.has_remedy()
-                    ? fmt::format("Try {}, {}.", it.remedy(),
-                                  free ? spelled(it.run, *free) : "without any `taskset` or list of CPUs")
-                    : ""};
+  return {heading, text,
+          it.has_remedy()
+              ? fmt::format("Try {}, {}.", it.remedy(),
+                            free ? spelled(it.run, *free) : "without any `taskset` or list of CPUs")
+              : "Bind each rank to a core of its own."};
 }
 
-inline Sentences say(const Subject& it, const evidence::TooManyThreads& seen) {
+inline Statement say(const Subject& it, const evidence::TooManyThreads& seen) {
+  constexpr const char* heading = "more threads than CPUs";
   const std::string text = fmt::format("{} ran {} on {}. OMP_NUM_THREADS was {}.{}",
                                        words::capitalized(words::ranks(seen.confined)),
                                        words::counted(seen.threads, "busy thread"), cpus_of(it, seen),
                                        it.omp_threads(), elsewhere_too(it, seen));
-  if (seen.was_bound_again) return {text, on_later_binding(it)};
+  if (seen.was_bound_again) return {heading, text, on_later_binding(it)};
   if (!it.has_remedy())
-    return {text,
+    return {heading, text,
             fmt::format("More cores would cure it, {} for each rank. Fewer threads are faster only if they "
                         "have less work in all; `mpiwhy sweep` measures that.",
                         seen.threads_each())};
-  return {text,
+  return {heading, text,
           fmt::format("{}: try {}.",
                       it.advises(Action::threads)
                           ? "Run no more threads than there are cores, if they then have the same work in all"
@@ -78,56 +82,61 @@ inline Sentences say(const Subject& it, const evidence::TooManyThreads& seen) {
                       it.remedy())};
 }
 
-inline Sentences say(const Subject& it, const evidence::Quota& seen) {
+inline Statement say(const Subject& it, const evidence::Quota& seen) {
   return {
-      fmt::format("The job's cgroup on {} may use only {:.3g} of its CPUs, and was throttled.{}",
-                  it.run.host_of(seen.rank), seen.allowed_cpus, elsewhere_too(it, seen)),
+      "a CPU limit holds the job back",
+      fmt::format(
+          "The job may use only {1:.3g} of the CPUs of {0}, and was stopped whenever it had used more.{2}",
+          it.host_of(seen.rank), seen.allowed_cpus, elsewhere_too(it, seen)),
       fmt::format("Raise the container's or job's CPU limit (`cpu.max`; `docker run --cpus`) to at least {}.",
                   std::max(seen.threads, seen.machine_ranks))};
 }
 
 inline std::string who_took_the_cpus(const Subject& it, const evidence::OtherProcess& seen) {
   if (seen.processes.empty())
-    return fmt::format(
-        "So something outside the job used the time{}.",
-        seen.is_off_run_queue ? ", and not on this system's run queue: the hypervisor or a CPU limit" : "");
-  std::vector<std::string> each;
-  for (const auto& [name, ran] : seen.processes)
-    each.push_back(
-        fmt::format("\"{}\"{} for at least {}", name, each.empty() ? " ran there" : "", phrases::time(ran)));
-  return fmt::format("{}, {}; {} not part of the job.",
+    return fmt::format("Something outside the job used the time{}.",
+                       seen.is_off_run_queue ? ": the virtual machine's host, or a CPU limit" : "");
+  const auto& [name, ran] = seen.processes[0];
+  return fmt::format("{}, \"{}\" ran there for at least {}; it is not part of the job.",
                      it.run.part_from || it.run.clipped_at ? "Over the whole run" : "Meanwhile",
-                     words::list(each), each.size() == 1 ? "that process is" : "those processes are");
+                     it.name(name), time(ran));
 }
 
-inline Sentences say(const Subject& it, const evidence::OtherProcess& seen) {
-  const std::string text =
-      fmt::format("Rank {} waited for a CPU, although this job had only {} on {}. {}{}", seen.rank,
-                  words::counted(seen.threads, "busy thread"), cpus_of(it, seen), who_took_the_cpus(it, seen),
-                  elsewhere_too(it, seen));
-  if (it.has_remedy())
-    return {text, fmt::format("{} idle meanwhile: try {}.",
-                              seen.idle_cpus == 1 ? "Another CPU was" : "Other CPUs were", it.remedy())};
-  if (!seen.processes.empty())
-    return {text, fmt::format("Keep that work off the job's CPUs, or ask for {}.", whole_hosts(it.job))};
-  std::string look = fmt::format("Look with `top` on {} during the job, and ask for {}.",
-                                 it.run.host_of(seen.rank), whole_hosts(it.job));
-  if (seen.confined.size() > 1)
-    look += fmt::format(" If nothing else runs, the kernel kept two ranks on one CPU: try {}.",
-                        spelled(it.run, advice::bind_to_cores(it.job)));
-  return {text, look};
+inline Statement say(const Subject& it, const evidence::OtherProcess& seen) {
+  Statement text{.heading = "other work takes the job's CPUs",
+                 .evidence = fmt::format("Rank {} waited for {}. {}{}", seen.rank, cpus_of(it, seen),
+                                         who_took_the_cpus(it, seen), elsewhere_too(it, seen)),
+                 .more_evidence =
+                     fmt::format("This job had only {} there.", words::counted(seen.threads, "busy thread"))};
+  for (std::size_t i = 1; i < seen.processes.size(); ++i)
+    text.more_evidence += fmt::format(" \"{}\" ran there too, for at least {}.", seen.processes[i].name,
+                                      time(seen.processes[i].ran));
+  if (it.has_remedy()) {
+    text.advice = fmt::format("{} idle meanwhile: try {}.",
+                              seen.idle_cpus == 1 ? "Another CPU was" : "Other CPUs were", it.remedy());
+  } else if (!seen.processes.empty()) {
+    text.advice = fmt::format("Keep that work off the job's CPUs, or ask for {}.", whole_hosts(it.job));
+  } else {
+    text.advice = fmt::format("Look with `top` on {} during the job, and ask for {}.", it.host_of(seen.rank),
+                              whole_hosts(it.job));
+    if (seen.confined.size() > 1)
+      text.more_advice = fmt::format("If nothing else runs, the kernel kept two ranks on one CPU: try {}.",
+                                     spelled(it.run, advice::bind_to_cores(it.job)));
+  }
+  return text;
 }
 
-inline Sentences say(const Subject& it, const evidence::UnknownCpuWait& seen) {
+inline Statement say(const Subject& it, const evidence::UnknownCpuWait& seen) {
   const std::string text =
-      fmt::format("Rank {} on {} waited for a CPU. {}{}", seen.rank, it.run.host_of(seen.rank),
+      fmt::format("Rank {} on {} waited for a CPU. {}{}", seen.rank, it.host_of(seen.rank),
                   seen.cpus.empty() ? "The trace does not hold its binding."
                                     : "The trace shows no other work on its CPUs that explains this, so the "
                                       "job's own ranks or helper threads may have met on one.",
                   elsewhere_too(it, seen));
-  return {text, seen.cpus.empty() ? "Run `top` on that host during the job to see what shares the CPUs."
-                                  : fmt::format("Try {}, and repeat the run.",
-                                                spelled(it.run, advice::bind_to_cores(it.job)))};
+  return {"ranks wait for a CPU", text,
+          seen.cpus.empty()
+              ? "Run `top` on that host during the job to see what shares the CPUs."
+              : fmt::format("Try {}, and repeat the run.", spelled(it.run, advice::bind_to_cores(it.job)))};
 }
 
 }  // namespace mpiwhy::wording

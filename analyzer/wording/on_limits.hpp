@@ -4,7 +4,7 @@
 
 namespace mpiwhy::wording {
 
-inline Sentences say(const Subject& it, const evidence::BadBuild& seen) {
+inline Statement say(const Subject& it, const evidence::BadBuild& seen) {
   const auto [built, flags] = [&]() -> std::pair<const char*, const char*> {
     switch (seen.kind) {
       case Waste::coverage:
@@ -15,53 +15,55 @@ inline Sentences say(const Subject& it, const evidence::BadBuild& seen) {
       default: return {"without optimization", ""};
     }
   }();
-  return {
-      fmt::format("The hot code of {} was built {}. {} on instructions that a release build lacks.",
-                  seen.file, built, phrases::spent(it.run, it.found.ranks, seen.time)),
-      fmt::format(
-          "Ask for a build with `-O2`{}. That often speeds up the rest too; one run cannot show by how much.",
-          flags)};
+  return {"the build is not made for speed",
+          fmt::format("The busiest code of {} was built {}.", it.name(seen.file), built),
+          fmt::format("Ask for a build with `-O2`{}.", flags),
+          it.spent(seen.time) + " on instructions that a release build lacks.",
+          "That often speeds up the rest too; one run cannot show by how much."};
 }
 
-inline Sentences say(const Subject& it, const evidence::Denormals& seen) {
-  return {phrases::spent(it.run, it.found.ranks, seen.time) +
+inline Statement say(const Subject& it, const evidence::Denormals& seen) {
+  return {"tiny numbers slow the CPU",
+          it.spent(seen.time) +
               " on subnormal numbers (below 1e-308, or 1e-38 in single precision), which this CPU multiplies "
               "or divides slowly.",
           "If values that small do not matter, set them to zero: with a cut-off in the input, or a build "
           "that flushes them (`-ffast-math` when linking, or Intel's `-ftz`). That can change the results."};
 }
 
-inline Sentences say(const Subject& it, const evidence::ReferenceLibrary& seen) {
-  const std::string text = fmt::format(
-      "{} {}in {}. That is the reference version, which is written to be clear and not to be fast.",
-      phrases::spent(it.run, it.found.ranks, seen.time),
-      it.found.basis == Basis::assumed ? "" : "on matrix products ", seen.file);
-  if (it.has_remedy()) return {text, fmt::format("A tuned one is installed: try {}.", it.remedy())};
-  return {text,
-          "Use a tuned one, such as OpenBLAS, BLIS or MKL: load its module, or ask for it to be installed."};
+inline Statement say(const Subject& it, const evidence::ReferenceLibrary& seen) {
+  return {
+      "the math library is not tuned",
+      fmt::format("{} {}in {}, which is the reference version.", it.spent(seen.time),
+                  it.found.basis == Basis::assumed ? "" : "on matrix products ", it.name(seen.file)),
+      it.has_remedy()
+          ? fmt::format("A tuned one is installed: try {}.", it.remedy())
+          : "Use a tuned one, such as OpenBLAS, BLIS or MKL: load its module, or ask for it to be installed.",
+      "That version is written to be clear, and not to be fast."};
 }
 
-inline Sentences say(const Subject& it, const evidence::MemoryBound& seen) {
-  const std::string data =
-      seen.working_set_bytes == 0
-          ? "memory"
-          : fmt::format("about {} a rank, of which the caches hold {}", words::bytes(seen.working_set_bytes),
-                        words::bytes(seen.cache_bytes));
-  constexpr const char* bound =
-      "The seconds are those loops' whole time; one run cannot show how much of it could be saved.";
+inline Statement say(const Subject& it, const evidence::MemoryBound& seen) {
+  const bool knows_size = seen.working_set_bytes > 0;
+  const std::string data = knows_size ? words::bytes(seen.working_set_bytes) + " a rank" : "memory";
+  const std::string bound = phrases::joined(
+      {knows_size ? fmt::format("The caches hold {} of that.", words::bytes(seen.cache_bytes)) : "",
+       "The seconds are those loops' whole time; one run cannot show how much of it could be saved."});
   if (it.found.reason == Reason::memory_latency)
-    return {fmt::format("Loops jump about in {}, and wait for main memory at each jump. {}", data, bound),
-            "See whether a setting sorts or renumbers the data, so that neighbours lie together. More ranks "
-            "on a host usually still help."};
-  const std::string text = fmt::format(
-      "Loops stream through {}, at {}/s. That is about as fast as a core could read memory then. {}", data,
-      words::bytes(seen.bytes_per_second), bound);
-  if (it.has_remedy()) return {text, fmt::format("Use the memory of all the sockets: try {}.", it.remedy())};
+    return {"loops wait for memory",
+            fmt::format("Loops jump about in {}, and wait for main memory at each jump.", data),
+            "See whether a setting sorts or renumbers the data, so that neighbours lie together.", bound,
+            "More ranks on a host usually still help."};
   const std::size_t per_host = it.job.ranks_per_host();
-  return {text, fmt::format("Faster cores will not help, and more ranks on a host may not. `mpiwhy sweep "
+  return {"memory's speed limits the loops",
+          fmt::format("Loops stream through {} at {}/s, about as fast as a core could read memory then.",
+                      data, words::bytes(seen.bytes_per_second)),
+          it.has_remedy()
+              ? fmt::format("Use the memory of all the sockets: try {}.", it.remedy())
+              : fmt::format("Faster cores will not help, and more ranks on a host may not. `mpiwhy sweep "
                             "--layouts {0}x{1},{0}x{2}` measures what a host is worth.",
                             it.job.hosts.size(), std::max<std::size_t>(per_host / 4, 1),
-                            std::max<std::size_t>(per_host, 2))};
+                            std::max<std::size_t>(per_host, 2)),
+          bound};
 }
 
 }  // namespace mpiwhy::wording

@@ -7,13 +7,36 @@
 
 namespace mpiwhy::phrases {
 
-std::string source(const Place& place) {
-  std::string source = std::filesystem::path(place.file).filename();
+std::string joined(std::initializer_list<std::string_view> sentences) {
+  std::string text;
+  for (const std::string_view sentence : sentences) {
+    if (!text.empty() && !sentence.empty()) text += ' ';
+    text += sentence;
+  }
+  return text;
+}
+
+std::string few_names(std::span<const std::string> names, std::size_t width) {
+  std::vector<std::string> shown;
+  std::size_t used = 0;
+  for (const std::string& name : names) {
+    if (shown.size() == few || (!shown.empty() && used + name.size() > width)) break;
+    used += shown.emplace_back(lines::shortened(name, width)).size() + 2;
+  }
+  if (shown.size() < names.size()) shown.push_back(words::number(names.size() - shown.size()) + " more");
+  return words::list(shown);
+}
+
+std::string source(const Place& place, std::size_t width) {
+  const std::string file = std::filesystem::path(place.file).filename();
+  std::string source = lines::shortened(file, width);
   if (place.line != 0) source += fmt::format(":{}", place.line);
   if (place.caller.empty() || place.caller == place.file) return source;
   const std::string name = without_parameters(place.caller);
-  return source.empty() || source.find("+0x") != std::string::npos ? name
-                                                                   : fmt::format("{} ({})", name, source);
+  // Another tool's name for an OpenMP region holds its line already.
+  const bool adds_nothing =
+      source.empty() || file.find("+0x") != std::string::npos || name.ends_with('@' + source);
+  return lines::shortened(name, width) + (adds_nothing ? "" : " (" + source + ')');
 }
 
 std::string place(const Run& run, Site site) {
@@ -43,13 +66,15 @@ std::string function(const Run& run, const CodeShare& code) {
   return is_plain ? code.name : fmt::format("{} ({})", code.name, code.library);
 }
 
-std::string functions(const Run& run, std::string_view opening, std::span<const CodeShare> code) {
+std::string functions(const Run& run, std::string_view opening, std::span<const CodeShare> code,
+                      std::size_t width) {
   constexpr std::size_t most_named = 3;
   constexpr double least_named = 0.1;  // of the largest; a sentence has no room for trifles
   std::vector<std::string> parts;
   for (const CodeShare& one : code.first(std::min(code.size(), most_named))) {
     if (std::abs(one.seconds) >= least_named * std::abs(code[0].seconds))
-      parts.push_back(fmt::format("{} in {}", words::seconds(std::abs(one.seconds)), function(run, one)));
+      parts.push_back(fmt::format("{} in {}", words::seconds(std::abs(one.seconds)),
+                                  lines::shortened(function(run, one), width)));
   }
   return parts.empty() ? "" : fmt::format(" {} {}.", opening, words::list(parts));
 }
@@ -64,7 +89,7 @@ std::string traffic(const SizeClass& messages, std::uint64_t collectives) {
   return parts.empty() ? "one-sided or other calls" : words::list(parts);
 }
 
-std::string costliest_file(const Run& run, bool of_mpi_io) {
+std::string costliest_file(const Run& run, bool of_mpi_io, std::size_t width) {
   const auto file = std::ranges::find(run.files, of_mpi_io, &FileShare::is_mpi_io);
   if (file == run.files.end() || file->seconds < least_finding_share / 5 * seconds(run.wall)) return "";
   const bool is_read = file->read_bytes > file->written_bytes;
@@ -72,7 +97,8 @@ std::string costliest_file(const Run& run, bool of_mpi_io) {
                                     words::bytes(is_read ? file->read_bytes : file->written_bytes),
                                     is_read ? "read" : "written");
   if (file->transfers > 0) details += file->is_mostly_collective() ? ", collectively" : ", not collectively";
-  return fmt::format(" The costliest {} {}{}.", file->count > 1 ? "files are" : "file is", file->path,
+  return fmt::format("The costliest {} {}{}.", file->count > 1 ? "files are" : "file is",
+                     lines::shortened(file->path, width),
                      file->read_bytes + file->written_bytes > 0 ? " (" + details + ')' : "");
 }
 
@@ -100,10 +126,10 @@ std::string call(const Run& run, Site site) {
   return where.empty() ? function : fmt::format("{} in {}", function, where);
 }
 
-std::string hosts(const Run& run, std::span<const Rank> ranks) {
+std::vector<std::string> hosts(const Run& run, std::span<const Rank> ranks) {
   std::set<std::uint32_t> indices;
   for (const Rank rank : ranks) indices.insert(run.job->ranks[rank].host);
-  return words::list(host_names(*run.job, std::vector(indices.begin(), indices.end())));
+  return host_names(*run.job, std::vector(indices.begin(), indices.end()));
 }
 
 std::vector<std::string> host_names(const Job& job, std::span<const std::uint32_t> hosts) {
@@ -115,16 +141,20 @@ std::vector<std::string> host_names(const Job& job, std::span<const std::uint32_
 
 std::string ranks_on_hosts(const Run& run, std::span<const Rank> ranks) {
   if (!run.job->hosts_known) return words::ranks(ranks);
-  return fmt::format("{} on {}", words::ranks(ranks), hosts(run, ranks));
+  return fmt::format("{} on {}", words::ranks(ranks), words::list(hosts(run, ranks)));
 }
 
-std::string others_wait(const Run& run) {
-  const SiteFigures* top = top_site(run, &SiteFigures::waited);
-  return top == nullptr ? "" : fmt::format(" Ranks wait longest in {}.", call(run, top->site));
-}
-
-std::string spent(const Run& run, std::span<const Rank> ranks, Time most) {
-  return fmt::format("{} spent up to {}", words::capitalized(ranks_on_hosts(run, ranks)), time(most));
+std::string ranks_in_short(const Run& run, std::span<const Rank> ranks, std::size_t width) {
+  constexpr std::size_t widest_list = 24;
+  std::string who = words::ranks(ranks);
+  if (ranks.size() > few && ranks.size() == run.job->ranks.size())
+    who = "all " + words::counted(ranks.size(), "rank");
+  else if (who.size() > widest_list)
+    who = words::counted(ranks.size(), "rank");
+  if (!run.job->hosts_known) return who;
+  const std::vector<std::string> names = hosts(run, ranks);
+  return fmt::format("{} on {}", who,
+                     names.size() > few ? words::counted(names.size(), "host") : few_names(names, width));
 }
 
 }  // namespace mpiwhy::phrases

@@ -1,5 +1,7 @@
 #include "analyzer/wording/places.hpp"
 
+#include <fmt/ranges.h>
+
 #include "analyzer/wording/phrases.hpp"
 
 namespace mpiwhy::wording {
@@ -30,41 +32,62 @@ std::string_view remedy_for(Activity activity) {
   }
 }
 
+// ": sorting (qsort, 80%)", or empty.
+std::string on_activity(const PlaceShare& place) {
+  constexpr double nearly_all = 0.9;
+  const ActivityShare* doing = place.activity();
+  if (doing == nullptr || place.is_start_or_end) return "";
+  const std::string text = fmt::format(": {}", words_of(doing->activity).phrase);
+  if (doing->function == place.entry) return doing->activity == Activity::communicating ? "" : text;
+  std::vector<std::string> details;
+  if (doing->activity != Activity::interpreting && doing->function.find("+0x") == std::string::npos)
+    details.push_back(doing->function);
+  if (doing->seconds / place.seconds < nearly_all)
+    details.push_back(words::percent(doing->seconds / place.seconds));
+  return details.empty() ? text : fmt::format("{} ({})", text, fmt::join(details, ", "));
+}
+
+// The most telling first. Some may be empty.
+std::array<std::string, 3> remarks_on(const PlaceShare& place) {
+  return {on_activity(place),
+          place.limit == Limit::unknown ? "" : fmt::format("; limited by {}", words_of(place.limit).phrase),
+          place.from.is_nameless() ? "" : "; from " + phrases::source(place.from)};
+}
+
 }  // namespace
 
-std::string name_of(const CodePlace& place) {
-  std::string name = phrases::source(place.caller);
-  if (!place.through.caller.empty()) name += " through " + phrases::source(place.through);
+std::string name_of(const CodePlace& place, std::size_t name_width) {
+  std::string name = phrases::source(place.caller, name_width);
+  if (!place.through.caller.empty()) name += " through " + phrases::source(place.through, name_width);
   if (!place.before.empty())
-    return name.empty() ? "the code before " + place.before
-                        : fmt::format("the code before {} in {}", place.before, name);
+    return fmt::format("the code before {}{}{}", lines::shortened(place.before, name_width),
+                       name.empty() ? "" : " in ", name);
   if (place.entry.empty()) return name.empty() ? "code that the samples do not name" : name;
   // A method's name says little without its package.
   const bool is_method = place.caller.file.ends_with(".py") && place.library.find('.') == std::string::npos &&
                          !place.library.starts_with('[') && place.library != "MPI" &&
                          place.library != place.entry && place.entry != "import";
-  const std::string entry = is_method ? fmt::format("{}'s {}", place.library, place.entry) : place.entry;
+  const std::string entry = lines::shortened(
+      is_method ? fmt::format("{}'s {}", place.library, place.entry) : place.entry, name_width);
   return name.empty() ? entry : fmt::format("{} in {}", name, entry);
 }
 
+std::string name_within(const CodePlace& place, std::size_t room) {
+  constexpr std::size_t narrowest = 16;
+  std::size_t width = std::max(room, narrowest);
+  while (width > narrowest && lines::width_of(words::harmless(name_of(place, width))) > room) --width;
+  return name_of(place, width);
+}
+
 std::string described(const PlaceShare& place) {
-  constexpr double nearly_all = 0.9;
-  std::string text = name_of(place);
-  if (const ActivityShare* doing = place.activity();
-      doing && !place.is_start_or_end && doing->function != place.entry) {
-    text += fmt::format(": {}", words_of(doing->activity).phrase);
-    std::vector<std::string> details;
-    if (doing->activity != Activity::interpreting && doing->function.find("+0x") == std::string::npos)
-      details.push_back(doing->function);
-    if (doing->seconds / place.seconds < nearly_all)
-      details.push_back(words::percent(doing->seconds / place.seconds));
-    if (!details.empty())
-      text += fmt::format(" ({}{})", details[0], details.size() > 1 ? ", " + details[1] : "");
-  } else if (doing && !place.is_start_or_end && doing->activity != Activity::communicating) {
-    text += fmt::format(": {}", words_of(doing->activity).phrase);
+  return fmt::format("{}{}", name_of(place), fmt::join(remarks_on(place), ""));
+}
+
+std::string described(const PlaceShare& place, std::size_t room) {
+  std::string text = name_within(place, room);
+  for (const std::string& remark : remarks_on(place)) {
+    if (lines::width_of(text + remark) <= room) text += remark;
   }
-  if (place.limit != Limit::unknown) text += fmt::format("; limited by {}", words_of(place.limit).phrase);
-  if (!place.from.is_nameless()) text += "; from " + phrases::source(place.from);
   return text;
 }
 

@@ -1,13 +1,18 @@
 #pragma once
 
+#include "analyzer/model/lines.hpp"
 #include "analyzer/model/run.hpp"
 
 namespace mpiwhy::wording {
 
 // "assemble (fem.c:41) in MatSetValues"
-std::string name_of(const CodePlace& place);
+std::string name_of(const CodePlace& place, std::size_t name_width = lines::any_width);
 // The same, with what it does there and who called it.
 std::string described(const PlaceShare& place);
+// As much of that as fits `room` characters.
+std::string described(const PlaceShare& place, std::size_t room);
+// With its names as long as `room` characters allow.
+std::string name_within(const CodePlace& place, std::size_t room);
 // "1.2 s in assemble (fem.c:41) and 0.3 s in ...": the few that are no trifles, or empty.
 std::string largest_of(const PlaceShares& places);
 
