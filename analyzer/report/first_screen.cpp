@@ -24,6 +24,7 @@ constexpr auto steps = std::to_array<Step>({{&Contents::stopped_rows, 4},
                                             {&Contents::places, 3},
                                             {&Contents::findings, 2},
                                             {&Contents::warnings, 3},
+                                            {&Contents::figures, 1},
                                             {&Contents::stopped_rows, 12},
                                             {&Contents::findings, 3},
                                             {&Contents::warnings, 20},
@@ -33,7 +34,8 @@ constexpr auto steps = std::to_array<Step>({{&Contents::stopped_rows, 4},
                                             {&Contents::figures, 3},
                                             {&Contents::hints, 2},
                                             {&Contents::places, 5},
-                                            {&Contents::figures, 6}});
+                                            {&Contents::figures, 6},
+                                            {&Contents::causes, 6}});
 
 std::vector<std::string> left_out_of(const Report& report, const Contents& shown) {
   std::vector<std::string> parts;

@@ -58,12 +58,16 @@ std::string on_largest_place(const Report& report) {
   if (place == report.places.end() || !place->before.empty() ||
       place->seconds < least_finding_share * seconds(report.run.wall))
     return "";
+  // A finding takes the lines of a function together, and may name another of them.
+  const Finding* loss = largest_loss(report);
+  const bool is_that_of_loss =
+      loss != nullptr && !loss->places.empty() && loss->places[0].identity() == place->identity();
   const bool is_told = !report.findings.empty() && report.findings[0].basis == Basis::assumed;
   const bool waits =
       !is_told && (place->limit == Limit::memory_bandwidth || place->limit == Limit::memory_latency);
   return fmt::format("{} most time goes to {}{}.",
                      place == report.places.begin() ? "The" : "Apart from the start and the end, the",
-                     wording::name_within(*place, lines::usual_width),
+                     wording::name_within(is_that_of_loss ? loss->places[0] : *place, lines::usual_width),
                      waits ? fmt::format(", which {} limits", words_of(place->limit).phrase) : "");
 }
 

@@ -46,6 +46,15 @@ std::vector<CauseShare> largest_shares(const CauseBars::Bar& bar, std::size_t ro
   return shares;
 }
 
+bool has_details(const Section& section) {
+  return section.is_detail || std::ranges::any_of(section.blocks, [](const Block& block) {
+           const auto* list = std::get_if<Findings>(&block);
+           return list != nullptr && std::ranges::any_of(list->findings, [](const Finding& one) {
+                    return !one.details.empty();
+                  });
+         });
+}
+
 class TextWriter {
  public:
   explicit TextWriter(const TextStyle& style) : style_(style) {}
@@ -63,7 +72,7 @@ class TextWriter {
       out_ += '\n';
       wrap("", fmt::format("`--all` adds {}; `--format html` makes a page.", words::list(document.left_out)),
            faint);
-    } else if (!style_.details && std::ranges::any_of(document.sections, &Section::is_detail)) {
+    } else if (!style_.details && std::ranges::any_of(document.sections, has_details)) {
       out_ += '\n';
       wrap("", "`--all` prints the details too; `--format html` makes a page with pictures.", faint);
     }

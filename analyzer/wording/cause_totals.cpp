@@ -129,8 +129,11 @@ std::string on_largest_place(const Run& run, Cause cause, const PlaceShares& pla
   return fmt::format("Where: {} of it in {}.", words::seconds(places[0].seconds), name);
 }
 
-std::string on_places(Cause cause, const PlaceShares& places) {
-  return is_in_code(cause) && !places.empty() ? fmt::format("By place, it is {}.", largest_of(places)) : "";
+std::string on_places(Cause cause, const PlaceShares& places, std::string_view told) {
+  if (!is_in_code(cause) || places.empty()) return "";
+  const std::string all = largest_of(places);
+  if (all == largest_of({places[0]}) && told.find(name_of(places[0])) != std::string::npos) return "";
+  return fmt::format("By place, it is {}.", all);
 }
 
 }  // namespace mpiwhy::wording

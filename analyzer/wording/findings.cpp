@@ -88,11 +88,11 @@ std::string_view phrase_of(const Explanation& found) {
   return found.reason ? row_of(*found.reason).phrase : "what the trace does not explain";
 }
 
-std::string on_further_reason(const Explanation& next) {
+std::string on_further_reason(const Explanation& next, const Finding& finding) {
   const std::string_view phrase = phrase_of(next);
-  return next.seconds == 0
-             ? fmt::format("More time may go to {}.", phrase)
-             : fmt::format("Of the whole, {} goes to {}.", words::seconds(next.seconds), phrase);
+  return next.seconds == 0 ? fmt::format("More time may go to {}.", phrase)
+                           : fmt::format("Of the {}, {} goes to {}.", words::seconds(finding.seconds),
+                                         words::seconds(next.seconds), phrase);
 }
 
 // Empty unless they are a few, and a minority.
@@ -107,7 +107,11 @@ std::string singled_out(const Run& run, const std::vector<Rank>& ranks, std::siz
              : "";
 }
 
-void add_details(const wording::Sentences& more, Finding& finding) {
+void add_paragraph(const std::string& text, Finding& finding) {
+  if (!text.empty()) finding.details += (finding.details.empty() ? "" : "\n") + text;
+}
+
+void add_for_scripts(const wording::Sentences& more, Finding& finding) {
   if (!more.evidence.empty()) finding.further_evidence += ' ' + more.evidence;
   if (!more.advice.empty()) finding.further_advice += ' ' + more.advice;
 }
@@ -116,12 +120,15 @@ void add_details(const wording::Sentences& more, Finding& finding) {
 void tell_first_reason(const Run& run, const Loss& loss, const PlaceShares& own_places,
                        const Explanation* next, Finding& finding) {
   const Explanation& first = loss.explanations[0];
-  const std::string further = next == nullptr ? "" : on_further_reason(*next), span = on_time_span(run, loss),
-                    saving = on_saving(first);
+  const std::string further = next == nullptr ? "" : on_further_reason(*next, finding),
+                    span = on_time_span(run, loss), saving = on_saving(first);
   const wording::Sentences shown = wording::in_six_lines([&](std::size_t width) -> wording::Draft {
     const Statement text = statement_on(run, loss.cause, first, own_places, width);
+    const bool names_its_place =
+        !finding.places.empty() && text.evidence.starts_with(wording::name_of(finding.places[0]) + ' ');
     return {text.evidence,
-            wording::on_largest_place(run, loss.cause, finding.places, loss.seconds, width),
+            names_its_place ? ""
+                            : wording::on_largest_place(run, loss.cause, finding.places, loss.seconds, width),
             text.advice,
             saving,
             {further, on_file(run, loss.cause, first, width), span}};
@@ -146,24 +153,26 @@ void tell_first_reason(const Run& run, const Loss& loss, const PlaceShares& own_
   const wording::Sentences more{
       joined({unless_in(shown.evidence, whole.evidence), whole.more_evidence, on_all_ranks(run, first.ranks),
               unless_in(shown.evidence, on_file(run, loss.cause, first)),
-              unless_in(shown.evidence, totals.evidence), wording::on_places(loss.cause, finding.places),
+              unless_in(shown.evidence, totals.evidence),
+              wording::on_places(loss.cause, finding.places, shown.evidence),
               unless_in(shown.evidence, span)}),
       joined({unless_in(shown.advice, whole.advice), unless_in(shown.advice, saving), whole.more_advice,
               totals.advice})};
-  add_details(more, finding);
-  finding.details = joined({more.evidence, more.advice.empty() ? "" : "Further advice: " + more.advice});
+  add_for_scripts(more, finding);
+  // The advice goes on from where the six lines end.
+  add_paragraph(more.advice, finding);
+  add_paragraph(more.evidence, finding);
 }
 
 void tell_further_reason(const Run& run, const Explanation& next, const PlaceShares& places,
                          Finding& finding) {
   const Statement text = statement_on(run, finding.cause, next, places);
-  const std::string opening = on_further_reason(next);
+  const std::string opening = on_further_reason(next, finding);
   const std::string evidence = joined(
       {text.evidence, text.more_evidence, on_all_ranks(run, next.ranks), on_file(run, finding.cause, next)});
   const std::string advice = joined({text.advice, on_saving(next), text.more_advice});
-  add_details({joined({opening, evidence}), fmt::format("On {}: {}", phrase_of(next), advice)}, finding);
-  if (!finding.details.empty()) finding.details += '\n';
-  finding.details += joined({opening, evidence, "Advice:", advice});
+  add_for_scripts({joined({opening, evidence}), fmt::format("On {}: {}", phrase_of(next), advice)}, finding);
+  add_paragraph(joined({opening, evidence, "Advice:", advice}), finding);
 }
 
 // Its ranks, code and fix become the finding's too.

@@ -103,6 +103,8 @@ inline Statement say(const Subject& it, const evidence::MoreWork& seen) {
   if (const std::string_view less = it.places.empty() ? "" : remedy_at(it.places[0]);
       !less.empty() && 2 * it.places[0].seconds > it.found.seconds) {
     text.advice = fmt::format("{}. If all of that is needed, spread the work more evenly.", less);
+    text.evidence +=
+        fmt::format(" Much of the extra work is {}.", words_of(it.places[0].activity()->activity).phrase);
   } else if (seen.may_be_slower_core) {
     text.more_advice =
         "In a virtual machine, run it again first: if other ranks are slow then, it is the "

@@ -47,13 +47,13 @@ inline Statement say(const Subject& it, const evidence::Bandwidth& seen) {
   Statement text{.heading = "the network's bandwidth is the limit",
                  .evidence = fmt::format("The busiest link carries {} at {}.", size(seen.bytes),
                                          words::bit_rate(seen.rate)),
-                 .more_evidence = fmt::format("At that rate it needs {}.",
+                 .more_evidence = fmt::format("At that rate the link needs {}.",
                                               words::seconds(static_cast<double>(seen.bytes) / seen.rate))};
   if (!it.has_remedy() || it.advises(Action::one_host))
     return with_less_traffic(it, text, fewer_bytes(it), "a faster link");
   text.advice = fmt::format("Put ranks that talk to each other on one host: try {}.", it.remedy());
-  text.more_advice = fmt::format("Then {} would cross between hosts instead of {}.",
-                                 size(seen.bytes_with_map), size(seen.bytes_crossing));
+  text.more_advice =
+      fmt::format("Then {} would cross instead of {}.", size(seen.bytes_with_map), size(seen.bytes_crossing));
   return text;
 }
 
@@ -170,7 +170,10 @@ inline Statement say(const Subject& it, const evidence::TcpWithinHost& seen) {
 }
 
 inline Statement say(const Subject& it, const evidence::LargeMessages&) {
-  return {"ranks copy much data to each other", it.with_figure(""), fewer_bytes(it),
+  return {"ranks copy much data to each other",
+          fmt::format("The ranks pass each other {} within a host.",
+                      size(totals_of(it.run.traffic.local).bytes + it.run.traffic.local_collective_bytes)),
+          fewer_bytes(it),
           fmt::format("Messages of {} bytes or more take that time.", words::number(bulk_bytes)),
           on_fewer_ranks(it)};
 }

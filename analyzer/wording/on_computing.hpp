@@ -4,13 +4,20 @@
 
 namespace mpiwhy::wording {
 
+// As a share: one rank's seconds would seem at odds with the finding's, which are the run's.
 inline std::string spent_on(const Subject& it, const evidence::Overhead& seen, std::string_view what) {
-  return fmt::format("{} {}{}.", it.spent(seen.time),
-                     it.found.basis == Basis::assumed ? "in the kernel, presumably " : "", what);
+  // The time of several threads is no part of the rank's.
+  const std::string spent = seen.time > seen.outside_mpi
+                                ? it.spent(seen.time)
+                                : fmt::format("{} spent {}{} of {} time outside MPI", it.who(), it.up_to(),
+                                              words::percent(part_of(seen.time, seen.outside_mpi)),
+                                              it.found.ranks.size() == 1 ? "its" : "their");
+  return fmt::format("{} {}{}.", spent, it.found.basis == Basis::assumed ? "in the kernel, presumably " : "",
+                     what);
 }
 
-inline std::string of_all_outside(const Subject& it, const evidence::Overhead& seen) {
-  return fmt::format("Rank {} spent {} outside MPI in all.{}", seen.rank, time(seen.outside_mpi),
+inline std::string in_seconds(const Subject& it, const evidence::Overhead& seen) {
+  return fmt::format("For rank {} that is {} of {}.{}", seen.rank, time(seen.time), time(seen.outside_mpi),
                      it.found.basis == Basis::assumed
                          ? " Recording with `--sampler timer` would settle what the kernel did."
                          : "");
@@ -26,14 +33,13 @@ inline Statement say(const Subject& it, const evidence::PageFaults& seen) {
               ? "Most are the first touch of the memory that the program keeps, which is paid once."
               : "The program gets fresh memory again and again. Curing that saves little while other "
                 "ranks take as long.",
-          fmt::format("{} It had {}{}.", of_all_outside(it, seen), words::counted(seen.faults, "fault"),
+          fmt::format("{} It had {}{}.", in_seconds(it, seen), words::counted(seen.faults, "fault"),
                       seen.peak_bytes ? ", and held at most " + size(*seen.peak_bytes) : "")};
 }
 
 inline Statement say(const Subject& it, const evidence::SystemCalls& seen) {
   Statement text{"system calls take time", spent_on(it, seen, "in system calls"),
-                 "See whether a setting of the program makes those calls less often.",
-                 of_all_outside(it, seen)};
+                 "See whether a setting of the program makes those calls less often.", in_seconds(it, seen)};
   if (seen.io_calls > 0) {
     text.evidence += fmt::format(" Rank {} made {} reads and writes, of {} on average.", seen.rank,
                                  words::number(seen.io_calls), size(seen.io_bytes / seen.io_calls));
@@ -56,8 +62,8 @@ inline Statement say(const Subject& it, const evidence::FileWork& seen) {
           "{} less often, or {}.{}", reads ? "Read input" : "Write output",
           seen.converting_text > seen.moving_data ? "in a binary format" : "less of it",
           it.found.ranks.size() == 1 && it.run.ranks.size() > 1 ? " Or let every rank do its own part." : ""),
-      fmt::format("{} It needed {}. The job wrote {} and read {}.", of_all_outside(it, seen),
-                  words::list(needs), size(seen.written_bytes), size(seen.read_bytes))};
+      fmt::format("{} It needed {}. The job wrote {} and read {}.", in_seconds(it, seen), words::list(needs),
+                  size(seen.written_bytes), size(seen.read_bytes))};
 }
 
 inline Statement say(const Subject& it, const evidence::Pickling& seen) {
@@ -66,7 +72,7 @@ inline Statement say(const Subject& it, const evidence::Pickling& seen) {
           fmt::format("In {}, send what does not change only once, and arrays as they are: {}.", it.line(),
                       is_python ? "mpi4py's capitalized methods (Send, Bcast, Allreduce) do not pickle them"
                                 : "give plain types an MPI datatype, as BOOST_IS_MPI_DATATYPE does"),
-          of_all_outside(it, seen)};
+          in_seconds(it, seen)};
 }
 
 inline Statement say(const Subject& it, const evidence::Allocation& seen) {
@@ -74,7 +80,7 @@ inline Statement say(const Subject& it, const evidence::Allocation& seen) {
   return {"memory is allocated too often", spent_on(it, seen, "allocating, growing and freeing memory"),
           fmt::format("Reserve the room that {} needs once, before the loop, and reuse it{}.", it.line(),
                       fills_matrix ? ": preallocate the matrix's rows, as with MatXAIJSetPreallocation" : ""),
-          of_all_outside(it, seen)};
+          in_seconds(it, seen)};
 }
 
 inline Statement say(const Subject&, const evidence::RaisesMean&) {

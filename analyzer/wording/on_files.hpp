@@ -12,14 +12,21 @@ inline std::string slept(const Subject& it, Time longest, std::string_view how) 
   return fmt::format("{} slept outside MPI for {}{}{}.", it.who(), it.up_to(), time(longest), how);
 }
 
+inline std::string mostly_in(const Subject& it, const evidence::SleepPlace& place) {
+  return ", mostly in " + it.name(phrases::system_call(place.system_call));
+}
+
 inline std::string on_system_call(const Subject& it, const std::optional<evidence::SleepPlace>& place) {
   if (!place) return "";
-  return fmt::format("It was mostly in {}{}, called from {}.", phrases::system_call(place->system_call),
-                     place->has_other_files ? " and others" : "", phrases::function(it.run, place->caller));
+  return fmt::format("The sleep was mostly in {}{}, called from {}.",
+                     phrases::system_call(place->system_call), place->has_other_files ? " and others" : "",
+                     phrases::function(it.run, place->caller));
 }
 
 inline Statement say(const Subject& it, const evidence::FileSleep& seen) {
-  const std::string how = seen.bytes > 0 ? " while reading or writing " + size(seen.bytes) : " on files";
+  const std::string how = seen.bytes > 0 ? " while reading or writing " + size(seen.bytes)
+                          : seen.place   ? mostly_in(it, *seen.place)
+                                         : " on files";
   return {"ranks wait for files", slept(it, seen.longest, how + phrases::file_system(it.run, seen.rank)),
           "Try the job's files on a local disk or in /dev/shm, or write output less often.",
           on_system_call(it, seen.place),
@@ -29,8 +36,7 @@ inline Statement say(const Subject& it, const evidence::FileSleep& seen) {
 inline Statement say(const Subject& it, const evidence::OtherSleep& seen) {
   constexpr const char* heading = "ranks sleep outside MPI";
   if (seen.place)
-    return {heading,
-            slept(it, seen.longest, ", mostly in " + it.name(phrases::system_call(seen.place->system_call))),
+    return {heading, slept(it, seen.longest, mostly_in(it, *seen.place)),
             "See whether a setting of the program shortens or removes that wait.",
             on_system_call(it, seen.place)};
   return {heading, slept(it, seen.longest, ", and read or wrote nothing meanwhile"),

@@ -46,7 +46,7 @@ inline Statement say(const Subject& it, const evidence::MemoryBound& seen) {
   const bool knows_size = seen.working_set_bytes > 0;
   const std::string data = knows_size ? words::bytes(seen.working_set_bytes) + " a rank" : "memory";
   const std::string bound = phrases::joined(
-      {knows_size ? fmt::format("The caches hold {} of that.", words::bytes(seen.cache_bytes)) : "",
+      {knows_size ? fmt::format("The caches hold {} of that data.", words::bytes(seen.cache_bytes)) : "",
        "The seconds are those loops' whole time; one run cannot show how much of it could be saved."});
   if (it.found.reason == Reason::memory_latency)
     return {"loops wait for memory",

@@ -85,7 +85,7 @@ std::string traffic(const SizeClass& messages, std::uint64_t collectives) {
     parts.push_back(fmt::format("{} of {} on average", words::counted(messages.count, "message"),
                                 size(messages.bytes / messages.count)));
   }
-  if (collectives > 0) parts.push_back(words::counted(collectives, "collective"));
+  if (collectives > 0) parts.push_back(words::counted(collectives, "collective call"));
   return parts.empty() ? "one-sided or other calls" : words::list(parts);
 }
 

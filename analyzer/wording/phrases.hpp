@@ -47,7 +47,7 @@ std::string functions(const Run& run, std::string_view opening, std::span<const 
                       std::size_t width);
 // "fsync on /scratch/out.dat"
 std::string system_call(const Place& place);
-// "1,200 messages of 8.00 kB on average and 40 collectives"
+// "1,200 messages of 8.00 kB on average and 40 collective calls"
 std::string traffic(const SizeClass& messages, std::uint64_t collectives);
 // "The costliest file is out.h5 (12.0 MB written).", or empty.
 std::string costliest_file(const Run& run, bool of_mpi_io, std::size_t width);

@@ -76,6 +76,7 @@ int run_diff(const std::vector<std::string>& words) {
        .options = cli::with_output_options(
            {{"against", "B...", "repeats of B; three of each tell a change from noise"},
             same_work_option(),
+            cli::all_option(),
             {"fail-above", "PERCENT",
              "exit with status 1 if B, or any benchmark in it, is more than this slower"}}),
        .examples = {"mpiwhy diff before after", "mpiwhy diff old1 old2 old3 --against new1 new2 new3",

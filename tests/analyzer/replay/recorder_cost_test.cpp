@@ -102,6 +102,19 @@ TEST_F(OwnCost, IsNeverMoreThanTheRun) {
   EXPECT_THAT(report.warnings, Contains(HasSubstr("100% of it")));
 }
 
+// The estimate sums over the threads, which paid side by side.
+TEST_F(OwnCost, OfSeveralThreadsIsAShareOfEachOnesTime) {
+  const auto warnings_with = [&](const char* threads) {
+    Trace& trace = begin({2s}, false);
+    trace.set_property(property::busy_threads, threads);
+    make_calls(trace.thread(0).init(0s, 0s), 0s, 1000);
+    trace.thread(0).finalize(1s, 1s);
+    return report_of(trace).warnings;
+  };
+  EXPECT_THAT(warnings_with("4"), Contains(HasSubstr("about 0.50 s a thread, 50% of the run")));
+  EXPECT_THAT(warnings_with("1"), Contains(HasSubstr("estimate is too high to tell")));
+}
+
 TEST_F(OwnCost, IsLeftAloneUnderOnePercent) {
   const Report report = report_of(write_chatty_rank(200ms, 9ms));
   EXPECT_EQ(report.run.lost_to_recorder, std::nullopt);

@@ -137,7 +137,7 @@ TEST_F(CallPatterns, OnlyQueriesAreToBeAskedOnce) {
     ASSERT_EQ(first_of(report.findings), "local_communication/many_calls");
     const Finding& finding = report.findings[0];
     EXPECT_EQ(finding.advice.find("keep the answer") != std::string::npos, is_query) << finding.advice;
-    EXPECT_EQ(finding.evidence.find("move no data") != std::string::npos, is_query) << finding.evidence;
+    EXPECT_EQ(finding.details.find("move no data") != std::string::npos, is_query) << finding.details;
   }
 }
 

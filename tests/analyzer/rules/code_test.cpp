@@ -123,7 +123,7 @@ TEST_F(Code, ASleepHasItsSystemCallItsFileAndItsCaller) {
   const auto place = seen.place.value_or(evidence::SleepPlace());
   EXPECT_EQ(place.system_call.file, "/nfs/mesh");
   EXPECT_EQ(place.caller.name, "load");
-  EXPECT_THAT(make_report(run).findings.at(0).evidence, HasSubstr("openat on /nfs/mesh, called from load"));
+  EXPECT_THAT(make_report(run).findings.at(0).evidence, HasSubstr("openat on /nfs/mesh. Where: load"));
 }
 
 TEST_F(Code, CoresAreIdleOnlyIfTheJobWasGivenThem) {
@@ -195,7 +195,8 @@ TEST_F(Code, AssumedSecondsAreNotAddedToMeasuredOnes) {
   EXPECT_NEAR(finding.seconds, 1, 1e-3);
   EXPECT_EQ(finding.basis, Basis::measured);
   EXPECT_EQ(finding.parts.size(), 1);
-  EXPECT_THAT(finding.advice, HasSubstr("physical core"));
+  EXPECT_THAT(finding.evidence, HasSubstr("More time may go to ranks that share a physical core."));
+  EXPECT_THAT(finding.details, HasSubstr("Give each rank a physical core"));
   EXPECT_EQ(finding.other_fixes.size(), 1);
 }
 

@@ -118,7 +118,7 @@ TEST_F(Fixes, OneRunDoesNotSayThatFewerRanksAreSlower) {
         .init(0s, 0s)
         .call("MPI_Sendrecv", 9s, 10s, {Send{1 - rank, 1 << 30}, Receive{1 - rank, 1 << 30}})
         .finalize(10s, 10s);
-  EXPECT_THAT(report_of(trace).findings.at(0).advice,
+  EXPECT_THAT(report_of(trace).findings.at(0).whole_advice(),
               testing::EndsWith("measures whether fewer ranks are faster."));
 }
 

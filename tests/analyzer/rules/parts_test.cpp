@@ -32,7 +32,7 @@ class Parts : public TraceTest {
 TEST_F(Parts, OfAStartAreItsStretches) {
   const Finding finding = make_report(start(1s, 3s)).findings.at(0);
   EXPECT_THAT(finding.parts, ElementsAre(part(Reason::mpi_init, 3, {0, 1}), part(Reason::late_rank, 1, {1})));
-  EXPECT_THAT(finding.evidence, HasSubstr("1.00 s of it is a rank that started late"));
+  EXPECT_THAT(finding.evidence, HasSubstr("Of the 4.00 s, 1.00 s goes to a rank that started late"));
 }
 
 TEST_F(Parts, OfADiffAreWhatGrew) {

@@ -54,8 +54,39 @@ TEST(Text, ATableKeepsEachFunctionsNameWholeAndShortensOnlyPaths) {
 
 TEST(Text, BarsAreInProportionWithTheLargestFirst) {
   const std::string text = to_text({"", "", {{"", {CauseBars{{{"", causes_of(1, 4)}}}}}}}, {});
-  EXPECT_THAT(text, testing::ContainsRegex("Network +4.00 s +80%  #{40}\n  Compute +1.00 s +20%  #{10}\n"));
+  EXPECT_THAT(text, testing::ContainsRegex("Network +4.00 s +80%  #{20}  messages between hosts\n  Compute "
+                                           "+1.00 s +20%  #{5} +the program's own work\n"));
 }
+
+TEST(Text, SumsTheBarsThatItHasNoRowsFor) {
+  CauseSeconds causes = causes_of(1, 6);
+  causes[Cause::startup] = 3;
+  const std::string text =
+      to_text({"", "", {{"", {CauseBars{.bars = {{"", causes}}, .terminal_rows = 2}}}}}, {});
+  EXPECT_THAT(text, testing::ContainsRegex("Network +6.00 s +60% [^\n]*\n  The rest +4.00 s +40% +#+\n$"));
+}
+
+TEST(Text, ShowsAFindingsDetailsOnlyWhenAskedFor) {
+  const Document document{"", "", {{"", {Findings{{{.evidence = "Seen.", .details = "One.\nTwo."}}, 1}}}}};
+  EXPECT_THAT(to_text(document, {}), testing::AllOf(Not(HasSubstr("One.")), HasSubstr("`--all`")));
+  EXPECT_THAT(to_text(document, {.details = true}), testing::EndsWith("Seen.\n\n     One.\n\n     Two.\n"));
+}
+
+TEST(Text, LossesThatGainsOffsetHaveNoShares) {
+  const auto text_for = [](double whole) {
+    return to_text({"", "", {{"", {Findings{{{.seconds = 1.04}, {.seconds = 0.26}}, whole}}}}}, {});
+  };
+  EXPECT_THAT(text_for(1.3), testing::AllOf(HasSubstr("1.04 s, 80%"), HasSubstr("0.26 s, 20%")));
+  EXPECT_THAT(text_for(1), testing::AllOf(HasSubstr("1.04 s"), Not(HasSubstr("%"))));
+}
+
+TEST(Lines, ALongNameKeepsItsEndsAndWholeCharacters) {
+  EXPECT_EQ(lines::shortened("node7", 5), "node7");
+  EXPECT_EQ(lines::shortened("größere-knöten", 9), "grö...ten");
+  EXPECT_EQ(lines::shortened("\a\a\a\a", 11), "\\x07...\\x07");
+}
+
+TEST(Lines, ATerminalBreaksWhatIsTooLong) { EXPECT_EQ(lines::height_of("abcd\n\nabcde\n", 4), 4); }
 
 TEST(Text, CountsTheRowsThatItLeavesOut) {
   const Table table{{"n"}, {20, {count_cell(1)}}, 5};

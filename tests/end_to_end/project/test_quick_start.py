@@ -51,7 +51,7 @@ def test_tune_frees_the_ranks_from_their_one_core(traces):
 @needs_lab
 def test_the_default_report_fits_a_screen_and_all_adds_tables_that_agree_with_it(traces):
     short, whole = (mpiwhy("report", traces / "2x4", *more).stdout for more in ([], ["--all"]))
-    assert len(short.splitlines()) <= 55 and "Call sites" not in short and "Call sites" in whole
+    assert len(short.splitlines()) <= 45 and "Call sites" not in short and "Call sites" in whole
     assert not re.search(r"Late recv|No CPU|POP|B/s|\b0 messages", whole)
     page = mpiwhy("report", traces / "2x4", "--format", "html").stdout
     [leader] = set(re.findall(r"stays longest with rank (\d+)", page))

@@ -95,7 +95,7 @@ def test_an_inlined_function_and_a_library_call_have_their_lines(c_program, opti
     assert "snprintf" in second["entry"]
     own_s = report["wall_s"] - (report["recorder_loss_s"] or 0)
     assert sum(place["seconds"] for place in report["places"]) == pytest.approx(own_s, rel=0.01)
-    assert "relax (job.c:4)" in mpiwhy("report", tmp_path / "trace").stdout.split("Where the wall time")[0]
+    assert "relax (job.c:4)" in mpiwhy("report", tmp_path / "trace").stdout.split("\nFigures\n")[0]
 
 
 def test_a_part_of_the_run_has_its_own_places(c_program, tmp_path):
