@@ -175,7 +175,8 @@ Data data_of(const Findings& list) {
                    {"name", title_of(finding)},
                    {"size", size_of(finding, list.total_seconds)},
                    {"evidence", prose(finding.evidence)},
-                   {"advice", prose(finding.advice)}});
+                   {"advice", prose(finding.advice)},
+                   {"details", prose(finding.details)}});
   };
   return object({{"findings", object({{"items", list_of(list.findings, item)}})}});
 }
