@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analyzer/excerpt/gap_samples.hpp"
 #include "analyzer/excerpt/passes.hpp"
 #include "analyzer/matching/message_partners.hpp"
 
@@ -37,7 +38,7 @@ class RankCopier {
       for (CallIndex i = range.first; i < range.end; ++i, ++held_call) {
         const Excerpt::HeldCall call = own_.calls.emplace_back(held(range, i));
         if (const auto node = awaited_by(i)) questions.push_back({*node, timeline_.rank(), held_call});
-        if (range.thread == 0) add_samples(held_call, {gap_start, call.enter}, usual, call.site);
+        if (range.thread == 0) add_samples(held_call, {gap_start, call.enter}, usual, call);
         gap_start = call.leave;
       }
     }
@@ -119,11 +120,6 @@ class RankCopier {
     }
   }
 
-  bool shows_a_place(const CodeSample& sample) const {
-    const std::vector<Charge>& charges = graph_.block.job.charges;
-    return sample.thread == 0 && (charges.empty() || !charges[sample.path].in_mpi);
-  }
-
   // Most gaps are shorter than the time between two samples.
   StackTimesBySite samples_before_sites() const {
     const Block& block = graph_.block;
@@ -131,7 +127,8 @@ class RankCopier {
     const auto calls = std::span(timeline_.calls).subspan(main.first, main.end - main.first);
     StackTimesBySite by_site;
     for (const CodeSample& sample : timeline_.code_samples) {
-      if (!shows_a_place(sample) || (block.windows && !block.windows->shows({sample.time, sample.time})))
+      if (!shows_a_place(block.job, sample) ||
+          (block.windows && !block.windows->shows({sample.time, sample.time})))
         continue;
       const Time time =
           block.has_gaps() ? block.windows->spread(block.windows->squeezed(sample.time)) : sample.time;
@@ -153,13 +150,14 @@ class RankCopier {
       stacks[i < most_stacks_of_a_gap ? all[i].first : StackTimes::key_type()] += all[i].second;
   }
 
-  void add_samples(std::uint32_t held_call, Interval gap, const StackTimesBySite& usual, Site site) {
+  void add_samples(std::uint32_t held_call, Interval gap, const StackTimesBySite& usual,
+                   const Excerpt::HeldCall& call) {
     StackTimes in_gap;
-    for (auto next = std::ranges::lower_bound(timeline_.code_samples, gap.begin, {}, &CodeSample::time);
-         next != timeline_.code_samples.end() && next->time < gap.end; ++next) {
-      if (shows_a_place(*next)) in_gap[{next->path, next->caller}] += next->weight;
-    }
-    const auto like = usual.find(site);
+    for_each_sample_in(graph_.block.job, timeline_, gap, scaled(gap.length(), call.gap_queued),
+                       [&](std::uint32_t path, std::uint32_t caller, Time time) {
+                         in_gap[{path, caller}] += time;
+                       });
+    const auto like = usual.find(call.site);
     const StackTimes& stacks = in_gap.empty() && like != usual.end() ? like->second : in_gap;
     Time total{};
     for (const auto& [stack, time] : stacks) total += time;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "analyzer/excerpt/gap_samples.hpp"
 #include "analyzer/excerpt/passes.hpp"
 
 namespace mpiwhy::excerpt {
@@ -35,10 +36,10 @@ Time time_at_place(const Block& block, const Timeline& timeline, const Focus& fo
   // The samples keep their true times.
   if (spell.part != Spell::Part::gap || block.has_gaps()) return {};
   Time sampled{};
-  for (auto next = std::ranges::lower_bound(timeline.code_samples, spell.when.begin, {},
-                                            &formats::otf2::CodeSample::time);
-       next != timeline.code_samples.end() && next->time < spell.when.end; ++next)
-    sampled += is_at_place(next->path) ? next->weight : Time{};
+  for_each_sample_in(block.job, timeline, spell.when, timeline.stall_of(spell.call).gap_queued,
+                     [&](std::uint32_t path, std::uint32_t caller, Time time) {
+                       sampled += is_at_place(path == CallPaths::kernel ? caller : path) ? time : Time{};
+                     });
   return std::min(sampled, spell.time);
 }
 

@@ -102,7 +102,7 @@ struct Excerpt {
   std::vector<Interval> windows;     // all that was recorded, if the trace has gaps
 
   Stretch typical;
-  std::vector<Stretch> worst;  // beside the foci
+  std::vector<Stretch> worst;  // beside the foci; without a rank if nothing shows one
 
   // All by rank.
   std::vector<Piece> pieces;

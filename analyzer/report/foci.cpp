@@ -11,7 +11,9 @@ std::vector<std::uint32_t> paths_at(const Run& run, const CodePlace& place) {
   for (const CodePlace& one : places.all) is_it.push_back(one.identity() == place.identity());
   std::set<std::uint32_t> paths;
   for (std::size_t i = 0; i < places.outside.size(); ++i) {
-    if (is_it[places.outside[i].place]) paths.insert(run.profile.stacks[i].path);
+    const StackTime& stack = run.profile.stacks[i];
+    if (is_it[places.outside[i].place])
+      paths.insert(stack.path == CallPaths::kernel ? stack.caller : stack.path);
   }
   for (std::size_t i = 0; i < places.of_path.size(); ++i) {
     if (is_it[places.of_path[i]]) paths.insert(run.paths[i].site.path);
@@ -30,6 +32,8 @@ std::vector<Focus> foci_of(const Run& run) {
     const Time zero = -run.since_start(Time{});
     if (finding.when)
       focus.when = {zero + from_seconds(finding.when->first), zero + from_seconds(finding.when->second)};
+    // That time lies before the trace.
+    if (finding.reason() == Reason::launcher) focus.when.end = focus.when.begin;
   }
   return foci;
 }

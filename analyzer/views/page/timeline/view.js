@@ -191,13 +191,15 @@ function addLinks() {
   addLink(part.stretches, "#whole-run", "Whole run");
   addLink(part.stretches, "#typical-step", data.hasStep ? "A typical step" : "The middle of the run");
   const findings = document.querySelectorAll(".findings > li");
-  data.worst.forEach((_, i) => {
+  data.worst.forEach(({ rank }, i) => {
+    if (rank < 0) return;
     addLink(part.stretches, `#finding-${i + 1}`, `Finding ${i + 1}`);
     if (findings[i]) addLink(add(findings[i], "p", { className: "to-timeline" }), `#finding-${i + 1}`, "See it in the timeline");
   });
   const below = Object.assign(document.createElement("p"), { className: "to-timeline" });
   document.querySelector(".verdict").after(below);
-  addLink(below, data.worst.length ? "#finding-1" : "#typical-step", "See the calls behind this");
+  if (data.worst[0]?.rank >= 0) addLink(below, "#finding-1", "See the calls behind this");
+  else addLink(below, "#typical-step", "See the calls in the timeline");
 }
 
 function addLegend() {

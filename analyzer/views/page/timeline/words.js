@@ -25,7 +25,7 @@ function siteName(site) {
 
 function mixInWords(mix) {
   return mix.filter(([, share]) => share >= 0.005).sort((a, b) => b[1] - a[1])
-    .map(([one, share]) => `${data.states[one].label} ${percent(share)}`).join(", ");
+    .map(([one, share]) => data.states[one].label + (share < 0.995 ? ` ${percent(share)}` : "")).join(", ");
 }
 
 function messagesInWords(call) {
@@ -45,11 +45,10 @@ function messagesInWords(call) {
 function callInWords(call) {
   const [waiting, moving] = call.parts;
   const whom = call.awaited < 0 ? "" : ` for ${rankName(call.awaited)}`;
-  const rest = moving.mix.length > 1 ? mixInWords(moving.mix) : data.states[moving.mix[0][0]].label.replace(/^./, (c) => c.toLowerCase());
   const wait = waiting.to > waiting.from
-    ? `It waited ${duration(waiting.to - waiting.from)}${whom}. The other ${duration(moving.to - moving.from)}: ${rest}.`
-    : "It did not wait for another rank.";
-  return [siteName(call.site), messagesInWords(call), wait];
+    ? `It waited ${duration(waiting.to - waiting.from)}${whom}, and then took ${duration(moving.to - moving.from)}`
+    : "It waited for no other rank";
+  return [siteName(call.site), messagesInWords(call), `${wait} (${mixInWords(moving.mix)}).`];
 }
 
 function placesOf(gap) {
