@@ -5,6 +5,7 @@
 #include "analyzer/excerpt/gap_samples.hpp"
 #include "analyzer/excerpt/passes.hpp"
 #include "analyzer/matching/message_partners.hpp"
+#include "analyzer/timelines/function_kind.hpp"
 
 namespace mpiwhy::excerpt {
 namespace {
@@ -77,12 +78,15 @@ class RankCopier {
     const auto share = [](Time part, Time of) {
       return static_cast<float>(std::min(part_of(part, of), 1.0));
     };
+    const FunctionKind kind = call.end_mark ? FunctionKind::plain : kind_of(graph_.block.job.functions[call.function]);
     return {.enter = time_in(range, call.enter),
             .ready = time_in(range, call.ready),
             .leave = time_in(range, call.leave),
             .site = call.site(),
             .moving = moving_state_of(call),
             .is_end = call.end_mark,
+            .may_have_waited = call.unexplained,
+            .is_poll = kind == FunctionKind::poll || kind == FunctionKind::probe,
             .gap_is_critical = timeline_.critical_calls[index].gap,
             .is_critical = timeline_.critical_calls[index].transfer,
             .gap_queued = share(stall.gap_queued, gap),

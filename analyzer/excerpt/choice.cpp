@@ -56,9 +56,12 @@ class Chooser {
     choice.ranges.resize(block.timelines.size());
   }
 
-  void try_whole_run() {
-    if (block_.has_gaps()) return;
+  // All of it if that fits, and else its start and its end.
+  void add_whole_run() {
     const auto is_typical = [&](Rank rank) { return rows_.is_typical(rank); };
+    hold(is_typical, {whole_.begin, whole_.begin}, 0);
+    hold(is_typical, {whole_.end, whole_.end}, block_.has_gaps() ? block_.windows->kept().size() - 1 : 0);
+    if (block_.has_gaps()) return;
     // The stretches of the other ranks need the rest.
     if (cost(is_typical, whole_) > left_ * 4 / 5) return;
     hold(is_typical, whole_, 0);
@@ -218,7 +221,7 @@ Time true_time(const Block& block, std::size_t window, Time time) {
 
 Choice choose_calls(const Block& block, const Rows& rows, Interval whole, std::span<const Wanted> wanted) {
   Chooser chooser(block, rows, whole);
-  chooser.try_whole_run();
+  chooser.add_whole_run();
   for (std::size_t i = 0; i < wanted.size(); ++i) chooser.add_stretch(wanted[i], wanted.size() - i);
   return std::move(chooser.choice);
 }

@@ -30,7 +30,7 @@ Excerpt excerpt_of(const Graph& graph, const Run& run, std::span<const Focus> fo
   const Block& block = graph.block;
   const Interval whole{run.start, run.start + run.wall};
   Excerpt result;
-  if (block.exchange.self() == 0) result.rows = excerpt::rows_of(run);
+  if (block.exchange.self() == 0) result.rows = excerpt::rows_of(run, foci);
   if (block.has_gaps()) result.windows = block.windows->kept();
   const excerpt::Rows rows = shared(block, result.rows);
   excerpt::add_overview(result, block, rows, whole);

@@ -15,7 +15,7 @@ std::vector<Record> broadcast(Exchange& exchange, const std::vector<Record>& rec
 
 // A row for each rank if they are few. Else one for each host or several, and for ranks that behave
 // otherwise.
-std::vector<Excerpt::Row> rows_of(const Run& run);
+std::vector<Excerpt::Row> rows_of(const Run& run, std::span<const Focus> foci);
 
 // The rows, as every worker knows them.
 struct Rows {

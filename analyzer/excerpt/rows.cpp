@@ -1,10 +1,13 @@
+#include <map>
+#include <set>
+
 #include "analyzer/excerpt/passes.hpp"
 
 namespace mpiwhy::excerpt {
 namespace {
 
 // They fit a sheet of paper.
-constexpr std::size_t most_rows = 48, most_rows_of_hosts = 32;
+constexpr std::size_t most_rows = 48, most_rows_of_hosts = 32, most_odd_ranks = 8;
 
 using Group = std::vector<const RankFigures*>;
 
@@ -18,36 +21,55 @@ std::vector<Group> groups_of_hosts(const Run& run) {
   return groups;
 }
 
-// Where a group's ranks, in the order of their time outside MPI, are far apart.
-struct Split {
-  Time distance{};
-  std::size_t group = 0, first = 0;
-};
-
-std::vector<Split> widest_splits(std::span<const Group> groups, Time least) {
-  std::vector<Split> splits;
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    for (std::size_t i = 1; i < groups[group].size(); ++i) {
-      const Time distance = groups[group][i]->compute - groups[group][i - 1]->compute;
-      if (distance > least) splits.push_back({distance, group, i});
-    }
+// Those that a finding singles out, and those that got stuck where few others did.
+std::vector<Rank> odd_ranks(const Run& run, std::span<const Focus> foci) {
+  std::vector<std::vector<Rank>> sets;
+  for (const Focus& focus : foci) sets.push_back(focus.ranks);
+  std::map<Site, std::vector<Rank>> by_last_call;
+  for (const Unfinished& call : run.unfinished) by_last_call[call.site].push_back(call.rank);
+  for (const auto& [site, ranks] : by_last_call) sets.push_back(ranks);
+  std::set<Rank> odd;
+  for (const std::vector<Rank>& ranks : sets) {
+    if (ranks.size() <= most_odd_ranks / 2 && odd.size() + ranks.size() <= most_odd_ranks)
+      odd.insert(ranks.begin(), ranks.end());
   }
-  std::ranges::stable_sort(splits, std::greater(), &Split::distance);
-  splits.resize(std::min(splits.size(), most_rows - groups.size()));
-  std::ranges::sort(splits, {}, [](const Split& split) { return std::pair(split.group, split.first); });
-  return splits;
+  return {odd.begin(), odd.end()};
 }
 
-Excerpt::Row row_of(std::span<const RankFigures* const> by_compute) {
-  Excerpt::Row row{.typical = by_compute[by_compute.size() / 2]->rank};
-  for (const RankFigures* rank : by_compute) row.ranks.push_back(rank->rank);
+void set_apart(std::vector<Group>& groups, Rank rank) {
+  for (auto group = groups.begin(); group != groups.end(); ++group) {
+    const auto found = std::ranges::find(*group, rank, &RankFigures::rank);
+    if (found == group->end() || group->size() == 1) continue;
+    const Group alone{*found};
+    group->erase(found);
+    groups.insert(group + 1, alone);
+    return;
+  }
+}
+
+// A group's ranks are in the order of their time outside MPI.
+Time range_of(const Group& group) { return group.back()->compute - group.front()->compute; }
+
+// At the widest step between two ranks if that is a clear one, and else in the middle of its range.
+Group::const_iterator border_in(const Group& group, Time clear) {
+  const auto step_to = [](Group::const_iterator rank) { return rank[0]->compute - rank[-1]->compute; };
+  auto widest = group.begin() + 1;
+  for (auto next = widest; next != group.end(); ++next) widest = step_to(next) > step_to(widest) ? next : widest;
+  return step_to(widest) > clear ? widest
+                                 : std::ranges::upper_bound(group, group.front()->compute + range_of(group) / 2, {},
+                                                            &RankFigures::compute);
+}
+
+Excerpt::Row row_of(const Group& group) {
+  Excerpt::Row row{.typical = group[group.size() / 2]->rank};
+  for (const RankFigures* rank : group) row.ranks.push_back(rank->rank);
   std::ranges::sort(row.ranks);
   return row;
 }
 
 }  // namespace
 
-std::vector<Excerpt::Row> rows_of(const Run& run) {
+std::vector<Excerpt::Row> rows_of(const Run& run, std::span<const Focus> foci) {
   std::vector<Excerpt::Row> rows;
   if (run.ranks.size() <= most_rows) {
     for (const RankFigures& rank : run.ranks) rows.push_back({{rank.rank}, rank.rank});
@@ -55,20 +77,18 @@ std::vector<Excerpt::Row> rows_of(const Run& run) {
   }
   std::vector<Group> groups = groups_of_hosts(run);
   for (Group& group : groups) std::ranges::stable_sort(group, {}, &RankFigures::compute);
-  const Time working =
-      run.most([](const RankFigures& rank) { return rank.finalize_enter - rank.init_leave; });
-  const std::vector<Split> splits = widest_splits(groups, scaled(working, least_finding_share));
-  auto split = splits.begin();
-  for (std::size_t group = 0; group < groups.size(); ++group) {
-    const std::span ranks(groups[group]);
-    const std::ptrdiff_t before = std::ssize(rows);
-    std::size_t first = 0;
-    for (; split != splits.end() && split->group == group; first = split++->first)
-      rows.push_back(row_of(ranks.subspan(first, split->first - first)));
-    rows.push_back(row_of(ranks.subspan(first)));
-    std::sort(rows.begin() + before, rows.end(),
-              [](const Excerpt::Row& a, const Excerpt::Row& b) { return a.ranks[0] < b.ranks[0]; });
+  for (const Rank rank : odd_ranks(run, foci)) set_apart(groups, rank);
+  const Time working = run.most([](const RankFigures& rank) { return rank.finalize_enter - rank.init_leave; });
+  const Time clear = scaled(working, least_finding_share);
+  while (groups.size() < most_rows) {
+    const auto widest = std::ranges::max_element(groups, {}, range_of);
+    if (range_of(*widest) <= clear) break;
+    const Group upper(border_in(*widest, clear), widest->cend());
+    widest->resize(widest->size() - upper.size());
+    groups.insert(widest + 1, upper);
   }
+  std::ranges::transform(groups, std::back_inserter(rows), row_of);
+  std::ranges::sort(rows, {}, [&](const Excerpt::Row& row) { return std::pair(run.job->ranks[row.ranks[0]].host, row.ranks[0]); });
   return rows;
 }
 

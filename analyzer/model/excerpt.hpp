@@ -48,6 +48,8 @@ struct Excerpt {
     Site site;
     Cause moving{};  // what its time after `ready` counts as
     bool is_end = false;
+    bool may_have_waited = false;  // for something that the trace does not show
+    bool is_poll = false;          // and so may stand for a run of them, with the call that ends it
     bool gap_is_critical = false, is_critical = false;
     Rank awaited = no_rank;                                // whose coming ended its wait
     float gap_queued = 0, gap_asleep = 0, gap_paused = 0;  // shares of the gap

@@ -1,5 +1,6 @@
 // Callers are above what they call, so that the graph reads downwards like the page.
 
+#include "analyzer/model/lines.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 
@@ -68,8 +69,7 @@ void draw(const Frame& caller, double left, std::size_t depth, double whole, con
                            [](const auto* callee) { return callee->second.code.seconds; });
   for (const auto* callee : callees) {
     const auto& [whole_name, frame] = *callee;
-    const std::string name =
-        whole_name.size() > longest_frame_name ? whole_name.substr(0, longest_frame_name) + "…" : whole_name;
+    const std::string name = lines::shortened(whole_name, longest_frame_name);
     const double width = frame.code.seconds / whole, top = static_cast<double>(depth) * frame_height;
     if (!(width >= narrowest_drawn) || depth == deepest_drawn) return;
     views::Box box{.from = {left, top},

@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "analyzer/model/excerpt.hpp"
+#include "analyzer/model/lines.hpp"
+#include "analyzer/model/hang.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
 #include "analyzer/report/pictures/rank_states.hpp"
@@ -19,11 +21,9 @@ namespace {
 using Json = nlohmann::json;
 using Operation = Excerpt::Operation;
 
-constexpr std::size_t most_named = 2000, longest_name = 200, most_places_of_a_gap = 3, most_windows = 4000;
+constexpr std::size_t most_named = 2000, longest_name = 200, most_places_of_a_gap = 3, most_windows = 4000, most_ranks_in_a_command = 8;
 
-std::string shown(const std::string& text) {
-  return words::harmless(text.substr(0, longest_name)) + (text.size() > longest_name ? "…" : "");
-}
+std::string shown(const std::string& text) { return lines::shortened(words::harmless(text), longest_name); }
 
 long percent(double share) { return std::lround(100 * share); }
 std::int64_t number(std::uint32_t value) { return value == UINT32_MAX ? -1 : std::int64_t{value}; }
@@ -49,7 +49,7 @@ class Table {
 
 class TimelineWriter {
  public:
-  explicit TimelineWriter(const Run& run) : run_(run), excerpt_(*run.excerpt), hosts_(host_labels(*run.job)) {
+  explicit TimelineWriter(const Run& run) : run_(run), excerpt_(*run.excerpt), hosts_(host_labels(*run.job)), last_waits_(last_waits(run.ranks, run.unfinished)) {
     for (const SiteFigures& path : run.paths)
       mean_bytes_[path.site] = (path.sent + path.received) / std::max<std::uint64_t>(path.calls, 1);
     for (std::size_t i = 0; i < run.places.outside.size(); ++i) {
@@ -136,6 +136,10 @@ class TimelineWriter {
          std::span(excerpt_.cells)
              .subspan((&one - excerpt_.rows.data()) * excerpt_.columns, excerpt_.columns))
       cells.push_back(cell(sums, one.ranks.size()));
+    std::vector<Rank> not_held;
+    for (auto rank = one.ranks.begin(); rank != one.ranks.end() && not_held.size() < most_ranks_in_a_command; ++rank) {
+      if (!std::ranges::binary_search(excerpt_.pieces, *rank, {}, &Excerpt::Piece::rank)) not_held.push_back(*rank);
+    }
     const std::string ranks =
         run_.job->hosts_known ? phrases::ranks_on_hosts(run_, one.ranks) : words::ranks(one.ranks);
     return {{"name", shown(words::capitalized(ranks))},
@@ -143,6 +147,7 @@ class TimelineWriter {
             {"hosts", hosts.size()},
             {"count", one.ranks.size()},
             {"first", one.ranks[0]},
+            {"notHeld", not_held},
             {"typical", one.typical},
             {"cells", std::move(cells)}};
   }
@@ -150,8 +155,8 @@ class TimelineWriter {
   // What it did from the end of its work to its own, if that is not MPI_Finalize.
   void add_last_wait(const RankFigures& rank, Json& data) {
     if (rank.stuck == Stuck::no) return;
-    const auto call = std::ranges::lower_bound(run_.unfinished, rank.rank, {}, &Unfinished::rank);
-    if (rank.stuck == Stuck::outside_mpi || call == run_.unfinished.end() || call->rank != rank.rank) {
+    const auto call = std::ranges::lower_bound(last_waits_, rank.rank, {}, &Unfinished::rank);
+    if (rank.stuck == Stuck::outside_mpi || call == last_waits_.end() || call->rank != rank.rank) {
       data["stuck"] = {{"place", shown(wording::place_outside_mpi(run_, rank))}};
       return;
     }
@@ -196,7 +201,7 @@ class TimelineWriter {
   // Zeros at its end are left out.
   Json call(const Excerpt::HeldCall& one, Time gap_start, std::size_t mix) {
     const std::size_t flags = (one.is_critical ? 1 : 0) + (one.gap_is_critical ? 2 : 0) +
-                              (one.is_end ? 4 : 0) + 8 * number_of(one.moving);
+                              (one.is_end ? 4 : 0) + (one.may_have_waited ? 8 : 0) + (one.is_poll ? 16 : 0) + 32 * number_of(one.moving);
     Json fields{(one.enter - gap_start).count(),
                 (one.ready - one.enter).count(),
                 (one.leave - one.ready).count(),
@@ -259,6 +264,7 @@ class TimelineWriter {
   const Run& run_;
   const Excerpt& excerpt_;
   std::vector<std::string> hosts_;
+  std::vector<Unfinished> last_waits_;
   std::map<Site, std::uint64_t> mean_bytes_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> place_of_stack_;  // by path and caller
   std::map<Site, std::size_t> site_numbers_;
@@ -269,7 +275,7 @@ class TimelineWriter {
 std::string caption_of(const Run& run) {
   std::string caption = "Only what lies on the critical path held up the end of the run.";
   if (run.excerpt->rows.size() < run.ranks.size())
-    caption += " Ranks that behave alike share a row, which shows one of them when you zoom in.";
+    caption += " Ranks share rows by host, and those that differ most are apart. Zoomed in, a row shows one of its ranks.";
   if (run.estimate)
     caption +=
         " Only windows of the run were recorded, and each is stretched over the time that it stands for.";

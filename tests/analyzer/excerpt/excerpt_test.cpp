@@ -108,6 +108,37 @@ TEST_F(Excerpts, KeepAnOddRankAndAnOddHostApartFromTheHostsThatShareTheirRows) {
   EXPECT_THAT(rows, Contains(ElementsAre(0, 1, 2, 3, 4, 5, 6, 7)));
 }
 
+TEST_F(Excerpts, SplitAHostWhoseRanksDifferByDegrees) {
+  Trace trace = new_trace(hosts_of(128, 128));
+  write_steps(trace, 128, 2, [](Rank rank, int) { return 1ms + rank * 70us; });
+  // 5% of a step are seven of those 70 us.
+  for (const Excerpt::Row& row : excerpt_of(trace).rows) EXPECT_LE(row.ranks.back() - row.ranks.front(), 7);
+}
+
+TEST_F(Excerpts, HaveARowForEachRankOfADeadlockAmongMany) {
+  Trace trace = new_trace(hosts_of(256, 128));
+  trace.set_property(property::ending, "killed");
+  for (Rank rank = 0; rank < 256; ++rank) {
+    auto& thread = trace.thread(rank).init(0s, 0s);
+    if (rank == 77 || rank == 201)
+      thread.call("MPI_Recv", 1ms, 9s, {synthetic::NeverReturned{std::to_string(278 - rank)}});
+    else
+      thread.call("MPI_Barrier", 1ms, 9s, {Collective{}, synthetic::NeverReturned{}});
+  }
+  const Excerpt& excerpt = excerpt_of(trace);
+  ASSERT_EQ(excerpt.rows.size(), 4);
+  EXPECT_THAT(excerpt.rows[1].ranks, ElementsAre(77));
+  EXPECT_THAT(excerpt.rows[3].ranks, ElementsAre(201));
+  EXPECT_EQ(excerpt.worst.at(0).rank, 77);
+}
+
+TEST_F(Excerpts, DoNotDenyAWaitThatTheTraceCannotShow) {
+  Trace trace = new_trace({0, 0});
+  trace.thread(0).init(0s, 0s).call("MPI_Recv", 1s, 2s, {Receive{1, 8}}).finalize(2s, 2s);
+  trace.thread(1).init(0s, 0s).finalize(2s, 2s);
+  EXPECT_TRUE(excerpt_of(trace).calls.at(0).may_have_waited);
+}
+
 TEST_F(Excerpts, OfAPartKeepItsTimes) {
   Trace trace = new_trace({0, 0});
   write_steps(trace, 2, 100, [](Rank, int) { return 999us; });

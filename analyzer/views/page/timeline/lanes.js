@@ -25,19 +25,16 @@ function mixOf(main, ...others) {
   return [[main, Math.max(0, mix.reduce((left, [, share]) => left - share, 1))], ...mix];
 }
 
-function addEnds(track, add, heldFrom, workEnd) {
-  const [start, initEnter, initLeave, end] = track.rank.times;
-  const whole = (kind, from, to, own) => add({ kind, from, to, parts: [{ from, to, mix: mixOf(own) }] });
-  if (workEnd !== undefined) return whole("end", workEnd, end, track.rank.lastState);
-  if (heldFrom >= initLeave) return;
-  whole("launch", start, initEnter, state.startup);
-  whole("init", initEnter, initLeave, state.startup);
-}
+const plainItem = (kind, from, to, own) => ({ kind, from, to, parts: [{ from, to, mix: mixOf(own) }] });
 
 function addPiece(track, [, firstCall, [heldFrom, heldTo], firstGap, calls]) {
   const add = (item) => item.to > item.from && track.items.push(Object.assign(item, { track }));
   const isMain = track.thread === 0;
-  if (isMain && heldFrom < firstGap) addEnds(track, add, heldFrom);
+  const [start, initEnter, initLeave, end] = track.rank.times;
+  if (isMain && heldFrom < firstGap) {
+    add(plainItem("launch", start, initEnter, state.startup));
+    add(plainItem("init", initEnter, initLeave, state.startup));
+  }
   track.held.push([heldFrom, heldTo]);
   let from = firstGap;
   calls.forEach(([gap = 0, wait = 0, moving = 0, site = 0, flags = 0, mix, awaited = 0, ...offCpu], i) => {
@@ -48,14 +45,14 @@ function addPiece(track, [, firstCall, [heldFrom, heldTo], firstGap, calls]) {
     add({ kind: "gap", from, to: enter, next: isEnd ? null : site, places: mix && data.mixes[mix - 1],
           parts: [{ from, to: enter, mix: inGap, critical: (flags & 2) >> 1 }] });
     from = leave;
-    if (isEnd) return isMain && heldTo > leave && addEnds(track, add, heldFrom, leave);
+    if (isEnd) return isMain && heldTo > leave && add(plainItem("end", leave, end, track.rank.lastState));
     // A stuck rank's last calls are its end.
     if (track.rank.stuck && leave === enter) return;
     const call = {
       kind: "call", from: enter, ready, to: leave, site, awaited: awaited - 1, track, messages: [],
-      pathArrives: (flags & 3) === 1 && wait > 0,
+      pathArrives: (flags & 3) === 1 && wait > 0, mayHaveWaited: flags & 8, isPoll: flags & 16,
       parts: [{ from: enter, to: ready, mix: mixOf(state.waiting) },
-              { from: ready, to: leave, mix: mixOf(flags >> 3, [state.cpu_contention, queuedInCall]), critical: flags & 1 }],
+              { from: ready, to: leave, mix: mixOf(flags >> 5, [state.cpu_contention, queuedInCall]), critical: flags & 1 }],
     };
     track.items.push(call);
     track.rank.calls.set(firstCall + i, call);
@@ -71,7 +68,6 @@ for (const [key, written] of Object.entries(data.ranks)) {
   ranks.set(rank.number, rank);
   rank.row.members.push(rank);
 }
-for (const row of rows) row.shown = ranks.get(row.typical);
 for (const [rank, from, to, percent] of data.gpuLoads) ranks.get(rank)?.loads.push({ kind: "gpu", from, to, percent, rank });
 
 const callOf = (rank, index) => ranks.get(rank)?.calls.get(index);
@@ -110,6 +106,23 @@ function missingIn(track, from, to) {
     from = Math.max(from, end);
   }
   return from < to ? [...missing, [from, to]] : missing;
+}
+
+function criticalTimeIn(items, from, to) {
+  let sum = 0;
+  for (const { parts } of items) for (const one of parts) sum += (one.critical ?? 0) * Math.max(0, Math.min(one.to, to) - Math.max(one.from, from));
+  return sum;
+}
+
+// Of those that are held there, the one that the critical path stays with longest; or else the typical one.
+function rankToShow(row, from, to) {
+  let [best, longest] = [ranks.get(row.typical), 0];
+  for (const rank of row.count > 1 ? row.members : []) {
+    const [main] = rank.tracks;
+    const critical = missingIn(main, from, to).length ? 0 : criticalTimeIn(itemsIn(main.items, from, to), from, to);
+    if (critical > longest) [best, longest] = [rank, critical];
+  }
+  return best;
 }
 
 // A row of several ranks shows their mean while that is fine enough, or while it is open.

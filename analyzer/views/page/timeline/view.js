@@ -59,20 +59,31 @@ function showNames() {
   }
 }
 
+// The slices know of all ranks, and tell as much only where several fit the view.
+function hidesCriticalPath(row) {
+  const [from, to] = [view.from + data.columnWidth, view.to - data.columnWidth];
+  if (row.count === 1 || to <= from) return false;
+  const held = row.members.reduce((sum, { tracks }) => sum + criticalTimeIn(itemsIn(tracks[0].items, view.from, view.to), view.from, view.to), 0);
+  return criticalTimeIn(slicesIn(row, from, to), from, to) - held > (to - from) / 10;
+}
+
 function showStatus(undrawnMessages) {
   write(part.status, undrawnMessages ? [`Zoom in to see the ${counted(undrawnMessages, "message")} here as arrows.`] : []);
   const advise = (textContent, command) => add(add(part.status, "p", { textContent }), "code", { textContent: command });
   const lacksCalls = rows.some(({ shown }) => missingIn(shown.tracks[0], view.from, view.to).length);
+  const report = () => `mpiwhy report ${data.isLive ? "--live " : ""}${partToAskFor(view)} --format html -o part.html`;
+  const hiding = isClose && rows.find(hidesCriticalPath);
   if (lacksCalls && isClose) {
     const isUnrecorded = data.windows.length && !data.windows.some(([from, to]) => from < view.to && to > view.from);
-    advise(isUnrecorded ? "No calls were recorded here. For the nearest that were, run " : "The page has no single calls where it is hatched. For those, run ",
-           `mpiwhy report ${data.isLive ? "--live " : ""}${partToAskFor(view)} --format html -o part.html`);
+    advise(isUnrecorded ? "No calls were recorded here. For the nearest that were, run " : "The page has no single calls where it is hatched. For those, run ", report());
+  } else if (hiding) {
+    advise(`The critical path runs through another of ${hiding.name.replace("R", "r")}. For its calls, run `, report());
   } else if (lacksCalls) {
     add(part.status, "p", { textContent: "The page holds single calls where the bar above is dark. The buttons lead there." });
   }
-  if (openRow && openRow.members.length < openRow.count && !data.isLive)
-    advise(`It holds ${openRow.members.length} of this row's ${counted(openRow.count, "rank")}. For any ranks, run `,
-           `mpiwhy export ${partToAskFor(view)} --ranks ${openRow.first}-${openRow.first + 7} -o perfetto.json`);
+  if (openRow?.notHeld.length && !data.isLive)
+    advise(`It holds ${openRow.members.length} of this row's ${counted(openRow.count, "rank")}. For others, run `,
+           `mpiwhy export ${partToAskFor(view)} --ranks ${openRow.notHeld} -o perfetto.json`);
 }
 
 function show() {
@@ -81,6 +92,8 @@ function show() {
   // Either the slices are too coarse, or the view is one of the stretches.
   const length = view.to - view.from;
   isClose = length < (data.columnWidth * data.costs.length) / 3 || Boolean(chosen?.track && length < data.to - data.from);
+  for (const row of rows)
+    row.shown = chosen?.track?.rank.row === row ? chosen.track.rank : isClose ? rankToShow(row, view.from, view.to) : ranks.get(row.typical);
   lanes = lanesOf(openRow, isClose || Boolean(chosen?.track));
   laneHeight = Math.min(44, Math.max(18, Math.floor(420 / lanes.length)));
   showAxis();
@@ -161,14 +174,7 @@ const control = {
   },
 };
 
-// Each row shows the rank that the critical path stays with longest there, and the subject's row is open.
 function goTo({ from, to, rank, thread, moment: at }) {
-  const criticalTime = ({ tracks }) => itemsIn(tracks[0].items, from, to).flatMap((item) => item.parts)
-    .reduce((sum, one) => sum + (one.critical ? Math.max(0, Math.min(one.to, to) - Math.max(one.from, from)) : 0), 0);
-  for (const row of rows) {
-    const whole = row.members.filter(({ tracks }) => !missingIn(tracks[0], from, to).length);
-    row.shown = whole.reduce((best, one) => (criticalTime(one) > criticalTime(best) ? one : best), ranks.get(row.typical));
-  }
   const track = ranks.get(rank)?.tracks[thread];
   openRow = track?.rank.row.count > 1 ? track.rank.row : null;
   choose(track && itemAt({ track }, at, 0));
@@ -222,7 +228,7 @@ function addLegend() {
 }
 
 part.frame.hidden = false;
-for (const [from, to] of rows[0].shown.tracks[0].held)
+for (const [from, to] of ranks.get(rows[0].typical).tracks[0].held)
   Object.assign(add(part.map, "i").style, { left: shareOfRun(from), width: shareOfRun(data.from + to - from) });
 [...part.buttons.children].forEach((button, i) => button.addEventListener("click", () => control.zoom(i ? 1 / 2 : 2)));
 addLinks();

@@ -34,11 +34,12 @@ function messagesInWords(call) {
     `${size(message.bytes)} ${sends ? `to ${rankName(message.to)}` : `from ${rankName(message.from)}`}`);
   if (call.messages.length > most) parts.push(`${call.messages.length - most} more`);
   if (parts.length) return `${parts.length > 1 ? "Messages" : "Message"}: ${listed(parts)}.`;
-  if (call.collective) {
+  const mean = data.sites[call.site][2];
+  // A file's bytes are not those of its collective.
+  if (call.collective && (call.collective.sent || call.collective.received || !mean)) {
     const { sent, received, root } = call.collective;
     return `Collective${root < 0 ? "" : `, with ${rankName(root)} as its root`}: ${size(sent)} sent, ${size(received)} received.`;
   }
-  const mean = data.sites[call.site][2];
   return mean ? `Such calls move ${size(mean)} on average.` : "";
 }
 
@@ -47,8 +48,9 @@ function callInWords(call) {
   const whom = call.awaited < 0 ? "" : ` for ${rankName(call.awaited)}`;
   const wait = waiting.to > waiting.from
     ? `It waited ${duration(waiting.to - waiting.from)}${whom}, and then took ${duration(moving.to - moving.from)}`
-    : "It waited for no other rank";
-  return [siteName(call.site), messagesInWords(call), `${wait} (${mixInWords(moving.mix)}).`];
+    : call.mayHaveWaited ? "The trace does not show whether it waited" : "It waited for no other rank";
+  return [siteName(call.site), messagesInWords(call), `${wait} (${mixInWords(moving.mix)}).`,
+          call.isPoll ? "Polls or probes in a row, with the call that ends them, are drawn as one call." : ""];
 }
 
 function placesOf(gap) {
@@ -67,7 +69,7 @@ function endInWords({ stuck }) {
   if (!stuck) return ["MPI_Finalize"];
   if (stuck.site === undefined) return [`Stopped ${stuck.place}`];
   const whom = stuck.anySource ? "any rank" : listed(stuck.awaited.map(rankName));
-  return [siteName(stuck.site), `It never returned${whom ? `: it waits for ${whom}` : ""}.`];
+  return [siteName(stuck.site), `It ${data.isLive ? "has not" : "never"} returned${whom ? `: it waits for ${whom}` : ""}.`];
 }
 
 // A heading, and then sentences.
@@ -88,7 +90,7 @@ function describe(item) {
   const who = `Rank ${rank.number}${thread ? `, thread ${thread},` : ""}${"host" in rank ? ` on ${data.places[rank.host]}` : ""}`;
   const edges = data.windows.length ? data.windows : held.filter(([from, to]) => from === data.from || to === data.to);
   const isCut = data.isCut && edges.some(([from, to]) => item.from === from || item.to === to);
-  const critical = item.parts.some((part) => part.critical) ? " It is on the critical path." : "";
+  const critical = !item.parts.at(-1).critical ? "" : item.ready > item.from ? " The critical path goes on from the end of its wait." : " It is on the critical path.";
   return [what, `${who}: ${isCut ? "at least " : ""}${when}.${critical}`, ...more].filter(Boolean);
 }
 
@@ -119,6 +121,8 @@ function partToAskFor({ from, to }) {
   let half = Math.max(to - from, data.typical.to - data.typical.from) / 2;
   while (half > 1e3 && cost(around(half)) > data.budget / 2) half *= 0.8;
   const [begin, end] = around(half);
-  const typed = (time) => moment(Math.max(0, time - data.zero), (end - begin) / 100);
-  return `${data.trace} --from ${typed(begin)} --to ${typed(end)}`;
+  // Rounded inwards, to stay in the window.
+  const unit = 10 ** Math.max(0, Math.floor(Math.log10((end - begin) / 100)));
+  const typed = (time, round) => moment(round(Math.max(0, time - data.zero) / unit) * unit, unit * 1.001);
+  return `${data.trace} --from ${typed(begin, Math.ceil)} --to ${typed(end, Math.floor)}`;
 }
