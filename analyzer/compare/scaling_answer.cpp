@@ -98,13 +98,18 @@ views::Table runs_table(const Scaling& scaling) {
                      scaling.runs.size()};
   for (const ScaledRun& scaled : scaling.runs) {
     if (!scaled.speaks_for_layout) continue;
+    // Of two middle repeats the quicker is shown, and would seem to beat the base that it stands for.
+    const auto figure = [&](double Timed::*member, double of_base) {
+      return &scaled == &scaling.runs[scaling.base] && scaled.is_compared ? of_base
+                                                                          : if_compared(scaled, member);
+    };
     table.rows.push_back({{scaled.run.name},
                           {scaled.layout},
                           views::seconds_cell(scaled.cost),
                           views::core_hours_cell(scaled.core_hours()),
-                          views::number_cell(if_compared(scaled, &Timed::speedup), 2),
-                          views::percent_cell(if_compared(scaled, &Timed::efficiency)),
-                          views::seconds_cell(if_compared(scaled, &Timed::loss)),
+                          views::number_cell(figure(&Timed::speedup, 1), 2),
+                          views::percent_cell(figure(&Timed::efficiency, 1)),
+                          views::seconds_cell(figure(&Timed::loss, 0)),
                           views::seconds_cell(scaled.spread),
                           {note_on(scaling, scaled)}});
   }

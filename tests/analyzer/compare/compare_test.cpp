@@ -115,6 +115,11 @@ TEST_F(Comparing, AComparisonAddsNothingToAFindingsOwnLines) {
   EXPECT_THAT(text_of(diff), HasSubstr("Findings in A, the slower run"));
 }
 
+TEST_F(Comparing, TheBaseDoesNotBeatItself) {
+  EXPECT_THAT(text_of(compare::scaling_of({even_run(1, 1, 8s), even_run(1, 1, 10s), even_run(1, 2, 6s)}, {})),
+              testing::ContainsRegex("1.00 +100% +0 s +2.00 s +\\(base\\)"));
+}
+
 TEST_F(Comparing, AChangeOfMoreThanTheWholeIsAFactor) {
   EXPECT_THAT(compare::diff_of({even_run(1, 2, 2s)}, {even_run(1, 2, 7s)}).verdict,
               HasSubstr("3.5 times as long as A"));
