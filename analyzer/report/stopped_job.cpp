@@ -10,7 +10,8 @@ using views::Section, views::Table;
 
 namespace {
 
-constexpr std::size_t most_rows_on_a_screen = 4;
+// With the line that counts the rest.
+constexpr std::size_t most_lines = 5;
 
 // So that a row stays on one line.
 std::string ranks_in_brief(std::span<const Rank> ranks, bool with_noun) {
@@ -69,7 +70,9 @@ Section stopped_job_section(const Run& run) {
     group.ranks.insert(rank.rank);
     group.since = std::min(group.since, rank.standstill.since);
   }
-  Table table{{"Ranks", "Place", "Since", "Waiting for"}, {}, most_rows_on_a_screen};
+  Table table{{"Ranks", "Place", "Since", "Waiting for"},
+              {},
+              groups.size() <= most_lines ? most_lines : most_lines - 1};
   const std::optional<Hang> hang = hang_of(run);
   const auto is_culprit = [&](Rank rank) { return hang && std::ranges::binary_search(hang->ranks, rank); };
   std::vector<const std::pair<const std::string, Group>*> order;
