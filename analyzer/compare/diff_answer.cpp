@@ -54,12 +54,11 @@ Json diff_json(const Diff& diff) {
           {"code", has_profiles(diff) ? movers_json(diff.code, true) : Json()}};
 }
 
-views::Table causes_table(const Diff& diff, std::vector<std::string> columns,
-                          std::string_view CauseWords::*name) {
-  views::Table table{std::move(columns)};
+views::Table diff_csv(const Diff& diff) {
+  views::Table table{{"cause", "a_s", "b_s", "delta_s"}};
   for (const Cause cause : all_causes) {
     if (!diff.a.causes.lists(cause) && !diff.b.causes.lists(cause)) continue;
-    table.rows.push_back({{std::string(words_of(cause).*name)},
+    table.rows.push_back({{std::string(name_of(cause))},
                           views::seconds_cell(diff.a.causes[cause]),
                           views::seconds_cell(diff.b.causes[cause]),
                           views::change_cell(diff.causes[cause])});
@@ -95,6 +94,24 @@ views::Section rank_maps_section(const Diff& diff) {
   return {"Rank maps", {table, views::Paragraph{crossing}}};
 }
 
+views::Section findings_section(const Diff& diff) {
+  views::Section section{
+      fmt::format("Findings in {}, the slower run", diff.delta > 0 ? "B" : "A"),
+      findings_blocks(diff.findings, diff.causes, more_recording(diff.b, diff.a, 1), diff.delta)};
+  views::Facts costs;
+  for (const Finding& finding : diff.findings) {
+    const auto cost = [&](const Run& run, Time launch) {
+      return words::seconds(cost_of(run, finding.cause) +
+                            (finding.cause == Cause::startup ? seconds(launch) : 0));
+    };
+    costs.lines.emplace_back(
+        words_of(finding.cause).label,
+        fmt::format("{} in A, {} in B", cost(diff.a, diff.launch_a), cost(diff.b, diff.launch_b)));
+  }
+  section.blocks.emplace_back(costs);
+  return section;
+}
+
 views::Document diff_document(const Diff& diff) {
   const auto side = [](const Run& run, std::size_t repeats) {
     return fmt::format("{}: {}, {}{}", run.name, layout_of(run), phrases::time(run.whole_wall()),
@@ -114,14 +131,7 @@ views::Document diff_document(const Diff& diff) {
     sections.push_back({"The change by cause",
                         {views::CauseBars{{{"B less A", diff.causes, more_recording(diff.b, diff.a, 1)}},
                                           "Change in wall time"}}});
-  if (!diff.findings.empty())
-    sections.push_back(
-        {fmt::format("Findings in {}, the slower run", diff.delta > 0 ? "B" : "A"),
-         findings_blocks(diff.findings, diff.causes, more_recording(diff.b, diff.a, 1), diff.delta)});
-  if (diff.causes[Cause::compute])
-    sections.push_back({.heading = "Each cause in both runs",
-                        .blocks = {causes_table(diff, {"Cause", "A", "B", "Change"}, &CauseWords::label)},
-                        .is_detail = true});
+  if (!diff.findings.empty()) sections.push_back(findings_section(diff));
 
   views::Table differences{{"Kind", "What", "A", "B"}, {}, diff.differences.size()};
   for (const Difference& difference : diff.differences) {
@@ -163,10 +173,7 @@ views::Sections diff_pictures(const Diff& diff) {
 
 views::Answer answer_for(const Diff& diff) {
   return {diff.warnings, [&] { return diff_json(diff); }, [&] { return diff_document(diff); },
-          [&] {
-            return causes_table(diff, {"cause", "a_s", "b_s", "delta_s"}, &CauseWords::name);
-          },
-          [&] { return diff_pictures(diff); }};
+          [&] { return diff_csv(diff); }, [&] { return diff_pictures(diff); }};
 }
 
 }  // namespace mpiwhy::compare

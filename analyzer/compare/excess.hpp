@@ -22,6 +22,11 @@ std::vector<Cause> main_causes(const CauseSeconds& excess, double recording, dou
 std::vector<views::Block> findings_blocks(std::vector<Finding> findings, const CauseSeconds& excess,
                                           double recording, double total);
 
+// Without the recorder's.
+inline double cost_of(const Run& run, Cause cause) {
+  return cause == Cause::compute ? computing_of(run) : run.causes.or_zero(cause);
+}
+
 // The part of the excess under compute that is the recorder's own cost.
 inline double more_recording(const Run& run, const Run& base, double factor) {
   return recording_of(run) - recording_of(base) * factor;

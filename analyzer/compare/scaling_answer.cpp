@@ -168,14 +168,11 @@ views::Facts against_base(const Scaling& scaling, const ScaledRun& scaled,
   const ScaledRun& base = scaling.runs[scaling.base];
   views::Facts facts;
   for (const Finding& finding : findings) {
-    const auto cost = [&](const Run& run) {
-      return finding.cause == Cause::compute ? computing_of(run) : run.causes.or_zero(finding.cause);
-    };
+    const double own = cost_of(scaled.run, finding.cause), in_base = cost_of(base.run, finding.cause);
     // Where the base has next to none of it, the finding's own figure says all.
-    if (cost(base.run) >= least_finding_share * cost(scaled.run))
-      facts.lines.emplace_back(
-          words_of(finding.cause).label,
-          wording::against_perfect_scaling(cost(scaled.run), finding.seconds, cost(base.run), base.layout));
+    if (in_base >= least_finding_share * own)
+      facts.lines.emplace_back(words_of(finding.cause).label,
+                               wording::against_perfect_scaling(own, finding.seconds, in_base, base.layout));
   }
   return facts;
 }

@@ -113,6 +113,7 @@ TEST_F(Comparing, AComparisonAddsNothingToAFindingsOwnLines) {
   EXPECT_EQ(diff.findings.at(0).evidence, report.findings.at(0).evidence);
   EXPECT_EQ(scaling.runs[1].findings.at(0).evidence, report.findings.at(0).evidence);
   EXPECT_THAT(text_of(diff), HasSubstr("Findings in A, the slower run"));
+  EXPECT_THAT(text_of(diff), HasSubstr("Imbalance  4.00 s in A, 0 s in B"));
 }
 
 TEST_F(Comparing, TheBaseDoesNotBeatItself) {

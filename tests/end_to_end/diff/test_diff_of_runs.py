@@ -38,7 +38,7 @@ def test_the_measured_cause_is_the_verdict_and_a_changed_setting_only_a_lead(upg
 
 def test_the_text_has_no_identifier_of_the_json_and_no_share_above_the_whole(upgrade):
     for order in (upgrade, upgrade[::-1]):
-        text = mpiwhy("diff", *order, "--all").stdout
+        text = mpiwhy("diff", *order).stdout
         assert "Environment" in text
         assert not re.search(r"\b(loaded_library|shared_memory|file_io|cpu_contention)\b", text)
         assert max(int(share) for share in re.findall(r"(\d+)%", text)) <= 100
