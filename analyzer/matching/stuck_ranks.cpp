@@ -121,7 +121,8 @@ void stop_where_stuck(Graph& graph) {
   if (!on_any_worker(block, is_open) || block.clipped_at) return;
   const Verdict verdict = verdict_of(block);
   const auto waits_of = [&](const Timeline& timeline) -> std::span<const Unfinished> {
-    return std::ranges::equal_range(verdict.waits, timeline.rank(), {}, &Unfinished::rank);
+    return {std::ranges::lower_bound(verdict.waits, timeline.rank(), {}, &Unfinished::rank),
+            std::ranges::upper_bound(verdict.waits, timeline.rank(), {}, &Unfinished::rank)};
   };
 
   Time last_work = Time::min(), last_end = Time::min();

@@ -219,10 +219,12 @@ std::vector<Unfinished> last_waits(std::span<const RankFigures> ranks,
   for (const RankFigures& rank : ranks) {
     const Standstill& standstill = rank.standstill;
     if (!standstill.polling) continue;
-    const auto open = std::ranges::equal_range(unfinished, rank.rank, {}, &Unfinished::rank);
-    if (open.empty()) waits.push_back({rank.rank, UINT32_MAX, *standstill.polling, standstill.polling_since});
-    for (const Unfinished& call : open) {
-      if (call.site == *standstill.polling) waits[&call - unfinished.data()].since = standstill.polling_since;
+    auto open = std::ranges::lower_bound(unfinished, rank.rank, {}, &Unfinished::rank);
+    const auto end = std::ranges::upper_bound(unfinished, rank.rank, {}, &Unfinished::rank);
+    if (open == end) waits.push_back({rank.rank, UINT32_MAX, *standstill.polling, standstill.polling_since});
+    for (; open != end; ++open) {
+      if (open->site == *standstill.polling)
+        waits[open - unfinished.begin()].since = standstill.polling_since;
     }
   }
   std::ranges::stable_sort(waits, {}, &Unfinished::rank);

@@ -76,6 +76,7 @@ Section stopped_job_section(const Run& run) {
   const std::optional<Hang> hang = hang_of(run);
   const auto is_culprit = [&](Rank rank) { return hang && std::ranges::binary_search(hang->ranks, rank); };
   std::vector<const std::pair<const std::string, Group>*> order;
+  order.reserve(groups.size());
   for (const auto& entry : groups) order.push_back(&entry);
   // The few that are elsewhere are mostly the cause.
   std::ranges::stable_sort(order, {}, [&](const auto* entry) {
