@@ -98,13 +98,18 @@ views::Table runs_table(const Scaling& scaling) {
                      scaling.runs.size()};
   for (const ScaledRun& scaled : scaling.runs) {
     if (!scaled.speaks_for_layout) continue;
+    // Of two middle repeats the quicker is shown, and would seem to beat the base that it stands for.
+    const auto figure = [&](double Timed::*member, double of_base) {
+      return &scaled == &scaling.runs[scaling.base] && scaled.is_compared ? of_base
+                                                                          : if_compared(scaled, member);
+    };
     table.rows.push_back({{scaled.run.name},
                           {scaled.layout},
                           views::seconds_cell(scaled.cost),
                           views::core_hours_cell(scaled.core_hours()),
-                          views::number_cell(if_compared(scaled, &Timed::speedup), 2),
-                          views::percent_cell(if_compared(scaled, &Timed::efficiency)),
-                          views::seconds_cell(if_compared(scaled, &Timed::loss)),
+                          views::number_cell(figure(&Timed::speedup, 1), 2),
+                          views::percent_cell(figure(&Timed::efficiency, 1)),
+                          views::seconds_cell(figure(&Timed::loss, 0)),
                           views::seconds_cell(scaled.spread),
                           {note_on(scaling, scaled)}});
   }
@@ -163,14 +168,11 @@ views::Facts against_base(const Scaling& scaling, const ScaledRun& scaled,
   const ScaledRun& base = scaling.runs[scaling.base];
   views::Facts facts;
   for (const Finding& finding : findings) {
-    const auto cost = [&](const Run& run) {
-      return finding.cause == Cause::compute ? computing_of(run) : run.causes.or_zero(finding.cause);
-    };
+    const double own = cost_of(scaled.run, finding.cause), in_base = cost_of(base.run, finding.cause);
     // Where the base has next to none of it, the finding's own figure says all.
-    if (cost(base.run) >= least_finding_share * cost(scaled.run))
-      facts.lines.emplace_back(
-          words_of(finding.cause).label,
-          wording::against_perfect_scaling(cost(scaled.run), finding.seconds, cost(base.run), base.layout));
+    if (in_base >= least_finding_share * own)
+      facts.lines.emplace_back(words_of(finding.cause).label,
+                               wording::against_perfect_scaling(own, finding.seconds, in_base, base.layout));
   }
   return facts;
 }
