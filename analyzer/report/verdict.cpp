@@ -36,6 +36,8 @@ std::string on_computing(const Report& report, bool waits_for_gpus) {
   std::string text = fmt::format(
       "{} of the {} is computing{}, and {}.", words::percent(wall > 0 ? computing_of(run) / wall : 0),
       words::seconds(wall), waits_for_gpus ? " or waiting for a GPU" : "", without_findings(run));
+  if (2 * (run.causes.or_zero(Cause::startup) + run.causes.or_zero(Cause::shutdown)) > wall)
+    text += " Most of the run is its start and end, for which any MPI needs some tenths of a second.";
   if (const auto reason = report.findings.empty() ? std::nullopt : report.findings[0].reason())
     text +=
         fmt::format(" Some of it may be lost to {}, which this run cannot measure.", row_of(*reason).phrase);
@@ -89,7 +91,7 @@ std::string verdict_of(const Report& report) {
   const Run& run = report.run;
   std::string state = state_of(report);
   if (state.ends_with(' ')) state.pop_back();
-  const std::string opening = phrases::joined({launcher_mismatch(run).value_or(""), state});
+  std::string opening = phrases::joined({launcher_mismatch(run).value_or(""), state});
   if (report.hang) return opening;
   const Finding* loss = largest_loss(report);
   const std::string on_gpus = wording::on_gpus(run);

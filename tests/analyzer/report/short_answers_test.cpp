@@ -160,6 +160,13 @@ TEST_F(ShortAnswers, TheVerdictNamesAFewHostsOrRanksButNotMany) {
               StartsWith("The largest loss is uneven work:"));
 }
 
+TEST_F(ShortAnswers, TheVerdictOfABriefJobSaysThatItsStartTookTheTime) {
+  Trace trace = new_trace({0});
+  trace.thread(0).init(0s, 300ms).finalize(400ms, 400ms);
+  EXPECT_THAT(report_of(trace).verdict,
+              testing::AllOf(StartsWith("25% of the 0.40 s is computing"), HasSubstr("its start and end")));
+}
+
 // The hosts' clocks may make a rate look a little too high.
 TEST_F(ShortAnswers, ALinkIsNeverUsedToMoreThanItsSpeed) {
   mpiwhy::Run run = run_with(2, 1, [](Rank) { return false; });

@@ -68,7 +68,7 @@ def test_the_default_report_fits_a_screen_and_all_adds_tables_that_agree_with_it
 def test_scaling_starts_each_run_with_its_largest_cause(traces):
     printed = mpiwhy("scaling", *ONE_HOST, cwd=traces).stdout
     for layout in ("1x4", "1x8"):
-        assert re.search(rf"Why {layout} loses .*\n +1\. CPU contention", printed)
+        assert re.search(rf"Why {layout} loses .*\n +1\. More ranks than CPUs", printed)
 
 
 def test_where_namespaces_are_forbidden_it_says_so_and_runs_the_one_host_layouts(tmp_path):

@@ -72,7 +72,7 @@ def simulated(job, trace):
 
 def test_a_thousand_ranks_with_several_faults(tmp_path):
     draw = Draw(1, "several faults")
-    cluster = draw.cluster(64, 16, slow_hosts={host: 1.7 for host in range(1, 60, 5)}, slow_links={9: 8, 20: 8})
+    cluster = draw.cluster(64, 16, slow_hosts=dict.fromkeys(range(1, 60, 5), 1.7), slow_links={9: 8, 20: 8})
     job = draw.stencil(cluster, 2, steps=4, columns=32, skew=0.3)
     report = assert_short(simulated(job, tmp_path / "trace"))
     assert {"network", "imbalance"} <= {finding["cause"] for finding in report["findings"]}
