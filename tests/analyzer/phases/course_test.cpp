@@ -194,7 +194,7 @@ TEST_F(CourseOfARun, ADeadlockOfThousandsOfRanksFitsOnAScreen) {
   const Report report = report_of(trace);
   EXPECT_EQ(report.hang.value_or(Hang()).calls.size(), ranks);
   EXPECT_LT(report.verdict.size(), 500);
-  EXPECT_EQ(std::get<views::Table>(report_document(report).sections.at(1).blocks.at(0)).rows.size(), 1);
+  EXPECT_EQ(std::get<views::Table>(report_document(report).sections.at(0).blocks.at(0)).rows.size(), 1);
 }
 
 }  // namespace

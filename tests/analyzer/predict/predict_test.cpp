@@ -114,7 +114,7 @@ TEST_F(Predicting, ProposesAMapThatKeepsPartnersTogether) {
             "node0\nnode0\nnode1\nnode1\n");
   EXPECT_THAT(predict::open_mpi_rankfile(prediction.run, proposal.placement.hosts),
               HasSubstr("rank 3=node1 slot=1\n"));
-  EXPECT_THAT(make_report(prediction.run).findings.at(0).advice,
+  EXPECT_THAT(make_report(prediction.run).findings.at(0).whole_advice(),
               HasSubstr("0 B would cross instead of 10.0 MB"));
 }
 
