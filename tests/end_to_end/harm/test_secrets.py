@@ -64,7 +64,7 @@ def test_a_trace_and_its_page_keep_only_what_is_harmless(program, tmp_path):
     properties = Archive(tmp_path / "trace").properties(0)
     assert properties["arguments"] == "-in in.melt --steps=20 " + SHOWN
     assert (properties["setting::FI_LOGIN"], properties["setting::OMP_PLACES"]) == ("***", "cores")
-    assert "child process sleep" in mpiwhy("report", tmp_path / "trace").stdout
+    assert "child process sleep" in " ".join(mpiwhy("report", tmp_path / "trace").stdout.split())
 
 
 def test_the_page_of_an_earlier_release_s_traces_has_no_secret(tmp_path):
