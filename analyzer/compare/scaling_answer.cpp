@@ -166,15 +166,16 @@ std::optional<Gist> gist_of(const Finding& finding, const ScaledRun& scaled) {
 views::Facts against_base(const Scaling& scaling, const ScaledRun& scaled,
                           std::span<const Finding> findings) {
   const ScaledRun& base = scaling.runs[scaling.base];
-  views::Facts facts;
+  views::Facts changes;
   for (const Finding& finding : findings) {
     const double own = cost_of(scaled.run, finding.cause), in_base = cost_of(base.run, finding.cause);
     // Where the base has next to none of it, the finding's own figure says all.
     if (in_base >= least_finding_share * own)
-      facts.lines.emplace_back(words_of(finding.cause).label,
-                               wording::against_perfect_scaling(own, finding.seconds, in_base, base.layout));
+      changes.lines.emplace_back(
+          words_of(finding.cause).label,
+          wording::against_perfect_scaling(own, finding.seconds, in_base, base.layout));
   }
-  return facts;
+  return changes;
 }
 
 // Each run's largest cause comes first. One that was spelt out for another run is only referred to.
@@ -201,8 +202,8 @@ void add_reasons(const Scaling& scaling, std::span<const ScaledRun* const> loser
     sections.push_back(
         {fmt::format("Why {} loses {}", title, words::seconds(scaled->loss)),
          findings_blocks(shown, scaled->causes, more_recording(scaling, *scaled), scaled->loss)});
-    if (views::Facts facts = against_base(scaling, *scaled, shown); !facts.lines.empty())
-      sections.back().blocks.emplace_back(std::move(facts));
+    if (views::Facts changes = against_base(scaling, *scaled, shown); !changes.lines.empty())
+      sections.back().blocks.emplace_back(std::move(changes));
     if (const views::Facts places = grown_places_of(scaled->places, scaled->loss); !places.lines.empty())
       sections.push_back({"Places that grew in " + title, {places}, true});
   }

@@ -87,7 +87,8 @@ Section stopped_job_section(const Run& run) {
     const auto& [place, group] = *entry;
     const std::vector<Rank> ranks(group.ranks.begin(), group.ranks.end()),
         awaited(group.awaited.begin(), group.awaited.end());
-    const std::string whom = group.any_source ? "any rank"
+    const std::string whom = group.any_source                       ? "any rank"
+                             : ranks.size() > 1 && awaited == ranks ? "each other"
                              : awaited.empty()
                                  ? std::string(views::unknown_figure)
                                  : ranks_in_brief(awaited, true) + (group.has_more ? ", at least" : "");
