@@ -77,7 +77,7 @@ TEST_F(Hangs, ADeadlockIsWaitingThatNeverEnded) {
 
 TEST_F(Hangs, CollectivesThatDoNotMatch) {
   const Report report = report_after_steps(2, [](Rank rank, ThreadWriter& thread) {
-    const Collective operation{rank == 0 ? OTF2_COLLECTIVE_OP_BARRIER : OTF2_COLLECTIVE_OP_ALLREDUCE};
+    const Collective operation = rank == 0 ? Collective{} : Collective{OTF2_COLLECTIVE_OP_ALLREDUCE};
     thread.call(rank == 0 ? "MPI_Barrier" : "MPI_Allreduce", stuck, killed, {operation, NeverReturned{}})
         .leave("main", killed);
   });
