@@ -197,6 +197,7 @@ void add_reasons(const Scaling& scaling, std::span<const ScaledRun* const> loser
       if (is_new) continue;
       finding.evidence =
           fmt::format("As in {} above, the reason is {}.", first->second.run, finding.phrase());
+      finding.details.clear();
       if (finding.advice == first->second.advice) finding.advice.clear();
     }
     sections.push_back(

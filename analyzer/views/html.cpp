@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string.hpp>
 #include <cmath>
 #include <kainjow/mustache.hpp>
 #include <page_files.hpp>
@@ -53,6 +53,12 @@ Data prose(std::string_view text) {
     text.remove_prefix(std::min(span.size() + 1, text.size()));
   }
   return object({{"spans", spans}});
+}
+
+Data paragraphs(const std::string& text) {
+  std::vector<std::string> all;
+  boost::split(all, text, boost::is_any_of("\n"));
+  return text.empty() ? Data(false) : object({{"paragraphs", list_of(all, prose)}});
 }
 
 Data partial(const char* markup) {
@@ -176,7 +182,7 @@ Data data_of(const Findings& list) {
                    {"size", size_of(finding, list.total_seconds)},
                    {"evidence", prose(finding.evidence)},
                    {"advice", prose(finding.advice)},
-                   {"details", prose(finding.details)}});
+                   {"details", paragraphs(finding.details)}});
   };
   return object({{"findings", object({{"items", list_of(list.findings, item)}})}});
 }

@@ -181,7 +181,8 @@ void on_quality(const Run& run, Caveats& caveats) {
     if (count > 0) faults.push_back(words::counted(count, noun) + std::string(rest));
   };
   note(quality.unmatched_sends + quality.unmatched_receives, "unmatched message");
-  note(run.traffic.unmatched_collectives, "unmatched collective");
+  // That is how a hang ends, and no fault of the trace.
+  if (!run.causes[Cause::hang]) note(run.traffic.unmatched_collectives, "unmatched collective");
   note(quality.early_arrivals, "message", " received before being sent (the hosts' clocks differ)");
   note(quality.stray, "MPI record", " outside any call or communicator");
   note(quality.unbalanced, "region", " not both entered and left");

@@ -57,6 +57,10 @@ std::string phrase_of(const evidence::OtherTraffic& seen) {
 }
 
 void advise_on_traffic(const evidence::OtherTraffic& seen, Finding& finding) {
+  if (!finding.advice.empty()) {
+    finding.further_advice.insert(0, ' ' + finding.advice);
+    finding.details.insert(0, finding.advice + (finding.details.empty() ? "" : "\n"));
+  }
   finding.advice =
       seen.in_bytes ? "This run sends far more data: compare the two runs' sizes, decompositions and halos."
                     : "This run makes far more calls: look for what splits its data into more messages.";
