@@ -13,13 +13,12 @@ void add_spell(std::span<Excerpt::Cell> row, Time start, Time width, const Spell
                std::optional<Site> site) {
   for (auto column = std::max<Time::rep>((spell.when.begin - start) / width, 0);
        column < std::ssize(row) && start + column * width < spell.when.end; ++column) {
-    const Time part = spell.when.overlap({start + column * width, start + (column + 1) * width});
-    const Time time =
-        spell.time == spell.when.length() ? part : scaled(spell.time, part_of(part, spell.when.length()));
+    const Interval slice{start + column * width, start + (column + 1) * width};
+    const Time time = spell.time_within(slice);
     Excerpt::Cell& cell = row[column];
     time_in(cell.times, spell.state) += time;
     if (is_critical) cell.critical += time;
-    if (site) cell.longest = std::max(cell.longest, {part, *site});
+    if (site) cell.longest = std::max(cell.longest, {spell.when.overlap(slice), *site});
   }
 }
 
@@ -61,14 +60,15 @@ void add_overview(Excerpt& excerpt, const Block& block, const Rows& rows, Interv
     if (timeline.threads.empty()) continue;
     const std::span row(own.try_emplace(rows.row_of[timeline.rank()], columns).first->second);
     const std::vector<CriticalMark>& marks = timeline.critical_calls;
-    for_each_spell(timeline, timeline.threads[0], [&](const Spell& spell) {
-      using enum Spell::Part;
-      const bool is_critical = (spell.part == gap && marks[spell.call].gap) ||
-                               (spell.part == transfer && marks[spell.call].transfer);
-      const bool in_call = spell.part == wait || spell.part == transfer;
-      add_spell(row, whole.begin, width, spell, is_critical,
-                in_call ? std::optional(timeline.calls[spell.call].site()) : std::nullopt);
-    });
+    for_each_spell(timeline, {0, timeline.threads[0].first, timeline.threads[0].end},
+                   [&](const Spell& spell) {
+                     using enum Spell::Part;
+                     const bool is_critical = (spell.part == gap && marks[spell.call].gap) ||
+                                              (spell.part == transfer && marks[spell.call].transfer);
+                     const bool in_call = spell.part == wait || spell.part == transfer;
+                     add_spell(row, whole.begin, width, spell, is_critical,
+                               in_call ? std::optional(timeline.calls[spell.call].site()) : std::nullopt);
+                   });
     for (Time::rep i = 0; i < std::ssize(costs) && rows.is_typical(timeline.rank()); ++i)
       costs[i] += cost_of(timeline, {whole.begin + i * width, whole.begin + (i + 1) * width});
   }

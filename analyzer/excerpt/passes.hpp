@@ -41,13 +41,7 @@ Wanted typical_step(const Block& block, const std::optional<Step>& step, Interva
 // In the part of the run that loses most to the focus, a call or gap of the length that costs most.
 Wanted worst_stretch(const Block& block, const Focus& focus, Time step);
 
-// The calls [first, end) of a thread.
-struct CallRange {
-  std::uint32_t thread = 0;
-  CallIndex first = 0, end = 0;
-  std::size_t window = 0;  // in a trace with gaps
-};
-// Those that, with the gaps before them, meet the interval.
+// The calls that, with the gaps before them, meet the interval.
 std::vector<CallRange> ranges_in(const Timeline& timeline, Interval interval);
 // See Excerpt::budget.
 std::uint64_t cost_of(const Timeline& timeline, Interval interval);

@@ -5,7 +5,14 @@
 #include "analyzer/model/rank_state.hpp"
 #include "analyzer/timelines/timeline.hpp"
 
-namespace mpiwhy {
+namespace mpiwhy::excerpt {
+
+// The calls [first, end) of a thread.
+struct CallRange {
+  std::uint32_t thread = 0;
+  CallIndex first = 0, end = 0;
+  std::size_t window = 0;  // in a trace with gaps
+};
 
 // The trace does not say when within a gap or a transfer a thread was off its CPU. So several spells may
 // share an interval, each with its part of the time.
@@ -17,6 +24,13 @@ struct Spell {
   RankState state;
   Time time{};
   CallIndex call = no_call;
+
+  Time time_within(Interval interval) const {
+    const Time part = when.overlap(interval);
+    return time == when.length()   ? part
+           : part == when.length() ? time
+                                   : scaled(time, part_of(part, when.length()));
+  }
 };
 
 inline Cause moving_state_of(const Call& call) {
@@ -24,15 +38,17 @@ inline Cause moving_state_of(const Call& call) {
 }
 
 template <typename Visit>
-void for_each_spell(const Timeline& timeline, const Thread& thread, const Visit& visit) {
+void for_each_spell(const Timeline& timeline, const CallRange& range, const Visit& visit) {
+  const Thread& thread = timeline.threads[range.thread];
   using enum Spell::Part;
   const auto spend = [&](Spell::Part part, Interval when, RankState state, Time time, CallIndex call) {
     if (time > Time{} && when.end > when.begin) visit(Spell{part, when, state, time, call});
   };
-  const bool is_main = &thread == timeline.threads.data();
+  const bool is_main = range.thread == 0;
   const Interval start{timeline.figures.start, thread.start};
-  if (is_main) spend(start_or_end, start, Cause::startup, start.length(), no_call);
-  for (CallIndex i = thread.first; i < thread.end; ++i) {
+  if (is_main && range.first == thread.first)
+    spend(start_or_end, start, Cause::startup, start.length(), no_call);
+  for (CallIndex i = range.first; i < range.end; ++i) {
     const Call& call = timeline.calls[i];
     const Stall& stall = timeline.stall_of(i);
     const Interval before{timeline.gap_start(thread, i), call.enter}, moving{call.ready, call.leave};
@@ -46,7 +62,8 @@ void for_each_spell(const Timeline& timeline, const Thread& thread, const Visit&
     spend(transfer, moving, moving_state_of(call), moving.length() - stall.contention, i);
   }
   const Interval end{timeline.calls[thread.end - 1].leave, timeline.figures.end};
-  if (is_main) spend(start_or_end, end, last_state_of(timeline.figures), end.length(), no_call);
+  if (is_main && range.end == thread.end)
+    spend(start_or_end, end, last_state_of(timeline.figures), end.length(), no_call);
 }
 
-}  // namespace mpiwhy
+}  // namespace mpiwhy::excerpt

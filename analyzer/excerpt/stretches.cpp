@@ -50,19 +50,14 @@ void for_each_case(const Block& block, const Focus& focus, const Symptom& sympto
     if (symptom.on_its_ranks && !focus.ranks.empty() &&
         !std::ranges::binary_search(focus.ranks, timeline.rank()))
       continue;
-    for (std::uint32_t thread = 0; thread < std::min(timeline.threads.size(), Excerpt::most_threads);
-         ++thread) {
-      for_each_spell(timeline, timeline.threads[thread], [&](Spell spell) {
+    for (const CallRange& range : ranges_in(timeline, focus.when)) {
+      for_each_spell(timeline, range, [&](Spell spell) {
         if (spell.state != symptom.state || spell.when.overlap(focus.when) == Time{}) return;
         if (symptom.at_its_place) spell.time = time_at_place(block, timeline, focus, spell);
-        if (spell.time > Time{}) visit(spell, timeline.rank(), thread);
+        if (spell.time > Time{}) visit(spell, timeline.rank(), range.thread);
       });
     }
   }
-}
-
-Time time_within(const Spell& spell, Interval interval) {
-  return scaled(spell.time, part_of(spell.when.overlap(interval), spell.when.length()));
 }
 
 Interval worst_part(const Block& block, const Focus& focus) {
@@ -73,7 +68,7 @@ Interval worst_part(const Block& block, const Focus& focus) {
     for_each_case(block, focus, symptom, [&](const Spell& spell, Rank, std::uint32_t) {
       for (auto i = std::max<Time::rep>((spell.when.begin - start) / width, 0);
            i < parts_of_a_run && part(i).begin < spell.when.end; ++i)
-        sums[i] += time_within(spell, part(i));
+        sums[i] += spell.time_within(part(i));
     });
     sums = all_reduce_each(block.exchange, sums, std::plus());
     if (const auto most = std::ranges::max_element(sums); *most > Time{}) return part(most - sums.begin());
@@ -97,7 +92,7 @@ Wanted costliest_case(const Block& block, const Focus& focus) {
     std::vector<SizeClassOfSpells> classes(64);
     for_each_case(block, focus, symptom, [&](const Spell& spell, Rank rank, std::uint32_t thread) {
       SizeClassOfSpells& own = classes[std::bit_width(static_cast<std::uint64_t>(spell.time.count()))];
-      own = joined(own, {time_within(spell, focus.when), spell.time, {{}, spell.when, rank, thread}});
+      own = joined(own, {spell.time_within(focus.when), spell.time, {{}, spell.when, rank, thread}});
     });
     classes = all_reduce_each(block.exchange, classes, joined);
     const SizeClassOfSpells most = std::ranges::max(classes, {}, &SizeClassOfSpells::sum);

@@ -98,14 +98,14 @@ TEST_F(Excerpts, OfALargeRunHoldTheWorstStretchAndAUsualStepWithinTheBudget) {
 }
 
 TEST_F(Excerpts, KeepAnOddRankAndAnOddHostApartFromTheHostsThatShareTheirRows) {
-  Trace trace = new_trace(hosts_of(256, 2));
-  write_steps(trace, 256, 2, [](Rank rank, int) { return rank == 21 ? 2ms : rank / 2 == 70 ? 15ms : 10ms; });
+  Trace trace = new_trace(hosts_of(384, 6));
+  write_steps(trace, 384, 2, [](Rank rank, int) { return rank == 21 ? 2ms : rank / 6 == 20 ? 15ms : 10ms; });
   std::vector<std::vector<Rank>> rows;
   for (const Excerpt::Row& row : excerpt_of(trace).rows) rows.push_back(row.ranks);
   EXPECT_EQ(rows.size(), 32 + 2);
   EXPECT_THAT(rows, Contains(ElementsAre(21)));
-  EXPECT_THAT(rows, Contains(ElementsAre(140, 141)));
-  EXPECT_THAT(rows, Contains(ElementsAre(0, 1, 2, 3, 4, 5, 6, 7)));
+  EXPECT_THAT(rows, Contains(ElementsAre(120, 121, 122, 123, 124, 125)));
+  EXPECT_THAT(rows, Contains(ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11)));
 }
 
 TEST_F(Excerpts, SplitAHostWhoseRanksDifferByDegrees) {

@@ -93,7 +93,7 @@ def test_scaling_diff_and_predict_have_their_pictures(show, traces):
 def test_a_program_and_a_host_named_like_markup_stay_text(show, tmp_path):
     trace = write_tiny_trace(tmp_path / "trace", host=MARKUP, program=MARKUP)
     page = show("report", trace)
-    assert MARKUP in every(page, "dd")[0] and MARKUP in every(page, "svg text")
+    assert MARKUP in section(page, "Figures").text and MARKUP in every(page, "svg text")
 
 
 def test_a_page_of_5280_ranks_stays_small_and_shows_the_slow_host(show, tmp_path):
