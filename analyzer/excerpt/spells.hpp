@@ -26,10 +26,10 @@ struct Spell {
   CallIndex call = no_call;
 
   Time time_within(Interval interval) const {
-    const Time part = when.overlap(interval);
-    return time == when.length()   ? part
-           : part == when.length() ? time
-                                   : scaled(time, part_of(part, when.length()));
+    const Time shared = when.overlap(interval);
+    return time == when.length()     ? shared
+           : shared == when.length() ? time
+                                     : scaled(time, part_of(shared, when.length()));
   }
 };
 
