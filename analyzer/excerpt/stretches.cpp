@@ -78,13 +78,13 @@ Interval worst_part(const Block& block, const Focus& focus) {
 
 // The spells whose times have the same power of two.
 struct SizeClassOfSpells {
-  Time sum{}, longest{};
-  Wanted example;  // the first of the longest
+  Time sum{}, best{};
+  Wanted example;  // the first with the best score
 };
 
 SizeClassOfSpells joined(SizeClassOfSpells a, const SizeClassOfSpells& b) {
-  return b.longest > a.longest ? SizeClassOfSpells{a.sum + b.sum, b.longest, b.example}
-                               : SizeClassOfSpells{a.sum + b.sum, a.longest, a.example};
+  return b.best > a.best ? SizeClassOfSpells{a.sum + b.sum, b.best, b.example}
+                         : SizeClassOfSpells{a.sum + b.sum, a.best, a.example};
 }
 
 Wanted costliest_case(const Block& block, const Focus& focus) {
@@ -92,7 +92,9 @@ Wanted costliest_case(const Block& block, const Focus& focus) {
     std::vector<SizeClassOfSpells> classes(64);
     for_each_case(block, focus, symptom, [&](const Spell& spell, Rank rank, std::uint32_t thread) {
       SizeClassOfSpells& own = classes[std::bit_width(static_cast<std::uint64_t>(spell.time.count()))];
-      own = joined(own, {spell.time_within(focus.when), spell.time, {{}, spell.when, rank, thread}});
+      // One that is mixed with another state would seem to show another cause.
+      const Time score = scaled(spell.time, part_of(spell.time, spell.when.length())) + Time(1);
+      own = joined(own, {spell.time_within(focus.when), score, {{}, spell.when, rank, thread}});
     });
     classes = all_reduce_each(block.exchange, classes, joined);
     const SizeClassOfSpells most = std::ranges::max(classes, {}, &SizeClassOfSpells::sum);
