@@ -19,7 +19,7 @@ struct Focus {
 };
 
 struct Excerpt {
-  // A call costs 2 and each end of a message 1. That makes 2 to 3 MB of a page, and never over 7.
+  // A call costs 2 and each end of a message 1. That makes about 2 MB of a page.
   static constexpr std::uint64_t budget = 100'000;
   static constexpr std::size_t most_threads = 8;  // of a rank
 

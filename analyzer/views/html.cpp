@@ -6,6 +6,7 @@
 #include <page_files.hpp>
 #include <stdexcept>
 
+#include "analyzer/model/lines.hpp"
 #include "analyzer/model/words.hpp"
 #include "analyzer/views/cause_style.hpp"
 #include "analyzer/views/render.hpp"
@@ -19,7 +20,7 @@ constexpr std::size_t most_table_rows = 500;
 constexpr std::size_t most_unscrolled_rows = 30;
 constexpr std::size_t most_warnings_on_top = 3;
 constexpr std::size_t longest_unbroken_cell = 28;
-constexpr std::size_t longest_text = 4000;
+constexpr std::size_t longest_text = 4000, longest_cell = 300;
 
 // The templates escape markup; this deals with control characters and broken UTF-8.
 Data shown(std::string_view text) {
@@ -85,9 +86,10 @@ double left_margin(const Picture& picture) {
   return 8 + character_width * static_cast<double>(longest);
 }
 
-// JSON has "<" only in strings, where it could end the element.
+// JSON has "<" only in strings. Before "/" or "!" it could end the element, or keep it from ending.
 Data in_script(const std::string& json) {
-  return json.empty() ? Data(false) : boost::replace_all_copy(json, "<", "\\u003c");
+  if (json.empty()) return false;
+  return boost::replace_all_copy(boost::replace_all_copy(json, "</", "\\u003c/"), "<!", "\\u003c!");
 }
 
 Data data_of(const Picture& picture) {
@@ -201,7 +203,7 @@ Data data_of(const Table& table) {
     Data cells(Data::type::list);
     for (std::size_t i = 0; i < figures.size(); ++i) {
       const Cell cell = i < table.rows[row].size() ? table.rows[row][i] : Cell{};
-      cells.push_back(object({{"text", shown(cell.text)},
+      cells.push_back(object({{"text", shown(lines::shortened(cell.text, longest_cell))},
                               {"kind", if_any(figures[i]                                 ? "figure"
                                               : cell.text.size() > longest_unbroken_cell ? "lengthy"
                                                                                          : "")},

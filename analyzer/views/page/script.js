@@ -29,7 +29,8 @@ for (const heading of document.querySelectorAll("th")) {
 for (const choice of document.querySelectorAll(".choice")) {
   const [label, ...pictures] = choice.children;
   label.hidden = pictures.length < 2;
-  const showChosen = () => pictures.forEach((picture, index) => (picture.hidden = index !== label.control.selectedIndex));
+  const showChosen = () =>
+    pictures.forEach((picture, index) => (picture.hidden = index !== label.control.selectedIndex));
   label.addEventListener("change", showChosen);
   // After Back, the browser restores the menu and tells nobody.
   addEventListener("pageshow", () => setTimeout(showChosen));
@@ -42,10 +43,14 @@ function cueWideTables() {
 
 // A picture stretches and its text does not, so only here is it known which labels have room.
 function thinOutLabels() {
-  const overlap = (a, b) => a.left < b.right + 4 && b.left < a.right + 4 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
+  const overlap = (a, b) =>
+    a.left < b.right + 4 && b.left < a.right + 4 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
   for (const svg of document.querySelectorAll(".plot > svg")) {
     const kept = [];
-    for (const [label, box] of [...svg.querySelectorAll(":scope > text")].map((one) => [one, one.getBoundingClientRect()])) {
+    for (const [label, box] of [...svg.querySelectorAll(":scope > text")].map((one) => [
+      one,
+      one.getBoundingClientRect(),
+    ])) {
       const fits = !kept.some((other) => overlap(box, other));
       label.style.visibility = fits ? "" : "hidden";
       if (fits) kept.push(box);

@@ -1,1 +1,2 @@
-mpiwhy_unit_tests(excerpt_tests analyzer/model analyzer/report analyzer/report/pictures tests/analyzer/fixture)
+mpiwhy_unit_tests(excerpt_tests analyzer/model analyzer/report analyzer/report/pictures analyzer/views
+  tests/analyzer/fixture)

@@ -1,6 +1,7 @@
 #include "analyzer/model/excerpt.hpp"
 #include "analyzer/report/foci.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
+#include "analyzer/views/render.hpp"
 #include "tests/analyzer/fixture/fixture.hpp"
 
 namespace mpiwhy::test {
@@ -171,6 +172,26 @@ TEST_F(Excerpts, OfALongRecordingHaveTheCallsTrueLengths) {
     EXPECT_NEAR(seconds(call.leave - call.enter), 3e-3, 1e-8);
     EXPECT_LT(call.enter % 1s, 100ms);
   }
+}
+
+// Every call has a line of its own with a long name, a long wait, and a message to another rank.
+TEST_F(Excerpts, MakeAPageOfUnderTenMegabytesOfAnyTrace) {
+  constexpr Rank ranks = 128;
+  Trace trace = new_trace(hosts_of(ranks, 1));
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    trace.name_host(rank, std::to_string(rank) + std::string(250, '&') + std::to_string(rank));
+    auto& thread = trace.thread(rank).init(0s, 0s);
+    for (Rank step = 1; step < 200; ++step) {
+      const Rank by = 1 + step % (ranks - 1);
+      const std::string name = std::to_string(step * 16 + rank % 16) + std::string(1000, '<');
+      thread.call("MPI_Sendrecv", step * 100s + (rank * step % 97) * 999'999'937ns, step * 100s + 99s,
+                  {Send{(rank + by) % ranks, 1ULL << 35U}, Receive{(rank + ranks - by) % ranks, 1ULL << 35U},
+                   synthetic::CalledFrom{name, name + ".c", step}});
+    }
+    thread.finalize(20'000s, 20'000s);
+  }
+  excerpt_of(trace);
+  EXPECT_LT(views::to_html(answer_of(make_report(run_))).size(), 10'000'000);
 }
 
 TEST(HostLabels, KeepWhatTellsTheHostsApart) {

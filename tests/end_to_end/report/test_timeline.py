@@ -50,7 +50,8 @@ class Timeline:
     def position(self, lane, seconds):
         """From the canvas's top left corner."""
         (begin, end), size = self.view(), self.canvas.size
-        return (seconds - begin) / (end - begin) * size["width"], size["height"] / len(self.names()) * (lane + 0.4)
+        lane_height = size["height"] / len(self.names())
+        return (seconds - begin) / (end - begin) * size["width"], lane_height * (lane + 0.4)
 
     def mouse_at(self, lane, seconds):
         (x, y), size = self.position(lane, seconds), self.canvas.size
@@ -69,8 +70,8 @@ class Timeline:
             copy.drawImage(canvas, 0, 0);
             const { data } = copy.getImageData(
                 (x - reach) * scale, (y - reach) * scale, 2 * reach * scale + 1, 2 * reach * scale + 1);
-            return data.some((red, i) => i % 4 == 0 && data[i + 3] > 100 && red + data[i + 1] + data[i + 2] < 400)""",
-                                        self.canvas, x, y, reach)
+            return data.some((red, i) => i % 4 == 0 && data[i + 3] > 100 &&
+                                         red + data[i + 1] + data[i + 2] < 400)""", self.canvas, x, y, reach)
 
     def follow(self, text):
         link = self.page.find_element(By.LINK_TEXT, text)
@@ -79,8 +80,8 @@ class Timeline:
         self.settle()
 
     def is_on_screen(self, selector):
-        [(top, bottom)] = every(self.page, f".timeline {selector}", "(r => [r.top, r.bottom])(node.getBoundingClientRect())")
-        return -1 <= top < bottom <= 801
+        [box] = every(self.page, f".timeline {selector}", "node.getBoundingClientRect()")
+        return -1 <= box["top"] < box["bottom"] <= 801
 
 
 @pytest.fixture(scope="module")
@@ -125,13 +126,14 @@ def test_the_mouse_zooms_about_the_pointer_and_drags(show, tiny):
     timeline = Timeline(show("report", tiny))
     timeline.mouse_at(0, 0.020).double_click().perform()
     assert timeline.view() == pytest.approx([0.015, 0.02275], abs=1e-4)
-    timeline.mouse_at(0, 0.020).click_and_hold().move_by_offset(timeline.canvas.size["width"] // 4, 0).release().perform()
+    quarter = timeline.canvas.size["width"] // 4
+    timeline.mouse_at(0, 0.020).click_and_hold().move_by_offset(quarter, 0).release().perform()
     assert timeline.view() == pytest.approx([0.01306, 0.02081], abs=1e-4)
     ActionChains(timeline.page).key_down(Keys.CONTROL).scroll_from_origin(
         ScrollOrigin.from_element(timeline.canvas), 0, -120).key_up(Keys.CONTROL).perform()
     assert timeline.length() == pytest.approx(0.031 / 8)
     axis = timeline.page.find_element(By.CSS_SELECTOR, ".timeline .axis")
-    ActionChains(timeline.page, duration=0).click_and_hold(axis).move_by_offset(axis.size["width"] // 4, 0).release().perform()
+    ActionChains(timeline.page, duration=0).click_and_hold(axis).move_by_offset(quarter, 0).release().perform()
     assert timeline.length() == pytest.approx(0.031 / 32, rel=0.02)
 
 
@@ -150,8 +152,10 @@ def test_fingers_pinch_drag_and_tap(show, tiny):
     [box] = every(timeline.page, "canvas", "node.getBoundingClientRect()")
 
     def touch(*moments):
-        for kind, shares in (("touchStart", moments[0]), *(("touchMove", one) for one in moments[1:]), ("touchEnd", [])):
-            points = [{"x": box["left"] + share * box["width"], "y": box["bottom"] - 15, "id": i} for i, share in enumerate(shares)]
+        kinds = ["touchStart", *["touchMove"] * (len(moments) - 1), "touchEnd"]
+        for kind, shares in zip(kinds, [*moments, []]):
+            points = [{"x": box["left"] + share * box["width"], "y": box["bottom"] - 15, "id": i}
+                      for i, share in enumerate(shares)]
             timeline.page.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
             timeline.settle()
 
@@ -168,7 +172,8 @@ def test_a_large_run_has_a_step_in_full_and_a_command_for_the_rest(show, chatty)
     timeline.follow("A typical step")
     begin, end = timeline.view()
     assert end - begin == pytest.approx(1.25e-6, rel=0.01) and timeline.texts(".status code") == []
-    assert re.fullmatch(r"0\.\d+ s \+", timeline.texts(".origin")[0]) and len(set(timeline.texts(".axis span"))) >= 4
+    assert re.fullmatch(r"0\.\d+ s \+", timeline.texts(".origin")[0])
+    assert len(set(timeline.texts(".axis span"))) >= 4
     round_start = -(-(begin - 0.2 - 300e-9) // 1e-6) * 1e-6 + 0.2
     assert "MPI_Recv in main (ping_pong.c:31)" in timeline.read(1, round_start + 300e-9)
 
@@ -199,12 +204,14 @@ def test_of_1024_ranks_the_slow_host_is_apart_and_the_verdict_leads_to_its_calls
     assert len(names) == 33 and {"node0 +1", "node32", "node33"} <= set(names)
     assert every(timeline.page, ".timeline .names > *", "node.scrollWidth > node.clientWidth") == [False] * 33
     timeline.follow("See the calls behind this")
-    assert re.search(rf"before MPI_Irecv in exchange \(halo.c:40\) \| Rank 5\d\d on node32{DOMAIN}: 15\d ms", timeline.chosen())
+    assert re.search(rf"before MPI_Irecv in exchange \(halo.c:40\) \| Rank 5\d\d on node32{DOMAIN}: 15\d ms",
+                     timeline.chosen())
     assert {f"Rank {rank}" for rank in range(512, 528)} <= set(timeline.names())
     assert 0.15 < timeline.length() < 0.5
     assert timeline.is_on_screen(".axis") and timeline.is_on_screen(".chosen")
     timeline.canvas.send_keys(*[Keys.ARROW_DOWN] * 40, ".")
-    assert "MPI_" in timeline.chosen() and timeline.is_on_screen(".axis") and timeline.is_on_screen(".names > :last-child")
+    assert "MPI_" in timeline.chosen() and timeline.is_on_screen(".axis")
+    assert timeline.is_on_screen(".names > :last-child")
 
 
 @pytest.mark.parametrize("width", [360, 1000])
@@ -246,7 +253,8 @@ def test_a_hung_jobs_page_begins_with_who_waits_and_leads_to_the_stuck_call(show
     assert "long_jobs.cpp" in every(timeline.page, "main > section")[0]
     assert "Waiting that never ended" in timeline.texts(".legend span")
     timeline.follow("See the calls behind this")
-    found = re.match(r"MPI_Recv in .*long_jobs.cpp.* \| Rank (\d).*never returned: it waits for rank (\d)", timeline.chosen())
+    found = re.match(r"MPI_Recv in .*long_jobs.cpp.* \| Rank (\d).*never returned: it waits for rank (\d)",
+                     timeline.chosen())
     assert found and set(found.groups()) == {"0", "1"}, timeline.chosen()
 
 

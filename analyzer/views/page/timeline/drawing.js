@@ -4,7 +4,9 @@ const pen = canvas.getContext("2d");
 const colours = { ink: "#1c2128", chosen: "#0062d0", gpu: "#54428e", idleGpu: "#f0ead2" };
 const mostArrows = 600;
 
-const isDark = (colour) => [0.3, 0.59, 0.11].reduce((sum, weight, i) => sum + weight * parseInt(colour.substr(1 + 2 * i, 2), 16), 0) < 135;
+const isDark = (colour) =>
+  [0.3, 0.59, 0.11].reduce((sum, weight, i) => sum + weight * parseInt(colour.substr(1 + 2 * i, 2), 16), 0) <
+  135;
 
 const hatching = (() => {
   const tile = Object.assign(document.createElement("canvas"), { width: 8, height: 8 });
@@ -15,7 +17,8 @@ const hatching = (() => {
 
 function forEachPixel(scene, from, to, visit) {
   const [left, right] = [scene.x(from), Math.min(scene.x(to), scene.width)];
-  for (let x = Math.max(0, Math.floor(left)); x < right && left < right; ++x) visit(x, Math.min(right, x + 1) - Math.max(left, x));
+  for (let x = Math.max(0, Math.floor(left)); x < right && left < right; ++x)
+    visit(x, Math.min(right, x + 1) - Math.max(left, x));
 }
 
 // Sums what falls into each column of pixels, so that no item is too thin to count.
@@ -35,9 +38,14 @@ class Columns {
 
   // The states lie above each other, and the critical path's bar covers their foot.
   paint(top, height, barHeight) {
-    const { shares, stride, scene: { width } } = this;
+    const {
+      shares,
+      stride,
+      scene: { width },
+    } = this;
     for (let first = 0; first < shares.length; first += stride) {
-      for (let i = 0, sum = 0; i < stride - 1; ++i) shares[first + i] = Math.round(Math.min(1, (sum += shares[first + i])) * height);
+      for (let i = 0, sum = 0; i < stride - 1; ++i)
+        shares[first + i] = Math.round(Math.min(1, (sum += shares[first + i])) * height);
       shares[first + stride - 1] = Math.round(shares[first + stride - 1] * 8);
     }
     for (let left = 0, x = 1, levels = shares.subarray(0, stride); left < width; ++x) {
@@ -65,15 +73,21 @@ function writeOn(item, scene, top) {
   const end = left + 3 + pen.measureText(label).width;
   // The first few letters of a name say nothing, and a gap's next call says little.
   if (!label || (end > right && right - left < (item.kind === "gap" && !item.places ? 240 : 60))) return;
-  const behind = item.parts.filter(({ from, to }) => Math.min(scene.x(to), end) - Math.max(scene.x(from), left) > 5)
-    .flatMap(({ mix }) => mix.filter(([, share]) => share > 0.3).map(([one]) => isDark(data.states[one].colour)));
+  const behind = item.parts
+    .filter(({ from, to }) => Math.min(scene.x(to), end) - Math.max(scene.x(from), left) > 5)
+    .flatMap(({ mix }) =>
+      mix.filter(([, share]) => share > 0.3).map(([one]) => isDark(data.states[one].colour)),
+    );
   const [light, dark] = ["#fff", "#000"];
   pen.save();
   pen.clip(new Path2D(`M${left} ${top}H${right - 2}v${scene.height}H${left}z`));
   const at = [label, left + 3, top + scene.height / 2 - 0.5];
   // On a light and a dark colour at once, it needs an edge.
-  if (behind.includes(true) && behind.includes(false)) Object.assign(pen, { strokeStyle: light, lineWidth: 3 }).strokeText(...at);
-  Object.assign(pen, { fillStyle: behind.includes(true) && !behind.includes(false) ? light : dark }).fillText(...at);
+  if (behind.includes(true) && behind.includes(false))
+    Object.assign(pen, { strokeStyle: light, lineWidth: 3 }).strokeText(...at);
+  Object.assign(pen, { fillStyle: behind.includes(true) && !behind.includes(false) ? light : dark }).fillText(
+    ...at,
+  );
   pen.restore();
 }
 
@@ -135,7 +149,8 @@ function paintMessages(scene, chosen) {
   }
   const draw = (one, strokeStyle, lineWidth) => {
     const [from, to] = [scene.middleOf(one.sender.track), scene.middleOf(one.receiver.track)];
-    if (from !== to) arrow([scene.x(one.sender.from), from], [scene.x(one.receiver.to), to], { strokeStyle, lineWidth });
+    if (from !== to)
+      arrow([scene.x(one.sender.from), from], [scene.x(one.receiver.to), to], { strokeStyle, lineWidth });
   };
   const [, faint, direct] = byEndsInSight;
   const room = Math.min(mostArrows, (scene.width * scene.topOf.size) / 12);
@@ -153,15 +168,24 @@ function paintWaits(scene) {
     for (const call of items.length < scene.width / 8 ? items : []) {
       const other = scene.topOf.get(ranks.get(call.awaited)?.tracks[0]);
       if (call.pathArrives && other)
-        fill(colours.ink, scene.x(call.ready) - 0.75, Math.min(top, other) + scene.height - 2, 1.5, Math.abs(other - top) + 2);
+        fill(
+          colours.ink,
+          scene.x(call.ready) - 0.75,
+          Math.min(top, other) + scene.height - 2,
+          1.5,
+          Math.abs(other - top) + 2,
+        );
     }
     const end = items.at(-1);
-    for (const awaited of end?.kind === "end" ? track.rank.stuck?.awaited ?? [] : []) {
+    for (const awaited of end?.kind === "end" ? (track.rank.stuck?.awaited ?? []) : []) {
       const other = ranks.get(awaited)?.tracks[0];
       const [left, right] = [Math.max(0, scene.x(end.from)), Math.min(scene.width, scene.x(end.to))];
-      const x = Math.max(left, right - 16 - (16 * stuckRanks++) % Math.max(16, (right - left) / 2));
+      const x = Math.max(left, right - 16 - ((16 * stuckRanks++) % Math.max(16, (right - left) / 2)));
       if (!other || scene.middleOf(other) === scene.middleOf(track)) continue;
-      for (const [strokeStyle, lineWidth] of [[colours.ink, 3], ["#fff", 2]])
+      for (const [strokeStyle, lineWidth] of [
+        [colours.ink, 3],
+        ["#fff", 2],
+      ])
         arrow([x, scene.middleOf(track)], [x, scene.middleOf(other)], { strokeStyle, lineWidth });
     }
   }
@@ -170,7 +194,15 @@ function paintWaits(scene) {
 function sceneOf(lanes, { from, to }, laneHeight, isClose) {
   const width = Math.max(1, Math.round(canvas.clientWidth));
   const barHeight = laneHeight > 20 ? 4 : 3;
-  const scene = { from, to, width, isClose, barHeight, height: laneHeight - (laneHeight > 20 ? 6 : 3), topOf: new Map() };
+  const scene = {
+    from,
+    to,
+    width,
+    isClose,
+    barHeight,
+    height: laneHeight - (laneHeight > 20 ? 6 : 3),
+    topOf: new Map(),
+  };
   const topOfRow = new Map();
   lanes.forEach(({ track, row }, i) => {
     if (track) scene.topOf.set(track, i * laneHeight + 1);
@@ -188,17 +220,25 @@ function paint(lanes, view, laneHeight, isClose, chosen) {
   canvas.style.height = `${lanes.length * laneHeight}px`;
   const scene = sceneOf(lanes, view, laneHeight, isClose);
   // Phones refuse larger canvases.
-  const sharpness = Math.min(Math.max(devicePixelRatio, 2), Math.sqrt(12e6 / (scene.width * lanes.length * laneHeight)));
+  const sharpness = Math.min(
+    Math.max(devicePixelRatio, 2),
+    Math.sqrt(12e6 / (scene.width * lanes.length * laneHeight)),
+  );
   Object.assign(canvas, { width: scene.width * sharpness, height: lanes.length * laneHeight * sharpness });
   pen.scale(sharpness, sharpness);
-  Object.assign(pen, { font: `11px ${getComputedStyle(figure).fontFamily}`, textBaseline: "middle", lineJoin: "round" });
+  Object.assign(pen, {
+    font: `11px ${getComputedStyle(figure).fontFamily}`,
+    textBaseline: "middle",
+    lineJoin: "round",
+  });
   lanes.forEach((lane, i) => (lane.gpu ? paintLoads : paintLane)(lane, scene, i * laneHeight + 1));
   paintWaits(scene);
   const leftOut = paintMessages(scene, chosen);
   if (scene.topOf.has(chosen?.track)) {
     const [left, right] = [Math.max(-4, scene.x(chosen.from)), Math.min(scene.width + 4, scene.x(chosen.to))];
     Object.assign(pen, { strokeStyle: colours.chosen, lineWidth: 2 });
-    if (right >= left) pen.strokeRect(left - 1, scene.topOf.get(chosen.track), right - left + 2, scene.height);
+    if (right >= left)
+      pen.strokeRect(left - 1, scene.topOf.get(chosen.track), right - left + 2, scene.height);
   }
   return leftOut;
 }

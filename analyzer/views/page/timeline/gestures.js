@@ -43,24 +43,43 @@ function watchCanvas(control) {
     click: control.choose,
   });
   canvas.addEventListener("dblclick", (event) => control.zoom(1 / 4, shareAcross(canvas, event)));
-  canvas.addEventListener("pointermove", (event) => control.point(event.pointerType === "mouse" && !event.buttons ? event : null));
+  canvas.addEventListener("pointermove", (event) =>
+    control.point(event.pointerType === "mouse" && !event.buttons ? event : null),
+  );
   canvas.addEventListener("pointerleave", () => control.point(null));
   addEventListener("scroll", () => control.point(null));
   // The bare wheel scrolls the page, as everywhere else on it.
-  canvas.addEventListener("wheel", (event) => {
-    const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-    const sideways = event.shiftKey ? event.deltaX + event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) ? event.deltaX : 0;
-    if (event.ctrlKey || event.metaKey) control.zoom(2 ** Math.min(1, Math.max(-1, (event.deltaY * pixels) / 60)), shareAcross(canvas, event));
-    else if (sideways) control.move((sideways * pixels) / canvas.clientWidth);
-    else return;
-    event.preventDefault();
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
+      const sideways = event.shiftKey
+        ? event.deltaX + event.deltaY
+        : Math.abs(event.deltaX) > Math.abs(event.deltaY)
+          ? event.deltaX
+          : 0;
+      if (event.ctrlKey || event.metaKey)
+        control.zoom(
+          2 ** Math.min(1, Math.max(-1, (event.deltaY * pixels) / 60)),
+          shareAcross(canvas, event),
+        );
+      else if (sideways) control.move((sideways * pixels) / canvas.clientWidth);
+      else return;
+      event.preventDefault();
+    },
+    { passive: false },
+  );
   const keys = [
-    [["+", "=", "w"], () => control.zoom(1 / 2)], [["-", "s"], () => control.zoom(2)],
-    [["ArrowLeft", "a"], () => control.move(-0.2)], [["ArrowRight", "d"], () => control.move(0.2)],
-    [["ArrowUp"], () => control.changeLane(-1)], [["ArrowDown"], () => control.changeLane(1)],
-    [[","], () => control.step(-1)], [["."], () => control.step(1)],
-    [["Home"], () => control.zoom(Infinity)], [["Escape"], () => control.choose(null)],
+    [["+", "=", "w"], () => control.zoom(1 / 2)],
+    [["-", "s"], () => control.zoom(2)],
+    [["ArrowLeft", "a"], () => control.move(-0.2)],
+    [["ArrowRight", "d"], () => control.move(0.2)],
+    [["ArrowUp"], () => control.changeLane(-1)],
+    [["ArrowDown"], () => control.changeLane(1)],
+    [[","], () => control.step(-1)],
+    [["."], () => control.step(1)],
+    [["Home"], () => control.zoom(Infinity)],
+    [["Escape"], () => control.choose(null)],
   ];
   canvas.addEventListener("keydown", (event) => {
     const action = keys.find(([names]) => names.includes(event.key))?.[1];
@@ -74,7 +93,10 @@ function watchAxis(axis, control) {
   const band = document.createElement("i");
   watchPointers(axis, {
     drag(_, at, start) {
-      Object.assign(axis.appendChild(band).style, { left: `${100 * Math.min(at, start)}%`, width: `${100 * Math.abs(at - start)}%` });
+      Object.assign(axis.appendChild(band).style, {
+        left: `${100 * Math.min(at, start)}%`,
+        width: `${100 * Math.abs(at - start)}%`,
+      });
     },
     release(wasDragged, start, end) {
       band.remove();
@@ -84,5 +106,8 @@ function watchAxis(axis, control) {
 }
 
 function watchMap(map, control) {
-  watchPointers(map, { drag: (_, at) => control.centre(at), click: (event) => control.centre(shareAcross(map, event)) });
+  watchPointers(map, {
+    drag: (_, at) => control.centre(at),
+    click: (event) => control.centre(shareAcross(map, event)),
+  });
 }

@@ -1,6 +1,19 @@
 // What is in view and what is chosen, and everything around the canvas.
-const part = Object.fromEntries(["frame", "stretches", "buttons", "map", "view", "origin", "axis", "names", "chosen", "status", "legend"]
-  .map((name) => [name, figure.querySelector(`.${name}`)]));
+const part = Object.fromEntries(
+  [
+    "frame",
+    "stretches",
+    "buttons",
+    "map",
+    "view",
+    "origin",
+    "axis",
+    "names",
+    "chosen",
+    "status",
+    "legend",
+  ].map((name) => [name, figure.querySelector(`.${name}`)]),
+);
 const view = { from: data.from, to: data.to };
 const tip = add(document.body, "div", { className: "tip", hidden: true });
 let [lanes, laneHeight, openRow, chosen, isClose, isStale] = [[], 0, null, null, false, false];
@@ -29,7 +42,8 @@ function showAxis() {
   part.origin.textContent = origin ? `${moment(origin, round)} s +` : "Time";
   part.axis.replaceChildren();
   for (let time = Math.ceil(view.from / step) * step; time < view.to - least / 1.5; time += step)
-    add(part.axis, "span", { textContent: `${(time - origin) / unit} ${name}` }).style.left = `${(100 * (time - view.from)) / length}%`;
+    add(part.axis, "span", { textContent: `${(time - origin) / unit} ${name}` }).style.left =
+      `${(100 * (time - view.from)) / length}%`;
   Object.assign(part.view.style, { left: shareOfRun(view.from), width: shareOfRun(data.from + length) });
 }
 
@@ -49,7 +63,12 @@ function showNames() {
   for (const lane of lanes) {
     const { row } = lane;
     const [textContent, second] = namesOf(lane);
-    const name = add(part.names, row?.count > 1 ? "button" : "div", { textContent, row, title: row?.name ?? "", className: row ? "" : "inner" });
+    const name = add(part.names, row?.count > 1 ? "button" : "div", {
+      textContent,
+      row,
+      title: row?.name ?? "",
+      className: row ? "" : "inner",
+    });
     add(name, "small", { textContent: second });
     name.style.height = `${laneHeight}px`;
     if (!(row?.count > 1)) continue;
@@ -63,27 +82,49 @@ function showNames() {
 function hidesCriticalPath(row) {
   const [from, to] = [view.from + data.columnWidth, view.to - data.columnWidth];
   if (row.count === 1 || to <= from) return false;
-  const held = row.members.reduce((sum, { tracks }) => sum + criticalTimeIn(itemsIn(tracks[0].items, view.from, view.to), view.from, view.to), 0);
+  const held = row.members.reduce(
+    (sum, { tracks }) =>
+      sum + criticalTimeIn(itemsIn(tracks[0].items, view.from, view.to), view.from, view.to),
+    0,
+  );
   return criticalTimeIn(slicesIn(row, from, to), from, to) - held > (to - from) / 10;
 }
 
 function showStatus(undrawnMessages) {
-  write(part.status, undrawnMessages ? [`Zoom in to see the ${counted(undrawnMessages, "message")} here as arrows.`] : []);
-  const advise = (textContent, command) => add(add(part.status, "p", { textContent }), "code", { textContent: command });
+  write(
+    part.status,
+    undrawnMessages ? [`Zoom in to see the ${counted(undrawnMessages, "message")} here as arrows.`] : [],
+  );
+  const advise = (textContent, command) =>
+    add(add(part.status, "p", { textContent }), "code", { textContent: command });
   const lacksCalls = rows.some(({ shown }) => missingIn(shown.tracks[0], view.from, view.to).length);
-  const report = () => `mpiwhy report ${data.isLive ? "--live " : ""}${partToAskFor(view)} --format html -o part.html`;
+  const report = () =>
+    `mpiwhy report ${data.isLive ? "--live " : ""}${partToAskFor(view)} --format html -o part.html`;
   const hiding = isClose && rows.find(hidesCriticalPath);
   if (lacksCalls && isClose) {
-    const isUnrecorded = data.windows.length && !data.windows.some(([from, to]) => from < view.to && to > view.from);
-    advise(isUnrecorded ? "No calls were recorded here. For the nearest that were, run " : "The page has no single calls where it is hatched. For those, run ", report());
+    const isUnrecorded =
+      data.windows.length && !data.windows.some(([from, to]) => from < view.to && to > view.from);
+    advise(
+      isUnrecorded
+        ? "No calls were recorded here. For the nearest that were, run "
+        : "The page has no single calls where it is hatched. For those, run ",
+      report(),
+    );
   } else if (hiding) {
-    advise(`The critical path runs through another of ${hiding.name.replace("R", "r")}. For its calls, run `, report());
+    advise(
+      `The critical path runs through another of ${hiding.name.replace("R", "r")}. For its calls, run `,
+      report(),
+    );
   } else if (lacksCalls) {
-    add(part.status, "p", { textContent: "The page holds single calls where the bar above is dark. The buttons lead there." });
+    add(part.status, "p", {
+      textContent: "The page holds single calls where the bar above is dark. The buttons lead there.",
+    });
   }
   if (openRow?.notHeld.length && !data.isLive)
-    advise(`It holds ${openRow.members.length} of this row's ${counted(openRow.count, "rank")}. For others, run `,
-           `mpiwhy export ${partToAskFor(view)} --ranks ${openRow.notHeld} -o perfetto.json`);
+    advise(
+      `It holds ${openRow.members.length} of this row's ${counted(openRow.count, "rank")}. For others, run `,
+      `mpiwhy export ${partToAskFor(view)} --ranks ${openRow.notHeld} -o perfetto.json`,
+    );
 }
 
 function show() {
@@ -91,9 +132,16 @@ function show() {
   if (!canvas.clientWidth) return;
   // Either the slices are too coarse, or the view is one of the stretches.
   const length = view.to - view.from;
-  isClose = length < (data.columnWidth * data.costs.length) / 3 || Boolean(chosen?.track && length < data.to - data.from);
+  isClose =
+    length < (data.columnWidth * data.costs.length) / 3 ||
+    Boolean(chosen?.track && length < data.to - data.from);
   for (const row of rows)
-    row.shown = chosen?.track?.rank.row === row ? chosen.track.rank : isClose ? rankToShow(row, view.from, view.to) : ranks.get(row.typical);
+    row.shown =
+      chosen?.track?.rank.row === row
+        ? chosen.track.rank
+        : isClose
+          ? rankToShow(row, view.from, view.to)
+          : ranks.get(row.typical);
   lanes = lanesOf(openRow, isClose || Boolean(chosen?.track));
   laneHeight = Math.min(44, Math.max(18, Math.floor(420 / lanes.length)));
   showAxis();
@@ -125,18 +173,23 @@ function itemAt(lane, time, reach) {
   const near = itemsIn(lane.track?.items ?? [], time - reach, time + reach);
   const hit = near.find((item) => item.from <= time && time <= item.to);
   const thin = near.find((item) => item.kind === "call" && item.to - item.from < reach);
-  return (hit?.kind === "call" ? hit : thin ?? hit) ?? (lane.row && slicesIn(lane.row, time, time)[0]);
+  return (hit?.kind === "call" ? hit : (thin ?? hit)) ?? (lane.row && slicesIn(lane.row, time, time)[0]);
 }
 
 function itemUnder(event) {
   const lane = lanes[Math.floor((event.clientY - canvas.getBoundingClientRect().top) / laneHeight)];
   const pixels = event.pointerType === "touch" ? 6 : 2;
-  return lane && itemAt(lane, timeAt(shareAcross(canvas, event)), (pixels * (view.to - view.from)) / canvas.clientWidth);
+  return (
+    lane &&
+    itemAt(lane, timeAt(shareAcross(canvas, event)), (pixels * (view.to - view.from)) / canvas.clientWidth)
+  );
 }
 
 function scrollToChosen() {
   show();
-  part.names.children[lanes.findIndex((lane) => lane.track && lane.track === chosen?.track)]?.scrollIntoView({ block: "nearest" });
+  part.names.children[lanes.findIndex((lane) => lane.track && lane.track === chosen?.track)]?.scrollIntoView({
+    block: "nearest",
+  });
 }
 
 const control = {
@@ -145,10 +198,14 @@ const control = {
   zoom(factor, at) {
     const middle = chosen && (chosen.from + chosen.to) / 2;
     const pivot = at === undefined && middle > view.from && middle < view.to ? middle : timeAt(at ?? 0.5);
-    const allowed = Math.min(Math.max(factor, 50 / (view.to - view.from)), (data.to - data.from) / (view.to - view.from));
+    const allowed = Math.min(
+      Math.max(factor, 50 / (view.to - view.from)),
+      (data.to - data.from) / (view.to - view.from),
+    );
     look(pivot - (pivot - view.from) * allowed, pivot + (view.to - pivot) * allowed);
   },
-  centre: (share) => control.move((data.from + share * (data.to - data.from) - view.from) / (view.to - view.from) - 0.5),
+  centre: (share) =>
+    control.move((data.from + share * (data.to - data.from) - view.from) / (view.to - view.from) - 0.5),
   choose: (event) => choose(event && itemUnder(event)),
   point(event) {
     const item = event && itemUnder(event);
@@ -162,7 +219,9 @@ const control = {
   changeLane(by) {
     const time = chosen ? (chosen.from + chosen.to) / 2 : timeAt(0.5);
     const tracks = lanesOf(openRow, true).filter((lane) => lane.track && (lane.row || itemAt(lane, time, 0)));
-    const now = tracks.findIndex((lane) => (chosen?.track ? lane.track === chosen.track : lane.row && lane.row === chosen?.row));
+    const now = tracks.findIndex((lane) =>
+      chosen?.track ? lane.track === chosen.track : lane.row && lane.row === chosen?.row,
+    );
     choose(itemAt(tracks[Math.min(tracks.length - 1, Math.max(0, now + by))], time, 0));
     scrollToChosen();
   },
@@ -170,7 +229,8 @@ const control = {
     if (!chosen?.track) return control.changeLane(0);
     const { items } = chosen.track;
     choose(items[items.indexOf(chosen) + by] ?? chosen);
-    if (chosen.to < view.from || chosen.from > view.to) control.centre((chosen.from - data.from) / (data.to - data.from));
+    if (chosen.to < view.from || chosen.from > view.to)
+      control.centre((chosen.from - data.from) / (data.to - data.from));
   },
 };
 
@@ -185,12 +245,18 @@ function goTo({ from, to, rank, thread, moment: at }) {
   canvas.focus({ preventScroll: true });
 }
 
-const stretches = new Map([["#whole-run", { from: data.from, to: data.to }], ["#typical-step", data.typical],
-                           ...data.worst.map((stretch, i) => [`#finding-${i + 1}`, stretch])]);
+const stretches = new Map([
+  ["#whole-run", { from: data.from, to: data.to }],
+  ["#typical-step", data.typical],
+  ...data.worst.map((stretch, i) => [`#finding-${i + 1}`, stretch]),
+]);
 
 function addLink(parent, href, textContent) {
   // The same link a second time changes no address.
-  add(parent, "a", { href, textContent }).addEventListener("click", () => location.hash === href && goTo(stretches.get(href)));
+  add(parent, "a", { href, textContent }).addEventListener(
+    "click",
+    () => location.hash === href && goTo(stretches.get(href)),
+  );
 }
 
 function addLinks() {
@@ -200,7 +266,12 @@ function addLinks() {
   data.worst.forEach(({ rank }, i) => {
     if (rank < 0) return;
     addLink(part.stretches, `#finding-${i + 1}`, `Finding ${i + 1}`);
-    if (findings[i]) addLink(add(findings[i], "p", { className: "to-timeline" }), `#finding-${i + 1}`, "See it in the timeline");
+    if (findings[i])
+      addLink(
+        add(findings[i], "p", { className: "to-timeline" }),
+        `#finding-${i + 1}`,
+        "See it in the timeline",
+      );
   });
   const below = Object.assign(document.createElement("p"), { className: "to-timeline" });
   document.querySelector(".verdict").after(below);
@@ -215,22 +286,30 @@ function addLegend() {
     add(entry, "span", { textContent: label });
   };
   const used = new Set();
-  for (const { cells } of rows) for (const cell of cells) for (let i = 2; i < cell.length; i += 2) used.add(cell[i]);
+  for (const { cells } of rows)
+    for (const cell of cells) for (let i = 2; i < cell.length; i += 2) used.add(cell[i]);
   for (const { calls } of ranks.values()) {
-    for (const { parts } of calls.values()) for (const { from, to, mix } of parts) if (to > from) used.add(mix[0][0]);
+    for (const { parts } of calls.values())
+      for (const { from, to, mix } of parts) if (to > from) used.add(mix[0][0]);
   }
   data.states.forEach(({ label, colour }, i) => used.has(i) && key(label, colour, "fill"));
   if (data.gpuLoads.length) key("GPU runs kernels", colours.gpu, "fill");
   key("Critical path", colours.ink, "thick");
   const isStuck = [...ranks.values()].some(({ stuck }) => stuck?.awaited?.length);
   if (arrows.length || isStuck) key(isStuck ? "Message, or waits for" : "Message", colours.ink, "arrow", "↘");
-  if ([...ranks.values()].some(({ tracks }) => missingIn(tracks[0], data.from, data.to).length)) key("No single calls in this page", "#8a939c", "hatched");
+  if ([...ranks.values()].some(({ tracks }) => missingIn(tracks[0], data.from, data.to).length))
+    key("No single calls in this page", "#8a939c", "hatched");
 }
 
 part.frame.hidden = false;
 for (const [from, to] of ranks.get(rows[0].typical).tracks[0].held)
-  Object.assign(add(part.map, "i").style, { left: shareOfRun(from), width: shareOfRun(data.from + to - from) });
-[...part.buttons.children].forEach((button, i) => button.addEventListener("click", () => control.zoom(i ? 1 / 2 : 2)));
+  Object.assign(add(part.map, "i").style, {
+    left: shareOfRun(from),
+    width: shareOfRun(data.from + to - from),
+  });
+[...part.buttons.children].forEach((button, i) =>
+  button.addEventListener("click", () => control.zoom(i ? 1 / 2 : 2)),
+);
 addLinks();
 addLegend();
 watchCanvas(control);
@@ -238,6 +317,9 @@ watchAxis(part.axis, control);
 watchMap(part.map, control);
 show();
 let shownWidth = canvas.clientWidth;
-new ResizeObserver(() => shownWidth !== canvas.clientWidth && change(() => (shownWidth = canvas.clientWidth))).observe(part.frame);
+new ResizeObserver(
+  () => shownWidth !== canvas.clientWidth && change(() => (shownWidth = canvas.clientWidth)),
+).observe(part.frame);
 matchMedia("print").addEventListener("change", show);
-for (const kind of ["hashchange", "load"]) addEventListener(kind, () => stretches.has(location.hash) && goTo(stretches.get(location.hash)));
+for (const kind of ["hashchange", "load"])
+  addEventListener(kind, () => stretches.has(location.hash) && goTo(stretches.get(location.hash)));
