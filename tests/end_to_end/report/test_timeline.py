@@ -133,7 +133,7 @@ def test_the_mouse_zooms_about_the_pointer_and_drags(show, tiny):
         ScrollOrigin.from_element(timeline.canvas), 0, -120).key_up(Keys.CONTROL).perform()
     assert timeline.length() == pytest.approx(0.031 / 8)
     axis = timeline.page.find_element(By.CSS_SELECTOR, ".timeline .axis")
-    ActionChains(timeline.page, duration=0).click_and_hold(axis).move_by_offset(quarter, 0).release().perform()
+    ActionChains(timeline.page).click_and_hold(axis).move_by_offset(quarter, 0).release().perform()
     assert timeline.length() == pytest.approx(0.031 / 32, rel=0.02)
 
 
