@@ -109,11 +109,28 @@ Section causes_section(const Run& run, const Amounts& amounts) {
   return {run.estimate ? "Where the wall time went, as an estimate" : "Where the wall time went", {chart}};
 }
 
+// One fault can lose time to several causes. It is spelt out once, and the details keep the rest.
+std::vector<Finding> without_repeats(std::vector<Finding> findings) {
+  for (auto later = findings.begin(); later != findings.end(); ++later) {
+    const auto first = std::find_if(findings.begin(), later, [&](const Finding& one) {
+      return one.reason() && one.reason() == later->reason() && one.advice == later->advice;
+    });
+    if (first == later) continue;
+    const auto number = first - findings.begin() + 1;
+    later->details.insert(0, later->evidence + (later->details.empty() ? "" : "\n"));
+    later->heading = fmt::format("More of finding {}", number);
+    later->evidence = fmt::format(R"(This part counts under "{}", and that one under "{}".)",
+                                  words_of(later->cause).label, words_of(first->cause).label);
+    later->advice = "The same.";
+  }
+  return findings;
+}
+
 Section findings_section(const Report& report, const Amounts& amounts) {
   const Run& run = report.run;
-  Section section{
-      "Findings",
-      {views::Findings{first_of(report.findings, amounts.findings), seconds(run.wall + long_launch(run))}}};
+  Section section{"Findings",
+                  {views::Findings{without_repeats(first_of(report.findings, amounts.findings)),
+                                   seconds(run.wall + long_launch(run))}}};
   if (!run.job->recorded_by_mpiwhy || run.running || ended_early(run) || amounts.hints < 2) return section;
   if (std::ranges::any_of(report.findings, [](const Finding& finding) { return finding.fix.has_value(); }))
     section.blocks.emplace_back(views::Paragraph{

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "analyzer/model/excerpt.hpp"
-#include "analyzer/model/lines.hpp"
 #include "analyzer/model/hang.hpp"
+#include "analyzer/model/lines.hpp"
 #include "analyzer/report/pictures/pictures.hpp"
 #include "analyzer/report/pictures/rank_rows.hpp"
 #include "analyzer/report/pictures/rank_states.hpp"
@@ -21,7 +21,8 @@ namespace {
 using Json = nlohmann::json;
 using Operation = Excerpt::Operation;
 
-constexpr std::size_t most_named = 2000, longest_name = 200, most_places_of_a_gap = 3, most_windows = 4000, most_ranks_in_a_command = 8;
+constexpr std::size_t most_named = 2000, longest_name = 200, most_places_of_a_gap = 3, most_windows = 4000,
+                      most_ranks_in_a_command = 8;
 
 std::string shown(const std::string& text) { return lines::shortened(words::harmless(text), longest_name); }
 
@@ -49,7 +50,11 @@ class Table {
 
 class TimelineWriter {
  public:
-  explicit TimelineWriter(const Run& run) : run_(run), excerpt_(*run.excerpt), hosts_(host_labels(*run.job)), last_waits_(last_waits(run.ranks, run.unfinished)) {
+  explicit TimelineWriter(const Run& run)
+      : run_(run),
+        excerpt_(*run.excerpt),
+        hosts_(host_labels(*run.job)),
+        last_waits_(last_waits(run.ranks, run.unfinished)) {
     for (const SiteFigures& path : run.paths)
       mean_bytes_[path.site] = (path.sent + path.received) / std::max<std::uint64_t>(path.calls, 1);
     for (std::size_t i = 0; i < run.places.outside.size(); ++i) {
@@ -84,7 +89,7 @@ class TimelineWriter {
     add_operations(data);
     for (const RankState state : drawn_states)
       data["states"].push_back({{"name", state ? name_of(*state) : "waiting"},
-                                {"label", key_of(state).label},
+                                {"label", !state || run_.causes.lists(*state) ? key_of(state).label : ""},
                                 {"colour", key_of(state).colour}});
     data["sites"] = std::move(sites_.values);
     data["places"] = std::move(places_.values);
@@ -137,8 +142,10 @@ class TimelineWriter {
              .subspan((&one - excerpt_.rows.data()) * excerpt_.columns, excerpt_.columns))
       cells.push_back(cell(sums, one.ranks.size()));
     std::vector<Rank> not_held;
-    for (auto rank = one.ranks.begin(); rank != one.ranks.end() && not_held.size() < most_ranks_in_a_command; ++rank) {
-      if (!std::ranges::binary_search(excerpt_.pieces, *rank, {}, &Excerpt::Piece::rank)) not_held.push_back(*rank);
+    for (auto rank = one.ranks.begin(); rank != one.ranks.end() && not_held.size() < most_ranks_in_a_command;
+         ++rank) {
+      if (!std::ranges::binary_search(excerpt_.pieces, *rank, {}, &Excerpt::Piece::rank))
+        not_held.push_back(*rank);
     }
     const std::string ranks =
         run_.job->hosts_known ? phrases::ranks_on_hosts(run_, one.ranks) : words::ranks(one.ranks);
@@ -201,7 +208,8 @@ class TimelineWriter {
   // Zeros at its end are left out.
   Json call(const Excerpt::HeldCall& one, Time gap_start, std::size_t mix) {
     const std::size_t flags = (one.is_critical ? 1 : 0) + (one.gap_is_critical ? 2 : 0) +
-                              (one.is_end ? 4 : 0) + (one.may_have_waited ? 8 : 0) + (one.is_poll ? 16 : 0) + 32 * number_of(one.moving);
+                              (one.is_end ? 4 : 0) + (one.may_have_waited ? 8 : 0) + (one.is_poll ? 16 : 0) +
+                              32 * number_of(one.moving);
     Json fields{(one.enter - gap_start).count(),
                 (one.ready - one.enter).count(),
                 (one.leave - one.ready).count(),
@@ -274,8 +282,14 @@ class TimelineWriter {
 
 std::string caption_of(const Run& run) {
   std::string caption = "Only what lies on the critical path held up the end of the run.";
+  const RankFigures& leader = *std::ranges::max_element(run.ranks, {}, &RankFigures::critical);
+  if (leader.critical > Time{})
+    caption +=
+        fmt::format(" It stays longest with rank {}: {}.", leader.rank, phrases::time(leader.critical));
   if (run.excerpt->rows.size() < run.ranks.size())
-    caption += " Ranks share rows by host, and those that differ most are apart. Zoomed in, a row shows one of its ranks.";
+    caption +=
+        " Ranks share rows by host, and those that differ most are apart. Zoomed in, a row shows one of its "
+        "ranks.";
   if (run.estimate)
     caption +=
         " Only windows of the run were recorded, and each is stretched over the time that it stands for.";

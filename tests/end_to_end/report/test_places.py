@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shlex
 
 import pytest
@@ -161,6 +162,8 @@ def test_a_users_problem_is_located_and_named(name, tmp_path):
     report = answer("report", tmp_path / "trace")
     reason, function = USERS_PROBLEMS[name]
     assert reason in [finding["reason"] for finding in report["findings"]]
+    advice = re.findall(r"Advice: (.*\n(?: {13}.*\n)*)", mpiwhy("report", tmp_path / "trace").stdout)
+    assert all(advice.count(one) == 1 for one in advice if one != "The same.\n")
     assert function in [frame["caller"] for place in places_in(report)[:3]
                         for frame in (place, place["from"]) if frame]
 

@@ -22,16 +22,8 @@ function firstIndex(list, isPast) {
 // Each state with its share. `main` has what the others, given in percent, leave.
 function mixOf(main, ...others) {
   const mix = others.filter(([, percent]) => percent > 0).map(([one, percent]) => [one, percent / 100]);
-  return [
-    [
-      main,
-      Math.max(
-        0,
-        mix.reduce((left, [, share]) => left - share, 1),
-      ),
-    ],
-    ...mix,
-  ];
+  const rest = mix.reduce((left, [, share]) => left - share, 1);
+  return [[main, Math.max(0, rest)], ...mix];
 }
 
 const plainItem = (kind, from, to, own) => ({ kind, from, to, parts: [{ from, to, mix: mixOf(own) }] });
