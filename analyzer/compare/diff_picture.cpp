@@ -54,8 +54,7 @@ views::Sections rank_map_picture(const Run& a, const Run& b) {
   const bool same_hosts = std::ranges::equal(a.job->hosts, b.job->hosts, {}, &Host::name, &Host::name);
   const std::vector<std::string> labels = pictures::host_labels(*a.job);
   for (std::size_t row = 0; row < rows; row += pictures::label_stride(height)) {
-    const std::string name = same_hosts ? labels[row * per_row]
-                                        : fmt::format("host {}", row * per_row + 1);
+    const std::string name = same_hosts ? labels[row * per_row] : fmt::format("host {}", row * per_row + 1);
     picture.labels.push_back(
         {{0, 24 + (static_cast<double>(row) + 0.5) * height - 1}, name, views::Side::left});
   }

@@ -78,7 +78,8 @@ class RankCopier {
     const auto share = [](Time part, Time of) {
       return static_cast<float>(std::min(part_of(part, of), 1.0));
     };
-    const FunctionKind kind = call.end_mark ? FunctionKind::plain : kind_of(graph_.block.job.functions[call.function]);
+    const FunctionKind kind =
+        call.end_mark ? FunctionKind::plain : kind_of(graph_.block.job.functions[call.function]);
     return {.enter = time_in(range, call.enter),
             .ready = time_in(range, call.ready),
             .leave = time_in(range, call.leave),

@@ -54,10 +54,12 @@ Time range_of(const Group& group) { return group.back()->compute - group.front()
 Group::const_iterator border_in(const Group& group, Time clear) {
   const auto step_to = [](Group::const_iterator rank) { return rank[0]->compute - rank[-1]->compute; };
   auto widest = group.begin() + 1;
-  for (auto next = widest; next != group.end(); ++next) widest = step_to(next) > step_to(widest) ? next : widest;
-  return step_to(widest) > clear ? widest
-                                 : std::ranges::upper_bound(group, group.front()->compute + range_of(group) / 2, {},
-                                                            &RankFigures::compute);
+  for (auto next = widest; next != group.end(); ++next)
+    widest = step_to(next) > step_to(widest) ? next : widest;
+  return step_to(widest) > clear
+             ? widest
+             : std::ranges::upper_bound(group, group.front()->compute + range_of(group) / 2, {},
+                                        &RankFigures::compute);
 }
 
 Excerpt::Row row_of(const Group& group) {
@@ -78,7 +80,8 @@ std::vector<Excerpt::Row> rows_of(const Run& run, std::span<const Focus> foci) {
   std::vector<Group> groups = groups_of_hosts(run);
   for (Group& group : groups) std::ranges::stable_sort(group, {}, &RankFigures::compute);
   for (const Rank rank : odd_ranks(run, foci)) set_apart(groups, rank);
-  const Time working = run.most([](const RankFigures& rank) { return rank.finalize_enter - rank.init_leave; });
+  const Time working =
+      run.most([](const RankFigures& rank) { return rank.finalize_enter - rank.init_leave; });
   const Time clear = scaled(working, least_finding_share);
   while (groups.size() < most_rows) {
     const auto widest = std::ranges::max_element(groups, {}, range_of);
@@ -88,7 +91,9 @@ std::vector<Excerpt::Row> rows_of(const Run& run, std::span<const Focus> foci) {
     groups.insert(widest + 1, upper);
   }
   std::ranges::transform(groups, std::back_inserter(rows), row_of);
-  std::ranges::sort(rows, {}, [&](const Excerpt::Row& row) { return std::pair(run.job->ranks[row.ranks[0]].host, row.ranks[0]); });
+  std::ranges::sort(rows, {}, [&](const Excerpt::Row& row) {
+    return std::pair(run.job->ranks[row.ranks[0]].host, row.ranks[0]);
+  });
   return rows;
 }
 

@@ -8,7 +8,8 @@ namespace {
 std::vector<std::uint32_t> paths_at(const Run& run, const CodePlace& place) {
   const Places& places = run.places;
   std::vector<bool> is_it;
-  for (const CodePlace& one : places.all) is_it.push_back(one.identity() == place.identity() && one.caller.line == place.caller.line);
+  for (const CodePlace& one : places.all)
+    is_it.push_back(one.identity() == place.identity() && one.caller.line == place.caller.line);
   std::set<std::uint32_t> paths;
   for (std::size_t i = 0; i < places.outside.size(); ++i) {
     const StackTime& stack = run.profile.stacks[i];

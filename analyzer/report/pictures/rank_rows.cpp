@@ -54,8 +54,11 @@ std::vector<std::string> host_labels(const Job& job) {
   if (!are_long()) return labels;
   // A lone host shares all of its name with itself, and loses only its domain.
   const std::string_view ends = labels.size() == 1 ? "." : separators;
-  while (remove(labels[0].substr(std::min(labels[0].find_last_of(ends), labels[0].size())), true)) {}
-  while (labels.size() > 1 && are_long() && remove(labels[0].substr(0, labels[0].find_first_of(separators) + 1), false)) {}
+  while (remove(labels[0].substr(std::min(labels[0].find_last_of(ends), labels[0].size())), true)) {
+  }
+  while (labels.size() > 1 && are_long() &&
+         remove(labels[0].substr(0, labels[0].find_first_of(separators) + 1), false)) {
+  }
   std::ranges::transform(labels, labels.begin(), views::short_label);
   return labels;
 }
