@@ -5,15 +5,14 @@ import pytest
 
 from lab.changes import CHANGES
 from lab.predictions import measure
-from lab.product import Unavailable, answer
+from lab.product import answer
+from two_host_lab import skipped_if_unavailable
 
 
 @pytest.mark.parametrize("name", ["pipeline-slower", "all-to-all-nearer", "halo-map-2x2"])
 def test_the_changed_run_takes_the_predicted_time(name, tmp_path):
-    try:
+    with skipped_if_unavailable():
         outcome = measure(CHANGES[name], tmp_path, repeats=1)
-    except Unavailable as reason:
-        pytest.skip(str(reason))
     # Other work on the machine may have taken the CPUs in either run; a prediction keeps that time as it was.
     lost_before, lost_after = (answer("report", tmp_path / run)["causes_s"]["cpu_contention"]
                                for run in ("before-1", "after-1"))

@@ -4,10 +4,10 @@ import pytest
 
 from lab.cluster_scoreboard import RIGHT, score_of
 from lab.job import Job
-from lab.product import PROGRAMS, Unavailable
+from lab.product import PROGRAMS
 from product import INPUTS, MPIWHY, answer, needs_inputs, run
 from recording import MPICH, OPEN_MPI, Archive, launch, on_each_mpi, record
-from two_host_lab import needs_lab
+from two_host_lab import needs_lab, skipped_if_unavailable
 
 QUICK = ["stencil-wrong-clocks", "rows", "solver", "farm", "slow-link", "thin-spine-pencils", "bad-broadcast",
          "slow-host", "healthy-pencils"]
@@ -16,10 +16,8 @@ CHATTY_HALO = [PROGRAMS / "halo", "--work=0.1", "--bytes=400000", "--pieces=400"
 
 @pytest.mark.parametrize("name", QUICK)
 def test_a_simulated_fault_is_named_priced_and_predicted(name, tmp_path):
-    try:
+    with skipped_if_unavailable():
         score = score_of(name, 1, tmp_path)
-    except Unavailable as reason:
-        pytest.skip(str(reason))
     assert score.verdict == RIGHT, score.found
     assert all(abs(error) <= 0.1 for error in score.errors.values()), score.errors
     assert score.in_range

@@ -8,9 +8,10 @@ from fnmatch import fnmatch
 import pytest
 
 from lab.cases import CASES, HEALTHY
-from lab.product import EXAMPLES, Unavailable
+from lab.product import EXAMPLES
 from lab.scoreboard import function_in, label, observe
 from product import run
+from two_host_lab import skipped_if_unavailable
 
 # One for each reason, two mixes, and a real application.
 QUICK = ["slow-init", "late-rank", "before-init", "slow-finalize", "shared-core", "oversubscribed", "threads",
@@ -23,10 +24,8 @@ QUICK = ["slow-init", "late-rank", "before-init", "slow-finalize", "shared-core"
 
 
 def observed(case, folder):
-    try:
+    with skipped_if_unavailable():
         return observe(case, case.runs[0], folder / "trace")
-    except Unavailable as reason:
-        pytest.skip(str(reason))
 
 
 @pytest.mark.parametrize("name", QUICK)

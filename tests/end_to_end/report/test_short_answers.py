@@ -6,9 +6,9 @@ import tarfile
 import pytest
 
 from lab.cluster_cases import CASES, Draw
-from lab.product import Unavailable
 from lab.synthetic import SyntheticJob
 from product import INPUTS, ROOT, answer, mpiwhy
+from two_host_lab import skipped_if_unavailable
 
 WIDTH = 100
 OTHER_TOOLS = sorted(path.parent for path in INPUTS.glob("**/*.otf2") if path.is_file())
@@ -63,10 +63,8 @@ def test_other_tools_traces(trace):
 
 
 def simulated(job, trace):
-    try:
+    with skipped_if_unavailable():
         job.run(trace)
-    except Unavailable as reason:
-        pytest.skip(str(reason))
     return trace
 
 

@@ -1,6 +1,7 @@
 """The two-host lab of examples/, for tests."""
 
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -26,10 +27,16 @@ def in_own_mounts(*command):
     pytest.skip("this machine forbids mount namespaces")
 
 
-def record(job, trace):
-    """Traces one of the lab's jobs, or skips the test if this machine does not allow it."""
+@contextmanager
+def skipped_if_unavailable():
     try:
-        job.record(trace)
+        yield
     except Unavailable as reason:
         pytest.skip(str(reason))
+
+
+def record(job, trace):
+    """Traces one of the lab's jobs, or skips the test if this machine does not allow it."""
+    with skipped_if_unavailable():
+        job.record(trace)
     return trace

@@ -9,11 +9,11 @@ import pytest
 from lab.cases import halo
 from lab.fixes import FAULTS
 from lab.job import TWO_HOSTS
-from lab.product import PROGRAMS, Unavailable
+from lab.product import PROGRAMS
 from lab.surroundings import CPUS
 from product import MPIWHY, ROOT, answer, run
 from recording import ENVIRONMENT, MPICH
-from two_host_lab import SLURM, needs_lab, needs_slurm, record
+from two_host_lab import SLURM, needs_lab, needs_slurm, record, skipped_if_unavailable
 
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 FIRST = str(CPUS[0])
@@ -50,10 +50,8 @@ def assert_cured(tuning, folder, reason, has, lacks=None):
     ("round-robin", None, ["ppr:2:node", "--map-by node"]),
     ("spinning-ranks", None, ["when_idle 1"])], ids=lambda value: str(value)[:24])
 def test_under_open_mpi(name, reason, words, tmp_path):
-    try:
+    with skipped_if_unavailable():
         tuning = FAULTS[name].planted.tune(tmp_path / "tuned", "--runs", "2")
-    except Unavailable as cause:
-        pytest.skip(str(cause))
     assert_cured(tuning, tmp_path / "tuned", reason, *words)
 
 

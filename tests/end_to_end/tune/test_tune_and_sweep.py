@@ -8,10 +8,11 @@ import subprocess
 import pytest
 
 from lab.extrapolation import TOLERANCE, extrapolated
-from lab.product import PROGRAMS, Unavailable
+from lab.product import PROGRAMS
 from lab.surroundings import CPUS
 from product import BUILD, MPIWHY, mpiwhy, run
 from recording import ENVIRONMENT, on_each_mpi, processes_of_session, wait_until
+from two_host_lab import skipped_if_unavailable
 
 HALO = [PROGRAMS / "halo", "--work=0.3"]
 MPIRUN = ["mpirun.openmpi", "-np", "2"]
@@ -178,10 +179,8 @@ def test_ranks_keep_their_cores_and_memory_policy_in_a_new_layout(tmp_path):
 
 
 def test_simulated_runs_of_up_to_128_ranks_predict_512(tmp_path):
-    try:
+    with skipped_if_unavailable():
         scaling, truth = extrapolated("output", tmp_path, seed=1)
-    except Unavailable as reason:
-        pytest.skip(str(reason))
     [point] = scaling["extrapolated"]
     assert point["wall_s"] == pytest.approx(truth,
                                             rel=TOLERANCE) and point["low_s"] <= truth <= point["high_s"]
