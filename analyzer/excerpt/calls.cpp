@@ -23,8 +23,6 @@ struct Question {
   Rank answer = no_rank;
 };
 
-using StackTimes = std::map<std::pair<std::uint32_t, std::uint32_t>, Time>;  // by path and caller
-
 class RankCopier {
  public:
   RankCopier(const Graph& graph, const Timeline& timeline, std::span<const CallRange> ranges, Excerpt& own)
@@ -53,7 +51,7 @@ class RankCopier {
   }
 
  private:
-  using StackTimesBySite = std::map<Site, StackTimes>;
+  using StackTimesBySite = std::map<Site, TimeByStack>;
 
   Time time_in(const CallRange& range, Time time) const {
     return true_time(graph_.block, range.window, time);
@@ -146,24 +144,24 @@ class RankCopier {
   }
 
   // What the others had goes to the unknown place, so that shares stay true.
-  static void keep_largest(StackTimes& stacks) {
+  static void keep_largest(TimeByStack& stacks) {
     if (stacks.size() <= most_stacks_of_a_gap) return;
-    std::vector<std::pair<StackTimes::key_type, Time>> all(stacks.begin(), stacks.end());
+    std::vector<std::pair<TimeByStack::key_type, Time>> all(stacks.begin(), stacks.end());
     std::ranges::stable_sort(all, std::greater(), [](const auto& entry) { return entry.second; });
     stacks.clear();
     for (std::size_t i = 0; i < all.size(); ++i)
-      stacks[i < most_stacks_of_a_gap ? all[i].first : StackTimes::key_type()] += all[i].second;
+      stacks[i < most_stacks_of_a_gap ? all[i].first : TimeByStack::key_type()] += all[i].second;
   }
 
   void add_samples(std::uint32_t held_call, Interval gap, const StackTimesBySite& usual,
                    const Excerpt::HeldCall& call) {
-    StackTimes in_gap;
+    TimeByStack in_gap;
     for_each_sample_in(graph_.block.job, timeline_, gap, scaled(gap.length(), call.gap_queued),
                        [&](std::uint32_t path, std::uint32_t caller, Time time) {
                          in_gap[{path, caller}] += time;
                        });
     const auto like = usual.find(call.site);
-    const StackTimes& stacks = in_gap.empty() && like != usual.end() ? like->second : in_gap;
+    const TimeByStack& stacks = in_gap.empty() && like != usual.end() ? like->second : in_gap;
     Time total{};
     for (const auto& [stack, time] : stacks) total += time;
     for (const auto& [stack, time] : stacks)

@@ -53,31 +53,14 @@ Time end_of_work(const Block& block, const Timeline& timeline, std::span<const U
   return end;
 }
 
-struct OffCpu {
-  Time queued{}, asleep{};
-};
-
-OffCpu off_cpu(const Timeline& timeline) {
-  OffCpu sums;
-  for (const Stall& stall : timeline.stalls) {
-    if (stall.call >= timeline.threads[0].end) break;
-    sums.queued += stall.queued + stall.gap_queued;
-    sums.asleep += stall.gap_asleep;
-  }
-  return sums;
-}
-
 void shorten_stalls(Timeline& timeline, Time end) {
   const auto share_before_end = [&](Time from, Time to) {
     return to <= end ? 1 : part_of(std::max(end - from, Time{}), to - from);
   };
   for (Stall& stall : timeline.stalls) {
     const Call& call = timeline.calls[stall.call];
-    const double of_gap =
-        share_before_end(timeline.gap_start(timeline.thread_of(stall.call), stall.call), call.enter);
-    for (Time* time : {&stall.gap_queued, &stall.gap_asleep, &stall.gap_idle, &stall.gap_for_gpu,
-                       &stall.gap_recorder, &stall.gap_paused})
-      *time = scaled(*time, of_gap);
+    stall.scale_gap(
+        share_before_end(timeline.gap_start(timeline.thread_of(stall.call), stall.call), call.enter));
     stall.queued = scaled(stall.queued, share_before_end(call.enter, call.leave));
   }
 }
@@ -86,9 +69,9 @@ void shorten_stalls(Timeline& timeline, Time end) {
 void shorten_counters(Timeline& timeline, Time end) {
   RankFigures& rank = timeline.figures;
   const Scheduling whole = rank.scheduling;
-  const OffCpu before = off_cpu(timeline);
+  const OffCpu before = timeline.off_cpu();
   shorten_stalls(timeline, end);
-  const OffCpu after = off_cpu(timeline);
+  const OffCpu after = timeline.off_cpu();
   scale_counters(rank, part_of(end - rank.init_leave, rank.finalize_enter - rank.init_leave));
   for (const auto part : {&Scheduling::queued, &Scheduling::throttled})
     rank.scheduling.*part = scaled(whole.*part, part_of(after.queued, before.queued));

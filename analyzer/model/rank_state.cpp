@@ -17,10 +17,9 @@ StateTimes states_of(const RankFigures& rank, Time run_start) {
   time_in(times, Cause::mpi_io) = moved.file;
   if (rank.sampled)
     time_in(times, Cause::cpu_contention) = rank.compute + rank.communication + rank.file_io - accounted;
-  time_in(times, Cause::shutdown) = rank.time_stuck(Stuck::no);
-  time_in(times, Cause::hang) = rank.time_stuck(Stuck::in_hang);
-  time_in(times, rank.standstill.asleep ? Cause::blocked : Cause::compute) +=
-      rank.time_stuck(Stuck::outside_mpi);
+  // A last wait for a partner is in `waited` already.
+  if (rank.stuck != Stuck::awaiting_partner)
+    time_in(times, last_state_of(rank)) += rank.end - rank.finalize_enter;
   for (Time& time : times) time = std::max(time, Time());
   return times;
 }

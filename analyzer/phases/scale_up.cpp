@@ -15,18 +15,13 @@ void scale(Waits& waits, double factor) {
     *time = scaled(*time, factor);
 }
 
-struct Sums {
-  Time waited{}, queued{}, asleep{};
+struct Sums : OffCpu {
+  Time waited{};
 };
 
 Sums sums_of(const Timeline& timeline) {
-  Sums sums;
+  Sums sums{timeline.off_cpu()};
   for (const Call& call : timeline.calls) sums.waited += call.ready - call.enter;
-  for (const Stall& stall : timeline.stalls) {
-    if (stall.call >= timeline.threads[0].end) break;
-    sums.queued += stall.queued + stall.gap_queued;
-    sums.asleep += stall.gap_asleep;
-  }
   return sums;
 }
 
@@ -37,11 +32,7 @@ std::uint64_t spread_calls(Timeline& timeline, const Windows& windows, SiteTable
   };
   for (Stall& stall : timeline.stalls) {
     const Call& call = timeline.calls[stall.call];
-    const double in_gap =
-        stretch_of(timeline.gap_start(timeline.thread_of(stall.call), stall.call), call.enter);
-    for (Time* time : {&stall.gap_queued, &stall.gap_asleep, &stall.gap_idle, &stall.gap_for_gpu,
-                       &stall.gap_recorder, &stall.gap_paused})
-      *time = scaled(*time, in_gap);
+    stall.scale_gap(stretch_of(timeline.gap_start(timeline.thread_of(stall.call), stall.call), call.enter));
     stall.queued = scaled(stall.queued, stretch_of(call.enter, call.leave));
     stall.contention = std::min(scaled(stall.contention, stretch_of(call.ready, call.leave)),
                                 windows.spread(call.leave) - windows.spread(call.ready));

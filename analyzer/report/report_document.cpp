@@ -173,7 +173,7 @@ views::Document leading_document(const Report& report, const Amounts& amounts) {
   views::Document document{lines::shortened("mpiwhy report: " + run.name, amounts.width), report.verdict};
   std::vector<Section>& sections = document.sections;
   if (report.hang || (!run.unfinished.empty() && !run.running))
-    sections.push_back(with_rows(stopped_job_section(run), amounts.stopped_rows));
+    sections.push_back(with_rows(stopped_job_section(report), amounts.stopped_rows));
   if (!report.places.empty()) sections.push_back(places_section(report, amounts));
   if (!report.findings.empty()) sections.push_back(findings_section(report, amounts));
   sections.push_back(figures_section(report, amounts));

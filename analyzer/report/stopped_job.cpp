@@ -30,21 +30,22 @@ std::string ranks_in_brief(std::span<const Rank> ranks, bool with_noun) {
 std::string state_of(const Report& report) {
   const Run& run = report.run;
   if (const auto& hang = report.hang) {
-    return fmt::format("The job {} {} after its start: {}. ", run.running ? "stopped advancing" : "hung",
+    return fmt::format("The job {} {} after its start: {}.", run.running ? "stopped advancing" : "hung",
                        phrases::time(run.since_start(hang->standstill.begin)), wording::phrase_of(*hang));
   }
   if (run.running)
-    return fmt::format("The job is running, and advances: a rank last communicated {} before this look. ",
+    return fmt::format("The job is running, and advances: a rank last communicated {} before this look.",
                        phrases::time(standstill_of(run)));
   if (run.unfinished.empty()) return "";
   const Unfinished& longest = *std::ranges::min_element(run.unfinished, {}, &Unfinished::since);
-  return fmt::format("The job did not finish: {} never returned, the first being rank {}'s {} at {}. ",
+  return fmt::format("The job did not finish: {} never returned, the first being rank {}'s {} at {}.",
                      words::counted(run.unfinished.size(), "call"), longest.rank,
                      run.function_of(longest.site), phrases::time(run.since_start(longest.since)));
 }
 
 // Ranks that are in one place share a row.
-Section stopped_job_section(const Run& run) {
+Section stopped_job_section(const Report& report) {
+  const Run& run = report.run;
   struct Group {
     std::set<Rank> ranks, awaited;
     Time since = Time::max();
@@ -73,7 +74,7 @@ Section stopped_job_section(const Run& run) {
   Table table{{"Ranks", "Place", "Since", "Waiting for"},
               {},
               groups.size() <= most_lines ? most_lines : most_lines - 1};
-  const std::optional<Hang> hang = hang_of(run);
+  const std::optional<Hang>& hang = report.hang;
   const auto is_culprit = [&](Rank rank) { return hang && std::ranges::binary_search(hang->ranks, rank); };
   std::vector<const std::pair<const std::string, Group>*> order;
   order.reserve(groups.size());

@@ -6,10 +6,10 @@
 
 namespace mpiwhy {
 
-// Sentences that end in a space, or none for a job that has finished.
+// A sentence, or none for a job that has finished.
 std::string state_of(const Report& report);
 
 // Where each rank is, and whom it waits for.
-views::Section stopped_job_section(const Run& run);
+views::Section stopped_job_section(const Report& report);
 
 }  // namespace mpiwhy

@@ -89,9 +89,7 @@ std::string on_other_time(const Run& run, double least) {
 
 std::string verdict_of(const Report& report) {
   const Run& run = report.run;
-  std::string state = state_of(report);
-  if (state.ends_with(' ')) state.pop_back();
-  std::string opening = phrases::joined({launcher_mismatch(run).value_or(""), state});
+  std::string opening = phrases::joined({launcher_mismatch(run).value_or(""), state_of(report)});
   if (report.hang) return opening;
   const Finding* loss = largest_loss(report);
   const std::string on_gpus = wording::on_gpus(run);

@@ -102,6 +102,10 @@ struct Stall {
   Time contention{};    // the part of the call's transfer that is charged to waiting for a CPU
   bool gap_io = false;
 
+  void scale_gap(double factor) {
+    for (Time* time : {&gap_queued, &gap_asleep, &gap_idle, &gap_for_gpu, &gap_recorder, &gap_paused})
+      *time = scaled(*time, factor);
+  }
   // On the CPU, and recorded.
   Time work_in(Time gap) const {
     return std::max(gap - gap_recorder - gap_queued - gap_asleep - gap_paused, Time{});
@@ -109,6 +113,10 @@ struct Stall {
 };
 
 inline constexpr Stall no_stall;
+
+struct OffCpu {
+  Time queued{}, asleep{};
+};
 
 // A main thread's time off the CPU between two samples of a long recording, for whatever reason.
 struct Absence {
@@ -183,6 +191,16 @@ struct Timeline {
   }
   const Stall& stall_of(CallIndex call) const {
     return calls[call].stalled ? *std::ranges::lower_bound(stalls, call, {}, &Stall::call) : no_stall;
+  }
+  // Of the main thread.
+  OffCpu off_cpu() const {
+    OffCpu sums;
+    for (const Stall& stall : stalls) {
+      if (stall.call >= threads[0].end) break;
+      sums.queued += stall.queued + stall.gap_queued;
+      sums.asleep += stall.gap_asleep;
+    }
+    return sums;
   }
   const Handover* handover_to(CallIndex call) const {
     const auto found = std::ranges::lower_bound(handovers, call, {}, &Handover::call);

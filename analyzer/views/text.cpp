@@ -147,8 +147,7 @@ class TextWriter {
       has_gains = has_gains || share.seconds < -smallest_share_shown * largest;
     }
     std::size_t label_width = 20;
-    for (const CauseShare& share : shares)
-      label_width = std::max(label_width, share.seconds == 0 ? 0 : share.words.label.size() + 1);
+    for (const CauseShare& share : shares) label_width = std::max(label_width, share.words.label.size() + 1);
     const std::size_t before_bar = label_width + around_label;
     explains = explains && style_.width >= before_bar + for_meaning;
     const std::size_t taken = before_bar + (explains ? for_meaning : 0);

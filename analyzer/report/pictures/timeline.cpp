@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <numeric>
 
 #include "analyzer/model/excerpt.hpp"
 #include "analyzer/model/hang.hpp"

@@ -188,7 +188,7 @@ TEST_F(Hangs, ManyRanksAtManyLinesTakeFewLines) {
         .leave("main", killed);
   });
   EXPECT_LE(lines_of({"", {views::Findings{report.findings, 100}}}), 6);
-  EXPECT_LE(lines_of(stopped_job_section(report.run)), 11);
+  EXPECT_LE(lines_of(stopped_job_section(report)), 11);
 }
 
 }  // namespace

@@ -210,7 +210,6 @@ function sceneOf(lanes, { from, to }, laneHeight, isClose) {
   });
   return Object.assign(scene, {
     x: (time) => ((time - from) / (to - from)) * width,
-    time: (x) => from + (x / width) * (to - from),
     middleOf: (track) => (scene.topOf.get(track) ?? topOfRow.get(track.rank.row)) + scene.height / 2,
   });
 }

@@ -186,7 +186,7 @@ function itemUnder(event) {
 }
 
 function scrollToChosen() {
-  show();
+  if (isStale) show();
   part.names.children[lanes.findIndex((lane) => lane.track && lane.track === chosen?.track)]?.scrollIntoView({
     block: "nearest",
   });
